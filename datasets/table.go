@@ -1,0 +1,93 @@
+package datasets
+
+// Kind says what a column holds.
+type Kind string
+
+// The kinds of column.
+const (
+	Number Kind = "number"
+	Date   Kind = "date" // stored as days since 1970
+	Text   Kind = "text" // stored as codes into Column.Levels
+)
+
+// Missing is the level of an empty text cell. It sorts last.
+const Missing = "(missing)"
+
+// Column describes one column of a Table.
+type Column struct {
+	Name string
+	Kind Kind
+	// Levels are a Text column's distinct values, sorted. A cell's code is its index here.
+	Levels []string
+	// Layout is a Date column's layout, in the notation of package time.
+	Layout string
+	// Gaps counts the missing cells of a Number or Date column, which hold NaN.
+	Gaps int
+	// Err says why the column cannot be used, such as a stray word among numbers.
+	// It matters only to those who use the column.
+	Err error
+
+	slot int // position among a block's Numbers or Codes
+}
+
+// A Table holds a file's own values, in blocks of rows. It never changes, and is
+// safe for concurrent use.
+type Table struct {
+	name      string
+	columns   []Column
+	rows      int
+	blockRows int
+	blocks    []Block
+	sparse    []int
+	notes     []string
+}
+
+// Name says where the table came from, for messages.
+func (t *Table) Name() string { return t.name }
+
+// Rows returns the number of rows.
+func (t *Table) Rows() int { return t.rows }
+
+// Columns returns the columns in the file's order. The caller must not change them.
+func (t *Table) Columns() []Column { return t.columns }
+
+// SparseIndices returns the distinct feature indices of a LIBSVM file in ascending
+// order, and nil for other tables. Sparse.Index refers to positions in it.
+func (t *Table) SparseIndices() []int { return t.sparse }
+
+// Notes says what was detected or left out while reading.
+func (t *Table) Notes() []string { return t.notes }
+
+// BlockRows returns the number of rows in every block but the last: a power of two,
+// at least 64, that depends on the columns alone.
+func (t *Table) BlockRows() int { return t.blockRows }
+
+// Blocks returns the number of blocks.
+func (t *Table) Blocks() int { return (t.rows + t.blockRows - 1) / t.blockRows }
+
+// Block returns block i. A table on disk reads it into spare, whose memory it
+// reuses, so each goroutine brings its own.
+func (t *Table) Block(i int, spare *Block) (*Block, error) { return &t.blocks[i], nil }
+
+// A Block is a run of rows, stored column by column.
+type Block struct {
+	Rows   int
+	Sparse Sparse
+
+	stride  int
+	numbers []float64
+	codes   []int32
+}
+
+// Numbers returns the cells of a Number or Date column.
+func (b *Block) Numbers(c *Column) []float64 { return b.numbers[c.slot*b.stride:][:b.Rows] }
+
+// Codes returns the cells of a Text column.
+func (b *Block) Codes(c *Column) []int32 { return b.codes[c.slot*b.stride:][:b.Rows] }
+
+// Sparse holds compressed rows: row i has the entries from Start[i] up to Start[i+1].
+type Sparse struct {
+	Start []int32
+	Index []int32
+	Value []float64
+}
