@@ -1,0 +1,92 @@
+package parallel
+
+import (
+	"runtime"
+	"sync/atomic"
+	"time"
+)
+
+// A helper is the seat of one worker other than the caller.
+type helper struct {
+	sleeper
+	alive atomic.Bool
+}
+
+// summon makes sure that helper i will look for work.
+func (p *Pool) summon(i int) {
+	h := &p.helpers[i]
+	if !h.alive.Load() && h.alive.CompareAndSwap(false, true) {
+		go p.help(i)
+	}
+	h.wake()
+}
+
+// help is the life of helper i: it works, spins, sleeps and, left idle, exits.
+// A Run that it misses on its way out is finished by the others.
+func (p *Pool) help(i int) {
+	h := &p.helpers[i]
+	defer h.alive.Store(false)
+	idle := time.NewTimer(idleTime)
+	defer idle.Stop()
+	wanted := func() bool { return p.unclaimed.Load() > 0 }
+	for {
+		for spin(wanted) {
+			p.work(i + 1)
+		}
+		idle.Reset(idleTime)
+		if !h.sleep(wanted, idle.C) {
+			return
+		}
+	}
+}
+
+// spin polls ready for up to spinTime and reports whether it came true.
+func spin(ready func() bool) bool {
+	const polls = 4096 // a few microseconds, after which other goroutines get their turn
+	var start time.Time
+	for {
+		for range polls {
+			if ready() {
+				return true
+			}
+		}
+		if start.IsZero() {
+			start = time.Now()
+		} else if time.Since(start) > spinTime {
+			return false
+		}
+		runtime.Gosched()
+	}
+}
+
+// A sleeper lets one goroutine block until woken. Waking it while it is awake costs one load.
+type sleeper struct {
+	asleep atomic.Bool
+	alarm  chan struct{}
+}
+
+func newSleeper() sleeper { return sleeper{alarm: make(chan struct{}, 1)} }
+
+// sleep blocks unless ready, and returns false on a timeout. It may return early.
+func (s *sleeper) sleep(ready func() bool, timeout <-chan time.Time) bool {
+	s.asleep.Store(true)
+	defer s.asleep.Store(false)
+	if ready() {
+		return true
+	}
+	select {
+	case <-s.alarm:
+		return true
+	case <-timeout:
+		return ready()
+	}
+}
+
+func (s *sleeper) wake() {
+	if s.asleep.Load() {
+		select {
+		case s.alarm <- struct{}{}:
+		default:
+		}
+	}
+}
