@@ -1,0 +1,173 @@
+package optimizers
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/descent/descent/internal/kernel"
+)
+
+// A Search chooses how far to go along a line.
+type Search interface {
+	// Search tries steps until it likes one: the last one tried is taken.
+	Search(line *Line) error
+}
+
+// A Line is the path from the current point along a descent direction. A
+// penalty or a set bends it.
+type Line struct {
+	// Guess is a good first step, from the curvature seen so far.
+	Guess float64
+	// Last is the step of the previous iteration, or 0 on the first.
+	Last float64
+
+	run      *Run
+	from, to *Point
+	dir      []float64
+	move     []float64                             // to.X − from.X
+	bend     func(x []float64, step float64) error // nil for a straight line
+	headroom float64                               // how far below its recent values F is
+	step     float64                               // the last one tried
+	sloped   bool                                  // to.Grad is known
+}
+
+// A Trial is what one step would do to f, the smooth part of the objective.
+// d is the move that the step makes.
+type Trial struct {
+	Step float64
+	// Change is f(x+d) − f(x), or +Inf where f is not finite. Once rounding hides
+	// the difference, it is worked out from the gradients at both ends.
+	Change float64
+	// Linear is ∇f(x)·d, the change that the gradient predicts.
+	Linear float64
+	// Arrival is ∇f(x+d)·d, or NaN if the gradient was not evaluated.
+	Arrival float64
+	// Squared is |d|².
+	Squared float64
+}
+
+var errNoStep = fmt.Errorf("%w: no step lowers F", ErrStalled)
+
+func newLine(r *Run) *Line {
+	return &Line{run: r, to: r.NewPoint(), dir: r.vector(), move: r.vector()}
+}
+
+// Bent reports whether a penalty or a set may turn the move away from the direction.
+func (l *Line) Bent() bool { return l.bend != nil }
+
+// Try evaluates f after a step. It saves the gradient for later if it can.
+// The error wraps [ErrStalled] if the step is too short to move x.
+func (l *Line) Try(step float64) (Trial, error) { return l.try(step, false) }
+
+// TryWithGradient is like Try but always evaluates the gradient too, which is
+// cheaper when the step is likely to be taken.
+func (l *Line) TryWithGradient(step float64) (Trial, error) { return l.try(step, true) }
+
+func (l *Line) try(step float64, sloped bool) (Trial, error) {
+	t := Trial{Step: step, Change: math.Inf(1), Arrival: math.NaN()}
+	if err := l.place(step); err != nil {
+		return t, err
+	}
+	t.Linear, t.Squared = kernel.Dot(l.from.Grad, l.move), kernel.Dot(l.move, l.move)
+	if !finite(t.Linear) {
+		l.to.Smooth, l.sloped = math.NaN(), true
+		return t, nil
+	}
+	if t.Squared == 0 && kernel.MaxAbs(l.move) == 0 {
+		return t, errNoStep
+	}
+	evaluate := l.run.EvaluateValue
+	if l.sloped = sloped || l.subtle(t); l.sloped {
+		evaluate = l.run.Evaluate
+	}
+	if err := evaluate(l.to); err != nil || !finite(l.to.Smooth) {
+		return t, err
+	}
+	if !l.sloped {
+		t.Change = l.to.Smooth - l.from.Smooth
+	} else if t.Arrival = kernel.Dot(l.to.Grad, l.move); finite(t.Arrival) {
+		t.Change = l.change(t)
+	}
+	return t, nil
+}
+
+// place moves l.to to the given step.
+func (l *Line) place(step float64) error {
+	if !(step > 0 && finite(step)) {
+		return errNoStep
+	}
+	l.step = step
+	addScaled(l.to.X, l.from.X, step, l.dir)
+	if l.bend != nil && allFinite(l.to.X) {
+		if err := l.bend(l.to.X, step); err != nil {
+			return err
+		}
+	}
+	kernel.Sub(l.move, l.to.X, l.from.X)
+	return nil
+}
+
+// subtle reports whether rounding in f may hide what a trial has to show.
+func (l *Line) subtle(t Trial) bool {
+	signal := math.Abs(t.Linear)
+	if l.Bent() {
+		signal = min(signal, t.Squared/t.Step)
+	}
+	return signal <= flat*math.Abs(l.from.Smooth) || l.mayCancel(signal)
+}
+
+// mayCancel reports whether a change could be noise if f is a small difference
+// of large terms: it is lost beside the starting F, or x has barely moved.
+func (l *Line) mayCancel(change float64) bool {
+	if change <= 4*epsilon*math.Abs(l.run.startF) {
+		return true
+	}
+	moved, size := 0.0, 0.0
+	for i, g := range l.from.Grad {
+		moved += math.Abs(g * l.move[i])
+		size += math.Abs(g * l.from.X[i])
+	}
+	return moved <= 1e-7*size
+}
+
+// change returns f(to) − f(from). The trapezoid rule on the two slopes is exact
+// for a quadratic and free of cancellation, so it is preferred where the values
+// agree with it to rounding, or where only noise can put them outside the slopes.
+func (l *Line) change(t Trial) float64 {
+	measured, trapezoid := l.to.Smooth-l.from.Smooth, (t.Linear+t.Arrival)/2
+	off := math.Abs(measured - trapezoid)
+	if off <= flat*math.Abs(l.from.Smooth) || off > math.Abs(t.Arrival-t.Linear)/2 && l.mayCancel(off) {
+		return trapezoid
+	}
+	return measured
+}
+
+// follow searches from a point and leaves l.to evaluated at the step chosen.
+func (l *Line) follow(from *Point, search Search) error {
+	l.from, l.step = from, 0
+	if err := search.Search(l); err != nil {
+		return err
+	}
+	if l.step == 0 {
+		return fmt.Errorf("optimizers: %T returned without trying a step", search)
+	}
+	l.Last = l.step
+	if l.sloped {
+		return nil
+	}
+	return l.run.addGradient(l.to)
+}
+
+// commit moves at to the end of the line. l.to then holds the point before.
+func (l *Line) commit(at *Point) { *at, *l.to = *l.to, *at }
+
+// firstStep guesses a step along −dir when no curvature is known: the one that
+// would bring a quadratic to zero, but no longer than x, or than 1 at the origin.
+func firstStep(at *Point, dir []float64) float64 {
+	length := nonzero(norm2(dir))
+	step := nonzero(norm2(at.X)) / length
+	if toZero := 2 * math.Abs(at.F()) / length / length; toZero > 1e-6*step {
+		return min(step, toZero)
+	}
+	return step
+}

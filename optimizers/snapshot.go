@@ -1,0 +1,100 @@
+package optimizers
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"math"
+)
+
+// Stateful is a [Stepper] that carries numbers from one step to the next.
+type Stateful interface {
+	// State names those numbers, always as many and in the same order. The one method
+	// serves both to save and to restore them.
+	State(s *State)
+}
+
+// State copies a run's numbers into a snapshot, or out of one.
+type State struct {
+	data      []byte
+	restoring bool
+}
+
+// Floats saves or restores each number.
+func (s *State) Floats(numbers ...*float64) {
+	for _, v := range numbers {
+		*v = math.Float64frombits(s.word(math.Float64bits(*v)))
+	}
+}
+
+// Ints saves or restores each number.
+func (s *State) Ints(numbers ...*int) {
+	for _, v := range numbers {
+		*v = int(s.word(uint64(*v)))
+	}
+}
+
+// Vectors saves or restores the contents of each vector.
+func (s *State) Vectors(vectors ...[]float64) {
+	for _, v := range vectors {
+		for i := range v {
+			s.Floats(&v[i])
+		}
+	}
+}
+
+func (s *State) point(p *Point) {
+	s.Vectors(p.X, p.Grad)
+	s.Floats(&p.Smooth, &p.Penalty)
+}
+
+func (s *State) word(w uint64) uint64 {
+	if s.restoring {
+		w, s.data = binary.LittleEndian.Uint64(s.data), s.data[8:]
+	} else {
+		s.data = binary.LittleEndian.AppendUint64(s.data, w)
+	}
+	return w
+}
+
+// Snapshot returns the run's whole state, for Options.Resume. A resumed run
+// repeats the original bit for bit. Call it only from within the observer.
+func (r Record) Snapshot() []byte {
+	s := State{data: r.driver.header()}
+	r.driver.state(&s)
+	return binary.LittleEndian.AppendUint32(s.data, crc32.ChecksumIEEE(s.data))
+}
+
+func (d *driver) header() []byte {
+	return fmt.Appendf(nil, "optimizers snapshot 1 %T %d\n", d.options.Method, d.dim)
+}
+
+func (d *driver) restore(snapshot []byte) error {
+	end := len(snapshot) - crc32.Size
+	if end < 0 || crc32.ChecksumIEEE(snapshot[:end]) != binary.LittleEndian.Uint32(snapshot[end:]) {
+		return errors.New("optimizers: the snapshot is damaged or cut off")
+	}
+	body, ok := bytes.CutPrefix(snapshot[:end], d.header())
+	var current State
+	d.state(&current)
+	if !ok || len(body) != len(current.data) {
+		return fmt.Errorf("optimizers: the snapshot is not from %T with these settings and %d variables", d.options.Method, d.dim)
+	}
+	d.state(&State{data: body, restoring: true})
+	return nil
+}
+
+func (d *driver) state(s *State) {
+	p := &d.progress
+	s.Ints(&d.iteration, &d.evaluations, &d.gradients, &p.idle, &p.rising)
+	s.Floats(&d.startF, &p.scale, &p.lowF, &p.lowResidual, &p.lastF)
+	for _, it := range []*iterate{&d.at, &d.best} {
+		s.point(&it.Point)
+		s.Floats(&it.residual, &it.gap)
+	}
+	if stepper, ok := d.stepper.(Stateful); ok {
+		stepper.State(s)
+	}
+}

@@ -1,0 +1,111 @@
+package optimizers
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+)
+
+// Fixed is a step size that never changes. For an f with smoothness β, steps
+// below 2/β converge and 1/β is the classic choice.
+type Fixed float64
+
+// Search implements [Search].
+func (f Fixed) Search(line *Line) error { return line.take(float64(f)) }
+
+func (f Fixed) check(int) error {
+	if f > 0 && finite(float64(f)) {
+		return nil
+	}
+	return fmt.Errorf("optimizers: a Fixed step of %v; it must be positive and finite", float64(f))
+}
+
+// take steps without judging the result, except that it halves a step which
+// leaves f's domain. Overflow on the way up is for the driver to report as divergence.
+func (l *Line) take(step float64) error {
+	for ; ; step /= 2 {
+		t, err := l.TryWithGradient(step)
+		if err != nil || finite(t.Change) || !finite(t.Linear) || l.from.F() > l.run.startF {
+			return err
+		}
+	}
+}
+
+// InverseSmoothness is the fixed step 1/β, with β from [Smoothness] at the
+// starting point. If f curves more sharply elsewhere, so that a step fails to
+// lower F, the step is halved from then on.
+type InverseSmoothness struct{}
+
+// Search implements [Search].
+func (InverseSmoothness) Search(line *Line) error {
+	step := line.Last
+	if step == 0 {
+		beta, err := line.run.smoothness(line.from)
+		if err != nil {
+			return err
+		}
+		if step = 1 / beta; !finite(step) {
+			step = line.Guess
+		}
+	}
+	return line.descend(step, 0)
+}
+
+// BarzilaiBorwein steps by |s|²/s·y, where s and y are the last changes in x
+// and in the gradient. F may rise, but never above its last ten values.
+type BarzilaiBorwein struct{}
+
+// Search implements [Search].
+func (BarzilaiBorwein) Search(line *Line) error { return line.descend(line.Guess, line.headroom) }
+
+// descend halves a step until F falls, or rises by less than the allowance.
+func (l *Line) descend(step, allowance float64) error {
+	for ; ; step /= 2 {
+		t, err := l.TryWithGradient(step)
+		// A proximal step makes ∇f·d plus the change in the penalty at most −|d|²/η.
+		if err != nil || t.Change-t.Linear-allowance <= (1-defaultDecrease)*t.Squared/step && finite(t.Change) {
+			return err
+		}
+	}
+}
+
+// A Schedule gives the factor that multiplies a step size at update t, counted
+// from 0, of a budget of total updates. An update is an iteration or a minibatch.
+type Schedule func(t, total int) float64
+
+// Constant is the [Schedule] 1.
+func Constant(t, total int) float64 { return 1 }
+
+// InverseSqrt is the [Schedule] 1/√(t+1).
+func InverseSqrt(t, total int) float64 { return 1 / math.Sqrt(float64(t+1)) }
+
+// LinearDecay is the [Schedule] that falls from 1 to 0 in a straight line.
+func LinearDecay(t, total int) float64 { return 1 - float64(t)/float64(total) }
+
+// CosineDecay is the [Schedule] that falls from 1 to 0 along half a cosine wave.
+func CosineDecay(t, total int) float64 {
+	c := math.Cos(math.Pi / 2 * float64(t) / float64(total))
+	return c * c
+}
+
+// Scheduled is the step Step·Schedule(t) at iteration t. The budget is
+// Options.Epochs, or else Options.MaxIter.
+type Scheduled struct {
+	Step     float64
+	Schedule Schedule
+}
+
+// Search implements [Search].
+func (s Scheduled) Search(line *Line) error {
+	return line.take(s.Step * s.Schedule(line.run.iteration, line.run.budget()))
+}
+
+func (s Scheduled) check(n int) error {
+	if s.Schedule == nil || Fixed(s.Step).check(n) != nil {
+		return fmt.Errorf("optimizers: Scheduled needs a Schedule and a positive Step, not %v", s.Step)
+	}
+	return nil
+}
+
+// budget returns the number of iterations that a schedule spans.
+func (r *Run) budget() int { return cmp.Or(r.options.Epochs, r.options.MaxIter) }
