@@ -27,7 +27,9 @@ type Column struct {
 	// It matters only to those who use the column.
 	Err error
 
-	slot int // position among a block's Numbers or Codes
+	slot    int    // position among a block's Numbers or Codes
+	unnamed bool   // the header gave it no name
+	unfit   string // what its levels say against using it
 }
 
 // A Table holds a file's own values, in blocks of rows. It never changes, and is
@@ -37,9 +39,13 @@ type Table struct {
 	columns   []Column
 	rows      int
 	blockRows int
-	blocks    []Block
+	blocks    []*Block
 	sparse    []int
 	notes     []string
+	unread    []string   // names of the columns that Options.Expect passed over
+	kept      [][]string // the cells of Options.Keep, by column
+	places    []place
+	spelling  Spelling
 }
 
 // Name says where the table came from, for messages.
@@ -58,6 +64,12 @@ func (t *Table) SparseIndices() []int { return t.sparse }
 // Notes says what was detected or left out while reading.
 func (t *Table) Notes() []string { return t.notes }
 
+// Spelling returns how the table's file spelled its cells, for reading others like it.
+func (t *Table) Spelling() Spelling { return t.spelling }
+
+// Kept returns, row by row, the cells of the column Options.Keep[i] as the file has them.
+func (t *Table) Kept(i int) []string { return t.kept[i] }
+
 // BlockRows returns the number of rows in every block but the last: a power of two,
 // at least 64, that depends on the columns alone.
 func (t *Table) BlockRows() int { return t.blockRows }
@@ -67,7 +79,7 @@ func (t *Table) Blocks() int { return (t.rows + t.blockRows - 1) / t.blockRows }
 
 // Block returns block i. A table on disk reads it into spare, whose memory it
 // reuses, so each goroutine brings its own.
-func (t *Table) Block(i int, spare *Block) (*Block, error) { return &t.blocks[i], nil }
+func (t *Table) Block(i int, spare *Block) (*Block, error) { return t.blocks[i], nil }
 
 // A Block is a run of rows, stored column by column.
 type Block struct {

@@ -1,0 +1,123 @@
+package datasets
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sort"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// Find returns the position in Columns of the column with the given name. An exact match
+// comes first, then one that ignores case and outer spaces.
+func (t *Table) Find(name string) (int, error) {
+	names := make([]string, len(t.columns))
+	for i := range t.columns {
+		if names[i] = t.columns[i].Name; names[i] == name {
+			return i, nil
+		}
+	}
+	return findName(t.name, names, t.unread, name)
+}
+
+// findName finds name among names. Its error suggests from others too.
+func findName(file string, names, others []string, name string) (int, error) {
+	if i := slices.Index(names, tidy(name)); i >= 0 {
+		return i, nil
+	}
+	found, folded := -1, foldName(name)
+	for i, candidate := range names {
+		if foldName(candidate) != folded {
+			continue
+		}
+		if found >= 0 {
+			return -1, fmt.Errorf("%s: %q could be column %q or %q; spell it exactly", file, name, names[found], candidate)
+		}
+		found = i
+	}
+	if found < 0 {
+		return -1, fmt.Errorf("%s: no column %q; %s", file, name, suggest(slices.Concat(names, others), folded))
+	}
+	return found, nil
+}
+
+// foldName returns what two spellings of one column's name have in common.
+func foldName(name string) string { return strings.ToLower(norm.NFKC.String(tidy(name))) }
+
+// suggest names the columns nearest to a folded name, or the first few if none is near.
+func suggest(names []string, folded string) string {
+	var near []string
+	distance := map[string]int{}
+	for _, name := range names {
+		other := foldName(name)
+		distance[name] = editDistance([]rune(folded), []rune(other))
+		if 3*distance[name] <= len(folded)+1 || len(folded) > 2 && strings.Contains(other, folded) {
+			near = append(near, name)
+		}
+	}
+	if len(near) == 0 {
+		return "the columns are " + quoteList(names, 12)
+	}
+	slices.SortStableFunc(near, func(a, b string) int { return cmp.Compare(distance[a], distance[b]) })
+	return "did you mean " + quoteList(near[:min(3, len(near))], 3) + "?"
+}
+
+// editDistance counts the insertions, deletions and replacements that turn a into b.
+func editDistance(a, b []rune) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range a {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range b {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}
+
+// quoteList lists at most limit texts, and counts the rest.
+func quoteList(texts []string, limit int) string {
+	var quoted []string
+	for _, text := range texts[:min(limit, len(texts))] {
+		quoted = append(quoted, quote(text))
+	}
+	if len(texts) > limit {
+		return fmt.Sprintf("%s and %d more", strings.Join(quoted, ", "), len(texts)-limit)
+	}
+	return strings.Join(quoted, ", ")
+}
+
+// quote makes a user's text safe and short enough for a message.
+func quote(text string) string {
+	const limit = 60
+	if runes := []rune(text); len(runes) > limit {
+		text = string(runes[:limit]) + "…"
+	}
+	return strconv.Quote(text)
+}
+
+// A place says on which line a row starts. The rows up to the next place follow it line by line.
+type place struct {
+	row  int
+	file string
+	line int
+}
+
+// Locate says where a row, counted from zero, came from: "file:line".
+func (t *Table) Locate(row int) string {
+	i := sort.Search(len(t.places), func(i int) bool { return t.places[i].row > row })
+	if i == 0 {
+		return fmt.Sprintf("%s:%d", t.name, row+1)
+	}
+	p := t.places[i-1]
+	return fmt.Sprintf("%s:%d", p.file, p.line+row-p.row)
+}

@@ -1,0 +1,76 @@
+package datasets
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// Level returns the level that a text cell stands for: the cell trimmed and
+// NFC-normalised, or Missing if nothing is left.
+func Level(cell string) string {
+	if cell = tidy(cell); cell == "" {
+		return Missing
+	}
+	return cell
+}
+
+// tidy removes the differences between two texts that a reader cannot see.
+func tidy(text string) string {
+	text = strings.TrimFunc(text, func(r rune) bool { return r == 0 || unicode.IsSpace(r) })
+	return norm.NFC.String(strings.ReplaceAll(text, "\u00a0", " "))
+}
+
+// CompareLevels orders levels and classes: numbers by value, so that 2 comes before 10,
+// then other text by code point, then Missing.
+func CompareLevels(a, b string) int { return rankLevel(a).compare(rankLevel(b)) }
+
+// A rankedLevel is a level with its place in the order worked out.
+type rankedLevel struct {
+	rank float64
+	text string
+	code int32
+}
+
+func rankLevel(level string) rankedLevel {
+	if level == Missing {
+		return rankedLevel{rank: math.Inf(1), text: level}
+	}
+	// The test of the characters spares most words the cost of a parse error.
+	if strings.Trim(level, "0123456789+-.eE") == "" {
+		if v, err := strconv.ParseFloat(level, 64); err == nil {
+			return rankedLevel{rank: v, text: level}
+		}
+	}
+	return rankedLevel{rank: math.MaxFloat64, text: level}
+}
+
+func (a rankedLevel) compare(b rankedLevel) int {
+	if a.rank != b.rank {
+		return cmp.Compare(a.rank, b.rank)
+	}
+	return strings.Compare(a.text, b.text)
+}
+
+// sortLevels returns the distinct levels in order, and the position there of each one given.
+func sortLevels(levels []string) (sorted []string, position []int32) {
+	ranked := make([]rankedLevel, len(levels))
+	for i, level := range levels {
+		ranked[i] = rankLevel(level)
+		ranked[i].code = int32(i)
+	}
+	slices.SortFunc(ranked, rankedLevel.compare)
+	position = make([]int32, len(levels))
+	for i, level := range ranked {
+		if i == 0 || level.text != ranked[i-1].text {
+			sorted = append(sorted, level.text)
+		}
+		position[level.code] = int32(len(sorted) - 1)
+	}
+	return sorted, position
+}

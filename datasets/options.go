@@ -1,0 +1,53 @@
+package datasets
+
+// Header says whether a file's first row names its columns.
+type Header int
+
+// The choices of Header.
+const (
+	HeaderAuto Header = iota // decide from the first rows
+	HeaderYes
+	HeaderNo
+)
+
+// Options say how to read a file. The zero value works everything out from the file.
+type Options struct {
+	// Separator is one ASCII character, or "tab" or "space". Spaces separate in runs.
+	Separator string
+	Header    Header
+	// Skip is the number of lines to pass over at the top of each file.
+	Skip int
+	// NA lists more markers of a missing cell. Numeric ones are compared by value.
+	NA []string
+	// Decimal is the decimal mark, "." or ",".
+	Decimal string
+	// DateFormat is a date layout such as DD/MM/YYYY, %d/%m/%Y or 02/01/2006.
+	DateFormat string
+	// Encoding names the text encoding as HTML does. The default is UTF-8.
+	Encoding string
+	// Categorical names columns to read as Text, whatever they look like.
+	Categorical []string
+
+	// Expect lists the columns of a saved model. Each is read with the Kind and Layout
+	// given, and all other columns are passed over. One that the file lacks is not an
+	// error until Table.Find is asked for it.
+	Expect []Column
+	// Spelling is that of the file which the model was trained on.
+	Spelling Spelling
+	// Keep names columns whose cells Table.Kept returns.
+	Keep []string
+
+	// Threads limits the goroutines that parse. Zero means GOMAXPROCS.
+	Threads int
+	// Progress, if set, is told how many bytes are read and how many there are, or zero
+	// if that is unknown. Its calls do not overlap.
+	Progress func(done, total int64)
+}
+
+// Spelling records how a file spelled its cells.
+type Spelling struct {
+	// NA lists the markers that Options.NA added.
+	NA []string `json:"na,omitempty"`
+	// Decimal is the decimal mark. It settles a later file whose numbers read both ways.
+	Decimal string `json:"decimal,omitempty"`
+}

@@ -1,0 +1,44 @@
+package datasets
+
+import "unsafe"
+
+const (
+	cacheLine = 64
+	hugePage  = 2 << 20
+	maxSlab   = 64 << 20
+)
+
+// A slab hands out adjacent runs of memory, so that a pass over a table reads it in
+// order. It grows by doubling: a small table stays small, and a large one gets huge pages.
+type slab[T int32 | float64] struct {
+	free []T
+	size int // elements allocated so far
+}
+
+// take returns n zeroed elements.
+func (s *slab[T]) take(n int) []T {
+	s.ensure(n)
+	run := s.free[:n:n]
+	s.free = s.free[n:]
+	return run
+}
+
+// ensure makes room for n elements in a row.
+func (s *slab[T]) ensure(n int) {
+	if n <= len(s.free) {
+		return
+	}
+	width := int(unsafe.Sizeof(T(0)))
+	n *= max(1, min(2*s.size, maxSlab/width)/n)
+	align := cacheLine
+	if n*width >= 2*hugePage {
+		align = hugePage
+	}
+	memory := make([]T, n+align/width)
+	skip := int(-uintptr(unsafe.Pointer(&memory[0]))%uintptr(align)) / width
+	s.free = memory[skip : skip+n]
+	s.size += n
+	if align == hugePage {
+		adviseHugePages(unsafe.Slice((*byte)(unsafe.Pointer(&s.free[0])), n*width))
+	}
+}

@@ -1,0 +1,112 @@
+package datasets
+
+import (
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// The reasons that Unfit gives.
+const (
+	unfitEmpty      = "empty"
+	unfitConstant   = "constant"
+	unfitIdentifier = "identifies rows"
+	unfitFreeText   = "free text"
+	unfitLevels     = "too many levels"
+)
+
+// Unfit says why a column is left out of a model by default: "empty", "constant",
+// "identifies rows", "free text" or "too many levels". It returns "" for a column that is
+// fit to use, and for one of numbers or dates whose Err the user should see.
+func (t *Table) Unfit(column int) string {
+	c := &t.columns[column]
+	switch {
+	case c.Kind == Text:
+		return c.unfit
+	case c.Err != nil:
+		return ""
+	case c.Gaps == t.rows:
+		return unfitEmpty
+	case c.Gaps == 0 && t.constant(c):
+		return unfitConstant
+	case c.Kind == Number && (c.unnamed || identifierName().MatchString(c.Name)) && t.distinctIntegers(c):
+		return unfitIdentifier
+	}
+	return ""
+}
+
+var identifierName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i:^(index|idx|key|no\.?|#|row[ _.]?(id|names?|num(ber)?)?|unnamed: \d+|__index_level_\d+__)$)` +
+		`|(?i:(^|[ _.-])id$|^id[ _.-]|(customer|passenger|user|patient|order|record)id$)|[a-z]I[dD]$`)
+})
+
+// all reports whether every cell of a Number or Date column passes a test.
+func (t *Table) all(c *Column, pass func(float64) bool) bool {
+	var spare Block
+	for i := range t.Blocks() {
+		block, err := t.Block(i, &spare)
+		if err != nil {
+			return false // whoever uses the column meets the same error
+		}
+		for _, v := range block.Numbers(c) {
+			if !pass(v) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (t *Table) constant(c *Column) bool {
+	first := math.NaN()
+	return t.all(c, func(v float64) bool {
+		if math.IsNaN(first) {
+			first = v
+		}
+		return v == first
+	})
+}
+
+func (t *Table) distinctIntegers(c *Column) bool {
+	const enough = 1 << 20 // distinct values that settle the matter
+	var values []float64
+	integers := t.all(c, func(v float64) bool {
+		if len(values) < enough && !math.IsNaN(v) {
+			values = append(values, v)
+		}
+		return math.IsNaN(v) || v == math.Trunc(v)
+	})
+	slices.Sort(values)
+	n := len(values)
+	return integers && len(slices.Compact(values)) == n
+}
+
+// unfitText judges a text column by its levels and by how many of its rows are filled.
+func unfitText(levels []string, filled, rows int) string {
+	distinct := len(levels)
+	if distinct > 0 && levels[distinct-1] == Missing {
+		distinct--
+	}
+	switch {
+	case distinct == 0:
+		return unfitEmpty
+	case len(levels) == 1:
+		return unfitConstant
+	case distinct > 20 && 10*distinct > filled && prose(levels):
+		return unfitFreeText
+	case distinct > 20 && 2*distinct > filled, distinct > 2 && distinct == rows:
+		return unfitIdentifier
+	}
+	return ""
+}
+
+// prose reports whether texts run to more than five words on average.
+func prose(texts []string) bool {
+	spaces := 0
+	for _, text := range texts {
+		spaces += strings.Count(text, " ")
+	}
+	return spaces >= 5*len(texts)
+}
