@@ -1,0 +1,154 @@
+package design
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/descent/descent/datasets"
+)
+
+// What a category's code maps to when it has no input of its own.
+const (
+	baseline = -1
+	unseen   = -2
+)
+
+// A layout binds a schema to a table's columns. Its inputs are the intercept, if
+// there is one, followed by the schema's.
+type layout struct {
+	inputs    int
+	intercept bool
+
+	numbers []number
+	// The dense inputs come first, and each is (value − centre) × factor.
+	centre, factor []float64
+
+	categories []category
+
+	// sparse maps the table's LIBSVM positions to inputs, or to unseen. It is nil
+	// where that merely adds firstSparse.
+	sparse      []int32
+	firstSparse int
+	hasSparse   bool
+}
+
+type number struct {
+	column    *datasets.Column
+	fill      float64
+	indicator bool
+}
+
+type category struct {
+	column    *datasets.Column
+	input     []int32 // by code
+	respelled []bool  // by code
+	inexact   bool    // some code is unseen or respelled
+	first     int     // the first level's input
+	shares    []float64
+}
+
+func (l *layout) dense() int { return len(l.centre) }
+
+func bind(table *datasets.Table, schema *datasets.Schema, intercept bool) (*layout, error) {
+	l := &layout{intercept: intercept}
+	if intercept {
+		l.addDense(0, 1)
+	}
+	columns := make([]*datasets.Column, len(schema.Features))
+	for j, f := range schema.Features {
+		var err error
+		if columns[j], err = Column(table, f.Name, f.Kind); err != nil {
+			return nil, err
+		}
+		if f.Kind == datasets.Text {
+			continue
+		}
+		l.numbers = append(l.numbers, number{columns[j], f.Mean, f.Indicator})
+		l.addDense(schema.Transform(f))
+		if f.Indicator {
+			l.addDense(0, 1)
+		}
+	}
+	for j, f := range schema.Features {
+		if f.Kind == datasets.Text {
+			l.addCategory(columns[j], f)
+		}
+	}
+	return l, l.addSparse(table, schema.Sparse)
+}
+
+// Column finds a usable column of the given kind.
+func Column(table *datasets.Table, name string, kind datasets.Kind) (*datasets.Column, error) {
+	j, err := table.Find(name)
+	if err != nil {
+		return nil, err
+	}
+	column := &table.Columns()[j]
+	if column.Err != nil {
+		return nil, column.Err
+	}
+	if column.Kind != kind {
+		return nil, fmt.Errorf("%s: column %q must hold %s values, but holds %s values", table.Name(), name, kind, column.Kind)
+	}
+	return column, nil
+}
+
+func (l *layout) addDense(centre, scale float64) {
+	l.centre = append(l.centre, centre)
+	l.factor = append(l.factor, 1/scale)
+	l.inputs++
+}
+
+func (l *layout) addCategory(column *datasets.Column, f datasets.Feature) {
+	skip := f.FirstInput()
+	c := category{
+		column:    column,
+		input:     make([]int32, len(column.Levels)),
+		respelled: make([]bool, len(column.Levels)),
+		first:     l.inputs,
+		shares:    f.Shares[skip:],
+	}
+	match := func(code int) (int, bool) { return code, true }
+	if !slices.Equal(column.Levels, f.Levels) {
+		matcher := datasets.NewMatcher(f.Levels)
+		match = func(code int) (int, bool) { return matcher.Match(column.Levels[code]) }
+	}
+	for code := range column.Levels {
+		level, exact := match(code)
+		c.inexact = c.inexact || !exact
+		c.respelled[code] = level >= 0 && !exact
+		switch {
+		case level < 0:
+			c.input[code] = unseen
+		case level < skip:
+			c.input[code] = baseline
+		default:
+			c.input[code] = int32(c.first + level - skip)
+		}
+	}
+	l.categories = append(l.categories, c)
+	l.inputs += len(c.shares)
+}
+
+func (l *layout) addSparse(table *datasets.Table, known []int) error {
+	if len(known) == 0 {
+		return nil
+	}
+	present := table.SparseIndices()
+	if present == nil {
+		return fmt.Errorf("%s: the model was trained on LIBSVM data, and this file is not in that format", table.Name())
+	}
+	l.hasSparse, l.firstSparse = true, l.inputs
+	l.inputs += len(known)
+	if slices.Equal(present, known) {
+		return nil
+	}
+	l.sparse = make([]int32, len(present))
+	for i, index := range present {
+		l.sparse[i] = unseen
+		if j, ok := slices.BinarySearch(known, index); ok {
+			l.sparse[i] = int32(j)
+		}
+	}
+	return nil
+}

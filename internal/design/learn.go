@@ -1,0 +1,161 @@
+package design
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/kernel"
+)
+
+// Learn returns the schema of the given columns, and of a LIBSVM table's indices,
+// from the rows that have weight. With baselines, each text column's first level
+// gets no input.
+func Learn(rows Rows, columns []*datasets.Column, baselines bool) (*datasets.Schema, error) {
+	m, err := New(rows, &datasets.Schema{}, Shape{})
+	if err != nil {
+		return nil, err
+	}
+	var numeric, text []*datasets.Column
+	for _, c := range columns {
+		if c.Kind == datasets.Text {
+			text = append(text, c)
+		} else {
+			numeric = append(numeric, c)
+		}
+	}
+	spreads, err := m.Spreads(numeric)
+	if err != nil {
+		return nil, err
+	}
+	shares, err := m.levelShares(text)
+	if err != nil {
+		return nil, err
+	}
+
+	schema := &datasets.Schema{Sparse: rows.Table.SparseIndices(), Features: make([]datasets.Feature, len(columns))}
+	for j, c := range columns {
+		f := datasets.Feature{Name: c.Name, Kind: c.Kind, Layout: c.Layout}
+		if c.Kind == datasets.Text {
+			for code, share := range shares[:len(c.Levels)] {
+				if share > 0 {
+					f.Levels, f.Shares = append(f.Levels, c.Levels[code]), append(f.Shares, share)
+				}
+			}
+			f.Baseline, shares = baselines, shares[len(c.Levels):]
+		} else {
+			f.Mean, f.Deviation, f.Indicator = spreads[0].Mean, spreads[0].Deviation, spreads[0].Gaps
+			if f.Deviation == 0 {
+				f.Deviation = 1
+			}
+			spreads = spreads[1:]
+		}
+		schema.Features[j] = f
+	}
+	return schema, nil
+}
+
+// levelShares returns each level's share of the weight, column after column.
+func (m *Matrix) levelShares(columns []*datasets.Column) ([]float64, error) {
+	levels := 0
+	for _, c := range columns {
+		levels += len(c.Levels)
+	}
+	if levels == 0 {
+		return nil, nil
+	}
+	shares := make([]float64, levels)
+	return shares, m.Mean(shares, 8*float64(len(columns)), func(t *Tile, sums []float64) {
+		for _, c := range columns {
+			for i, code := range t.Codes(c) {
+				sums[code] += t.Weight[i]
+			}
+			sums = sums[len(c.Levels):]
+		}
+	})
+}
+
+// Spread describes a numeric column whose gaps are filled with its mean.
+type Spread struct {
+	Mean, Deviation float64
+	Gaps            bool
+}
+
+// Spreads returns the weighted mean and population deviation of each column.
+//
+// Squares about a distant point cancel, so they are taken about a sample's mean,
+// and taken again in the rare case that it was far from the true one.
+func (m *Matrix) Spreads(columns []*datasets.Column) ([]Spread, error) {
+	const sampleRows, passes = 2048, 3
+	spreads := make([]Spread, len(columns))
+	if len(columns) == 0 {
+		return spreads, nil
+	}
+	sample, err := m.Sample(m.Count / max(sampleRows, 4*m.rows.Table.BlockRows()))
+	if err != nil {
+		return nil, err
+	}
+	if sample != m {
+		if _, err := sample.improve(spreads, columns); err != nil {
+			return nil, err
+		}
+	}
+	for range passes {
+		if settled, err := m.improve(spreads, columns); settled || err != nil {
+			return spreads, err
+		}
+	}
+	return spreads, nil
+}
+
+// improve measures each column about its current mean, and reports whether all
+// those were near enough for the deviations to be accurate.
+func (m *Matrix) improve(spreads []Spread, columns []*datasets.Column) (settled bool, err error) {
+	const weight, sum, squares, reach, gaps, fields = 0, 1, 2, 3, 4, 5
+	sums := make([]float64, fields*len(columns))
+	err = m.sum(sums, 4*float64(len(columns)), false, func(t *Tile, sums []float64) {
+		for j, c := range columns {
+			x, s, shift := t.Numbers(c), sums[fields*j:], spreads[j].Mean
+			w, first, second, low, high := kernel.Moments(x, t.Weight, shift)
+			if w > 0 {
+				s[weight] += w
+				s[sum] += first
+				s[squares] += second
+				s[reach] += max(high-shift, shift-low)
+			}
+			if c.Gaps > 0 && s[gaps] == 0 && hasGap(x, t.Weight) {
+				s[gaps] = 1
+			}
+		}
+	})
+	if err != nil {
+		return false, err
+	}
+
+	settled = true
+	for j := range columns {
+		s := sums[fields*j:]
+		spreads[j].Gaps = s[gaps] > 0
+		if s[weight] == 0 {
+			continue
+		}
+		if r := s[reach]; r != 0 && !(r > 1e-130 && r < 1e140) {
+			return false, fmt.Errorf("%s: column %q: its values are too large or too close together to square; rescale it", m.rows.Table.Name(), columns[j].Name)
+		}
+		offset := s[sum] / s[weight]
+		variance := max(0, s[squares]-offset*s[sum]) / m.Weight
+		spreads[j].Mean += offset
+		spreads[j].Deviation = math.Sqrt(variance)
+		settled = settled && offset*offset <= 16*variance
+	}
+	return settled, nil
+}
+
+func hasGap(x, weight []float64) bool {
+	for i, v := range x {
+		if math.IsNaN(v) && weight[i] > 0 {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,152 @@
+package design
+
+import (
+	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/kernel"
+)
+
+// A Matrix is a table seen through a schema: a weighted row of inputs for each of
+// its rows. One goroutine at a time may use a Matrix and the views taken of it.
+type Matrix struct {
+	rows     Rows
+	layout   *layout
+	tileRows int
+	blocks   []int // the blocks of a sample; nil for all
+	*workspace
+
+	// Count is the number of rows with a positive weight on all machines, and Weight
+	// their total weight. Entries is the mean number of stored inputs in a row.
+	Count   int
+	Weight  float64
+	Entries float64
+}
+
+// Shape holds the choices that a Matrix leaves to its user.
+type Shape struct {
+	// Intercept adds input 0, which is always 1.
+	Intercept bool
+	// TileRows is a power of two that limits a tile's rows; 0 allows a whole block.
+	TileRows int
+}
+
+// New binds a schema to rows, matching columns by name.
+func New(rows Rows, schema *datasets.Schema, shape Shape) (*Matrix, error) {
+	l, err := bind(rows.Table, schema, shape.Intercept)
+	if err != nil {
+		return nil, err
+	}
+	m := &Matrix{rows: rows, layout: l, tileRows: rows.Table.BlockRows()}
+	for shape.TileRows > 0 && m.tileRows > shape.TileRows || m.tileRows >= 2*max(rows.Table.Rows(), 8) {
+		m.tileRows /= 2
+	}
+	m.workspace = newWorkspace(rows.Pool.Workers())
+	return m, m.weigh()
+}
+
+// With returns a view of the same table with other weights or targets.
+func (m *Matrix) With(rows Rows) (*Matrix, error) {
+	view := *m
+	view.rows = rows
+	return &view, view.weigh()
+}
+
+// Sample returns a view of about one block in every, spread across the table. Real
+// files are sorted and periodic, so the place within each stretch varies.
+func (m *Matrix) Sample(every int) (*Matrix, error) {
+	if every <= 1 {
+		return m, nil
+	}
+	view := *m
+	view.blocks = []int{}
+	for first := 0; first < m.rows.Table.Blocks(); first += every {
+		if block := first + int(mix(uint64(first))%uint64(every)); block < m.rows.Table.Blocks() {
+			view.blocks = append(view.blocks, block)
+		}
+	}
+	return &view, view.weigh()
+}
+
+// weigh sets Count, Weight and Entries.
+func (m *Matrix) weigh() error {
+	var sums [4]float64
+	err := m.sum(sums[:], 4, false, func(t *Tile, sums []float64) {
+		count := 0
+		for _, w := range t.Weight {
+			if w > 0 {
+				count++
+			}
+		}
+		sums[0] += float64(count)
+		sums[1] += kernel.Sum(t.Weight)
+		sums[2] += float64(t.Rows)
+		if m.layout.hasSparse {
+			start := t.block.Sparse.Start[t.start:]
+			sums[3] += float64(start[t.Rows] - start[0])
+		}
+	})
+	m.Count, m.Weight = int(sums[0]), sums[1]
+	m.Entries = float64(m.layout.dense()+len(m.layout.categories)) + sums[3]/max(sums[2], 1)
+	return err
+}
+
+// Rows returns the weights and targets.
+func (m *Matrix) Rows() Rows { return m.rows }
+
+// Inputs returns the number of inputs, with the intercept.
+func (m *Matrix) Inputs() int { return m.layout.inputs }
+
+// DenseInputs returns how many of the inputs, from the first on, are stored densely.
+func (m *Matrix) DenseInputs() int { return m.layout.dense() }
+
+// Intercept reports whether input 0 is the intercept.
+func (m *Matrix) Intercept() bool { return m.layout.intercept }
+
+// TileRows returns the most rows that a tile has.
+func (m *Matrix) TileRows() int { return m.tileRows }
+
+// Workers returns the number of tiles that may be in use at once.
+func (m *Matrix) Workers() int { return len(m.tiles) }
+
+// Mismatch counts the cells of a text column that are not among the schema's levels.
+type Mismatch struct {
+	Column string
+	// Respelled cells equal a known level up to case or a final period. Unseen ones do not.
+	Respelled, Unseen int
+}
+
+// Mismatches counts such cells among the rows with a positive weight.
+func (m *Matrix) Mismatches() ([]Mismatch, error) {
+	var found []Mismatch
+	for _, c := range m.layout.categories {
+		if !c.inexact {
+			continue
+		}
+		var counts [2]float64
+		err := m.sum(counts[:], 4, false, func(t *Tile, counts []float64) {
+			for i, code := range t.Codes(c.column) {
+				switch {
+				case t.Weight[i] == 0:
+				case c.respelled[code]:
+					counts[0]++
+				case c.input[code] == unseen:
+					counts[1]++
+				}
+			}
+		})
+		if err != nil {
+			return nil, err
+		}
+		if counts != [2]float64{} {
+			found = append(found, Mismatch{c.column.Name, int(counts[0]), int(counts[1])})
+		}
+	}
+	return found, nil
+}
+
+// mix is the finaliser of SplitMix64, a bijection that scatters nearby numbers.
+func mix(x uint64) uint64 {
+	x += 0x9e3779b97f4a7c15
+	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
+	x = (x ^ x>>27) * 0x94d049bb133111eb
+	return x ^ x>>31
+}

@@ -1,0 +1,202 @@
+package design
+
+import (
+	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/kernel"
+)
+
+// In these products the weights w have a row for each input and a column for each
+// score, so that w[j·K+k] joins input j to score k. Scores have a row for each of
+// the K scores and a column for each of the tile's rows.
+
+// Mul sets z to (X·w)ᵀ.
+func (t *Tile) Mul(z kernel.Matrix, w []float64) {
+	for k := range z.Rows {
+		clear(z.Row(k))
+	}
+	if z.Rows == 1 {
+		t.addMulVector(z.Row(0), w)
+	} else {
+		t.addMulMatrix(z, w)
+	}
+	for j := range t.layout.categories {
+		if c := &t.layout.categories[j]; c.inexact {
+			t.addAverageEffect(z, w, c, t.codes[j])
+		}
+	}
+}
+
+// AddOffset adds each row's offset, if there is one, to its scores.
+func (t *Tile) AddOffset(z kernel.Matrix) {
+	if t.Offset == nil {
+		return
+	}
+	for k := range z.Rows {
+		kernel.Axpy(z.Row(k), 1, t.Offset)
+	}
+}
+
+// addMulVector reads the raw columns once, centring as it goes.
+func (t *Tile) addMulVector(z, w []float64) {
+	l := t.layout
+	kernel.Mul(t.perInput, l.factor, w[:l.dense()])
+	kernel.AddColumns(z, t.dense, l.centre, t.perInput)
+	for j, codes := range t.codes {
+		input := l.categories[j].input
+		for i, code := range codes[:len(z)] {
+			if at := input[code]; at >= 0 {
+				z[i] += w[at]
+			}
+		}
+	}
+	if l.hasSparse {
+		kernel.AddSparse(z, t.sparse.Start, t.sparse.Index, t.sparse.Value, w[l.firstSparse:])
+	}
+}
+
+func (t *Tile) addMulMatrix(z kernel.Matrix, w []float64) {
+	scores := z.Rows
+	kernel.AddTMul(z, t.denseRows(w, scores), t.Dense())
+	if t.layout.inputs == t.layout.dense() {
+		return
+	}
+	entries, sum := t.Entries(), t.scoreBuffer(scores)
+	for i := range t.Rows {
+		clear(sum)
+		for e := entries.Start[i]; e < entries.Start[i+1]; e++ {
+			kernel.Axpy(sum, entries.Value[e], w[int(entries.Index[e])*scores:][:scores])
+		}
+		for k, s := range sum {
+			z.Data[k*z.Stride+i] += s
+		}
+	}
+}
+
+// addAverageEffect gives the rows with an unseen level the column's mean training effect.
+func (t *Tile) addAverageEffect(z kernel.Matrix, w []float64, c *category, codes []int32) {
+	var effect []float64
+	for i, code := range codes {
+		if c.input[code] != unseen || t.Weight[i] == 0 {
+			continue
+		}
+		if effect == nil {
+			effect = t.scoreBuffer(z.Rows)
+			clear(effect)
+			for level, share := range c.shares {
+				kernel.Axpy(effect, share, w[(c.first+level)*z.Rows:][:z.Rows])
+			}
+		}
+		for k, e := range effect {
+			z.Data[k*z.Stride+i] += e
+		}
+	}
+}
+
+// AddMulT adds Xᵀ·uᵀ to g, which is laid out like the weights. Rows with an unseen
+// level are never training rows, so they add nothing for that column.
+func (t *Tile) AddMulT(g []float64, u kernel.Matrix) {
+	if u.Rows == 1 {
+		t.addMulTVector(g, u.Row(0))
+	} else {
+		t.addMulTMatrix(g, u)
+	}
+}
+
+func (t *Tile) addMulTVector(g, u []float64) {
+	l := t.layout
+	kernel.DotColumns(t.perInput, t.dense, l.centre, u, nil)
+	kernel.Mul(t.perInput, t.perInput, l.factor)
+	kernel.Axpy(g[:l.dense()], 1, t.perInput)
+	for j, codes := range t.codes {
+		input := l.categories[j].input
+		for i, code := range codes[:len(u)] {
+			if at := input[code]; at >= 0 {
+				g[at] += u[i]
+			}
+		}
+	}
+	if l.hasSparse {
+		kernel.ScatterSparse(g[l.firstSparse:], t.sparse.Start, t.sparse.Index, t.sparse.Value, u)
+	}
+}
+
+func (t *Tile) addMulTMatrix(g []float64, u kernel.Matrix) {
+	scores := u.Rows
+	kernel.AddMulT(t.denseRows(g, scores), t.Dense(), u)
+	if t.layout.inputs == t.layout.dense() {
+		return
+	}
+	entries, slope := t.Entries(), t.scoreBuffer(scores)
+	for i := range t.Rows {
+		for k := range slope {
+			slope[k] = u.Data[k*u.Stride+i]
+		}
+		for e := entries.Start[i]; e < entries.Start[i+1]; e++ {
+			kernel.Axpy(g[int(entries.Index[e])*scores:][:scores], entries.Value[e], slope)
+		}
+	}
+}
+
+// Dense returns the encoded dense inputs, which come first, one to a row.
+func (t *Tile) Dense() kernel.Matrix {
+	if t.hasEncoded {
+		return t.encoded
+	}
+	l := t.layout
+	if t.encoded.Data == nil {
+		t.encoded = NewScores(l.dense(), t.capacity)
+	}
+	t.encoded.Cols, t.hasEncoded = t.Rows, true
+	for j, raw := range t.dense {
+		kernel.Standardize(t.encoded.Row(j), raw, l.centre[j], l.factor[j])
+	}
+	return t.encoded
+}
+
+// Entries returns the other inputs, levels and LIBSVM values, as compressed rows
+// of ascending input numbers.
+func (t *Tile) Entries() datasets.Sparse {
+	if t.hasEntries {
+		return t.entries
+	}
+	l, s := t.layout, &t.entries
+	s.Start, s.Index, s.Value = append(s.Start[:0], 0), s.Index[:0], s.Value[:0]
+	for i := range t.Rows {
+		for j, codes := range t.codes {
+			if at := l.categories[j].input[codes[i]]; at >= 0 {
+				s.Index, s.Value = append(s.Index, at), append(s.Value, 1)
+			}
+		}
+		if l.hasSparse {
+			from, to := t.sparse.Start[i], t.sparse.Start[i+1]
+			for _, j := range t.sparse.Index[from:to] {
+				s.Index = append(s.Index, int32(l.firstSparse)+j)
+			}
+			s.Value = append(s.Value, t.sparse.Value[from:to]...)
+		}
+		s.Start = append(s.Start, int32(len(s.Index)))
+	}
+	t.hasEntries = true
+	return *s
+}
+
+func (t *Tile) denseRows(w []float64, scores int) kernel.Matrix {
+	return kernel.Matrix{Data: w, Rows: t.layout.dense(), Cols: scores, Stride: scores}
+}
+
+func (t *Tile) scoreBuffer(scores int) []float64 {
+	if len(t.perScore) != scores {
+		t.perScore = make([]float64, scores)
+	}
+	return t.perScore
+}
+
+// Stride returns the distance between the rows of a matrix that has a column for
+// each row of a tile. The extra cache line keeps its rows from sharing cache sets.
+func Stride(tileRows int) int { return tileRows + 8 }
+
+// NewScores returns a matrix with a column for each row of a full tile.
+func NewScores(rows, tileRows int) kernel.Matrix {
+	stride := Stride(tileRows)
+	return kernel.Matrix{Data: make([]float64, rows*stride), Rows: rows, Cols: tileRows, Stride: stride}
+}

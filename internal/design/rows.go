@@ -1,0 +1,111 @@
+// Package design presents a raw table as a design matrix, one tile of rows at a time.
+//
+// Everything that reads the data does so through [Matrix.Mean], which sums over
+// tiles in a fixed order. Code written on it is therefore parallel and gives the
+// same bits at any thread count, wherever the rows are kept.
+package design
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/parallel"
+)
+
+// Rows says what each row of a table counts for, and what it should predict.
+// It is a small value: copy it and change a field to get another view.
+type Rows struct {
+	Context context.Context // a pass ends early once it is done
+	Table   *datasets.Table
+	Pool    *parallel.Pool
+	// Where the table is one share of the data, Machine numbers it among Machines, and
+	// Reduce replaces sums by their totals over them all. Otherwise they are zero.
+	Machine, Machines int
+	Reduce            func(sums []float64) error
+
+	// Mask selects the rows that count. The others have weight 0.
+	Mask Mask
+
+	// A numeric target is (Target − TargetCentre) / TargetScale; a zero scale means 1.
+	Target                    *datasets.Column
+	TargetCentre, TargetScale float64
+
+	// Class gives each row's class instead. ClassTarget and ClassWeight, indexed by
+	// class, give its target and an optional factor on its weight.
+	Class       []uint16
+	ClassTarget []float64
+	ClassWeight []float64
+
+	// A row's weight is Weight × WeightScale, or 1 without a column.
+	Weight      *datasets.Column
+	WeightScale float64
+
+	// Offset is added to each score.
+	Offset *datasets.Column
+}
+
+// WithOffset returns the rows with the named column as their offset, or with none if
+// the name is empty. Every row that counts must have one.
+func (r Rows) WithOffset(name string) (_ Rows, err error) {
+	if name == "" {
+		return r, nil
+	}
+	if r.Offset, err = Column(r.Table, name, datasets.Number); err != nil || r.Offset.Gaps == 0 {
+		return r, err
+	}
+	return r, r.EachNumber(r.Offset, func(row int, offset float64) error {
+		if math.IsNaN(offset) && r.Mask.Has(row) {
+			return fmt.Errorf("%s: column %q: the offset is missing", r.Table.Locate(row), name)
+		}
+		return nil
+	})
+}
+
+// EachNumber visits the cells of a numeric column in order, until visit fails.
+func (r *Rows) EachNumber(c *datasets.Column, visit func(row int, value float64) error) error {
+	return r.EachBlock(func(first int, b *datasets.Block) error {
+		for i, value := range b.Numbers(c) {
+			if err := visit(first+i, value); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// EachBlock visits the table's blocks in order, until visit fails.
+func (r *Rows) EachBlock(visit func(first int, b *datasets.Block) error) error {
+	var spare datasets.Block
+	for i := range r.Table.Blocks() {
+		b, err := r.Table.Block(i, &spare)
+		if err != nil {
+			return err
+		}
+		if err := visit(i*r.Table.BlockRows(), b); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Sum adds up sums across machines.
+func (r *Rows) Sum(sums []float64) error {
+	if r.Reduce == nil {
+		return nil
+	}
+	return r.Reduce(sums)
+}
+
+// A Mask is a set of rows, one bit each. The nil Mask holds them all.
+type Mask []uint64
+
+// NewMask returns an empty set for a table of the given length.
+func NewMask(rows int) Mask { return make(Mask, rows/64+1) }
+
+// Has reports whether the set holds row.
+func (m Mask) Has(row int) bool { return m == nil || m[row>>6]>>(row&63)&1 != 0 }
+
+// Add puts row in the set.
+func (m Mask) Add(row int) { m[row>>6] |= 1 << (row & 63) }

@@ -1,0 +1,148 @@
+package design
+
+import (
+	"github.com/descent/descent/internal/kernel"
+)
+
+// A reduction group is a fixed run of tiles that adds into one buffer. These set
+// its size, from the work alone and never from the number of threads.
+const (
+	maxGroups    = 128
+	minGroupCost = 150_000 // operations worth handing to another core
+	bufferCost   = 48      // operations that make clearing and adding one sum negligible
+	bufferValues = 1 << 20 // in the buffers that are in use at once, unless each worker needs more
+)
+
+// A workspace holds what a pass reuses, so that it allocates nothing.
+type workspace struct {
+	tiles   []*Tile
+	buffers []float64
+	errs    []error
+	pass    pass
+	task    func(worker, task int)
+}
+
+type pass struct {
+	matrix           *Matrix
+	add              func(*Tile, []float64)
+	total            []float64
+	withInputs       bool
+	tiles, groupSize int
+	firstGroup       int // of the wave in progress
+}
+
+func newWorkspace(workers int) *workspace {
+	w := &workspace{tiles: make([]*Tile, workers), errs: make([]error, workers)}
+	w.task = w.runGroup
+	return w
+}
+
+// Mean sets mean to the total of what add adds for each tile, divided by the total
+// weight. add runs on all workers at once, and takes about cost operations a row.
+func (m *Matrix) Mean(mean []float64, cost float64, add func(t *Tile, sums []float64)) error {
+	err := m.sum(mean, cost, true, add)
+	kernel.Scale(mean, 1/m.Weight, mean)
+	return err
+}
+
+// Each calls visit for each of this machine's tiles, on all workers at once.
+func (m *Matrix) Each(cost float64, visit func(t *Tile)) error {
+	return m.sum(nil, cost, true, func(t *Tile, _ []float64) { visit(t) })
+}
+
+// sum runs the groups in waves, and adds their buffers to total in order.
+func (m *Matrix) sum(total []float64, cost float64, withInputs bool, add func(*Tile, []float64)) error {
+	size, tiles := len(total), m.tileCount()
+	tileCost := cost * float64(m.tileRows)
+	groupSize := max(1, ceilDiv(tiles, maxGroups), int(max(minGroupCost, bufferCost*float64(size))/tileCost))
+	groups := ceilDiv(tiles, groupSize)
+	wave := max(1, min(groups, max(m.Workers(), bufferValues/bufferStride(size))))
+	if need := min(wave, groups-1) * bufferStride(size); need > len(m.buffers) {
+		m.buffers = make([]float64, need)
+	}
+
+	clear(total)
+	m.pass = pass{matrix: m, add: add, total: total, withInputs: withInputs, tiles: tiles, groupSize: groupSize}
+	for ; m.pass.firstGroup < groups; m.pass.firstGroup += wave {
+		count := min(wave, groups-m.pass.firstGroup)
+		m.rows.Pool.Run(count, m.task)
+		if err := m.takeError(); err != nil {
+			return err
+		}
+		for group := max(m.pass.firstGroup, 1); group < m.pass.firstGroup+count; group++ {
+			kernel.Axpy(total, 1, m.buffer(group))
+		}
+	}
+	if size == 0 {
+		return nil
+	}
+	return m.rows.Sum(total)
+}
+
+// buffer returns where a group of the current wave adds. The very first needs no buffer.
+func (w *workspace) buffer(group int) []float64 {
+	p := &w.pass
+	if group == 0 {
+		return p.total
+	}
+	slot := group - max(p.firstGroup, 1)
+	return w.buffers[slot*bufferStride(len(p.total)):][:len(p.total)]
+}
+
+// bufferStride keeps two workers' sums off one cache line.
+func bufferStride(size int) int { return (size + 23) &^ 7 }
+
+func (w *workspace) runGroup(worker, task int) {
+	p, group := &w.pass, w.pass.firstGroup+task
+	m := p.matrix
+	if w.errs[worker] == nil {
+		w.errs[worker] = m.rows.Context.Err()
+	}
+	if w.tiles[worker] == nil {
+		w.tiles[worker] = newTile(m.layout, worker, m.tileRows)
+	}
+	t, sums := w.tiles[worker], w.buffer(group)
+	clear(sums)
+	end := min((group+1)*p.groupSize, p.tiles)
+	for i := group * p.groupSize; i < end && w.errs[worker] == nil; i++ {
+		if err := t.load(&m.rows, m.firstRow(i), p.withInputs); err != nil {
+			w.errs[worker] = err
+			return
+		}
+		t.Last = i == end-1
+		p.add(t, sums)
+	}
+}
+
+func (w *workspace) takeError() error {
+	defer clear(w.errs)
+	for _, err := range w.errs {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *Matrix) tileCount() int {
+	table := m.rows.Table
+	if m.blocks == nil {
+		return ceilDiv(table.Rows(), m.tileRows)
+	}
+	if len(m.blocks) == 0 {
+		return 0
+	}
+	last := len(m.blocks) - 1
+	lastRows := min(table.BlockRows(), table.Rows()-m.blocks[last]*table.BlockRows())
+	return ceilDiv(last*table.BlockRows()+lastRows, m.tileRows)
+}
+
+func (m *Matrix) firstRow(tile int) int {
+	row, blockRows := tile*m.tileRows, m.rows.Table.BlockRows()
+	if m.blocks == nil {
+		return row
+	}
+	return m.blocks[row/blockRows]*blockRows + row%blockRows
+}
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }

@@ -1,0 +1,172 @@
+package graph
+
+import (
+	"errors"
+	"fmt"
+
+	G "gorgonia.org/gorgonia"
+
+	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/kernel"
+)
+
+// A program is a graph in the order in which its ops run. It replaces TapeMachine,
+// whose goroutine, thread lock and fresh buffers cost more than a tile's arithmetic.
+type program struct {
+	*Builder
+	root      *G.Node
+	values    []G.Value // of each node that is needed
+	result    int       // the root's place in values
+	place     map[*G.Node]int
+	forward   []step
+	backward  []step
+	gradients []gradient
+}
+
+// A step computes one value from others.
+type step struct {
+	op       G.Op
+	result   int
+	operands []int
+	args     []G.Value
+}
+
+// A gradient says how to add one parameter block's gradient to the flat sum: by
+// running fused, or else by reading the value.
+type gradient struct {
+	step
+	fused    *op
+	from, to int
+}
+
+// newBuilder calls build, and turns the panics of gorgonia.Must into errors.
+func newBuilder(inputs, tileRows int, build Build) (b *Builder, root *G.Node, err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("building the graph: %v", r)
+		}
+	}()
+	b = &Builder{graph: G.NewGraph(), inputs: inputs, tileRows: tileRows}
+	if root = build(b); root == nil {
+		return nil, nil, errors.New("building the graph: it has no result")
+	}
+	return b, root, nil
+}
+
+// parameters returns the length of the flat parameter vector.
+func (b *Builder) parameters() int {
+	total := 0
+	for _, p := range b.params {
+		total += size(p)
+	}
+	return total
+}
+
+// compile orders the ops that root needs, with parameters that share theta's memory.
+func compile(b *Builder, root *G.Node, theta []float64) *program {
+	p := &program{Builder: b, root: root, place: map[*G.Node]int{}}
+	for _, n := range b.params {
+		p.hold(n, newValue(n.Shape(), theta[:size(n):size(n)]))
+		theta = theta[size(n):]
+	}
+	p.result = p.schedule(root, &p.forward)
+	return p
+}
+
+// differentiate adds the backward pass. It leaves out what no parameter needs, such
+// as gradients with respect to the data.
+func (p *program) differentiate() error {
+	grads, err := G.Grad(p.root, p.params...)
+	if err != nil {
+		return fmt.Errorf("differentiating the graph: %w", err)
+	}
+	from := 0
+	for i, n := range grads {
+		g := gradient{from: from, to: from + size(p.params[i])}
+		if fused, ok := n.Op().(*op); ok && fused.accumulate != nil {
+			g.step, g.fused = p.stepFor(n, &p.backward), fused
+		} else {
+			g.result = p.schedule(n, &p.backward)
+		}
+		p.gradients, from = append(p.gradients, g), g.to
+	}
+	return nil
+}
+
+// schedule appends the steps that n still needs, and returns the place of its value.
+func (p *program) schedule(n *G.Node, steps *[]step) int {
+	if place, ok := p.place[n]; ok {
+		return place
+	}
+	if n.Op() == nil {
+		return p.hold(n, n.Value())
+	}
+	s := p.stepFor(n, steps)
+	s.result = p.hold(n, nil)
+	*steps = append(*steps, s)
+	return s.result
+}
+
+func (p *program) stepFor(n *G.Node, steps *[]step) step {
+	s := step{op: n.Op()}
+	for operands := p.graph.From(n.ID()); operands.Next(); {
+		s.operands = append(s.operands, p.schedule(operands.Node().(*G.Node), steps))
+	}
+	s.args = make([]G.Value, len(s.operands))
+	return s
+}
+
+func (p *program) hold(n *G.Node, v G.Value) int {
+	p.place[n] = len(p.values)
+	p.values = append(p.values, v)
+	return p.place[n]
+}
+
+// run evaluates the graph on a tile and returns the root's value. Unless grad is
+// nil, it also adds the root's gradient to grad.
+func (p *program) run(t *design.Tile, grad []float64) (result []float64, err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("running the graph: %v", r)
+		}
+	}()
+	p.tile = t
+	if err := p.execute(p.forward); err != nil {
+		return nil, err
+	}
+	if grad != nil {
+		if err := p.execute(p.backward); err != nil {
+			return nil, err
+		}
+		p.addGradients(grad)
+	}
+	return floats(p.values[p.result]), nil
+}
+
+func (p *program) execute(steps []step) (err error) {
+	for i := range steps {
+		s := &steps[i]
+		if p.values[s.result], err = s.op.Do(p.operands(s)...); err != nil {
+			return fmt.Errorf("running %v: %w", s.op, err)
+		}
+	}
+	return nil
+}
+
+func (p *program) addGradients(grad []float64) {
+	for i := range p.gradients {
+		g := &p.gradients[i]
+		if sum := grad[g.from:g.to]; g.fused != nil {
+			g.fused.addTo(sum, p.operands(&g.step))
+		} else {
+			kernel.Axpy(sum, 1, floats(p.values[g.result]))
+		}
+	}
+}
+
+func (p *program) operands(s *step) []G.Value {
+	for i, place := range s.operands {
+		s.args[i] = p.values[place]
+	}
+	return s.args
+}

@@ -1,0 +1,24 @@
+package graph
+
+import (
+	"unsafe"
+
+	G "gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+)
+
+// newValue returns a Gorgonia value that shares data's memory.
+func newValue(shape tensor.Shape, data []float64) G.Value {
+	if shape.IsScalar() {
+		return (*G.F64)(&data[0])
+	}
+	return tensor.New(tensor.WithShape(shape...), tensor.WithBacking(data))
+}
+
+// floats returns a value's memory without allocating, which Data would do.
+func floats(v G.Value) []float64 {
+	if scalar, ok := v.(*G.F64); ok {
+		return unsafe.Slice((*float64)(scalar), 1)
+	}
+	return v.(*tensor.Dense).Float64s()
+}

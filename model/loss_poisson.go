@@ -1,0 +1,40 @@
+package model
+
+import (
+	"math"
+
+	"github.com/descent/descent/internal/kernel"
+)
+
+// Poisson is the loss exp(z) − y·z for counts, whose expected value is exp(z).
+type Poisson struct{}
+
+func init() { register(Poisson{}) }
+
+// Traits implements [Loss].
+func (Poisson) Traits() Traits {
+	return Traits{Name: "poisson", Family: "poisson", MaxCurvature: math.Inf(1)}
+}
+
+// Evaluate implements [Loss].
+func (Poisson) Evaluate(value []float64, slope, z Scores, y []float64) {
+	mean := slope.Row(0)
+	kernel.Exp(mean, z.Row(0))
+	kernel.Mul(value, y, z.Row(0))
+	kernel.Sub(value, mean, value)
+	kernel.Sub(mean, mean, y)
+}
+
+// Curvature implements [Loss].
+func (Poisson) Curvature(d, z Scores, _ []float64) { kernel.Exp(d.Row(0), z.Row(0)) }
+
+// Slack implements [Loss]: ℓ*(u) = q·ln q − q with q = y+u.
+func (Poisson) Slack(value []float64, u, z Scores, y []float64) {
+	kernel.Exp(value, z.Row(0))
+	for i, mean := range value {
+		value[i] = divergence(y[i]+u.Data[i], mean)
+	}
+}
+
+// Predict implements [Loss].
+func (Poisson) Predict(z Scores) { kernel.Exp(z.Row(0), z.Row(0)) }

@@ -1,0 +1,83 @@
+package model
+
+import (
+	"github.com/descent/descent/internal/kernel"
+)
+
+// Softmax is the loss ln(Σ exp z_k) − z_y, for any number of classes.
+type Softmax struct{}
+
+func init() { register(Softmax{}) }
+
+// Traits implements [Loss].
+func (Softmax) Traits() Traits {
+	return Traits{Name: "softmax", Family: "logistic", Classifies: true, Probabilistic: true, Coupled: true, MaxCurvature: 0.5}
+}
+
+// Evaluate implements [Loss]. The slope is each class's probability, less 1 for class y.
+func (Softmax) Evaluate(value []float64, slope, z Scores, y []float64) {
+	for from := 0; from < z.Cols; from += softmaxRun {
+		to := min(from+softmaxRun, z.Cols)
+		var top, total [softmaxRun]float64
+		softmax(slope.Slice(0, z.Rows, from, to), z.Slice(0, z.Rows, from, to), top[:to-from], total[:to-from])
+		kernel.Log(value[from:to], total[:to-from])
+		for i := from; i < to; i++ {
+			class := int(y[i])
+			value[i] += top[i-from] - z.Data[class*z.Stride+i]
+			slope.Data[class*slope.Stride+i]--
+		}
+	}
+}
+
+// Curvature implements [Loss]: d holds the probabilities.
+func (Softmax) Curvature(d, z Scores, _ []float64) {
+	for from := 0; from < z.Cols; from += softmaxRun {
+		to := min(from+softmaxRun, z.Cols)
+		var top, total [softmaxRun]float64
+		softmax(d.Slice(0, z.Rows, from, to), z.Slice(0, z.Rows, from, to), top[:to-from], total[:to-from])
+	}
+}
+
+// Slack implements [Loss]. ℓ* is the negative entropy of q, which is u plus 1 for class y,
+// so the slack is the relative entropy of q to the probabilities. u must sum to zero.
+func (s Softmax) Slack(value []float64, u, z Scores, y []float64) {
+	p := kernel.NewMatrix(z.Rows, z.Cols)
+	s.Curvature(p, z, y)
+	clear(value)
+	for k := range z.Rows {
+		for i, q := range u.Row(k) {
+			if int(y[i]) == k {
+				q++
+			}
+			value[i] += divergence(q, p.Data[k*p.Stride+i])
+		}
+	}
+}
+
+// Predict implements [Loss].
+func (s Softmax) Predict(z Scores) { s.Curvature(z, z, nil) }
+
+// softmaxRun is how many examples are normalised at once, in scratch space on the stack.
+const softmaxRun = 128
+
+// softmax sets p to the probabilities of z, top to each example's largest score, and
+// total to its Σ exp(z − top), which cannot overflow.
+func softmax(p, z Scores, top, total []float64) {
+	copy(top, z.Row(0))
+	for k := 1; k < z.Rows; k++ {
+		kernel.Max(top, top, z.Row(k))
+	}
+	for k := range z.Rows {
+		row := p.Row(k)
+		kernel.Sub(row, z.Row(k), top)
+		kernel.Exp(row, row)
+		kernel.Axpy(total, 1, row)
+	}
+	var inverse [softmaxRun]float64
+	for i, sum := range total {
+		inverse[i] = 1 / sum
+	}
+	for k := range z.Rows {
+		kernel.Mul(p.Row(k), p.Row(k), inverse[:len(total)])
+	}
+}

@@ -1,0 +1,33 @@
+package model
+
+import "github.com/descent/descent/internal/kernel"
+
+// Squared is the loss (z−y)²/2 of least squares.
+type Squared struct{ identityLink }
+
+func init() { register(Squared{}) }
+
+// Traits implements [Loss].
+func (Squared) Traits() Traits { return Traits{Name: "squared", Family: "linear", MaxCurvature: 1} }
+
+// Evaluate implements [Loss].
+func (Squared) Evaluate(value []float64, slope, z Scores, y []float64) {
+	residual := slope.Row(0)
+	kernel.Sub(residual, z.Row(0), y)
+	kernel.StandardizeBy(value, residual, 0, 0.5, residual)
+}
+
+// Curvature implements [Loss].
+func (Squared) Curvature(d, _ Scores, y []float64) {
+	for i := range y {
+		d.Data[i] = 1
+	}
+}
+
+// Slack implements [Loss]: ℓ*(u) = u²/2 + u·y.
+func (Squared) Slack(value []float64, u, z Scores, y []float64) {
+	for i := range value {
+		miss := u.Data[i] - (z.Data[i] - y[i])
+		value[i] = miss * miss / 2
+	}
+}

@@ -1,0 +1,133 @@
+package model
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/graph"
+	"github.com/descent/descent/internal/parallel"
+)
+
+// Predictions holds a model's answer for each row of a table.
+type Predictions struct {
+	// Values holds each row's predicted number, or its class's position in Classes.
+	Values  []float64
+	Classes []string
+	// Mismatches counts the text cells that training did not see.
+	Mismatches []Mismatch
+
+	probabilities []float64
+}
+
+// A Mismatch counts the cells of a Column that were Respelled, and so taken for the known
+// level that they equal up to case or a final period, and those that were Unseen, and so
+// given the column's average effect.
+type Mismatch = design.Mismatch
+
+// Label returns a row's predicted class.
+func (p *Predictions) Label(row int) string { return p.Classes[int(p.Values[row])] }
+
+// Probabilities returns a row's probability of each class, or nil if the model gives none.
+func (p *Predictions) Probabilities(row int) []float64 {
+	if p.probabilities == nil {
+		return nil
+	}
+	return p.probabilities[row*len(p.Classes):][:len(p.Classes)]
+}
+
+// ReadOptions returns the options that read a new file as the training file was read.
+func (m *Model) ReadOptions() datasets.Options {
+	opts := datasets.Options{Spelling: m.Spelling}
+	for _, f := range m.Schema.Features {
+		opts.Expect = append(opts.Expect, datasets.Column{Name: f.Name, Kind: f.Kind, Layout: f.Layout, Levels: f.Levels})
+	}
+	if m.Offset != "" {
+		opts.Expect = append(opts.Expect, datasets.Column{Name: m.Offset, Kind: datasets.Number})
+	}
+	return opts
+}
+
+// Predict returns the model's answers for a table, whose columns it finds by name.
+// Read a file for it with [Model.ReadOptions].
+func (m *Model) Predict(ctx context.Context, table *datasets.Table) (*Predictions, error) {
+	rows, err := design.Rows{Context: ctx, Table: table, Pool: parallel.New(0)}.WithOffset(m.Offset)
+	if err != nil {
+		return nil, err
+	}
+	architecture := m.Architecture()
+	x, err := design.New(rows, &m.Schema, design.Shape{Intercept: true, TileRows: architecture.TileRows()})
+	if err != nil {
+		return nil, err
+	}
+	p := &Predictions{Values: make([]float64, table.Rows()), Classes: m.Classes}
+	if m.Loss.Traits().Probabilistic {
+		p.probabilities = make([]float64, table.Rows()*len(m.Classes))
+	}
+	err = graph.Scores(x, architecture.Scores, m.Parameters(), nil, func(t *design.Tile, z Scores, _ []float64) {
+		m.answer(p, t.First, z)
+	})
+	if err != nil {
+		return nil, err
+	}
+	for row, v := range p.Values {
+		if math.IsNaN(v) || math.IsInf(v, 0) {
+			return nil, fmt.Errorf("%s: the prediction overflows; the row is far outside the training data", table.Locate(row))
+		}
+	}
+	p.Mismatches, err = x.Mismatches()
+	return p, err
+}
+
+// answer stores the predictions for the rows from first on.
+func (m *Model) answer(p *Predictions, first int, z Scores) {
+	values, classes := p.Values[first:][:z.Cols], len(m.Classes)
+	if classes == 0 {
+		m.Loss.Predict(z)
+		copy(values, z.Row(0))
+		return
+	}
+	m.Choose(values, z)
+	if p.probabilities == nil {
+		return
+	}
+	out := p.probabilities[first*classes:]
+	store := func(class int, probabilities []float64) {
+		for i, v := range probabilities {
+			out[i*classes+class] = v
+		}
+	}
+	if classes == 2 {
+		// σ(−z) keeps the digits that 1 − σ(z) would lose.
+		store(1, z.Row(0))
+		for i := range values {
+			out[2*i] = -out[2*i+1]
+		}
+		both := out[:2*z.Cols]
+		m.Loss.Predict(Scores{Data: both, Rows: 1, Cols: len(both), Stride: len(both)})
+		return
+	}
+	m.Loss.Predict(z)
+	for class := range classes {
+		store(class, z.Row(class))
+	}
+}
+
+// Choose sets each of classes to the position of the class that an example's scores
+// favour. The first wins a tie, and scores that overflowed to NaN give NaN.
+func (m *Model) Choose(classes []float64, z Scores) {
+	for i := range classes {
+		best, top := 0, z.Data[i]
+		for k := 1; k < z.Rows; k++ {
+			if score := z.Data[k*z.Stride+i]; score > top || math.IsNaN(score) {
+				best, top = k, score
+			}
+		}
+		if len(m.Classes) == 2 && top > 0 {
+			best = 1
+		}
+		classes[i] = float64(best) + 0*top
+	}
+}
