@@ -1,0 +1,74 @@
+package kernel
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+func randomMatrix(rows, cols int) Matrix {
+	m := NewMatrix(rows, cols)
+	for i := range m.Data {
+		m.Data[i] = rand.Float64()
+	}
+	return m
+}
+
+// rate times run, and reports billions of units a second given its units of work.
+func rate(b *testing.B, name string, work int, unit string, run func()) {
+	b.Run(name, func(b *testing.B) {
+		for b.Loop() {
+			run()
+		}
+		b.ReportMetric(float64(work)*float64(b.N)/float64(b.Elapsed().Nanoseconds()), "G"+unit+"/s")
+	})
+}
+
+func BenchmarkElementwise(b *testing.B) {
+	const n = 512
+	for name, e := range elementwise {
+		s := slices.Collect(slices.Chunk(randomMatrix(e.slices, n).Data, n))
+		rate(b, name, n, "element", func() { e.kernel(s) })
+	}
+}
+
+func BenchmarkLayer(b *testing.B) {
+	for _, shape := range [][3]int{{50, 64, 128}, {64, 64, 128}, {64, 1, 128}, {100, 26, 128}, {54, 7, 512}, {784, 256, 128}} {
+		inputs, units, rows := shape[0], shape[1], shape[2]
+		w, x, z := randomMatrix(inputs, units), randomMatrix(inputs, rows), randomMatrix(units, rows)
+		dw, dx, y := NewMatrix(inputs, units), NewMatrix(inputs, rows), NewMatrix(units, rows)
+		name, flops := fmt.Sprintf("%dx%dx%d/", inputs, units, rows), 2*inputs*units*rows
+		rate(b, name+"SetTMul", flops, "FLOP", func() { SetTMul(y, w, x, w.Data, true) })
+		rate(b, name+"SetMul", flops, "FLOP", func() { SetMul(dx, w, z) })
+		rate(b, name+"AddMulT", flops, "FLOP", func() { AddMulT(dw, x, z) })
+	}
+}
+
+func BenchmarkGram(b *testing.B) {
+	for _, shape := range [][2]int{{51, 512}, {385, 128}, {1000, 256}} {
+		n, depth := shape[0], shape[1]
+		c, a, narrow := NewMatrix(n, n), randomMatrix(n, depth), Matrix32{make([]float32, n*depth), n, depth, depth}
+		StandardizeBy32(narrow.Data, a.Data, 0, 1, a.Data)
+		name, flops := fmt.Sprintf("%dx%d/", n, depth), n*(n+1)*depth
+		rate(b, name+"float64", flops, "FLOP", func() { AddGram(c, a) })
+		rate(b, name+"float32", flops, "FLOP", func() { AddGram32(c, narrow) })
+	}
+}
+
+func BenchmarkSparse(b *testing.B) {
+	const rows, cols = 200_000, 50_000
+	start, index := []int32{0}, []int32{}
+	for i := range rows {
+		for range 50 + rand.IntN(41) {
+			index = append(index, int32(math.Pow(cols, rand.Float64()))) // Zipf's law
+		}
+		slices.Sort(index[start[i]:])
+		index = index[:int(start[i])+len(slices.Compact(index[start[i]:]))]
+		start = append(start, int32(len(index)))
+	}
+	value, z, w := randomMatrix(1, len(index)).Data, make([]float64, rows), make([]float64, cols)
+	rate(b, "AddSparse", len(index), "entry", func() { AddSparse(z, start, index, value, w) })
+	rate(b, "ScatterSparse", len(index), "entry", func() { ScatterSparse(w, start, index, value, z) })
+}

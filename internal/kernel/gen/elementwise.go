@@ -1,0 +1,77 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+)
+
+func elementwiseKernels() {
+	pairwise("mul", func(x, y vec) vec { return x.mul(y) })
+	pairwise("sub", func(x, y vec) vec { return x.sub(y) })
+	pairwise("larger", func(x, y vec) vec { return x.is(unordered, x).choose(x, y.atLeast(x)) })
+	pairwise("reluBack", func(grad, a vec) vec { return a.is(greater, zeros(1)).keep(grad) })
+	pairwise("tanhBack", func(grad, a vec) vec { return constant(1).copies(len(a)).subProduct(a, a).mul(grad) })
+	pairwise("sigmoidBack", func(grad, a vec) vec { return grad.mul(a).mul(constant(1).sub(a)) })
+
+	kernel("axpy(y []float64, a float64, x []float64)", func() {
+		y, a, x := base("y"), scalar("a"), base("x")
+		each("y", 4, func(s span) { s.store(y, s.load(y).addProduct(a, s.load(x))) })
+	})
+	kernel("standardize(dst, x []float64, centre, scale float64)", func() {
+		dst, x, centre, scale := base("dst"), base("x"), scalar("centre"), scalar("scale")
+		each("dst", 4, func(s span) { s.store(dst, s.load(x).sub(centre).mul(scale)) })
+	})
+	kernel("standardizeBy(dst, x []float64, centre, scale float64, r []float64)", func() {
+		dst, x, centre, scale, r := base("dst"), base("x"), scalar("centre"), scalar("scale"), base("r")
+		each("dst", 4, func(s span) { s.store(dst, s.load(x).sub(centre).mul(scale).mul(s.load(r))) })
+	})
+	kernel("standardizeBy32(dst []float32, x []float64, centre, scale float64, r []float64)", standardizeBy32)
+	kernel("fillGaps(filled, indicator, x []float64, fill float64)", fillGaps)
+	kernel("adam(x, m, v, grad []float64, step, beta1, beta2, epsilon float64)", adam)
+}
+
+// pairwise declares a kernel that sets dst[i] to formula(x[i], y[i]).
+func pairwise(name string, formula func(x, y vec) vec) {
+	kernel(name+"(dst, x, y []float64)", func() {
+		dst, x, y := base("dst"), base("x"), base("y")
+		each("dst", 4, func(s span) { s.store(dst, formula(s.load(x), s.load(y))) })
+	})
+}
+
+// standardizeBy32 needs a length that is a multiple of 8, since its stores are half as wide as its loads.
+func standardizeBy32() {
+	dst, x, centre, scale, r := base("dst"), base("x"), scalar("centre"), scalar("scale"), base("r")
+	s := span{offset: clone(U32(0)), vectors: 64 / target.bytes()}
+	consume(length("dst"), 8, func() {
+		for i, v := range s.load(x).sub(centre).mul(scale).mul(s.load(r)) {
+			VMOVUPS(target.narrow(v), Mem{Base: dst, Disp: i * target.bytes() / 2})
+		}
+		ADDQ(U8(64), s.offset)
+		ADDQ(U8(32), dst)
+	})
+}
+
+func fillGaps() {
+	filled, indicator, x, fill, one := base("filled"), base("indicator"), base("x"), scalar("fill"), constant(1)
+	each("x", 2, func(s span) {
+		v := s.load(x)
+		gap := v.is(unordered, v)
+		s.store(filled, gap.choose(fill, v))
+		s.store(indicator, gap.keep(one))
+	})
+}
+
+func adam() {
+	x, m, v, grad := base("x"), base("m"), base("v"), base("grad")
+	step, beta1, beta2, epsilon := scalar("step"), scalar("beta1"), scalar("beta2"), scalar("epsilon")
+	rest1, rest2 := constant(1).sub(beta1), constant(1).sub(beta2)
+	flush := func(v vec, tiny float64) vec { return v.abs().is(notLess, constant(tiny)).keep(v) }
+	each("x", 1, func(s span) {
+		g := flush(s.load(grad), 1e-100)
+		mean := flush(g.mul(rest1).addProduct(beta1, s.load(m)), 1e-100)
+		square := flush(g.mul(g).mul(rest2).addProduct(beta2, s.load(v)), 1e-250)
+		s.store(m, mean)
+		s.store(v, square)
+		s.store(x, s.load(x).subProduct(step, mean.div(square.sqrt().add(epsilon))))
+	})
+}

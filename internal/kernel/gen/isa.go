@@ -1,0 +1,142 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// target is the instruction set being emitted.
+var target isa
+
+// An isa is all that differs between instruction sets: the width, and how lanes are masked.
+type isa interface {
+	name() string
+	bytes() int
+	register() reg.VecVirtual
+
+	// prefix selects the first n bytes of a vector, where n is a positive multiple of 4.
+	// Its loads give 0 in the other lanes, and never touch their memory.
+	prefix(n reg.Register) reg.Register
+	loadPrefix(from Mem, prefix reg.Register) reg.VecVirtual
+	storePrefix(to Mem, prefix reg.Register, v reg.VecVirtual)
+
+	compare(a reg.VecVirtual, is predicate, b reg.VecVirtual) reg.Register
+	choose(condition reg.Register, yes, no reg.VecVirtual) reg.VecVirtual
+	keep(condition reg.Register, v reg.VecVirtual) reg.VecVirtual // choose(condition, v, 0)
+
+	// fold combines the halves of v until 256 bits are left.
+	fold(v reg.VecVirtual, combine instruction) reg.VecVirtual
+	// narrow rounds v to float32, in a register of half the width.
+	narrow(v reg.VecVirtual) reg.VecVirtual
+}
+
+// avx2 holds a condition in a vector, and a prefix as an address in a table of masks,
+// since the widest kernels have no vector register to spare.
+type avx2 struct{}
+
+func (avx2) name() string             { return "AVX2" }
+func (avx2) bytes() int               { return 32 }
+func (avx2) register() reg.VecVirtual { return YMM() }
+
+func (avx2) prefix(n reg.Register) reg.Register {
+	address := GP64()
+	LEAQ(ramp.Offset(32), address)
+	SUBQ(atMost(n, 32), address)
+	return address
+}
+
+func (avx2) loadPrefix(from Mem, prefix reg.Register) reg.VecVirtual {
+	v := YMM()
+	VMOVUPS(Mem{Base: prefix}, v)
+	VMASKMOVPS(from, v, v)
+	return v
+}
+
+func (avx2) storePrefix(to Mem, prefix reg.Register, v reg.VecVirtual) {
+	mask := YMM()
+	VMOVUPS(Mem{Base: prefix}, mask)
+	VMASKMOVPS(v, mask, to)
+}
+
+func (avx2) compare(a reg.VecVirtual, is predicate, b reg.VecVirtual) reg.Register {
+	condition := YMM()
+	VCMPPD(U8(is), b, a, condition)
+	return condition
+}
+
+func (avx2) choose(condition reg.Register, yes, no reg.VecVirtual) reg.VecVirtual {
+	v := YMM()
+	VBLENDVPD(condition, yes, no, v)
+	return v
+}
+
+func (avx2) keep(condition reg.Register, v reg.VecVirtual) reg.VecVirtual {
+	kept := YMM()
+	VANDPD(condition, v, kept)
+	return kept
+}
+
+func (avx2) fold(v reg.VecVirtual, _ instruction) reg.VecVirtual { return v }
+
+func (avx2) narrow(v reg.VecVirtual) reg.VecVirtual {
+	half := XMM()
+	VCVTPD2PSY(v, half)
+	return half
+}
+
+// avx512 holds conditions and prefixes in mask registers.
+type avx512 struct{}
+
+func (avx512) name() string             { return "AVX512" }
+func (avx512) bytes() int               { return 64 }
+func (avx512) register() reg.VecVirtual { return ZMM() }
+
+func (avx512) prefix(n reg.Register) reg.Register {
+	words, bits, mask := atMost(n, 64), GP64(), K()
+	SHRQ(U8(2), words)
+	MOVQ(I32(-1), bits)
+	BZHIQ(words, bits, bits)
+	KMOVW(bits.As32(), mask)
+	return mask
+}
+
+func (avx512) loadPrefix(from Mem, prefix reg.Register) reg.VecVirtual {
+	v := ZMM()
+	VMOVUPS_Z(from, prefix, v)
+	return v
+}
+
+func (avx512) storePrefix(to Mem, prefix reg.Register, v reg.VecVirtual) { VMOVUPS(v, prefix, to) }
+
+func (avx512) compare(a reg.VecVirtual, is predicate, b reg.VecVirtual) reg.Register {
+	condition := K()
+	VCMPPD(U8(is), b, a, condition)
+	return condition
+}
+
+func (avx512) choose(condition reg.Register, yes, no reg.VecVirtual) reg.VecVirtual {
+	v := ZMM()
+	VMOVAPD(no, v)
+	VMOVAPD(yes, condition, v)
+	return v
+}
+
+func (avx512) keep(condition reg.Register, v reg.VecVirtual) reg.VecVirtual {
+	kept := ZMM()
+	VMOVAPD_Z(v, condition, kept)
+	return kept
+}
+
+func (avx512) fold(v reg.VecVirtual, combine instruction) reg.VecVirtual {
+	half := YMM()
+	VEXTRACTF64X4(U8(1), v, half)
+	combine(half, v.AsY(), half)
+	return half
+}
+
+func (avx512) narrow(v reg.VecVirtual) reg.VecVirtual {
+	half := YMM()
+	VCVTPD2PS(v, half)
+	return half
+}

@@ -1,0 +1,200 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// Both matrix products keep a tile of C in at most 12 registers, and read A and B where they lie.
+func productKernels() {
+	kernel("outerProducts(c, a, b, bias []float64, rows, cols, depth, cStride, aStride, aStep, bStride int, add, relu bool)", outerProducts)
+
+	const parameters = "rows, cols, depth, cStride, aStride, bStride int, sign float64)"
+	kernel("innerProducts(c, a, b []float64, "+parameters, func() { innerProducts(double) })
+	kernel("innerProducts32(c []float64, a, b []float32, "+parameters, func() { innerProducts(single) })
+}
+
+func accumulators(rows, vectors int) []vec {
+	tile := make([]vec, rows)
+	for i := range tile {
+		tile[i] = zeros(vectors)
+	}
+	return tile
+}
+
+// outerProducts builds each tile of C from a column of A times a row of B at a time.
+// The fewer rows a tile has the wider it is, so that enough sums are in flight.
+func outerProducts() {
+	c, a, bias, left := base("c"), base("a"), base("bias"), integer("rows")
+	for _, shape := range []struct{ rows, vectors int }{{6, 2}, {4, 2}, {2, 4}, {1, 4}} {
+		consume(left, shape.rows, func() {
+			sweep(inBytes(integer("cols"), 8), shape.vectors, func(s span) {
+				tile := accumulators(shape.rows, s.vectors)
+				startTile(tile, s, c, bias)
+				multiplyTile(tile, s, a)
+				finishTile(tile, s, c)
+			})
+			ADDQ(inBytes(integer("cStride"), 8*shape.rows), c)
+			ADDQ(inBytes(integer("aStride"), 8*shape.rows), a)
+			ADDQ(U32(8*shape.rows), bias)
+		})
+	}
+}
+
+// eachRow visits the rows of a tile with their addresses in C.
+func eachRow(tile []vec, c reg.Register, visit func(row vec, address reg.Register)) {
+	address, stride := clone(c), integer("cStride")
+	for i, row := range tile {
+		if i > 0 {
+			LEAQ(Mem{Base: address, Index: stride, Scale: 8}, address)
+		}
+		visit(row, address)
+	}
+}
+
+func startTile(tile []vec, s span, c, bias reg.Register) {
+	when(Param("bias").Len(), func() {
+		for i, row := range tile {
+			for _, v := range row {
+				VBROADCASTSD(Mem{Base: bias, Disp: 8 * i}, v)
+			}
+		}
+	})
+	when(Param("add"), func() {
+		eachRow(tile, c, func(row vec, address reg.Register) { row.accumulate(VADDPD, s.load(address)) })
+	})
+}
+
+func multiplyTile(tile []vec, s span, a reg.Register) {
+	// Addressing reaches three rows of A from one pointer.
+	stride, step := inBytes(integer("aStride"), 8), inBytes(integer("aStep"), 8)
+	pointers := []reg.Register{clone(a)}
+	if len(tile) > 3 {
+		pointers = append(pointers, inBytes(clone(stride), 3))
+		ADDQ(a, pointers[1])
+	}
+	b, bStride := base("b"), inBytes(integer("bStride"), 8)
+	consume(integer("depth"), 1, func() {
+		row := s.load(b)
+		for i, sums := range tile {
+			entry := Mem{Base: pointers[i/3]}
+			if i%3 > 0 {
+				entry = entry.Idx(stride, uint8(i%3))
+			}
+			sums.addProduct(broadcast(entry), row)
+		}
+		for _, pointer := range pointers {
+			ADDQ(step, pointer)
+		}
+		ADDQ(bStride, b)
+	})
+}
+
+func finishTile(tile []vec, s span, c reg.Register) {
+	when(Param("relu"), func() {
+		zero := zeros(1)
+		for _, row := range tile {
+			row.update(VMAXPD, zero, row)
+		}
+	})
+	eachRow(tile, c, func(row vec, address reg.Register) { s.store(address, row) })
+}
+
+// A precision is what differs between products of float64 and of float32.
+type precision struct {
+	size        int
+	add, addMul instruction
+	// totals sums each of four 256-bit registers across, into one register of four float64s.
+	totals func(v vec) reg.VecVirtual
+}
+
+var (
+	double = precision{8, VADDPD, VFMADD231PD, func(v vec) reg.VecVirtual {
+		VHADDPD(v[1], v[0], v[0])
+		VHADDPD(v[3], v[2], v[2])
+		VPERM2F128(U8(0x21), v[2], v[0], v[1])
+		VBLENDPD(U8(0b1100), v[2], v[0], v[0])
+		VADDPD(v[1], v[0], v[0])
+		return v[0]
+	}}
+	single = precision{4, VADDPS, VFMADD231PS, func(v vec) reg.VecVirtual {
+		VHADDPS(v[1], v[0], v[0])
+		VHADDPS(v[3], v[2], v[2])
+		VHADDPS(v[2], v[0], v[0])
+		half := XMM()
+		VEXTRACTF128(U8(1), v[0], half)
+		VADDPS(v[0].AsX(), half, half)
+		VCVTPS2PD(half, v[0])
+		return v[0]
+	}}
+)
+
+// innerProducts adds sign·A·Bᵀ to a strip of C that is at most four columns wide, three rows at a time.
+// Where B has fewer than four rows its last stands in for the others, whose sums are dropped.
+func innerProducts(p precision) {
+	b := []reg.Register{base("b")}
+	for j := 1; j < 4; j++ {
+		next := inBytes(integer("bStride"), p.size)
+		ADDQ(b[j-1], next)
+		CMPQ(argument(Param("cols")), U8(j))
+		CMOVQLE(b[j-1], next)
+		b = append(b, next)
+	}
+	c, a, left := base("c"), base("a"), integer("rows")
+	for _, rows := range []int{3, 1} {
+		consume(left, rows, func() {
+			tile := accumulators(rows, 4)
+			eachRow(tile, c, func(_ vec, address reg.Register) { PREFETCHT0(Mem{Base: address, Disp: 24}) })
+			dotTile(tile, a, b, p)
+			addTotals(tile, c, p)
+			ADDQ(inBytes(integer("cStride"), 8*rows), c)
+			ADDQ(inBytes(integer("aStride"), p.size*rows), a)
+		})
+	}
+}
+
+func dotTile(tile []vec, first reg.Register, b []reg.Register, p precision) {
+	a := []reg.Register{first}
+	for i := range tile[1:] {
+		a = append(a, inBytes(integer("aStride"), p.size))
+		ADDQ(a[i], a[i+1])
+	}
+	sweep(inBytes(integer("depth"), p.size), 1, func(s span) {
+		var rows []vec
+		for _, address := range a {
+			rows = append(rows, s.load(address))
+		}
+		for j, address := range b {
+			other := s.load(address)
+			for i, row := range rows {
+				tile[i][j:].update(p.addMul, row, other)
+			}
+		}
+	})
+}
+
+// addTotals works on 256 bits whatever the target, so it borrows AVX2's masks.
+func addTotals(tile []vec, c reg.Register, p precision) {
+	for _, row := range tile {
+		row[0] = p.totals(times(4, func(j int) reg.VecVirtual { return target.fold(row[j], p.add) }))
+	}
+	sign := YMM()
+	VBROADCASTSD(argument(Param("sign")), sign)
+	narrow, done := newLabel("narrow"), newLabel("done")
+	CMPQ(argument(Param("cols")), U8(4))
+	JL(narrow)
+	eachRow(tile, c, func(row vec, address reg.Register) {
+		VFMADD213PD(Mem{Base: address}, sign, row[0])
+		VMOVUPD(row[0], Mem{Base: address})
+	})
+	JMP(done)
+
+	mark(narrow)
+	prefix := avx2{}.prefix(inBytes(integer("cols"), 8))
+	eachRow(tile, c, func(row vec, address reg.Register) {
+		VFMADD213PD(avx2{}.loadPrefix(Mem{Base: address}, prefix), sign, row[0])
+		avx2{}.storePrefix(Mem{Base: address}, prefix, row[0])
+	})
+	mark(done)
+}

@@ -1,0 +1,80 @@
+package kernel
+
+// These products suit an A and a B that both have long rows: each entry is a dot product.
+// C must not overlap A or B. An entry's bits depend only on its own rows of A and B.
+
+// AddMulT adds A·Bᵀ to C.
+func AddMulT(c, a, b Matrix) { mulT(c, a, b, 1) }
+
+// SubMulT subtracts A·Bᵀ from C.
+func SubMulT(c, a, b Matrix) { mulT(c, a, b, -1) }
+
+func mulT(c, a, b Matrix, sign float64) {
+	c.need(a.Rows, b.Rows)
+	a.need(c.Rows, b.Cols)
+	b.need(c.Cols, a.Cols)
+	if c.Cols == 1 && c.Stride == 1 { // a row of C is quicker than a column
+		c, a, b = Matrix{c.Data, 1, c.Rows, c.Rows}, b, a
+	}
+	eachStrip(c, a.Cols, 8, false, func(i, j, k, rows, cols, depth int) {
+		innerProducts(c.from(i, j), a.from(i, k), b.from(j, k), rows, cols, depth, c.Stride, a.Stride, b.Stride, sign)
+	})
+}
+
+// AddGram adds A·Aᵀ to the lower triangle of C, and may scribble above the diagonal.
+func AddGram(c, a Matrix) {
+	c.need(a.Rows, a.Rows)
+	a.need(c.Rows, a.Cols)
+	eachStrip(c, a.Cols, 8, true, func(i, j, k, rows, cols, depth int) {
+		innerProducts(c.from(i, j), a.from(i, k), a.from(j, k), rows, cols, depth, c.Stride, a.Stride, a.Stride, 1)
+	})
+}
+
+// AddGram32 is AddGram at about twice the speed: runs of products are summed in float32, then added to C.
+func AddGram32(c Matrix, a Matrix32) {
+	c.need(a.Rows, a.Rows)
+	a.need(c.Rows, a.Cols)
+	eachStrip(c, a.Cols, 4, true, func(i, j, k, rows, cols, depth int) {
+		innerProducts32(c.from(i, j), a.from(i, k), a.from(j, k), rows, cols, depth, c.Stride, a.Stride, a.Stride, 1)
+	})
+}
+
+const (
+	stripCols  = 4
+	runBytes   = 4 << 10   // a strip's runs of B stay in the L1 cache
+	blockBytes = 192 << 10 // while a block of A's comes from L2
+)
+
+// eachStrip cuts C, or its lower triangle, into strips that start at entry (i, j),
+// and the dot products, of that many terms of size bytes, into runs that start at term k.
+func eachStrip(c Matrix, terms, size int, lower bool, add func(i, j, k, rows, cols, depth int)) {
+	for k := 0; k < terms; k += runBytes / size {
+		depth := min(runBytes/size, terms-k)
+		height := blockBytes / (depth * size) / 12 * 12 // whole tiles of three rows, and whole strips
+		for top := 0; top < c.Rows; top += height {
+			bottom := min(top+height, c.Rows)
+			for j := 0; j < c.Cols; j += stripCols {
+				i := top
+				if lower {
+					i = max(top, j)
+				}
+				if i >= bottom {
+					break
+				}
+				add(i, j, k, bottom-i, min(stripCols, c.Cols-j), depth)
+			}
+		}
+	}
+}
+
+func innerProductsGo[T float](c []float64, a, b []T, rows, cols, depth, cStride, aStride, bStride int, sign float64) {
+	for i := range rows {
+		for j := range cols {
+			c[i*cStride+j] += sign * float64(inner(a[i*aStride:][:depth], b[j*bStride:]))
+		}
+	}
+}
+
+func innerProducts32Go(c []float64, a, b []float32, rows, cols, depth, cStride, aStride, bStride int, sign float64) {
+	innerProductsGo(c, a, b, rows, cols, depth, cStride, aStride, bStride, sign)
+}

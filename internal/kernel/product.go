@@ -1,0 +1,86 @@
+package kernel
+
+// These products suit a B with long rows: they add multiples of B's rows to C's.
+// C must not overlap A or B. An entry's bits depend only on its own row of A and column of B.
+
+// AddMul adds A·B to C.
+func AddMul(c, a, b Matrix) { product{add: true}.multiply(c, a, b) }
+
+// SetMul sets C to A·B.
+func SetMul(c, a, b Matrix) { product{}.multiply(c, a, b) }
+
+// AddTMul adds Aᵀ·B to C.
+func AddTMul(c, a, b Matrix) { product{transpose: true, add: true}.multiply(c, a, b) }
+
+// SetTMul sets C to Aᵀ·B with bias[i] added to row i (bias may be nil), then applies Relu if asked.
+func SetTMul(c, a, b Matrix, bias []float64, relu bool) {
+	if bias != nil {
+		need(c.Rows, len(bias))
+	}
+	product{transpose: true, bias: bias, relu: relu}.multiply(c, a, b)
+}
+
+// A block of B this size stays in the L2 cache while all of A passes over it.
+const blockDepth, blockCols = 128, 256
+
+type product struct {
+	transpose, add, relu bool
+	bias                 []float64
+}
+
+func (p product) multiply(c, a, b Matrix) {
+	rows, cols, depth := c.Rows, c.Cols, b.Rows
+	c.need(rows, cols)
+	b.need(depth, cols)
+	aStride, aStep := a.Stride, 1
+	if p.transpose {
+		a.need(depth, rows)
+		aStride, aStep = aStep, aStride
+	} else {
+		a.need(rows, depth)
+	}
+	for j := 0; j < cols && rows > 0; j += blockCols {
+		bias, add := p.bias, p.add
+		for k := 0; k < max(depth, 1); k += blockDepth {
+			last := k+blockDepth >= depth
+			outerProducts(c.from(0, j), a.Data[k*aStep:], b.from(k, j), bias,
+				rows, min(blockCols, cols-j), min(blockDepth, depth-k),
+				c.Stride, aStride, aStep, b.Stride, add, p.relu && last)
+			bias, add = nil, true
+		}
+	}
+}
+
+// outerProductsGo takes A's entry (i, k) from a[i*aStride+k*aStep]. It has either a bias or add.
+func outerProductsGo(c, a, b, bias []float64, rows, cols, depth, cStride, aStride, aStep, bStride int, add, relu bool) {
+	for i := range rows {
+		row := c[i*cStride:][:cols]
+		if len(bias) > 0 {
+			for j := range row {
+				row[j] = bias[i]
+			}
+		} else if !add {
+			clear(row)
+		}
+		k := 0
+		for ; k+4 <= depth; k += 4 {
+			addFourRows(row, a[i*aStride+k*aStep:], aStep, b[k*bStride:], bStride)
+		}
+		for ; k < depth; k++ {
+			axpyGo(row, a[i*aStride+k*aStep], b[k*bStride:])
+		}
+		if relu {
+			reluGo(row, row)
+		}
+	}
+}
+
+// addFourRows does the work of four calls to axpyGo with a quarter of the stores.
+func addFourRows(row, a []float64, aStep int, b []float64, bStride int) {
+	n := len(row)
+	a0, a1, a2, a3 := a[0], a[aStep], a[2*aStep], a[3*aStep]
+	b0, b1, b2, b3 := b[:n], b[bStride:][:n], b[2*bStride:][:n], b[3*bStride:][:n]
+	for j := range row {
+		row[j] = row[j] + a0*b0[j] + a1*b1[j] + a2*b2[j] + a3*b3[j]
+	}
+}
