@@ -43,8 +43,8 @@ func (s layoutSet) fitting(cell string) layoutSet {
 	shape := punctuation(date)
 	for rest := s; rest != 0; rest &= rest - 1 {
 		// Comparing the punctuation first spares most layouts the cost of a parse error.
-		if layout := rest.first(); punctuation(layout) == shape {
-			if _, ok := parseDate(layout, cell); ok {
+		if layoutShapes[bits.TrailingZeros64(uint64(rest))] == shape {
+			if _, ok := parseDate(rest.first(), cell); ok {
 				continue
 			}
 		}
@@ -52,6 +52,13 @@ func (s layoutSet) fitting(cell string) layoutSet {
 	}
 	return s
 }
+
+var layoutShapes = func() (shapes [len(dateLayouts)]uint64) {
+	for i, layout := range dateLayouts {
+		shapes[i] = punctuation(layout)
+	}
+	return shapes
+}()
 
 // punctuation packs into a word the signs in a date, and whether it has letters and digits.
 func punctuation(date string) (shape uint64) {

@@ -7,6 +7,7 @@ import (
 	"sort"
 	"strconv"
 	"strings"
+	"sync"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -14,34 +15,58 @@ import (
 // Find returns the position in Columns of the column with the given name. An exact match
 // comes first, then one that ignores case and outer spaces.
 func (t *Table) Find(name string) (int, error) {
-	names := make([]string, len(t.columns))
-	for i := range t.columns {
-		if names[i] = t.columns[i].Name; names[i] == name {
-			return i, nil
+	t.indexOnce.Do(func() {
+		names := make([]string, len(t.columns))
+		for i := range t.columns {
+			names[i] = t.columns[i].Name
 		}
-	}
-	return findName(t.name, names, t.unread, name)
+		t.index = newNameIndex(t.name, names)
+		t.index.others = t.unread
+	})
+	return t.index.find(name)
 }
 
-// findName finds name among names. Its error suggests from others too.
-func findName(file string, names, others []string, name string) (int, error) {
-	if i := slices.Index(names, tidy(name)); i >= 0 {
-		return i, nil
+// A nameIndex finds the columns of a file by name.
+type nameIndex struct {
+	file   string
+	names  []string
+	others []string // more names to suggest
+	exact  map[string]int
+	folded func() map[string][]int
+}
+
+func newNameIndex(file string, names []string) *nameIndex {
+	x := &nameIndex{file: file, names: names, exact: make(map[string]int, len(names))}
+	for i, name := range names {
+		x.exact[name] = i
 	}
-	found, folded := -1, foldName(name)
-	for i, candidate := range names {
-		if foldName(candidate) != folded {
-			continue
+	x.folded = sync.OnceValue(func() map[string][]int {
+		folded := make(map[string][]int, len(names))
+		for i, name := range names {
+			folded[foldName(name)] = append(folded[foldName(name)], i)
 		}
-		if found >= 0 {
-			return -1, fmt.Errorf("%s: %q could be column %q or %q; spell it exactly", file, name, names[found], candidate)
-		}
-		found = i
+		return folded
+	})
+	return x
+}
+
+// candidates returns the columns that a name could mean.
+func (x *nameIndex) candidates(name string) []int {
+	if i, ok := x.exact[tidy(name)]; ok {
+		return []int{i}
 	}
-	if found < 0 {
-		return -1, fmt.Errorf("%s: no column %q; %s", file, name, suggest(slices.Concat(names, others), folded))
+	return x.folded()[foldName(name)]
+}
+
+func (x *nameIndex) find(name string) (int, error) {
+	switch found := x.candidates(name); len(found) {
+	case 1:
+		return found[0], nil
+	case 0:
+		return -1, fmt.Errorf("%s: no column %s; %s", x.file, quote(name), suggest(slices.Concat(x.names, x.others), foldName(name)))
+	default:
+		return -1, fmt.Errorf("%s: %q could be column %q or %q; spell it exactly", x.file, name, x.names[found[0]], x.names[found[1]])
 	}
-	return found, nil
 }
 
 // foldName returns what two spellings of one column's name have in common.

@@ -22,8 +22,15 @@ func Level(cell string) string {
 
 // tidy removes the differences between two texts that a reader cannot see.
 func tidy(text string) string {
-	text = strings.TrimFunc(text, func(r rune) bool { return r == 0 || unicode.IsSpace(r) })
-	return norm.NFC.String(strings.ReplaceAll(text, "\u00a0", " "))
+	return norm.NFC.String(strings.ReplaceAll(trim(text), "\u00a0", " "))
+}
+
+// trim removes outer spaces, and the padding and byte-order marks that exports leave.
+func trim(text string) string {
+	if n := len(text); n == 0 || text[0]-'!' <= '~'-'!' && text[n-1]-'!' <= '~'-'!' {
+		return text
+	}
+	return strings.TrimFunc(text, func(r rune) bool { return r == 0 || r == '\ufeff' || unicode.IsSpace(r) })
 }
 
 // CompareLevels orders levels and classes: numbers by value, so that 2 comes before 10,

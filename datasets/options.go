@@ -42,6 +42,8 @@ type Options struct {
 	// Progress, if set, is told how many bytes are read and how many there are, or zero
 	// if that is unknown. Its calls do not overlap.
 	Progress func(done, total int64)
+
+	chunkBytes int // in place of the usual size, to test the cuts
 }
 
 // Spelling records how a file spelled its cells.

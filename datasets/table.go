@@ -1,5 +1,7 @@
 package datasets
 
+import "sync"
+
 // Kind says what a column holds.
 type Kind string
 
@@ -46,6 +48,9 @@ type Table struct {
 	kept      [][]string // the cells of Options.Keep, by column
 	places    []place
 	spelling  Spelling
+
+	indexOnce sync.Once
+	index     *nameIndex
 }
 
 // Name says where the table came from, for messages.

@@ -1,0 +1,131 @@
+package datasets
+
+import (
+	"fmt"
+	"math"
+	"strings"
+)
+
+// A builder gathers one table: all the files for Read, or one chunk for Scan.
+type builder struct {
+	plan         *plan
+	columns      []Column
+	store        *store
+	dictionaries []*dictionary // by column, for those of Text
+	indices      *indexSet     // of a sparse table
+	tallies      []tally
+	kept         [][]string
+	places       []place
+}
+
+func newBuilder(p *plan) *builder {
+	n := len(p.columns)
+	b := &builder{
+		plan: p, columns: make([]Column, n), dictionaries: make([]*dictionary, n),
+		tallies: make([]tally, n), kept: make([][]string, len(p.opts.Keep)),
+	}
+	for i, c := range p.columns {
+		if b.columns[i] = c.Column; c.Kind == Text {
+			b.dictionaries[i] = newDictionary(p.conventions, c.fixed)
+		}
+	}
+	if b.store = newStore(b.columns, p.sparse); p.sparse {
+		b.indices = new(indexSet)
+	}
+	return b
+}
+
+// reserve does the part of adding a worker's rows that must be done in order.
+func (b *builder) reserve(w *worker, last bool) []span {
+	w.keep(b.kept)
+	spans := b.store.reserve(len(w.rows), last)
+	if b.indices != nil {
+		b.indices.add(w.sparse.Index)
+		for _, span := range spans {
+			b.store.addSparse(span, &w.sparse)
+		}
+	}
+	return spans
+}
+
+// fill does the rest.
+func (b *builder) fill(w *worker, spans []span) {
+	for _, span := range spans {
+		w.convert(span, b)
+		b.store.commit(span)
+	}
+}
+
+// finish sorts the levels and returns the table, as yet without its places and faults.
+func (b *builder) finish(name string, threads int) *Table {
+	r := recoding{indices: b.indices}
+	if b.indices != nil {
+		b.indices.rank()
+	}
+	for i, d := range b.dictionaries {
+		c, t := &b.columns[i], &b.tallies[i]
+		if d == nil {
+			c.Gaps = t.gaps
+			continue
+		}
+		var final []int32
+		if d.full.Load() {
+			c.Levels, c.unfit = []string{Missing}, unfitLevels
+			c.Err = fmt.Errorf("%s: column %q has %s", name, c.Name, d.excess())
+		} else {
+			c.Levels, final = d.levels()
+			c.unfit = unfitText(c.Levels, b.store.rows-t.cells[blankCell], b.store.rows)
+		}
+		r.codes = append(r.codes, final)
+	}
+	t := b.store.table(name, b.columns, r, threads)
+	t.unread, t.kept, t.spelling.NA = b.plan.unread, b.kept, b.plan.conventions.markers
+	return t
+}
+
+// blame gives the table its places, and each column the error of its first faulty cell.
+func (b *builder) blame(t *Table) {
+	t.places = b.places
+	for i := range t.columns {
+		if c := &t.columns[i]; c.Kind != Text {
+			if at, fault := b.plan.columns[i].fault(&b.tallies[i]); at.seen() {
+				c.Err = fmt.Errorf("%s: column %q: %s %s", t.Locate(at.row), c.Name, quote(at.cell), fault)
+			}
+		}
+	}
+}
+
+// fault returns the cell that makes a Number or Date column unusable, and what is wrong with it.
+func (c *columnPlan) fault(t *tally) (sighting, string) {
+	fits := allLayouts &^ t.misfits
+	switch {
+	case t.stray.seen():
+		return t.stray, c.strayFault(t.stray.cell)
+	case c.Kind == Date && !c.fixedLayout && fits&dayFirst != 0 && fits&monthFirst != 0:
+		spell := strings.NewReplacer("2006", "YYYY", "06", "YY", "2", "DD", "1", "MM").Replace
+		return t.date, fmt.Sprintf("could have the day or the month first; say which with --date-format %s or --date-format %s",
+			spell((fits & dayFirst).first()), spell((fits & monthFirst).first()))
+	case t.twoWay.seen():
+		return t.twoWay, "could have a decimal mark or a thousands separator; name the decimal mark with --decimal . or --decimal ,"
+	}
+	return t.units[1], fmt.Sprintf("is in another unit than %s; convert it, or leave the column out with --ignore", quote(t.units[0].cell))
+}
+
+func (c *columnPlan) strayFault(cell string) string {
+	advice := "correct it, mark it as missing with --na, or read the column as text with --categorical"
+	if c.fixed {
+		advice = "correct it, or mark it as missing with --na"
+	}
+	n, _ := parseNumber(cell, '.')
+	switch {
+	case c.Kind == Date && allLayouts.fitting(cell) != 0:
+		return "is not a date like " + exampleDate(c.Layout) + "; correct it, or give the layout with --date-format"
+	case c.Kind == Date:
+		return "is not a date; " + advice
+	case math.IsInf(n.value, 0):
+		return "is infinite; correct it, or mark it as missing with --na"
+	case isNumber(cell):
+		return "has another decimal mark than the rest of the file; correct it, or name the mark with --decimal"
+	}
+	return "is not a number; " + advice
+}

@@ -1,0 +1,89 @@
+package datasets
+
+import (
+	"slices"
+	"strings"
+)
+
+// A class is what a cell looks like, taken alone.
+type class uint8
+
+const (
+	blankCell  class = iota // empty, or one of the user's markers
+	markerCell              // missing among numbers, but a level among words
+	numberCell
+	dateCell
+	wordCell
+	classes
+)
+
+// conventions are what the user said about how cells are spelled.
+type conventions struct {
+	markers      []string
+	markerValues []float64 // those of the markers that are numbers
+	layout       string    // of dates, or empty
+}
+
+func newConventions(opts *Options) (c *conventions, err error) {
+	c = new(conventions)
+	for _, marker := range slices.Concat(opts.Spelling.NA, opts.NA) {
+		if marker = tidy(marker); slices.Contains(c.markers, marker) {
+			continue
+		}
+		c.markers = append(c.markers, marker)
+		if v, length := scanDecimal(marker, '.'); length > 0 && length == len(marker) {
+			c.markerValues = append(c.markerValues, v)
+		}
+	}
+	if opts.DateFormat != "" {
+		c.layout, err = goLayout(opts.DateFormat)
+	}
+	return c, err
+}
+
+// classify returns the class of a trimmed cell.
+func (c *conventions) classify(cell string) class {
+	switch {
+	case cell == "" || slices.Contains(c.markers, cell):
+		return blankCell
+	case isMarker(cell):
+		return markerCell
+	case c.fitsLayout(cell):
+		return dateCell
+	case isNumber(cell):
+		return numberCell
+	case allLayouts.fitting(cell) != 0:
+		return dateCell
+	}
+	return wordCell
+}
+
+func (c *conventions) fitsLayout(cell string) bool {
+	if c.layout == "" {
+		return false
+	}
+	_, ok := parseDate(c.layout, cell)
+	return ok
+}
+
+// isNumber reports whether a trimmed cell is a number under either decimal mark.
+func isNumber(cell string) bool {
+	_, ok := parseNumber(cell, '.')
+	if !ok && strings.ContainsAny(cell, ".,") {
+		_, ok = parseNumber(cell, ',')
+	}
+	return ok
+}
+
+// isMarker reports whether a trimmed cell is a usual way to write a missing number.
+func isMarker(cell string) bool {
+	if len(cell) > 4 {
+		return false
+	}
+	for _, marker := range [...]string{"", "NA", "N/A", "NaN", "-nan", "null", "None", "?", "-", "#N/A", "<NA>", "NaT", `\N`} {
+		if len(cell) == len(marker) && strings.EqualFold(cell, marker) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,178 @@
+package datasets
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"slices"
+)
+
+const (
+	// chunkBytes lets a chunk's text and the positions of its cells share the L2 cache.
+	chunkBytes = 192 << 10
+	// chunkRows is the least number of rows in a chunk of a very wide file.
+	chunkRows = 32
+	// footerLines is how many of a file's last lines are sure to be in its last chunk.
+	footerLines = 4
+)
+
+// A cutter cuts text into chunks of whole rows.
+type cutter struct {
+	text      io.Reader
+	separator byte
+	quoted    bool // whether quotes can hide a line end
+	size      int
+	carry     []byte // what followed the last cut
+}
+
+// next loads the next chunk into g.
+func (c *cutter) next(g *grid) error {
+	g.text = append(g.emptyText(c.size), c.carry...)
+	for size := max(c.size, 2*len(c.carry)); ; size *= 2 {
+		var err error
+		if g.text, g.last, err = fill(g.text, c.text, margin+size); err != nil || g.last {
+			return err
+		}
+		if cut := margin + c.cut(g.text[margin:]); cut > margin {
+			c.carry = append(c.carry[:0], g.text[cut:]...)
+			g.text = g.text[:cut]
+			return nil
+		}
+		if size > (footerLines+1)*maxRowBytes {
+			return errLongRow
+		}
+	}
+}
+
+var errLongRow = &lineError{message: fmt.Sprintf("a row from here on is longer than the limit of %d MB; is a quote left open?", maxRowBytes>>20)}
+
+// fill reads until text has the given size or r ends.
+func fill(text []byte, r io.Reader, size int) (filled []byte, ended bool, err error) {
+	text = slices.Grow(text, size-len(text)+margin)
+	for len(text) < size && err == nil {
+		var n int
+		n, err = r.Read(text[len(text):size])
+		text = text[:len(text)+n]
+	}
+	if err == io.EOF {
+		return text, true, nil
+	}
+	return text, false, err
+}
+
+// cut returns the length of the whole rows that text starts with, short of those that
+// could turn out to be the file's footer.
+func (c *cutter) cut(text []byte) int {
+	end := len(text)
+	for range footerLines {
+		for end > 0 && (text[end-1] <= ' ' || text[end-1] == c.separator || text[end-1] == '"') {
+			end--
+		}
+		end = lineStart(text[:end])
+	}
+	for c.quoted && end > 0 {
+		open := openQuote(text[:end], c.separator)
+		if open < 0 {
+			break
+		}
+		end = lineStart(text[:open])
+	}
+	return end
+}
+
+func isLineEnd(c byte) bool { return c == '\n' || c == '\r' }
+
+// lineStart returns where the last line of text starts.
+func lineStart(text []byte) int {
+	i := len(text)
+	for i > 0 && !isLineEnd(text[i-1]) {
+		i--
+	}
+	return i
+}
+
+// openQuote returns the position of the quote that is open at the end of text, or -1.
+func openQuote(text []byte, separator byte) int {
+	if bytes.IndexByte(text, '"') < 0 {
+		return -1
+	}
+	// A lone quote in the midst of a field either closes it or is plain text. No quote is
+	// open after it, so only what follows the last such quote need be read.
+	from := len(text)
+	for {
+		if from = bytes.LastIndexByte(text[:from], '"'); from < 0 {
+			break
+		}
+		lone := from > 0 && text[from-1] != '"' && (from+1 == len(text) || text[from+1] != '"')
+		if lone && !startsField(text, from, separator) {
+			break
+		}
+	}
+	for {
+		next := bytes.IndexByte(text[from+1:], '"')
+		if next < 0 {
+			return -1
+		}
+		if from += 1 + next; startsField(text, from, separator) {
+			open := from
+			if from = closingQuote(text, open+1); from < 0 {
+				return open
+			}
+		}
+	}
+}
+
+// startsField reports whether only spaces come before position i in its field.
+func startsField(text []byte, i int, separator byte) bool {
+	for ; i > 0; i-- {
+		if c := text[i-1]; c == separator || isLineEnd(c) || c == '\t' && separator == aligned {
+			return true
+		} else if c != ' ' {
+			return false
+		}
+	}
+	return true
+}
+
+// closingQuote returns the position of the quote that ends the quoted field around from, or -1.
+func closingQuote(text []byte, from int) int {
+	for {
+		next := bytes.IndexByte(text[from:], '"')
+		if next < 0 {
+			return -1
+		}
+		if from += next; from+1 == len(text) || text[from+1] != '"' {
+			return from
+		}
+		from += 2
+	}
+}
+
+// countLines counts the line ends in text: LF, CRLF or CR.
+func countLines(text []byte) int {
+	n := bytes.Count(text, []byte("\n"))
+	if returns := bytes.Count(text, []byte("\r")); returns > 0 {
+		n += returns - bytes.Count(text, []byte("\r\n"))
+	}
+	return n
+}
+
+// cutLine splits text after its first line, and drops that line's end.
+func cutLine(text []byte) (line, rest []byte) {
+	// Searching in windows keeps a file without one kind of line end from being scanned to its end.
+	const window = 1024
+	for from := 0; from < len(text); from += window {
+		part := text[from:min(from+window, len(text))]
+		i := bytes.IndexByte(part, '\n')
+		if i >= 0 {
+			part = part[:i]
+		}
+		if r := bytes.IndexByte(part, '\r'); r >= 0 {
+			return text[:from+r], bytes.TrimPrefix(text[from+r+1:], []byte("\n"))
+		}
+		if i >= 0 {
+			return text[:from+i], text[from+i+1:]
+		}
+	}
+	return text, nil
+}

@@ -1,0 +1,184 @@
+package datasets
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/descent/descent/internal/kernel"
+)
+
+// A worker turns chunks into rows of blocks, a column at a time, and tallies what it sees.
+type worker struct {
+	grid
+	plan    *plan
+	file    *source
+	tallies []tally
+	proven  bool // this worker has seen proof of the file's decimal mark
+}
+
+// A run is the cells of one column in one span.
+type run struct {
+	*columnPlan
+	*tally
+	field int
+	from  int // the first cell's row in the grid
+	row   int // and in the table
+}
+
+// convert fills a span of the table.
+func (w *worker) convert(to span, b *builder) {
+	row := to.block.index*b.store.blockRows + to.at
+	for i := range w.plan.columns {
+		r := run{&w.plan.columns[i], &w.tallies[i], w.file.fields[i], to.from, row}
+		switch r.Kind {
+		case Text:
+			w.convertTexts(to.codes(&b.columns[i]), r, b.dictionaries[i])
+		case Date:
+			w.convertDates(to.numbers(&b.columns[i]), r)
+		default:
+			w.convertNumbers(to.numbers(&b.columns[i]), r)
+		}
+	}
+}
+
+func (w *worker) convertTexts(dst []int32, r run, d *dictionary) {
+	if d.full.Load() {
+		return
+	}
+	for i := range dst {
+		e := d.find(w.raw(r.from+i, r.field))
+		if e == nil {
+			return
+		}
+		dst[i] = e.code
+		r.cells[e.class]++
+	}
+}
+
+func (w *worker) convertNumbers(dst []float64, r run) {
+	for i := 0; i < len(dst); i++ {
+		n := w.plainNumbers(dst[i:], r.from+i, r.field)
+		r.cells[numberCell] += n
+		if i += n; i < len(dst) {
+			dst[i] = w.number(w.cell(r.from+i, r.field), r.row+i, r.tally)
+		}
+	}
+	for _, marker := range w.plan.conventions.markerValues {
+		for i, v := range dst {
+			if v == marker {
+				dst[i] = math.NaN()
+				r.gaps++
+			}
+		}
+	}
+}
+
+// plainNumbers converts cells up to the first that needs care, and returns how many.
+func (w *worker) plainNumbers(dst []float64, row, field int) int {
+	if w.series != nil {
+		return w.series[field].copyFinite(dst, row, Number)
+	}
+	point := w.file.decimal.mark
+	if !w.file.decimal.settled && !w.proven {
+		point = '0' // no point at all, so that each cell with one is weighed
+	}
+	return kernel.Decimals(dst, w.text, w.marks[field:], w.rows[row:], point)
+}
+
+// copyFinite copies the cells from a row on while they are finite and of the given kind.
+func (s *Series) copyFinite(dst []float64, row int, kind Kind) int {
+	if s.kind != kind {
+		return 0
+	}
+	for i, v := range s.numbers[row:][:len(dst)] {
+		if v-v != 0 {
+			return i
+		}
+		dst[i] = v
+	}
+	return len(dst)
+}
+
+// number converts any cell of a Number column.
+func (w *worker) number(cell string, row int, t *tally) float64 {
+	mark := w.file.decimal.mark
+	if !w.file.decimal.settled && !w.proven {
+		t.weighMark(row, cell)
+		w.proven = t.proofs[markIndex(mark)] > 0
+	}
+	if cell != "" {
+		n, ok := parseNumber(cell, mark)
+		if ok && !math.IsInf(n.value, 0) && !slices.Contains(w.plan.conventions.markers, cell) {
+			if n.unit != 0 {
+				t.noteUnit(sighting{row, cell, n.unit})
+			}
+			t.cells[numberCell]++
+			return n.value
+		}
+	}
+	return w.gap(cell, row, t)
+}
+
+// gap tallies a cell that has no value: a missing one, or a stray.
+func (w *worker) gap(cell string, row int, t *tally) float64 {
+	class := w.plan.conventions.classify(cell)
+	t.cells[class]++
+	t.gaps++
+	if class > markerCell {
+		t.stray.note(sighting{row: row, cell: cell})
+	}
+	return math.NaN()
+}
+
+func (w *worker) convertDates(dst []float64, r run) {
+	previous, days := "", 0.0 // dates come in runs, and parsing one is slow
+	for i := 0; i < len(dst); i++ {
+		if w.series != nil {
+			n := w.series[r.field].copyFinite(dst[i:], r.from+i, Date)
+			r.cells[dateCell] += n
+			if i += n; i == len(dst) {
+				return
+			}
+		}
+		cell := w.cell(r.from+i, r.field)
+		if cell == "" || cell != previous {
+			var ok bool
+			if days, ok = r.parseDate(cell, r.row+i); !ok || slices.Contains(w.plan.conventions.markers, cell) {
+				dst[i], previous = w.gap(cell, r.row+i, r.tally), ""
+				continue
+			}
+		}
+		dst[i], previous = days, cell
+		r.cells[dateCell]++
+	}
+}
+
+// parseDate reads a cell in the column's layout, and weighs it while other layouts may fit too.
+func (r run) parseDate(cell string, row int) (days float64, ok bool) {
+	if len(cell) < 4 {
+		return 0, false
+	}
+	days, ok = parseDate(r.Layout, cell)
+	if ok && (r.fixedLayout || r.Layout == isoLayout) {
+		return days, true
+	}
+	if !ok {
+		if days, ok := parseDate(isoLayout, cell); ok || r.fixedLayout {
+			return days, ok
+		}
+	}
+	if rivals := allLayouts &^ r.misfits; !ok || rivals&(rivals-1) != 0 {
+		r.weighDate(row, cell)
+	}
+	return days, ok
+}
+
+// keep copies the cells of the columns in Options.Keep.
+func (w *worker) keep(kept [][]string) {
+	for k, field := range w.file.kept {
+		for row := range w.rows {
+			kept[k] = append(kept[k], strings.Clone(unquote(w.raw(row, field))))
+		}
+	}
+}

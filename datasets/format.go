@@ -1,0 +1,140 @@
+package datasets
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+)
+
+// A Format is a kind of file that another package reads. Such a package registers its
+// format when it is imported.
+type Format struct {
+	// Magic is how such a file starts.
+	Magic string
+	// Open reads the file's structure. It returns either text or batches.
+	Open func(file io.ReaderAt, size int64) (Contents, error)
+}
+
+// Contents are the cells of a file in a registered Format.
+type Contents struct {
+	// CSV is comma-separated UTF-8 with decimal points. It suits a format in which titles
+	// and totals may surround the table.
+	CSV io.ReadCloser
+
+	// Names are those of the columns, if CSV is nil.
+	Names []string
+	// Next returns a function that decodes the next batch of rows, a Series for each name,
+	// or nil after the last batch. Its calls do not overlap, but those of its results do.
+	Next func() (decode func() ([]Series, error))
+
+	// Notes says what was left out.
+	Notes []string
+}
+
+var formats struct {
+	sync.Mutex
+	list []Format
+}
+
+// RegisterFormat makes Read, ReadFrom and Scan accept a format.
+func RegisterFormat(f Format) {
+	formats.Lock()
+	defer formats.Unlock()
+	formats.list = append(formats.list, f)
+}
+
+// unreadable says what to do about the files that are known not to be text.
+var unreadable = []struct{ magic, advice string }{
+	{"PAR1\x15", "a Parquet file needs the import of package datasets/parquet"},
+	{"PK\x03\x04", "an xlsx file needs the import of package datasets/xlsx, and other zip files must be unpacked"},
+	{"\xd0\xcf\x11\xe0", "this is an old or password-protected Office file; save it as xlsx or CSV"},
+	{"\xfd7zXZ", "this is an xz file; unpack it, or pipe it in with xzcat"},
+	{"BZh91AY&SY", "this is a bzip2 file; unpack it, or pipe it in with bzcat"},
+	{"%PDF-", "this is a PDF file, not a table"},
+	{"<!DOCTYPE html", "this is a web page, not a table; download the raw file"},
+}
+
+// detectFormat returns the input's registered format, or nil for text.
+func detectFormat(o *opening) (*Format, error) {
+	formats.Lock()
+	list := formats.list
+	formats.Unlock()
+	for _, f := range list {
+		if o.startsWith(f.Magic) {
+			return &f, nil
+		}
+	}
+	for _, u := range unreadable {
+		if o.startsWith(u.magic) {
+			return nil, errors.New(u.advice)
+		}
+	}
+	return nil, nil
+}
+
+func (s *source) openFormat(format *Format, in *input, p *plan) error {
+	file, size := s.random, in.size
+	if file == nil { // these formats keep their index at the end
+		copied := &spool{ctx: p.ctx, source: s.Reader}
+		s.closers = append(s.closers, copied.close)
+		if _, err := io.Copy(io.Discard, copied); err != nil {
+			return err
+		}
+		file, size = copied, copied.size
+	}
+	contents, err := format.Open(file, size)
+	if err != nil {
+		return err
+	}
+	s.found = contents.Notes
+	if contents.CSV != nil {
+		s.onClose(contents.CSV)
+		return s.openText(contents.CSV, p, ',')
+	}
+	b := &batches{contents: contents, ahead: contents.Next()}
+	s.chunker, s.width, s.decimal = b, len(contents.Names), decimalMark{mark: '.', settled: true}
+	if b.ahead == nil {
+		return errors.New("the file has no rows")
+	}
+	first, err := b.ahead()
+	if err != nil {
+		return err
+	}
+	b.ahead = func() ([]Series, error) { return first, nil }
+	s.sample.batch = b.ahead
+	return errors.Join(b.split(&s.sample), s.setNames(contents.Names, s.width))
+}
+
+// batches reads a format that has typed columns. Its lines are its rows.
+type batches struct {
+	contents Contents
+	ahead    func() ([]Series, error) // the next batch, fetched early to know the last one
+}
+
+func (b *batches) next(g *grid) error {
+	g.batch, b.ahead = b.ahead, b.contents.Next()
+	g.last = b.ahead == nil
+	return nil
+}
+
+func (b *batches) split(g *grid) error {
+	g.reset()
+	series, err := g.batch()
+	if err != nil {
+		return err
+	}
+	if len(series) == 0 || len(series) != len(b.contents.Names) {
+		return fmt.Errorf("a batch has %s, but the file has %d", counted(len(series), "column"), len(b.contents.Names))
+	}
+	g.series, g.span = series, series[0].rows()
+	for _, s := range series {
+		if s.rows() != g.span {
+			return fmt.Errorf("column %q has a different number of rows from the others", s.name)
+		}
+	}
+	for row := range g.span {
+		g.addRow(0, len(series), row)
+	}
+	return nil
+}

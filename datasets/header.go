@@ -1,0 +1,309 @@
+package datasets
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A top is what a file has above its data.
+type top struct {
+	header []string // nil if there is none
+	lines  int      // the lines before the first row of data
+	fields int      // the columns that a row may fill
+	width  int      // and those up to the last with a name or a value so far
+	found  []string
+}
+
+// A survey is a form with what its later rows say about each column.
+type survey struct {
+	*form
+	conventions *conventions
+	numeric     []bool // by field: it holds numbers or dates
+	width       int    // the fields up to the last that is filled
+}
+
+// findTop finds the header, if there is one, and the first row of data.
+func (f *form) findTop(p *plan) (t top, err error) {
+	if len(f.records) == 0 {
+		if f.err != nil {
+			return t, f.err
+		}
+		return t, errors.New("the file has no rows")
+	}
+	s := f.survey(p.conventions)
+	header, data := s.findHeader(p)
+	switch {
+	case p.opts.Header == HeaderYes && header < 0:
+		header, data = data, data+1
+	case p.opts.Header == HeaderNo && header >= 0:
+		header, data = -1, header
+	}
+	above := data
+	t.fields, t.width = f.width, s.width
+	if header >= 0 {
+		above = header
+		t.header = f.names(f.records[header])
+		if s.hasRowNames(header) {
+			t.header = slices.Insert(t.header, 0, "")
+		}
+		named := len(t.header)
+		for named > 0 && t.header[named-1] == "" {
+			named--
+		}
+		t.fields = max(named, min(len(t.header), f.width))
+		t.width = max(named, min(s.width, t.fields))
+	} else if err := s.checkAbove(data); err != nil && p.opts.Header == HeaderAuto {
+		return t, err
+	}
+	if above > 0 {
+		t.found = append(t.found, counted(above, "line")+" above the table left out")
+	}
+	if header < 0 && p.opts.Header == HeaderAuto {
+		t.found = append(t.found, "no header, so the columns are col1 to col"+strconv.Itoa(t.width))
+	} else if header >= 0 && data > header+1 {
+		t.found = append(t.found, "a row of units below the header left out")
+	}
+	if t.lines = f.span; header >= 0 && f.records[data-1]+1 < len(f.rows) {
+		t.lines = int(f.lines[f.records[data-1]+1])
+	} else if header < 0 {
+		t.lines = int(f.lines[f.records[data]])
+	} else if f.err != nil {
+		return t, f.err
+	}
+	return t, nil
+}
+
+func (f *form) survey(c *conventions) *survey {
+	s := &survey{form: f, conventions: c, numeric: make([]bool, f.width)}
+	var body []int
+	for _, row := range f.records {
+		if int(f.fields[row]) == f.width {
+			body = append(body, row)
+		}
+	}
+	if len(body) > 1 {
+		body = body[max(1, len(body)/3, len(body)-12):]
+	}
+	for field := range f.width {
+		var cells [classes]int
+		for _, row := range body {
+			cells[c.classify(f.cell(row, field))]++
+		}
+		values := cells[numberCell] + cells[dateCell]
+		s.numeric[field] = values > 0 && values >= cells[wordCell]
+	}
+	for _, row := range body {
+		s.width = max(s.width, f.filled(row))
+	}
+	s.width = max(s.width, 1)
+	return s
+}
+
+// names returns a row's cells as a header, without the # that NumPy puts before one.
+func (f *form) names(row int) []string {
+	cells := f.cells(row)
+	if f.separator == aligned && cells[0] == "#" && len(cells) > f.width {
+		return cells[1:]
+	}
+	cells[0] = strings.TrimPrefix(cells[0], "# ")
+	return cells
+}
+
+// spans reports whether a row has the table's width, give or take a separator at the end.
+func (f *form) spans(row int) bool {
+	fields, filled := int(f.fields[row]), f.filled(row)
+	if f.separator == aligned && f.cell(row, 0) == "#" {
+		filled--
+	}
+	return filled <= f.width && (fields >= f.width || fields == f.width-1 && f.lastIsEmpty())
+}
+
+func (f *form) lastIsEmpty() bool {
+	return !slices.ContainsFunc(f.records, func(row int) bool { return f.filled(row) >= f.width })
+}
+
+// findHeader returns the records that are the header, or -1, and the first of the data.
+func (s *survey) findHeader(p *plan) (header, data int) {
+	header, best := -1, 0
+	if s.matches > 0 {
+		header = s.header
+	}
+	for ; s.matches == 0 && data < len(s.records) && !s.isData(data); data++ {
+		if score := s.headerScore(data); score > best {
+			header, best = data, score
+		}
+	}
+	if !slices.Contains(s.numeric, true) && s.matches == 0 {
+		header, data = s.firstOfText(p)
+	}
+	if header >= 0 {
+		if data = header + 1; data+1 < len(s.records) && s.isUnits(s.records[data]) {
+			data++
+		}
+		return header, data
+	}
+	// Rows that are mostly gaps do not look like data, but they are.
+	for data = min(data, len(s.records)-1); data > 0 && s.spans(s.records[data-1]) && !s.isTitle(s.records[data-1]); {
+		data--
+	}
+	return -1, data
+}
+
+// isTitle reports whether a row is a comment, or a lone text above a wider table.
+func (s *survey) isTitle(row int) bool {
+	lone := s.width > 1 && s.filled(row) == 1 && s.conventions.classify(s.cell(row, 0)) == wordCell
+	return lone || s.isRemark(row)
+}
+
+// isData reports whether a record is surely data, in a table that has numbers or dates.
+func (s *survey) isData(record int) bool {
+	row := s.records[record]
+	if !s.spans(row) || s.isTitle(row) {
+		return false
+	}
+	var values []string
+	words, filled := 0, 0
+	for field, cell := range s.cells(row)[:min(s.width, int(s.fields[row]))] {
+		class := s.conventions.classify(cell)
+		if class != blankCell {
+			filled++
+		}
+		if s.numeric[field] && class == wordCell {
+			words++
+		} else if s.numeric[field] && class > markerCell {
+			values = append(values, cell)
+		}
+	}
+	return len(values) > 0 && 2*filled > s.width && !s.areNames(record, values, words)
+}
+
+// areNames reports whether the numbers in a record are names: years, wavelengths, or the
+// 0, 1, 2 that pandas writes. Words are its cells that are not numbers but lie above some.
+func (s *survey) areNames(record int, values []string, words int) bool {
+	rising, counting, previous := true, true, 0.0
+	for i, cell := range values {
+		n, ok := parseNumber(cell, '.')
+		rising = rising && ok && (i == 0 || n.value > previous)
+		counting = counting && cell == strconv.Itoa(int(n.value)) && (i == 0 || n.value == previous+1)
+		previous = n.value
+	}
+	if words > 0 {
+		return words >= len(values) || counting || rising && len(values) > 3
+	}
+	// Without a word to go by, the run must be long or be of years, and stand out from the next row.
+	years := previous > 1900 && previous < 2100 && len(values) > 1
+	if !counting || !years && (values[0] != "0" || len(values) < 3) || record+1 == len(s.records) {
+		return false
+	}
+	next := s.cells(s.records[record+1])
+	unlike := func(cell string) bool {
+		n, ok := parseNumber(cell, '.')
+		return isNumber(cell) && (!ok || strings.Contains(cell, ".") || years && (n.value < 1800 || n.value > 2200))
+	}
+	return len(values) > 5 || slices.ContainsFunc(next, unlike)
+}
+
+// headerScore rates a record above the data as the header. Zero is not one at all.
+func (s *survey) headerScore(record int) int {
+	row := s.records[record]
+	if !s.spans(row) && !s.hasRowNames(record) || s.isTitle(row) && (s.filled(row) == 1 && s.width > 1 || isFence(s.cell(row, 0))) {
+		return 0
+	}
+	names := map[string]bool{}
+	words, values := 0, 0
+	for field, cell := range s.names(row) {
+		if cell != "" {
+			names[cell] = true
+		}
+		if field < len(s.numeric) && s.numeric[field] {
+			if class := s.conventions.classify(cell); class == wordCell {
+				words++
+			} else if class > markerCell {
+				values++
+			}
+		}
+	}
+	if words == 0 && (values == 0 && !s.hasRowNames(record) || 2*len(names) <= s.width) {
+		return 0
+	}
+	score := 4 * len(names)
+	if !s.isRemark(row) {
+		score += 2
+	}
+	// Of two rows as full, the header has fewer numbers, and the next row right below it.
+	if values == 0 && record+1 < len(s.records) && s.records[record+1] == row+1 {
+		score++
+	}
+	return score
+}
+
+func isFence(cell string) bool { return strings.HasPrefix(cell, "```") }
+
+// firstOfText finds the header of a table with nothing but text: its first full row, unless
+// that row's cells come again below it.
+func (s *survey) firstOfText(p *plan) (header, data int) {
+	first := max(0, slices.IndexFunc(s.records, func(row int) bool { return s.spans(row) && !s.isTitle(row) }))
+	cells, repeated := s.cells(s.records[first]), 0
+	for field, cell := range cells {
+		if cell != "" && slices.ContainsFunc(s.records[first+1:], func(row int) bool { return field < int(s.fields[row]) && s.cell(row, field) == cell }) {
+			repeated++
+		}
+	}
+	if 2*repeated > len(cells) || p.expectsNoHeader() {
+		return -1, first
+	}
+	return first, first + 1
+}
+
+// isUnits reports whether a row holds units, such as "kg" or "(m/s)", or a rule of dashes.
+func (s *survey) isUnits(row int) bool {
+	units := 0
+	for field, cell := range s.cells(row) {
+		if cell == "" || cell == "-" {
+			continue
+		}
+		bracketed := strings.ContainsAny(cell[:1], "([") && strings.ContainsAny(cell[len(cell)-1:], ")]")
+		rule := len(cell) > 2 && strings.Trim(cell, "-:=+") == ""
+		short := field < len(s.numeric) && s.numeric[field] && len(cell) <= 8
+		if s.conventions.classify(cell) != wordCell || !bracketed && !rule && !short {
+			return false
+		}
+		if units++; bracketed || rule {
+			units++
+		}
+	}
+	return units > 1
+}
+
+// hasRowNames reports whether a record is a header one short of rows that start with a
+// name of their own, as R's write.table has it.
+func (s *survey) hasRowNames(record int) bool {
+	if row := s.records[record]; int(s.fields[row]) != s.form.width-1 || s.spans(row) || s.isTitle(row) {
+		return false
+	}
+	seen := map[string]bool{}
+	for _, row := range s.records[record+1:] {
+		name := s.cell(row, 0)
+		if int(s.fields[row]) != s.form.width || seen[name] || isNumber(name) && name == s.raw(row, 0) && name != strconv.Itoa(len(seen)+1) {
+			return false
+		}
+		seen[name] = true
+	}
+	return len(seen) > 1 && (s.separator != ',' || s.raw(s.records[record+1], 0) != s.cell(s.records[record+1], 0))
+}
+
+// checkAbove refuses to take for a title what is more likely a header of the wrong length.
+func (s *survey) checkAbove(data int) error {
+	if data == 0 {
+		return nil
+	}
+	row := s.records[data-1]
+	if s.fields[row] == 1 || s.isTitle(row) || s.records[data] != row+1 {
+		return nil
+	}
+	return errorAt(s.lines[row], fmt.Sprintf("%s has %s, but the rows below have %d; correct it, or pass over it with --skip",
+		quote(string(s.rowText(row))), counted(int(s.fields[row]), "field"), s.form.width))
+}

@@ -1,0 +1,125 @@
+package datasets
+
+import (
+	"strconv"
+	"sync"
+	"sync/atomic"
+)
+
+// A pipeline takes the chunks of one file through three steps, on several goroutines.
+// Only the middle step sees them one at a time and in order.
+type pipeline struct {
+	plan *plan
+	file *source
+	// steps returns what a new worker does with each chunk that it has split.
+	steps func(w *worker) steps
+
+	mu      sync.Mutex    // guards the file's cutter, and the next three
+	tail    chan struct{} // closed when the last chunk taken has had its turn
+	ended   bool
+	workers []*worker
+
+	wg     sync.WaitGroup
+	failed atomic.Bool
+	err    error // the first in the file's order
+}
+
+type steps struct {
+	before  func()
+	inOrder func() error
+	after   func()
+}
+
+// run processes the whole file.
+func (p *pipeline) run() error {
+	p.tail = make(chan struct{})
+	close(p.tail)
+	p.work(p.newWorker())
+	p.wg.Wait()
+	return p.err
+}
+
+func (p *pipeline) newWorker() *worker {
+	w := &worker{plan: p.plan, file: p.file, tallies: make([]tally, len(p.plan.columns))}
+	p.workers = append(p.workers, w)
+	return w
+}
+
+func (p *pipeline) work(w *worker) {
+	do := p.steps(w)
+	for {
+		turn, done, err := p.take(w)
+		if turn == nil {
+			return
+		}
+		if err == nil {
+			err = p.file.split(&w.grid)
+		}
+		if err == nil {
+			do.before()
+		}
+		<-turn
+		if p.err == nil {
+			p.err = p.advance(w, do, err)
+		}
+		ok := p.err == nil
+		p.failed.Store(!ok)
+		close(done)
+		if ok {
+			do.after()
+		}
+	}
+}
+
+// take loads the next chunk. Its turn comes when turn is closed, and ends by closing done.
+func (p *pipeline) take(w *worker) (turn, done chan struct{}, err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.ended || p.failed.Load() {
+		return nil, nil, nil
+	}
+	if err = p.plan.ctx.Err(); err == nil {
+		err = p.file.next(&w.grid)
+	}
+	p.ended = err != nil || w.last
+	if !p.ended && len(p.workers) < p.plan.threads { // a small file never starts a goroutine
+		another := p.newWorker()
+		p.wg.Go(func() { p.work(another) })
+	}
+	turn, p.tail = p.tail, make(chan struct{})
+	return turn, p.tail, err
+}
+
+// advance gives a chunk its turn, and moves on the file's line.
+func (p *pipeline) advance(w *worker, do steps, err error) error {
+	if err != nil {
+		if cancelled := p.plan.ctx.Err(); cancelled != nil {
+			return cancelled
+		}
+		return p.file.locate(err)
+	}
+	s := p.file
+	if s.emptyRows += w.empty; w.last && s.emptyRows > 0 {
+		s.found = append(s.found, counted(s.emptyRows, "empty row")+" left out")
+	}
+	for _, line := range w.footers {
+		s.found = append(s.found, "the totals on line "+strconv.Itoa(s.line+int(line))+" left out")
+	}
+	err = do.inOrder()
+	s.line += w.span
+	return err
+}
+
+// addPlaces records the lines of a grid's rows, the first of which is row base of a table.
+func (w *worker) addPlaces(places []place, base int) []place {
+	for r, line := range w.lines {
+		next := place{row: base + r, file: w.file.name, line: w.file.line + int(line)}
+		if r > 0 && line == w.lines[r-1]+1 {
+			continue
+		}
+		if n := len(places) - 1; n < 0 || places[n].file != next.file || places[n].line-places[n].row != next.line-next.row {
+			places = append(places, next)
+		}
+	}
+	return places
+}

@@ -1,0 +1,199 @@
+package datasets
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime/debug"
+)
+
+// Read reads files as one table, matching their columns by name. The path "-" is standard
+// input. A fault that is confined to one column is that column's Err, and not an error here.
+func Read(ctx context.Context, opts Options, paths ...string) (*Table, error) {
+	inputs, err := pathInputs(ctx, paths)
+	if err != nil {
+		return nil, err
+	}
+	return read(ctx, opts, inputs)
+}
+
+// ReadFrom is Read for the contents of one file. The name is for messages.
+func ReadFrom(ctx context.Context, r io.Reader, name string, opts Options) (*Table, error) {
+	return read(ctx, opts, []*input{readerInput(ctx, r, cmp.Or(name, memoryName))})
+}
+
+// errReplanned ends a pass that has shown its plan to be wrong.
+var errReplanned = errors.New("the plan has changed")
+
+// read makes passes until one agrees with its plan. Nearly always the first one does.
+// Reading again, rather than converting what is stored, recovers each cell as it was spelled.
+func read(ctx context.Context, opts Options, inputs []*input) (*Table, error) {
+	defer closeInputs(inputs)
+	p, err := newPlan(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	for {
+		attempt := &pass{plan: p, progress: newProgress(opts, inputs)}
+		t, err := attempt.read(inputs)
+		if err != errReplanned {
+			return t, err
+		}
+		if attempt.store.rows*len(attempt.columns) > largeTable {
+			debug.FreeOSMemory() // or both attempts would be resident at once
+		}
+	}
+}
+
+// largeTable is the number of cells from which a table's memory matters.
+const largeTable = 1 << 20
+
+func closeInputs(inputs []*input) {
+	for _, in := range inputs {
+		if in.stream != nil {
+			in.stream.close()
+		}
+	}
+}
+
+// A pass is one reading of all the files.
+type pass struct {
+	*builder
+	plan      *plan
+	progress  *progress
+	notes     []string
+	decimal   string
+	replanned bool
+}
+
+func (p *pass) read(inputs []*input) (*Table, error) {
+	for i, in := range inputs {
+		if err := p.readFile(in, i == len(inputs)-1); err != nil {
+			return nil, err
+		}
+	}
+	if p.plan.revise(p.tallies, p.dictionaries) || p.replanned {
+		return nil, errReplanned
+	}
+	name := tableName(inputs)
+	if p.store.rows == 0 {
+		return nil, errNoRows(name)
+	}
+	t := p.finish(name, p.plan.threads)
+	p.blame(t)
+	t.notes, t.spelling.Decimal = append(p.notes, p.columnNotes()...), p.decimal
+	return t, nil
+}
+
+func errNoRows(name string) error {
+	return fmt.Errorf("%s: there is a header but no rows; if that line is data, pass --no-header", name)
+}
+
+func tableName(inputs []*input) string {
+	if len(inputs) == 1 {
+		return inputs[0].name
+	}
+	return inputs[0].name + " and " + counted(len(inputs)-1, "more file")
+}
+
+func (p *pass) readFile(in *input, last bool) error {
+	s, err := p.plan.open(in)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	if p.builder == nil {
+		p.builder = newBuilder(p.plan)
+	}
+	line := &pipeline{plan: p.plan, file: s, steps: func(w *worker) steps {
+		var spans []span
+		return steps{
+			before: func() {},
+			inOrder: func() error {
+				if w.widest > s.width && len(p.plan.expected) == 0 {
+					return p.plan.widen(in, w.widest)
+				}
+				p.progress.report(s, in, w.last)
+				p.places = w.addPlaces(p.places, p.store.rows)
+				spans = p.reserve(w, last && w.last)
+				return nil
+			},
+			after: func() { p.fill(w, spans) },
+		}
+	}}
+	if err := line.run(); err != nil {
+		return err
+	}
+	p.endFile(in, s, line.workers)
+	return nil
+}
+
+// endFile gathers the workers' evidence.
+func (p *pass) endFile(in *input, s *source, workers []*worker) {
+	tallies := workers[0].tallies
+	for _, w := range workers[1:] {
+		mergeTallies(tallies, w.tallies)
+	}
+	if p.plan.settleMark(s, tallies) {
+		p.plan.marks[in], p.replanned = otherMark(s.decimal.mark), true
+	}
+	mergeTallies(p.tallies, tallies)
+	if s.decimal.proven && p.decimal == "" {
+		p.decimal = string(s.decimal.mark)
+	}
+	p.notes = append(p.notes, s.note()...)
+}
+
+func mergeTallies(dst, src []tally) {
+	for i := range dst {
+		dst[i].merge(&src[i])
+	}
+}
+
+// columnNotes names the columns whose values are not the numbers that the file shows.
+func (b *builder) columnNotes() (notes []string) {
+	var percentages []string
+	for i, c := range b.columns {
+		switch {
+		case c.Err != nil:
+		case c.Kind == Date && c.Layout != isoLayout && !b.plan.columns[i].fixedLayout:
+			notes = append(notes, fmt.Sprintf("column %q has dates like %s", c.Name, exampleDate(c.Layout)))
+		case b.tallies[i].units[0].unit == '%':
+			percentages = append(percentages, c.Name)
+		}
+	}
+	if len(percentages) > 0 {
+		notes = append(notes, "percentages in "+quoteList(percentages, 3)+" are read as fractions")
+	}
+	return notes
+}
+
+// progress tells Options.Progress how far a pass is.
+type progress struct {
+	tell          func(done, total int64)
+	before, total int64
+}
+
+func newProgress(opts Options, inputs []*input) *progress {
+	p := &progress{tell: opts.Progress}
+	for _, in := range inputs {
+		if p.total += in.size; in.stream != nil {
+			p.total = 0
+			break
+		}
+	}
+	return p
+}
+
+func (p *progress) report(s *source, in *input, last bool) {
+	done := p.before + s.done.Load()
+	if last {
+		done = max(done, p.before+in.size)
+		p.before = done
+	}
+	if p.tell != nil {
+		p.tell(done, p.total)
+	}
+}

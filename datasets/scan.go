@@ -1,0 +1,75 @@
+package datasets
+
+import "context"
+
+// Scan reads files as Read does, but hands their rows to each as a series of small tables,
+// in order and in constant memory. The calls do not overlap, and an error from one ends the scan.
+//
+// Every table has the same columns, but Levels and Err of its own. Kinds that Options.Expect
+// does not give are decided by the first rows. A file's notes come with its last table,
+// which may have no rows.
+func Scan(ctx context.Context, opts Options, each func(*Table) error, paths ...string) error {
+	inputs, err := pathInputs(ctx, paths)
+	if err != nil {
+		return err
+	}
+	defer closeInputs(inputs)
+	p, err := newPlan(ctx, opts)
+	if err != nil {
+		return err
+	}
+	s := scan{plan: p, each: each, progress: newProgress(opts, inputs)}
+	for _, in := range inputs {
+		if err := s.scanFile(in); err != nil {
+			return err
+		}
+	}
+	if s.rows == 0 {
+		return errNoRows(tableName(inputs))
+	}
+	return nil
+}
+
+type scan struct {
+	plan     *plan
+	each     func(*Table) error
+	progress *progress
+	rows     int
+}
+
+func (s *scan) scanFile(in *input) error {
+	if in.stream != nil {
+		in.stream.forget = true
+	}
+	file, err := s.plan.open(in)
+	if err != nil {
+		return err
+	}
+	defer file.close()
+	line := &pipeline{plan: s.plan, file: file, steps: func(w *worker) steps {
+		var b *builder
+		var t *Table
+		return steps{
+			before: func() {
+				b = newBuilder(s.plan)
+				w.tallies, w.proven = b.tallies, false
+				b.fill(w, b.reserve(w, true))
+				t = b.finish(file.name, 1)
+			},
+			inOrder: func() error {
+				s.progress.report(file, in, w.last)
+				s.plan.doubtMark(file, b.tallies)
+				b.places = w.addPlaces(nil, 0)
+				if b.blame(t); w.last {
+					t.notes = file.note()
+				}
+				if s.rows += t.rows; t.rows == 0 && (s.rows == 0 || t.notes == nil) {
+					return nil
+				}
+				return s.each(t)
+			},
+			after: func() {},
+		}
+	}}
+	return line.run()
+}

@@ -1,0 +1,228 @@
+package datasets
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+)
+
+// A source is an opened file whose form is known.
+type source struct {
+	*opening
+	chunker
+	name   string
+	names  []string
+	blank  []bool // by field: the header gave no name
+	width  int    // the fields that count; any after them have had neither name nor value
+	sparse bool
+	sample grid     // the first rows
+	line   int      // the line that the next chunk starts on
+	found  []string // what was detected or left out
+
+	decimal decimalMark
+	fields  []int // the field of each column of the plan
+	kept    []int // and of each column of Options.Keep
+
+	emptyRows int
+}
+
+// A chunker delivers a file's rows.
+type chunker interface {
+	// next loads the next chunk. It is called by one worker at a time.
+	next(g *grid) error
+	// split finds the chunk's cells. Workers call it concurrently.
+	split(g *grid) error
+}
+
+// sampleRows returns how many rows give the first guess at a file's types.
+func sampleRows(columns int) int { return min(max(20_000/max(columns, 1), 8), 200) }
+
+// openSource opens an input and works out its form.
+func (p *plan) openSource(in *input) (*source, error) {
+	o, err := in.open()
+	if err != nil {
+		return nil, fileError(in.name, err)
+	}
+	s := &source{opening: o, name: in.name, line: 1}
+	if err := s.detect(in, p); err != nil {
+		o.close()
+		return nil, s.locate(err)
+	}
+	return s, nil
+}
+
+// locate puts the file, and the line if it is known, in front of an error.
+func (s *source) locate(err error) error {
+	if at, ok := errors.AsType[*lineError](err); ok {
+		return fmt.Errorf("%s:%d: %s", s.name, s.line+at.line, at.message)
+	}
+	return fileError(s.name, err)
+}
+
+func (s *source) detect(in *input, p *plan) error {
+	if err := s.decompress(); err != nil {
+		return err
+	}
+	if format, err := detectFormat(s.opening); err != nil {
+		return err
+	} else if format != nil {
+		return s.openFormat(format, in, p)
+	}
+	text, err := decode(s.Reader, p.opts.Encoding)
+	if err != nil {
+		return err
+	}
+	return s.openText(text, p, p.separator)
+}
+
+// openText reads enough of a text to see its form. A separator of zero is to be detected.
+func (s *source) openText(text io.Reader, p *plan, separator byte) error {
+	h, err := readHead(text, p.opts.Skip, s.Size())
+	if err != nil {
+		return err
+	}
+	s.line += p.opts.Skip
+	if err := h.check(p.opts.Skip); err != nil {
+		return err
+	}
+	if separator == 0 && isLIBSVM(h.lines()) {
+		return s.openLIBSVM(h, p)
+	}
+	return s.openDelimited(h, p, separator)
+}
+
+// A head is the start of a text.
+type head struct {
+	text  []byte
+	whole bool      // nothing follows
+	rest  io.Reader // what does
+}
+
+// readHead passes over skip lines, and reads enough of the next ones to judge them.
+func readHead(r io.Reader, skip, size int) (*head, error) {
+	const enough = 16 // lines that are not comments
+	h := &head{rest: r}
+	for size++; ; size = max(2*len(h.text), 64<<10) {
+		var err error
+		if h.text, h.whole, err = fill(h.text, r, size); err != nil {
+			return nil, err
+		}
+		for ; skip > 0; skip-- {
+			_, rest := cutLine(h.text)
+			if len(rest) == 0 && !h.whole {
+				break
+			}
+			h.text = rest
+		}
+		lines := 0
+		for rest := h.lines(); len(rest) > 0 && lines < enough; {
+			var line []byte
+			if line, rest = cutLine(rest); len(line) > 0 && !isComment(line) {
+				lines++
+			}
+		}
+		if h.whole || skip == 0 && (lines == enough || lines > 1 && len(h.text) > 16<<20) {
+			return h, nil
+		}
+		if len(h.text) > 2*maxRowBytes {
+			return nil, errLongRow
+		}
+	}
+}
+
+// lines returns the head's whole lines.
+func (h *head) lines() []byte {
+	if h.whole {
+		return h.text
+	}
+	return h.text[:lineStart(h.text)]
+}
+
+func (h *head) check(skipped int) error {
+	first, _ := cutLine(h.text)
+	switch blank := len(bytes.TrimSpace(h.text)) == 0; {
+	case blank && skipped > 0:
+		return fmt.Errorf("--skip %d leaves no lines", skipped)
+	case blank:
+		return errors.New("the file is empty")
+	case bytes.Count(first, []byte{0}) > len(first)/4:
+		return errors.New("this is not UTF-8 text; if it is a table, name its encoding, such as --encoding utf-16le")
+	}
+	return nil
+}
+
+// cutter returns a cutter of the text that follows the head's first lines.
+func (h *head) cutter(lines int, p *plan) *cutter {
+	for range lines {
+		_, h.text = cutLine(h.text)
+	}
+	c := &cutter{text: io.MultiReader(bytes.NewReader(h.text), h.rest), size: p.opts.chunkBytes}
+	if c.size == 0 {
+		rowBytes := len(h.text) / (1 + countLines(h.text))
+		c.size = min(max(chunkBytes, chunkRows*rowBytes), 16<<20)
+		if h.whole {
+			c.text, c.size = bytes.NewReader(h.text), len(h.text)+1
+		}
+	}
+	return c
+}
+
+// takeSample splits the head's rows. Their faults wait until they are read in earnest.
+func (s *source) takeSample(h *head) {
+	s.sample.text, s.sample.last = append(s.sample.emptyText(len(h.text)), h.lines()...), h.whole
+	_ = s.split(&s.sample)
+}
+
+// setNames names the columns, making up those that are blank or repeated. A nil header is none.
+func (s *source) setNames(header []string, fields int) error {
+	if fields > maxColumns {
+		return fmt.Errorf("%d columns are more than the limit of %d", fields, maxColumns)
+	}
+	s.names, s.blank = make([]string, fields), make([]bool, fields)
+	owner := make(map[string]int, fields)
+	for i := min(len(header), fields) - 1; i >= 0; i-- {
+		s.names[i] = strings.Clone(tidy(header[i]))
+		owner[s.names[i]] = i
+	}
+	var renamed []string
+	copies := map[string]int{}
+	for i, name := range s.names {
+		if name != "" && owner[name] == i {
+			continue
+		}
+		if name == "" {
+			name, s.blank[i] = "col"+strconv.Itoa(i+1), header != nil
+		}
+		s.names[i] = name
+		for _, taken := owner[name]; taken; _, taken = owner[s.names[i]] {
+			copies[name]++
+			s.names[i] = name + "_" + strconv.Itoa(copies[name]+1)
+		}
+		if owner[s.names[i]] = i; s.names[i] != name {
+			renamed = append(renamed, s.names[i])
+		}
+	}
+	if len(renamed) > 0 {
+		s.found = append(s.found, "repeated column names became "+quoteList(renamed, 3))
+	}
+	return nil
+}
+
+// note returns the one note on how the file was read, if it was not plain.
+func (s *source) note() []string {
+	if len(s.found) == 0 {
+		return nil
+	}
+	return []string{s.name + ": " + strings.Join(s.found, "; ")}
+}
+
+// counted returns "1 line" or "2 lines".
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
