@@ -378,24 +378,24 @@ func softplusAVX512(value, slope, x []float64)
 //go:noescape
 func softplusAVX2(value, slope, x []float64)
 
-func addColumns(z []float64, columns [][]float64, centre, w []float64, ahead uintptr, pace int) {
+func addColumns(z []float64, columns [][]float64, centre, w []float64) {
 	switch active {
 	case pathAVX512:
-		addColumnsAVX512(z, columns, centre, w, ahead, pace)
+		addColumnsAVX512(z, columns, centre, w)
 	case pathAVX2:
-		addColumnsAVX2(z, columns, centre, w, ahead, pace)
+		addColumnsAVX2(z, columns, centre, w)
 	default:
-		addColumnsGo(z, columns, centre, w, ahead, pace)
+		addColumnsGo(z, columns, centre, w)
 	}
 }
 
 //go:noescape
-func addColumnsAVX512(z []float64, columns [][]float64, centre, w []float64, ahead uintptr, pace int)
+func addColumnsAVX512(z []float64, columns [][]float64, centre, w []float64)
 
 //go:noescape
-func addColumnsAVX2(z []float64, columns [][]float64, centre, w []float64, ahead uintptr, pace int)
+func addColumnsAVX2(z []float64, columns [][]float64, centre, w []float64)
 
-func dotColumns(g []float64, columns [][]float64, centre, u []float64, ahead uintptr, pace int) {
+func dotColumns(g []float64, columns [][]float64, centre, u, ahead []float64, pace int) {
 	switch active {
 	case pathAVX512:
 		dotColumnsAVX512(g, columns, centre, u, ahead, pace)
@@ -407,10 +407,10 @@ func dotColumns(g []float64, columns [][]float64, centre, u []float64, ahead uin
 }
 
 //go:noescape
-func dotColumnsAVX512(g []float64, columns [][]float64, centre, u []float64, ahead uintptr, pace int)
+func dotColumnsAVX512(g []float64, columns [][]float64, centre, u, ahead []float64, pace int)
 
 //go:noescape
-func dotColumnsAVX2(g []float64, columns [][]float64, centre, u []float64, ahead uintptr, pace int)
+func dotColumnsAVX2(g []float64, columns [][]float64, centre, u, ahead []float64, pace int)
 
 func outerProducts(c, a, b, bias []float64, rows, cols, depth, cStride, aStride, aStep, bStride int, add, relu bool) {
 	switch active {

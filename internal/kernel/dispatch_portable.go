@@ -92,11 +92,11 @@ func softplus(value, slope, x []float64) {
 	softplusGo(value, slope, x)
 }
 
-func addColumns(z []float64, columns [][]float64, centre, w []float64, ahead uintptr, pace int) {
-	addColumnsGo(z, columns, centre, w, ahead, pace)
+func addColumns(z []float64, columns [][]float64, centre, w []float64) {
+	addColumnsGo(z, columns, centre, w)
 }
 
-func dotColumns(g []float64, columns [][]float64, centre, u []float64, ahead uintptr, pace int) {
+func dotColumns(g []float64, columns [][]float64, centre, u, ahead []float64, pace int) {
 	dotColumnsGo(g, columns, centre, u, ahead, pace)
 }
 

@@ -22,10 +22,8 @@ func (p *Pool) summon(i int) {
 }
 
 // help is the life of helper i: it works, spins, sleeps and, left idle, exits.
-// A Run that it misses on its way out is finished by the others.
 func (p *Pool) help(i int) {
 	h := &p.helpers[i]
-	defer h.alive.Store(false)
 	idle := time.NewTimer(idleTime)
 	defer idle.Stop()
 	wanted := func() bool { return p.unclaimed.Load() > 0 }
@@ -34,7 +32,12 @@ func (p *Pool) help(i int) {
 			p.work(i + 1)
 		}
 		idle.Reset(idleTime)
-		if !h.sleep(wanted, idle.C) {
+		if h.sleep(wanted, idle.C) {
+			continue
+		}
+		// A Run that began just now saw this helper alive, and started no other.
+		h.alive.Store(false)
+		if !wanted() || !h.alive.CompareAndSwap(false, true) {
 			return
 		}
 	}
@@ -78,7 +81,7 @@ func (s *sleeper) sleep(ready func() bool, timeout <-chan time.Time) bool {
 	case <-s.alarm:
 		return true
 	case <-timeout:
-		return ready()
+		return false
 	}
 }
 

@@ -6,62 +6,85 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-const sliceHeader = 24
-
-// Both kernels take four columns at a time, and prefetch from ahead onwards at a steady rate:
-// pace bytes for each cache line that they read.
 func columnKernels() {
-	kernel("addColumns(z []float64, columns [][]float64, centre, w []float64, ahead uintptr, pace int)", addColumns)
-	kernel("dotColumns(g []float64, columns [][]float64, centre, u []float64, ahead uintptr, pace int)", dotColumns)
+	kernel("addColumns(z []float64, columns [][]float64, centre, w []float64)", addColumns)
+	kernel("dotColumns(g []float64, columns [][]float64, centre, u, ahead []float64, pace int)", dotColumns)
 }
 
-// A column is its address and its broadcast centre.
-type column struct {
-	cells  reg.Register
-	centre vec
+// A group is one column from each quarter of the list, or one of the few left over. Memory
+// serves four long streams far faster than it does four neighbouring columns.
+type group struct {
+	first reg.Register
+	size  int
 }
 
-// inGroups runs body on four columns at a time, then on the rest singly.
-// The address perColumn moves on by a float64 for each column.
-func inGroups(perColumn reg.Register, body func(group []column)) {
-	headers, centres, left := base("columns"), base("centre"), length("columns")
-	for _, size := range []int{4, 1} {
-		consume(left, size, func() {
-			group := make([]column, size)
-			for j := range group {
-				group[j] = column{clone(Mem{Base: headers, Disp: j * sliceHeader}), broadcast(Mem{Base: centres, Disp: 8 * j})}
-			}
-			body(group)
-			ADDQ(U32(size*sliceHeader), headers)
-			ADDQ(U32(size*8), centres)
-			ADDQ(U32(size*8), perColumn)
-		})
+// inGroups runs body on each group.
+func inGroups(body func(g group)) {
+	j := clone(U32(0))
+	consume(length("columns"), 4, func() {
+		body(group{j, 4})
+		INCQ(j)
+	})
+	SHLQ(U8(2), j)
+	left := length("columns")
+	SUBQ(j, left)
+	consume(left, 1, func() {
+		body(group{j, 1})
+		INCQ(j)
+	})
+}
+
+// each visits the group's elements in the named slice, which has one of size bytes for each column.
+func (g group) each(slice string, size int, visit func(element Mem)) {
+	element, quarter := GP64(), length("columns")
+	IMUL3Q(U32(size), g.first, element)
+	ADDQ(argument(Param(slice).Base()), element)
+	SHRQ(U8(2), quarter)
+	inBytes(quarter, size)
+	for k := range g.size {
+		if k > 0 {
+			ADDQ(quarter, element)
+		}
+		visit(Mem{Base: element})
 	}
 }
 
-// prefetcher returns what to call for each column that is read over a span.
+func (g group) scalars(slice string) (values []vec) {
+	g.each(slice, 8, func(element Mem) { values = append(values, broadcast(element)) })
+	return values
+}
+
+// centred returns a function that loads a span of the group's column k, less its centre.
+func (g group) centred() func(s span, k int) vec {
+	const sliceHeader = 24
+	centres := g.scalars("centre")
+	var columns []reg.Register
+	g.each("columns", sliceHeader, func(header Mem) { columns = append(columns, clone(header)) })
+	return func(s span, k int) vec { return s.load(columns[k]).sub(centres[k]) }
+}
+
+// prefetcher follows four streams, from the start of each quarter of ahead.
+// They move on by pace bytes for each cache line of a span.
 func prefetcher() func(span) {
-	ahead, pace := integer("ahead"), argument(Param("pace"))
+	ahead, gap, gap3 := base("ahead"), inBytes(length("ahead"), 8/4), inBytes(length("ahead"), 3*8/4)
 	return func(s span) {
 		for range s.vectors * target.bytes() / cacheLine {
-			PREFETCHT0(Mem{Base: ahead})
-			ADDQ(pace, ahead)
+			first := Mem{Base: ahead}
+			for _, stream := range []Mem{first, first.Idx(gap, 1), first.Idx(gap, 2), first.Idx(gap3, 1)} {
+				PREFETCHT0(stream)
+			}
+			ADDQ(argument(Param("pace")), ahead)
 		}
 	}
 }
 
 func addColumns() {
-	z, w, prefetch := base("z"), base("w"), prefetcher()
-	inGroups(w, func(group []column) {
-		weights := make([]vec, len(group))
-		for j := range weights {
-			weights[j] = broadcast(Mem{Base: w, Disp: 8 * j})
-		}
+	inGroups(func(g group) {
+		weights, column, z := g.scalars("w"), g.centred(), base("z")
 		each("z", 2, func(s span) {
 			total := s.load(z)
-			for j, c := range group {
-				prefetch(s)
-				total.addProduct(weights[j], s.load(c.cells).sub(c.centre))
+			for k, weight := range weights {
+				total.addProduct(weight, column(s, k))
 			}
 			s.store(z, total)
 		})
@@ -69,18 +92,21 @@ func addColumns() {
 }
 
 func dotColumns() {
-	g, u, prefetch := base("g"), base("u"), prefetcher()
-	inGroups(g, func(group []column) {
-		totals := accumulators(len(group), 2)
+	prefetch := prefetcher()
+	inGroups(func(g group) {
+		totals, column, u := accumulators(g.size, 2), g.centred(), base("u")
 		each("u", 2, func(s span) {
-			factor := s.load(u)
-			for j, c := range group {
+			if g.size == 4 {
 				prefetch(s)
-				totals[j].addProduct(factor, s.load(c.cells).sub(c.centre))
+			}
+			factor := s.load(u)
+			for k, total := range totals {
+				total.addProduct(factor, column(s, k))
 			}
 		})
-		for j, total := range totals {
-			VMOVSD(total.reduce(VADDPD), Mem{Base: g, Disp: 8 * j})
-		}
+		g.each("g", 8, func(element Mem) {
+			VMOVSD(totals[0].reduce(VADDPD), element)
+			totals = totals[1:]
+		})
 	})
 }

@@ -42,7 +42,7 @@ type input func() vec
 func functionKernels() {
 	function("relu", 4, func(x input) vec { return x().atLeast(zeros(1)) })
 	function("exp", 4, exp)
-	function("log", 2, logarithm)
+	function("log", 3, logarithm)
 	function("tanh", 4, tanh)
 	function("sigmoid", 4, func(x input) vec { return sigmoid(x, decay(x())) })
 	kernel("softplus(value, slope, x []float64)", softplus)
@@ -89,12 +89,13 @@ func sigmoid(x input, e vec) vec {
 // softplus uses log(1 + eˣ) = max(x, 0) + log(1 + e^−|x|).
 func softplus() {
 	value, slope, from := base("value"), base("slope"), base("x")
-	each("x", 3, func(s span) {
+	each("x", 4, func(s span) {
 		x := func() vec { return s.load(from) }
 		e := decay(x())
-		derivative := sigmoid(x, e)
-		s.store(value, log1p(e).add(x().atLeast(zeros(1))))
+		derivative, positive := sigmoid(x, e), x().atLeast(zeros(1))
 		s.store(slope, derivative)
+		s.store(value, positive) // waits there, for want of registers
+		s.store(value, log1p(e).add(s.load(value)))
 	})
 }
 
