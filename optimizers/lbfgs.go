@@ -10,9 +10,13 @@ import (
 
 // LBFGS is the limited-memory BFGS method with a strong Wolfe search. It starts
 // from Problem.Precondition, if there is one, and then tries the unit step first
-// even on its first iteration. It keeps 2·Memory vectors of history.
+// even on its first iteration.
+//
+// It honors a [Box], and an [L1] or [ElasticNet] penalty, by stepping within one
+// orthant at a time.
 type LBFGS struct {
-	// Memory is the number of past steps that shape the next. Zero means 10.
+	// Memory is the number of past steps that shape the next. Each costs two
+	// vectors. Zero means 10.
 	Memory int
 }
 
@@ -21,10 +25,15 @@ func (m LBFGS) Start(r *Run) (Stepper, error) {
 	if m.Memory < 0 {
 		return nil, fmt.Errorf("optimizers: LBFGS.Memory is %d; it must not be negative", m.Memory)
 	}
-	if r.problem.composite() {
-		return nil, errors.New("optimizers: LBFGS cannot honor Problem.Prox or Problem.Set; use GradientDescent or Nesterov")
+	if r.problem.composite() && r.separable == nil {
+		return nil, errors.New("optimizers: LBFGS can honor no Problem.Set but a Box, and no Problem.Prox but L1 or ElasticNet; use Nesterov or GradientDescent")
 	}
-	return &lbfgs{run: r, line: newLine(r), history: newHistory(r, cmp.Or(m.Memory, 10))}, nil
+	l := &lbfgs{run: r, line: newLine(r), history: newHistory(r, cmp.Or(m.Memory, 10))}
+	if r.separable != nil {
+		l.line.orthant = newOrthant(r)
+		l.history.free = l.line.orthant.free
+	}
+	return l, nil
 }
 
 type lbfgs struct {
@@ -48,24 +57,39 @@ func (l *lbfgs) Step(at *Point) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	l.history.add(l.line.move, at.Grad, l.line.to.Grad)
-	l.line.commit(at)
-	return l.line.Last, nil
+	line, y := l.line, l.line.dir
+	kernel.Sub(y, line.to.Grad, at.Grad)
+	if line.orthant != nil {
+		line.orthant.addRidge(y, line.move)
+	}
+	line.move, line.dir = l.history.exchange(line.move, y)
+	line.commit(at)
+	return line.Last, nil
 }
 
 func (l *lbfgs) search(at *Point) error {
-	dir := l.line.dir
-	kernel.Scale(dir, -1, at.Grad)
+	dir, slope, orthant := l.line.dir, at.Grad, l.line.orthant
+	var gradientStep float64
+	if orthant != nil {
+		slope = orthant.slope
+		orthant.steepest(slope, at)
+		gradientStep = cmp.Or(l.history.gradientStep(), firstStep(at, slope))
+		orthant.enter(at, gradientStep)
+	}
+	kernel.Scale(dir, -1, slope)
 	if err := l.history.solve(dir); err != nil {
 		return err
 	}
-	if !(kernel.Dot(dir, at.Grad) < 0) {
+	if l.history.count == 0 && l.run.problem.Precondition == nil {
+		kernel.Scale(dir, firstStep(at, slope), dir)
+	}
+	if orthant != nil {
+		orthant.complete(dir, at, gradientStep)
+	}
+	if !(kernel.Dot(dir, slope) < 0) {
 		return errNoStep
 	}
 	l.line.Guess = 1
-	if l.history.count == 0 && l.run.problem.Precondition == nil {
-		l.line.Guess = firstStep(at, dir)
-	}
 	return l.line.follow(at, Wolfe{})
 }
 

@@ -26,6 +26,8 @@ type Line struct {
 	dir      []float64
 	move     []float64                             // to.X − from.X
 	bend     func(x []float64, step float64) error // nil for a straight line
+	orthant  *orthant                              // if not nil, it confines the line, and trials are of F
+	clipped  bool                                  // the orthant cut the last trial short
 	headroom float64                               // how far below its recent values F is
 	step     float64                               // the last one tried
 	sloped   bool                                  // to.Grad is known
@@ -64,6 +66,14 @@ func (l *Line) Try(step float64) (Trial, error) { return l.try(step, false) }
 func (l *Line) TryWithGradient(step float64) (Trial, error) { return l.try(step, true) }
 
 func (l *Line) try(step float64, sloped bool) (Trial, error) {
+	t, err := l.trySmooth(step, sloped)
+	if l.orthant != nil && err == nil {
+		l.orthant.addPenalty(&t, l.from.X, l.move)
+	}
+	return t, err
+}
+
+func (l *Line) trySmooth(step float64, sloped bool) (Trial, error) {
 	t := Trial{Step: step, Change: math.Inf(1), Arrival: math.NaN()}
 	if err := l.place(step); err != nil {
 		return t, err
@@ -98,6 +108,7 @@ func (l *Line) place(step float64) error {
 	}
 	l.step = step
 	addScaled(l.to.X, l.from.X, step, l.dir)
+	l.clipped = l.orthant != nil && l.orthant.confine(l.to.X)
 	if l.bend != nil && allFinite(l.to.X) {
 		if err := l.bend(l.to.X, step); err != nil {
 			return err

@@ -6,6 +6,7 @@
 package optimizers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,29 +41,38 @@ var (
 type iterate struct {
 	Point
 	residual, gap float64
+	shortfall
+	multipliers []float64
 }
 
 func (it *iterate) set(other *iterate) {
 	it.Point.set(&other.Point)
-	it.residual, it.gap = other.residual, other.gap
+	it.residual, it.gap, it.shortfall = other.residual, other.gap, other.shortfall
+	copy(it.multipliers, other.multipliers)
 }
 
 // driver owns the loop of one run.
 type driver struct {
-	Run
-	stepper  Stepper
-	at, best iterate
-	progress progress
-	slope    []float64 // scratch for the proximal residual
-	began    time.Time
+	*Run
+	stepper     Stepper
+	multipliers *multipliers // nil without Problem.Constraints
+	at, best    iterate
+	progress    progress
+	converged   bool      // the best point meets a tolerance
+	slope       []float64 // scratch for slopeAt
+	forces      []float64
+	began       time.Time
 }
 
 func newDriver(ctx context.Context, p Problem, x0 []float64, opts Options) *driver {
-	d := &driver{Run: Run{ctx: ctx, problem: p, options: opts.withDefaults(&p), dim: len(x0)}, began: time.Now()}
+	d := &driver{Run: newRun(ctx, p, x0, opts.withDefaults(&p)), began: time.Now()}
 	for _, it := range []*iterate{&d.at, &d.best} {
 		*it = iterate{Point: *d.NewPoint(), residual: math.NaN(), gap: math.Inf(1)}
 		it.Smooth = math.NaN()
 		copy(it.X, x0)
+		if n := len(p.Constraints); n > 0 {
+			it.multipliers = make([]float64, n)
+		}
 	}
 	if p.composite() {
 		d.slope = d.vector()
@@ -70,28 +80,39 @@ func newDriver(ctx context.Context, p Problem, x0 []float64, opts Options) *driv
 	return d
 }
 
-func (d *driver) start() (err error) {
-	if err := errors.Join(d.problem.check(d.at.X), d.options.check(&d.problem)); err != nil {
+func (d *driver) start() error {
+	if err := cmp.Or(d.problem.check(d.at.X), d.options.check(&d.problem)); err != nil {
 		return err
 	}
-	if d.stepper, err = d.options.Method.Start(&d.Run); err != nil {
+	if err := d.startStepper(); err != nil {
 		return err
 	}
 	if d.options.Resume != nil {
 		return d.restore(d.options.Resume)
 	}
-	if d.problem.Set != nil {
-		if err := d.problem.Set.Project(d.at.X); err != nil {
-			return err
-		}
+	if err := ProxWithin(d.at.X, 0, nil, d.problem.Set); err != nil {
+		return err
 	}
+	copy(d.best.X, d.at.X)
 	if err := d.evaluateStart(); err != nil {
 		return err
 	}
-	d.startF = d.at.F()
+	d.startF, d.startSlope = d.at.F(), kernel.MaxAbs(d.at.Grad)
 	d.progress.begin(&d.at)
 	d.best.set(&d.at)
-	return d.observe(0)
+	return d.conclude(0)
+}
+
+func (d *driver) startStepper() (err error) {
+	if len(d.problem.Constraints) == 0 {
+		d.stepper, err = d.options.Method.Start(d.Run)
+		return err
+	}
+	l, err := startLagrangian(d.Run)
+	if err == nil {
+		d.stepper, d.multipliers, d.forces = l, l.multipliers, d.vector()
+	}
+	return err
 }
 
 func (d *driver) evaluateStart() error {
@@ -105,12 +126,16 @@ func (d *driver) evaluateStart() error {
 		return fmt.Errorf("optimizers: at the starting point F is %v and the largest gradient entry is %v; start where both are finite",
 			d.at.F(), kernel.MaxAbs(d.at.Grad))
 	}
-	return d.measure(&d.at)
+	if err := d.measure(&d.at); err != nil || finite(d.at.violation) {
+		return err
+	}
+	return errors.New("optimizers: at the starting point a constraint is not finite; start where it is")
 }
 
 // blind reports whether the run sees minibatch losses only.
 func (d *driver) blind() bool {
-	return false
+	_, stochastic := d.stepper.(*epochs)
+	return stochastic && d.options.BatchLossOnly
 }
 
 func (d *driver) step() error {
@@ -128,10 +153,22 @@ func (d *driver) step() error {
 		}
 	}
 	d.progress.note(&d.at)
-	if d.blind() || d.converged(&d.at) || d.at.betterThan(&d.best) {
+	return d.conclude(size)
+}
+
+// conclude judges a new iterate, keeps it if it is the best, and shows it to the observer.
+func (d *driver) conclude(size float64) error {
+	converged, err := d.meetsTolerance()
+	if d.converged = converged; converged || d.blind() || d.improved() {
 		d.best.set(&d.at)
 	}
-	return d.observe(size)
+	if err != nil {
+		return err
+	}
+	if err = d.observe(size); converged && errors.Is(err, ErrStop) {
+		return nil
+	}
+	return err
 }
 
 func (d *driver) observe(size float64) error {
@@ -147,7 +184,7 @@ func (d *driver) observe(size float64) error {
 // ending returns the reason to stop before the next step, if there is one.
 func (d *driver) ending() error {
 	switch {
-	case d.converged(&d.best):
+	case d.converged:
 		return errConverged
 	case d.progress.bottomless(d.at.F()):
 		return fmt.Errorf("%w: F falls without end, from %.3g to %.3g", ErrDiverged, d.startF, d.at.F())
@@ -165,15 +202,19 @@ func (d *driver) ending() error {
 }
 
 func (d *driver) result(err error) (Result, error) {
+	if errors.Is(err, ErrStalled) && d.atRoundingLevel() {
+		err = errConverged
+	}
 	res := Result{
+		Violation: d.best.violation, Multipliers: d.best.multipliers,
 		X: d.best.X, F: d.best.F(), Residual: d.best.residual, Gap: d.best.gap, Status: d.status(err),
 		Iterations: d.iteration, Evaluations: d.evaluations, Gradients: d.gradients,
 	}
 	if !math.IsNaN(res.Residual) {
 		res.Grad = d.best.Grad
 	}
-	if res.Status != Failed {
-		err = fmt.Errorf("%w: %s after %s", err, d.standing(), count(d.iteration, "iteration"))
+	if res.Status != Failed && !math.IsNaN(res.F) {
+		err = fmt.Errorf("%w: %s after %s", err, d.standing(res.Status), count(d.iteration, "iteration"))
 	}
 	res.Reason = err.Error()
 	if res.Status == Converged || res.Status == Completed {

@@ -1,6 +1,7 @@
 package optimizers
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -13,11 +14,17 @@ type Options struct {
 	// Method is the algorithm. If nil, one is chosen to suit the problem.
 	Method Method
 	// Tol ends the run as Converged once the residual is no larger: the largest
-	// gradient entry, the proximal residual, or Problem.Residual. Zero means
-	// 1e-8, unless GapTol is set, which then decides alone.
+	// gradient entry, the proximal residual, or Problem.Residual.
+	//
+	// Zero adapts to the scale of the problem: the run goes on until a move of
+	// about 1e-10 of x would account for the gradient. With Problem.Residual or
+	// Problem.Constraints zero means 1e-8, and with GapTol the gap decides alone.
 	Tol float64
 	// GapTol, if positive, ends the run as Converged once Problem.Gap is no larger.
 	GapTol float64
+	// ConstraintTol is the violation of Problem.Constraints that Converged
+	// allows, in their own units. Zero means 1e-8.
+	ConstraintTol float64
 	// MaxIter ends the run as IterationLimit. Zero means 10,000, or no limit
 	// when Epochs is set.
 	MaxIter int
@@ -53,8 +60,8 @@ type Record struct {
 
 func (o *Options) check(p *Problem) error {
 	switch {
-	case !(o.Tol >= 0 && o.GapTol >= 0):
-		return fmt.Errorf("optimizers: Tol (%v) and GapTol (%v) must be zero or positive", o.Tol, o.GapTol)
+	case !(o.Tol >= 0 && o.GapTol >= 0 && o.ConstraintTol >= 0):
+		return fmt.Errorf("optimizers: Tol (%v), GapTol (%v) and ConstraintTol (%v) must be zero or positive", o.Tol, o.GapTol, o.ConstraintTol)
 	case o.MaxIter < 0 || o.Epochs < 0:
 		return fmt.Errorf("optimizers: MaxIter (%d) and Epochs (%d) must be zero or positive", o.MaxIter, o.Epochs)
 	case o.GapTol > 0 && p.Gap == nil:
@@ -67,18 +74,17 @@ func (o Options) withDefaults(p *Problem) Options {
 	if o.Method == nil {
 		o.Method = defaultMethod(p)
 	}
-	if o.Tol == 0 && o.GapTol == 0 {
-		o.Tol = 1e-8
-	}
-	if o.MaxIter == 0 {
-		o.MaxIter = max(defaultMaxIter, o.Epochs)
-	}
+	o.ConstraintTol = cmp.Or(o.ConstraintTol, 1e-8)
+	o.MaxIter = cmp.Or(o.MaxIter, max(defaultMaxIter, o.Epochs))
 	return o
 }
 
 func defaultMethod(p *Problem) Method {
-	if p.composite() {
-		return GradientDescent{}
+	switch {
+	case p.Func == nil && p.Eval == nil:
+		return Adam{}
+	case p.composite() && separableTerms(p) == nil:
+		return Nesterov{}
 	}
 	return LBFGS{}
 }

@@ -45,13 +45,8 @@ func powerMethod(ctx context.Context, a Operator, n int, tol float64) (float64, 
 // quadratic it is the Lipschitz constant of the gradient. It uses Problem.HessAt
 // or Problem.Hess, or else differences of gradients.
 func Smoothness(ctx context.Context, p Problem, x []float64) (float64, error) {
-	if err := p.check(x); err != nil {
-		return math.NaN(), err
-	}
-	r := &Run{ctx: ctx, problem: p, dim: len(x)}
-	at := r.NewPoint()
-	copy(at.X, x)
-	if err := r.Evaluate(at); err != nil {
+	r, at, err := inspect(ctx, p, x)
+	if err != nil {
 		return math.NaN(), err
 	}
 	return r.smoothness(at)
@@ -62,31 +57,6 @@ func (r *Run) smoothness(at *Point) (float64, error) {
 	if err != nil {
 		return math.NaN(), err
 	}
-	beta, _, err := powerMethod(r.ctx, hessian, r.dim, 1e-6)
+	beta, _, err := powerMethod(r.ctx, hessian, r.dim, 1e-7)
 	return math.Abs(beta), err
-}
-
-// hessianAt returns the Hessian of f at an evaluated point, from the best source there is.
-func (r *Run) hessianAt(at *Point) (Operator, error) {
-	switch {
-	case r.problem.HessAt != nil:
-		return r.problem.HessAt(at.X)
-	case r.problem.Hess != nil:
-		hess := make([]float64, r.dim*r.dim)
-		return func(dst, v []float64) error {
-			for i := range dst {
-				dst[i] = kernel.Dot(hess[i*r.dim:][:r.dim], v)
-			}
-			return nil
-		}, r.problem.Hess(hess, at.X)
-	}
-	near, reach := r.NewPoint(), 1e-6*max(norm2(at.X), 1)
-	return func(dst, v []float64) error {
-		h := reach / nonzero(norm2(v))
-		addScaled(near.X, at.X, h, v)
-		err := r.Evaluate(near)
-		kernel.Sub(dst, near.Grad, at.Grad)
-		kernel.Scale(dst, 1/h, dst)
-		return err
-	}, nil
 }

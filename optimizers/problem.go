@@ -5,9 +5,9 @@ import (
 	"fmt"
 )
 
-// Problem describes F(x) = f(x) + Prox.Value(x), to be minimised over Set.
-// Only Func or Eval is required. A callback must not change x, nor keep any
-// slice that it is handed.
+// Problem describes F(x) = f(x) + Prox.Value(x), to be minimised over Set and
+// subject to Constraints. Only Func or Eval is required. A callback must not
+// change x, nor keep any slice that it is handed.
 type Problem struct {
 	// Func returns f(x).
 	Func func(x []float64) float64
@@ -36,6 +36,9 @@ type Problem struct {
 	Prox Penalty
 	// Set holds every iterate. The starting point is projected onto it.
 	Set Set
+	// Constraints need no projection, and hold only at the end. The method then
+	// minimises an augmented Lagrangian, once per iteration.
+	Constraints []Constraint
 
 	// Residual replaces the largest entry of slope as the number that is held
 	// to Options.Tol. slope is the gradient or, with Prox or Set, the proximal
@@ -94,7 +97,12 @@ func (p *Problem) check(x0 []float64) error {
 		}
 	}
 	if penalty, ok := p.Prox.(checker); ok {
-		return penalty.check(len(x0))
+		if err := penalty.check(len(x0)); err != nil {
+			return err
+		}
+	}
+	if set, ok := p.Set.(checker); ok {
+		return set.check(len(x0))
 	}
 	return nil
 }

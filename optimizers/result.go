@@ -13,6 +13,12 @@ type Result struct {
 	Residual float64   // what is held to Options.Tol; NaN if it is not known
 	Gap      float64   // Problem.Gap at X, or +Inf
 
+	// Violation is the most by which X fails one of Problem.Constraints.
+	Violation float64
+	// Multipliers has the Lagrange multiplier of each of Problem.Constraints, so
+	// that ∇f + Σ multiplier·∇c is zero. For [Inside] it is a length.
+	Multipliers []float64
+
 	Status Status
 	Reason string // one line, with the numbers
 

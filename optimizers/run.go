@@ -36,6 +36,8 @@ type Point struct {
 	Grad    []float64 // ∇f(X)
 	Smooth  float64   // f(X)
 	Penalty float64   // Problem.Prox at X
+
+	blur []float64 // the rounding error in Grad, if it comes from differences
 }
 
 // F returns the whole objective.
@@ -46,6 +48,7 @@ func (p *Point) finite() bool { return finite(p.F()) && allFinite(p.Grad) }
 func (p *Point) set(q *Point) {
 	copy(p.X, q.X)
 	copy(p.Grad, q.Grad)
+	copy(p.blur, q.blur)
 	p.Smooth, p.Penalty = q.Smooth, q.Penalty
 }
 
@@ -57,10 +60,32 @@ type Run struct {
 	options Options
 	dim     int
 
-	iteration, evaluations, gradients int
+	separable   *separable   // Prox and Set, if they act on each coordinate alone
+	differencer *differencer // nil if the problem has a gradient
+	typical     scales
+	tol         float64 // on the residual; 0 if the gap decides alone
 
-	startF  float64
-	shifted []float64 // scratch for finite differences
+	iteration, evaluations, gradients int
+	startF, startSlope                float64
+}
+
+func newRun(ctx context.Context, p Problem, x0 []float64, opts Options) *Run {
+	r := &Run{ctx: ctx, problem: p, options: opts, dim: len(x0), separable: separableTerms(&p), typical: typicalSizes(x0), tol: opts.Tol}
+	if p.Func != nil && p.Grad == nil {
+		r.differencer = newDifferencer(r.value, r.typical, r.box())
+	}
+	if opts.Tol == 0 && opts.GapTol == 0 {
+		r.tol = r.precision().absolute
+	}
+	return r
+}
+
+// box returns Problem.Set if it is a box, or else no bounds.
+func (r *Run) box() Box {
+	if set, ok := r.problem.Set.(boxed); ok {
+		return set.box()
+	}
+	return Box{}
 }
 
 // Context returns the context that was given to Minimize.
@@ -76,7 +101,19 @@ func (r *Run) Dim() int { return r.dim }
 func (r *Run) Iteration() int { return r.iteration }
 
 // NewPoint allocates a point at the origin, not yet evaluated.
-func (r *Run) NewPoint() *Point { return &Point{X: r.vector(), Grad: r.vector()} }
+func (r *Run) NewPoint() *Point {
+	p := &Point{X: r.vector(), Grad: r.vector()}
+	if r.differencer != nil {
+		p.blur = r.vector()
+	}
+	return p
+}
+
+func (r *Run) pointAt(x []float64) (*Point, error) {
+	p := r.NewPoint()
+	copy(p.X, x)
+	return p, r.Evaluate(p)
+}
 
 func (r *Run) vector() []float64 { return make([]float64, r.dim) }
 
@@ -108,6 +145,8 @@ func (r *Run) penalty(x []float64) float64 {
 	return r.problem.Prox.Value(x)
 }
 
+func (r *Run) value(x []float64) (float64, error) { return r.call(nil, x) }
+
 // call is the one place where the whole objective is called.
 func (r *Run) call(grad, x []float64) (float64, error) {
 	if err := r.ctx.Err(); err != nil {
@@ -137,21 +176,5 @@ func (r *Run) addGradient(p *Point) error {
 		r.problem.Grad(p.Grad, p.X)
 		return nil
 	}
-	if r.shifted == nil {
-		r.shifted = r.vector()
-	}
-	copy(r.shifted, p.X)
-	return differences(p.Grad, r.shifted, func(x []float64) (float64, error) { return r.call(nil, x) })
-}
-
-// Prox replaces x by the point z of Problem.Set that minimises
-// step·Problem.Prox(z) + |z−x|²/2. With neither, it does nothing.
-func (r *Run) Prox(x []float64, step float64) error {
-	if r.problem.Prox != nil {
-		r.problem.Prox.Prox(x, step)
-	}
-	if r.problem.Set != nil {
-		return r.problem.Set.Project(x)
-	}
-	return nil
+	return r.differencer.gradient(p.Grad, p.blur, p.X, p.Smooth)
 }

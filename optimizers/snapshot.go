@@ -45,8 +45,16 @@ func (s *State) Vectors(vectors ...[]float64) {
 	}
 }
 
+func (s *State) flag(b *bool) {
+	var w uint64
+	if *b {
+		w = 1
+	}
+	*b = s.word(w) == 1
+}
+
 func (s *State) point(p *Point) {
-	s.Vectors(p.X, p.Grad)
+	s.Vectors(p.X, p.Grad, p.blur)
 	s.Floats(&p.Smooth, &p.Penalty)
 }
 
@@ -89,11 +97,14 @@ func (d *driver) restore(snapshot []byte) error {
 func (d *driver) state(s *State) {
 	p := &d.progress
 	s.Ints(&d.iteration, &d.evaluations, &d.gradients, &p.idle, &p.rising)
-	s.Floats(&d.startF, &p.scale, &p.lowF, &p.lowResidual, &p.lastF)
+	s.Floats(&d.startF, &d.startSlope, &d.tol, &p.scale, &p.lowF, &p.lowResidual, &p.lastF)
 	for _, it := range []*iterate{&d.at, &d.best} {
 		s.point(&it.Point)
-		s.Floats(&it.residual, &it.gap)
+		s.Floats(&it.residual, &it.gap, &it.violation, &it.unmet)
+		s.Vectors(it.multipliers)
 	}
+	s.Vectors(d.typical)
+	s.flag(&d.converged)
 	if stepper, ok := d.stepper.(Stateful); ok {
 		stepper.State(s)
 	}

@@ -21,19 +21,22 @@ const (
 // subgradient and stochastic methods. It is never ended for lack of progress.
 type Noisy interface{ Noisy() }
 
-// measure finds the residual and the gap of an evaluated point.
-func (d *driver) measure(it *iterate) (err error) {
-	slope := it.Grad
-	if d.problem.composite() {
-		slope = d.slope
-		if err := d.proximalResidual(slope, &it.Point); err != nil {
-			return err
-		}
+// measure finds the residual, the gap and the shortfall of an evaluated point.
+func (d *driver) measure(it *iterate) error {
+	slope, err := d.slopeAt(&it.Point)
+	if err != nil {
+		return err
 	}
 	if d.problem.Residual == nil {
-		it.residual = kernel.MaxAbs(slope)
+		it.residual = max(kernel.MaxAbs(slope), kernel.MaxAbs(it.blur))
 	} else if it.residual, err = d.problem.Residual(it.X, slope, it.F()); err != nil {
 		return err
+	}
+	if d.multipliers != nil {
+		d.multipliers.report(it.multipliers)
+		if it.shortfall, err = d.multipliers.shortfall(it.X); err != nil {
+			return err
+		}
 	}
 	if d.problem.Gap != nil {
 		it.gap, err = d.problem.Gap(it.X, it.Grad, it.F())
@@ -41,24 +44,47 @@ func (d *driver) measure(it *iterate) (err error) {
 	return err
 }
 
+// slopeAt returns the vector that is zero at a solution. It may be scratch.
+func (d *driver) slopeAt(at *Point) ([]float64, error) {
+	p := *at
+	if d.multipliers != nil {
+		copy(d.forces, p.Grad)
+		d.multipliers.addForces(d.forces, p.X)
+		p.Grad = d.forces
+	}
+	switch {
+	case d.separable != nil:
+		d.separable.steepest(d.slope, &p)
+		return d.slope, nil
+	case d.problem.composite():
+		return d.slope, d.proximalResidual(d.slope, &p)
+	}
+	return p.Grad, nil
+}
+
 // proximalResidual stores (x − prox(x − t∇f))/t in dst. The step t moves x by a
 // small share of its length, so the answer has the gradient's units at any scale.
 func (r *Run) proximalResidual(dst []float64, p *Point) error {
 	length := nonzero(kernel.MaxAbs(p.X))
-	t := 0x1p-10 * length / nonzero(max(kernel.MaxAbs(p.Grad), p.Penalty/length))
+	t := min(0x1p-10*length/nonzero(max(kernel.MaxAbs(p.Grad), p.Penalty/length)), math.MaxFloat64)
 	addScaled(dst, p.X, -t, p.Grad)
 	if err := r.Prox(dst, t); err != nil {
 		return err
 	}
-	kernel.Sub(dst, p.X, dst)
-	kernel.Scale(dst, 1/t, dst)
+	for i, x := range p.X {
+		dst[i] = (x - dst[i]) / t
+	}
 	return nil
 }
 
-func (d *driver) converged(it *iterate) bool { return d.withinTol(it) || d.withinGapTol(it) }
-
-func (d *driver) withinTol(it *iterate) bool {
-	return d.options.Tol > 0 && it.residual <= d.options.Tol
+func (d *driver) meetsTolerance() (bool, error) {
+	if !(d.at.unmet <= d.options.ConstraintTol) {
+		return false, nil
+	}
+	if d.withinGapTol(&d.at) {
+		return true, nil
+	}
+	return d.withinTol()
 }
 
 func (d *driver) withinGapTol(it *iterate) bool {
@@ -66,27 +92,36 @@ func (d *driver) withinGapTol(it *iterate) bool {
 }
 
 // standing says how the best point compares with the tolerance.
-func (d *driver) standing() string {
+func (d *driver) standing(status Status) string {
 	switch it := &d.best; {
-	case math.IsNaN(it.F()):
-		return "F is not known"
 	case math.IsNaN(it.residual):
 		return fmt.Sprintf("F is %.6g", it.F())
+	case it.violation > d.options.ConstraintTol:
+		return fmt.Sprintf("a constraint is violated by %.1e", it.violation)
 	case d.withinGapTol(it):
 		return fmt.Sprintf("gap %.1e is within tolerance %.1e", it.gap, d.options.GapTol)
-	case d.withinTol(it):
-		return fmt.Sprintf("residual %.1e is within tolerance %.1e", it.residual, d.options.Tol)
-	case d.options.Tol == 0:
+	case d.tol == 0 && d.options.GapTol > 0:
 		return fmt.Sprintf("gap %.1e is above tolerance %.1e", it.gap, d.options.GapTol)
+	case it.residual <= d.tol && status == Converged:
+		return fmt.Sprintf("residual %.1e is within tolerance %.1e", it.residual, d.tol)
+	case status == Converged:
+		return fmt.Sprintf("residual %.1e is as low as rounding allows", it.residual)
+	case it.residual <= d.tol:
+		return fmt.Sprintf("residual %.1e is small but x has not settled", it.residual)
 	default:
-		return fmt.Sprintf("residual %.1e is above tolerance %.1e", it.residual, d.options.Tol)
+		return fmt.Sprintf("residual %.1e is above tolerance %.1e", it.residual, d.tol)
 	}
 }
 
-// betterThan prefers the lower F or, where rounding hides the difference, the lower residual.
-func (it *iterate) betterThan(other *iterate) bool {
-	rise := it.F() - other.F()
-	return rise <= 0 || rise <= flat*math.Abs(other.F()) && it.residual < other.residual
+// improved reports whether the current point beats the best: by meeting the
+// constraints, then by F, and where rounding hides that, by its residual.
+func (d *driver) improved() bool {
+	at, best := &d.at, &d.best
+	if max(at.violation, best.violation) > d.options.ConstraintTol {
+		return at.violation <= best.violation
+	}
+	rise, noise := at.F()-best.F(), flat*math.Abs(best.F())
+	return rise <= 0 || rise <= noise && at.residual < best.residual
 }
 
 // progress watches for a run that has stopped improving.

@@ -28,6 +28,9 @@ type knot struct{ step, value, slope float64 }
 // Search implements [Search]. The best step so far and one beyond the minimum
 // form a bracket, which cubic interpolation narrows.
 func (w Wolfe) Search(line *Line) error {
+	if line.Bent() {
+		return line.descend(line.Guess, 0)
+	}
 	decrease, curvature := cmp.Or(w.Decrease, defaultDecrease), cmp.Or(w.Curvature, 0.9)
 	best, far := knot{}, knot{step: math.Inf(1)}
 	for step, trials := line.Guess, 1; ; trials++ {
@@ -46,7 +49,7 @@ func (w Wolfe) Search(line *Line) error {
 		switch {
 		case !t.sufficient(decrease) || here.value >= best.value:
 			far = here
-		case line.Bent() || math.Abs(t.Arrival) <= -curvature*t.Linear || trials >= maxWolfeTrials:
+		case line.clipped || math.Abs(t.Arrival) <= -curvature*t.Linear || trials >= maxWolfeTrials:
 			return nil
 		case here.slope*(far.step-best.step) >= 0:
 			best, far = here, best

@@ -1,0 +1,171 @@
+package optimizers
+
+import (
+	"errors"
+	"math"
+
+	"github.com/descent/descent/internal/kernel"
+)
+
+// A Constraint is an [Inequality], an [Equality] or [Inside].
+type Constraint interface {
+	bind(r *Run) (*condition, error)
+}
+
+// Inequality is the smooth [Constraint] Func(x) ≤ 0. Without Grad, Func is differenced.
+type Inequality struct {
+	Func func(x []float64) float64
+	Grad func(grad, x []float64)
+}
+
+// Equality is the smooth [Constraint] Func(x) = 0. Without Grad, Func is differenced.
+type Equality Inequality
+
+// Inside is the [Constraint] that x lies in a set. It serves where x must lie in
+// several sets whose intersection has no projection.
+type Inside struct{ Set Set }
+
+// A condition is a constraint in one run, in the form c(x) ∈ target.
+type condition struct {
+	c      func(dst, x []float64)
+	pull   func(grad, x, y []float64) // adds y·∇c(x) to grad
+	target Set
+
+	multiplier     []float64
+	scale          float64   // about |∇c|, so that constraints weigh alike
+	value, nearest []float64 // scratch
+}
+
+func newCondition(size int, target Set) *condition {
+	return &condition{target: target, scale: 1,
+		multiplier: make([]float64, size), value: make([]float64, size), nearest: make([]float64, size)}
+}
+
+func (c Inequality) bind(r *Run) (*condition, error) { return c.within(r, Box{Upper: []float64{0}}) }
+
+func (c Equality) bind(r *Run) (*condition, error) {
+	return Inequality(c).within(r, Box{Lower: []float64{0}, Upper: []float64{0}})
+}
+
+func (c Inequality) within(r *Run, target Box) (*condition, error) {
+	if c.Func == nil {
+		return nil, errors.New("optimizers: an Inequality or Equality needs a Func")
+	}
+	gradient, normal := c.Grad, r.vector()
+	if gradient == nil {
+		gradient = numericGradient(c.Func, r.typical, r.box())
+	}
+	cond := newCondition(1, target)
+	cond.c = func(dst, x []float64) { dst[0] = c.Func(x) }
+	cond.pull = func(grad, x, y []float64) {
+		if y[0] != 0 {
+			gradient(normal, x)
+			kernel.Axpy(grad, y[0], normal)
+		}
+	}
+	return cond, nil
+}
+
+func (c Inside) bind(r *Run) (*condition, error) {
+	if c.Set == nil {
+		return nil, errors.New("optimizers: Inside needs a Set")
+	}
+	cond := newCondition(r.dim, c.Set)
+	cond.c = func(dst, x []float64) { copy(dst, x) }
+	cond.pull = func(grad, _, y []float64) { kernel.Axpy(grad, 1, y) }
+	return cond, c.Set.Project(r.vector())
+}
+
+// overshoot returns z − P(z) for z = c(x) + shift·multiplier, where P projects onto
+// the target. The vector is scratch.
+func (c *condition) overshoot(x []float64, shift float64) ([]float64, error) {
+	c.c(c.value, x)
+	kernel.Axpy(c.value, shift, c.multiplier)
+	if !allFinite(c.value) {
+		fill(c.value, math.NaN())
+		return c.value, nil
+	}
+	copy(c.nearest, c.value)
+	err := c.target.Project(c.nearest)
+	kernel.Sub(c.value, c.value, c.nearest)
+	return c.value, err
+}
+
+// multipliers is the state of an augmented Lagrangian,
+//
+//	F(x) + Σ ρ/2 · distance(c(x) + multiplier/ρ, target)²
+type multipliers struct {
+	conditions []*condition
+	rho        float64
+}
+
+func (m *multipliers) weight(c *condition) float64 { return m.rho / (c.scale * c.scale) }
+
+// augment returns the added terms at x and, unless grad is nil, adds their gradient.
+func (m *multipliers) augment(grad, x []float64) (float64, error) {
+	sum := 0.0
+	for _, c := range m.conditions {
+		rho := m.weight(c)
+		over, err := c.overshoot(x, 1/rho)
+		if err != nil {
+			return sum, err
+		}
+		if sum += rho / 2 * kernel.Dot(over, over); grad != nil {
+			kernel.Scale(over, rho, over)
+			c.pull(grad, x, over)
+		}
+	}
+	return sum, nil
+}
+
+// update sets the multipliers to the forces that the added terms exert at x.
+func (m *multipliers) update(x []float64) error {
+	for _, c := range m.conditions {
+		over, err := c.overshoot(x, 1/m.weight(c))
+		if err != nil {
+			return err
+		}
+		kernel.Scale(c.multiplier, m.weight(c), over)
+	}
+	return nil
+}
+
+// A shortfall says how far a point is from meeting the constraints.
+type shortfall struct {
+	violation float64 // the largest, in the constraints' own units
+	unmet     float64 // the same, counting also slack where a multiplier still pushes
+	distance  float64 // unmet in the units of x
+}
+
+func (m *multipliers) shortfall(x []float64) (s shortfall, err error) {
+	for _, c := range m.conditions {
+		over, err := c.overshoot(x, 0)
+		if err != nil {
+			return s, err
+		}
+		s.violation = max(s.violation, kernel.MaxAbs(over))
+		if over, err = c.overshoot(x, 1/m.weight(c)); err != nil {
+			return s, err
+		}
+		kernel.Axpy(over, -1/m.weight(c), c.multiplier)
+		s.unmet = max(s.unmet, s.violation, kernel.MaxAbs(over))
+		s.distance = max(s.distance, kernel.MaxAbs(over)/c.scale)
+	}
+	return s, nil
+}
+
+// addForces turns ∇f into the gradient of the Lagrangian.
+func (m *multipliers) addForces(grad, x []float64) {
+	for _, c := range m.conditions {
+		c.pull(grad, x, c.multiplier)
+	}
+}
+
+// report stores each constraint's multiplier in dst: for a set, its length.
+func (m *multipliers) report(dst []float64) {
+	for i, c := range m.conditions {
+		if dst[i] = norm2(c.multiplier); len(c.multiplier) == 1 {
+			dst[i] = c.multiplier[0]
+		}
+	}
+}

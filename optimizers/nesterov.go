@@ -1,0 +1,110 @@
+package optimizers
+
+import (
+	"errors"
+	"math"
+
+	"github.com/descent/descent/internal/kernel"
+)
+
+// Nesterov is accelerated gradient descent, or FISTA with a penalty or a set.
+// Each step is taken from a point ahead of x, along its momentum.
+type Nesterov struct {
+	// Step is a fixed step, at most 1/β. Zero finds steps by backtracking.
+	Step float64
+	// NoRestart keeps the momentum even when it points uphill, and never lets
+	// the step grow. That is the textbook method, and usually slower.
+	NoRestart bool
+}
+
+// Start implements [Method].
+func (m Nesterov) Start(r *Run) (Stepper, error) {
+	n := &nesterov{settings: m, run: r, line: newProximalLine(r), ahead: r.NewPoint(), velocity: r.vector(), t: 1}
+	err := checkPositive("Nesterov.Step", m.Step)
+	if m.NoRestart {
+		return rippling{n}, err
+	}
+	return n, err
+}
+
+type nesterov struct {
+	settings Nesterov
+	run      *Run
+	line     *Line
+	ahead    *Point
+	velocity []float64 // the last move of x
+
+	t, momentum float64
+}
+
+// rippling is Nesterov's method without restarts, under which F goes in waves.
+type rippling struct{ *nesterov }
+
+func (rippling) Noisy() {}
+
+func (n *nesterov) Step(at *Point) (float64, error) {
+	if n.run.iteration == 0 {
+		n.line.Guess = firstStep(at, at.Grad)
+	}
+	err := n.stepAhead(at)
+	if errors.Is(err, errNoStep) && n.momentum > 0 {
+		n.restart()
+		err = n.stepAhead(at)
+	}
+	if err != nil {
+		return 0, err
+	}
+	kernel.Sub(n.velocity, n.line.to.X, at.X)
+	next := (1 + math.Sqrt(1+4*n.t*n.t)) / 2
+	n.t, n.momentum = next, (n.t-1)/next
+	uphill := kernel.Dot(n.velocity, n.line.move) < 0 || n.line.to.F()-at.F() > flat*math.Abs(at.F())
+	if uphill && !n.settings.NoRestart {
+		n.restart()
+	}
+	n.line.commit(at)
+	return n.line.Last, nil
+}
+
+func (n *nesterov) restart() { n.t, n.momentum = 1, 0 }
+
+// stepAhead takes a gradient step from where the momentum leads.
+func (n *nesterov) stepAhead(at *Point) error {
+	from := at
+	if n.momentum > 0 {
+		from = n.ahead
+		addScaled(from.X, at.X, n.momentum, n.velocity)
+		if err := n.run.Evaluate(from); err != nil {
+			return err
+		}
+		if !finite(from.Smooth) || !allFinite(from.Grad) {
+			return errNoStep
+		}
+	}
+	kernel.Scale(n.line.dir, -1, from.Grad)
+	return n.line.follow(from, n)
+}
+
+// Search halves the step until f lies under its quadratic model. Where f lies
+// well under, the next step starts longer.
+func (n *nesterov) Search(line *Line) error {
+	if n.settings.Step > 0 {
+		return line.take(n.settings.Step)
+	}
+	for step := line.Guess; ; step /= 2 {
+		t, err := line.TryWithGradient(step)
+		if err != nil {
+			return err
+		}
+		if t.underModel() {
+			if line.Guess = step; !n.settings.NoRestart && t.Change-t.Linear <= t.Squared/(4*step) {
+				line.Guess *= 1.25
+			}
+			return nil
+		}
+	}
+}
+
+func (n *nesterov) State(s *State) {
+	s.Floats(&n.t, &n.momentum, &n.line.Guess)
+	s.Vectors(n.velocity)
+}
