@@ -9,9 +9,8 @@ import (
 )
 
 // Learn returns the schema of the given columns, and of a LIBSVM table's indices,
-// from the rows that have weight. With baselines, each text column's first level
-// gets no input.
-func Learn(rows Rows, columns []*datasets.Column, baselines bool) (*datasets.Schema, error) {
+// from the rows that have weight.
+func Learn(rows Rows, columns []*datasets.Column) (*datasets.Schema, error) {
 	m, err := New(rows, &datasets.Schema{}, Shape{})
 	if err != nil {
 		return nil, err
@@ -42,7 +41,7 @@ func Learn(rows Rows, columns []*datasets.Column, baselines bool) (*datasets.Sch
 					f.Levels, f.Shares = append(f.Levels, c.Levels[code]), append(f.Shares, share)
 				}
 			}
-			f.Baseline, shares = baselines, shares[len(c.Levels):]
+			shares = shares[len(c.Levels):]
 		} else {
 			f.Mean, f.Deviation, f.Indicator = spreads[0].Mean, spreads[0].Deviation, spreads[0].Gaps
 			if f.Deviation == 0 {

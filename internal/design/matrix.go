@@ -1,6 +1,9 @@
 package design
 
 import (
+	"fmt"
+	"strings"
+
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/kernel"
 )
@@ -50,6 +53,14 @@ func (m *Matrix) With(rows Rows) (*Matrix, error) {
 	return &view, view.weigh()
 }
 
+// Bare returns the same rows with the intercept as their only input.
+func (m *Matrix) Bare() *Matrix {
+	bare := *m
+	bare.layout, bare.workspace, bare.Entries = &layout{intercept: true}, newWorkspace(m.Workers()), 1
+	bare.layout.addDense(0, 1)
+	return &bare
+}
+
 // Sample returns a view of about one block in every, spread across the table. Real
 // files are sorted and periodic, so the place within each stretch varies.
 func (m *Matrix) Sample(every int) (*Matrix, error) {
@@ -58,10 +69,19 @@ func (m *Matrix) Sample(every int) (*Matrix, error) {
 	}
 	view := *m
 	view.blocks = []int{}
-	for first := 0; first < m.rows.Table.Blocks(); first += every {
-		if block := first + int(mix(uint64(first))%uint64(every)); block < m.rows.Table.Blocks() {
-			view.blocks = append(view.blocks, block)
+	blocks := m.rows.Table.Blocks()
+	if m.blocks != nil {
+		blocks = len(m.blocks)
+	}
+	for first := 0; first < blocks; first += every {
+		block := first + int(mix(uint64(first))%uint64(every))
+		if block >= blocks {
+			break
 		}
+		if m.blocks != nil {
+			block = m.blocks[block]
+		}
+		view.blocks = append(view.blocks, block)
 	}
 	return &view, view.weigh()
 }
@@ -112,6 +132,18 @@ type Mismatch struct {
 	Column string
 	// Respelled cells equal a known level up to case or a final period. Unseen ones do not.
 	Respelled, Unseen int
+}
+
+// String says what became of the cells.
+func (m Mismatch) String() string {
+	var parts []string
+	if m.Respelled > 0 {
+		parts = append(parts, fmt.Sprintf("%d matched a known level up to case or a final period", m.Respelled))
+	}
+	if m.Unseen > 0 {
+		parts = append(parts, fmt.Sprintf("%d had an unseen level and got the column's average effect", m.Unseen))
+	}
+	return fmt.Sprintf("Of the cells in %q, %s.", m.Column, strings.Join(parts, ", and "))
 }
 
 // Mismatches counts such cells among the rows with a positive weight.

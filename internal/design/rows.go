@@ -9,6 +9,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/parallel"
@@ -88,6 +89,14 @@ func (r *Rows) EachBlock(visit func(first int, b *datasets.Block) error) error {
 		}
 	}
 	return nil
+}
+
+// Exclude takes a row out of the mask, which copies of r share.
+func (r *Rows) Exclude(row int) {
+	if r.Mask == nil {
+		r.Mask = slices.Repeat(Mask{math.MaxUint64}, r.Table.Rows()/64+1)
+	}
+	r.Mask[row>>6] &^= 1 << (row & 63)
 }
 
 // Sum adds up sums across machines.

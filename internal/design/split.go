@@ -37,16 +37,35 @@ func NewSplit(rows Rows, seed uint64) (*Split, error) {
 	return s, nil
 }
 
+// Rows returns the number of rows to split, on all machines.
+func (s *Split) Rows() (total int) {
+	for _, count := range s.counts {
+		total += count
+	}
+	return total
+}
+
 // Holdout sets aside about the given share of each class, but never its last row.
 func (s *Split) Holdout(share float64) (kept, held Rows) {
-	quota, seen, taken := make([]int, len(s.counts)), 0, 0
+	quota, _ := s.quota(share)
+	return s.divide(func(class, place int) bool { return place < quota[class] })
+}
+
+// Held returns how many rows Holdout sets aside.
+func (s *Split) Held(share float64) int {
+	_, total := s.quota(share)
+	return total
+}
+
+func (s *Split) quota(share float64) (byClass []int, total int) {
+	byClass, seen := make([]int, len(s.counts)), 0
 	for class, count := range s.counts {
 		// Rounding the running total keeps many small classes from all rounding down.
 		seen += count
-		quota[class] = max(0, min(count-1, int(math.Round(share*float64(seen)))-taken))
-		taken += quota[class]
+		byClass[class] = max(0, min(count-1, int(math.Round(share*float64(seen)))-total))
+		total += byClass[class]
 	}
-	return s.divide(func(class, place int) bool { return place < quota[class] })
+	return byClass, total
 }
 
 // Fold sets aside the k-th of the given number of folds, dealt like cards.

@@ -29,13 +29,15 @@ type Tile struct {
 	start      int // of the tile within the block
 	spare      datasets.Block
 
-	capacity int
-	ones     []float64
-	scratch  [][]float64 // rows of capacity values
-	used     int         // how many of them this tile has taken
-	perInput []float64   // one value for each dense input
-	perScore []float64
-	remapped datasets.Sparse
+	capacity   int
+	ones       []float64
+	scratch    [][]float64 // rows of capacity values
+	used       int         // how many of them this tile has taken
+	scores     []kernel.Matrix
+	usedScores int
+	perInput   []float64 // one value for each dense input
+	perScore   []float64
+	remapped   datasets.Sparse
 
 	// Forms of the tile that are built on first use.
 	encoded                kernel.Matrix
@@ -66,6 +68,19 @@ func (t *Tile) Scratch() []float64 {
 	return t.scratch[t.used-1][:t.Rows]
 }
 
+// ScratchScores is like Scratch for a matrix with the given number of rows.
+func (t *Tile) ScratchScores(rows int) kernel.Matrix {
+	if t.usedScores == len(t.scores) {
+		t.scores = append(t.scores, kernel.Matrix{})
+	}
+	z := &t.scores[t.usedScores]
+	if t.usedScores++; len(z.Data) < rows*Stride(t.capacity) {
+		*z = NewScores(rows, t.capacity)
+	}
+	z.Rows, z.Cols = rows, t.Rows
+	return *z
+}
+
 // Numbers returns the tile's raw cells of a numeric column.
 func (t *Tile) Numbers(c *datasets.Column) []float64 { return t.block.Numbers(c)[t.start:][:t.Rows] }
 
@@ -85,7 +100,7 @@ func (t *Tile) load(r *Rows, first int, withInputs bool) error {
 	}
 	t.start = first % blockRows
 	t.First, t.Rows = first, min(t.capacity, t.block.Rows-t.start)
-	t.used, t.hasEncoded, t.hasEntries = 0, false, false
+	t.used, t.usedScores, t.hasEncoded, t.hasEntries = 0, 0, false, false
 	if withInputs {
 		t.loadInputs()
 	}

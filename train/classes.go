@@ -1,0 +1,143 @@
+package train
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/design"
+)
+
+// readClasses lists the target's classes in order, and numbers each row's.
+func (l *labelled) readClasses() error {
+	l.rows.Class = make([]uint16, l.rows.Table.Rows())
+	read := l.readNumericClasses
+	if l.target.Kind == datasets.Text {
+		read = l.readTextClasses
+	}
+	if err := read(); err != nil {
+		return err
+	}
+	l.rows.ClassTarget = make([]float64, max(1, len(l.classes)))
+	for class := range l.classes {
+		l.rows.ClassTarget[class] = float64(class)
+	}
+	return nil
+}
+
+func (l *labelled) readTextClasses() error {
+	classOf := make([]int, len(l.target.Levels))
+	for code, level := range l.target.Levels {
+		classOf[code] = -1
+		if level != datasets.Missing && level != "NA" && level != "?" {
+			classOf[code] = len(l.classes)
+			l.classes = append(l.classes, level)
+		}
+	}
+	if len(l.classes) > maxClasses {
+		return l.tooManyClasses()
+	}
+	return l.rows.EachBlock(func(first int, b *datasets.Block) error {
+		for i, code := range b.Codes(l.target) {
+			if class := classOf[code]; class >= 0 {
+				l.rows.Class[first+i] = uint16(class)
+			} else {
+				l.skip(first + i)
+			}
+		}
+		return nil
+	})
+}
+
+func (l *labelled) readNumericClasses() error {
+	values, err := distinctValues(l.rows, l.target, maxClasses)
+	if err != nil {
+		return err
+	}
+	if len(values) > maxClasses {
+		return l.tooManyClasses()
+	}
+	for _, v := range values {
+		l.classes = append(l.classes, strconv.FormatFloat(v+0, 'f', -1, 64))
+	}
+	return l.rows.EachBlock(func(first int, b *datasets.Block) error {
+		for i, y := range b.Numbers(l.target) {
+			if math.IsNaN(y) {
+				l.skip(first + i)
+			} else {
+				l.rows.Class[first+i] = uint16(countBelow(values, y))
+			}
+		}
+		return nil
+	})
+}
+
+func (l *labelled) tooManyClasses() error {
+	return fmt.Errorf("%s: the target %q has more than %d different values, the limit on classes; for a quantity use --model linear, or else --target",
+		l.rows.Table.Name(), l.target.Name, maxClasses)
+}
+
+// putLast makes the named one of two classes the second, and so the positive one.
+func (l *labelled) putLast(positive string) error {
+	if positive == "" {
+		return nil
+	}
+	if len(l.classes) != 2 {
+		return optionError{fmt.Errorf("--positive needs two classes, and %q has %d", l.target.Name, len(l.classes))}
+	}
+	class, _ := datasets.NewMatcher(l.classes).Match(datasets.Level(positive))
+	if class < 0 {
+		return fmt.Errorf("%s: --positive %q is not a class of %q; use %q or %q", l.rows.Table.Name(), positive, l.target.Name, l.classes[0], l.classes[1])
+	}
+	if class == 0 {
+		slices.Reverse(l.classes)
+		for row := range l.rows.Class {
+			l.rows.Class[row] ^= 1
+		}
+	}
+	return nil
+}
+
+// distinctValues returns a numeric column's different values in order. It stops once
+// there are more than limit.
+func distinctValues(rows design.Rows, c *datasets.Column, limit int) ([]float64, error) {
+	if c.Kind == datasets.Text {
+		return nil, nil
+	}
+	var values []float64
+	errEnough := errors.New("enough")
+	err := rows.EachBlock(func(_ int, b *datasets.Block) error {
+		for _, y := range b.Numbers(c) {
+			if at := countBelow(values, y); (at == len(values) || values[at] != y) && !math.IsNaN(y) {
+				if values = slices.Insert(values, at, y); len(values) > limit {
+					return errEnough
+				}
+			}
+		}
+		return nil
+	})
+	if err == errEnough {
+		err = nil
+	}
+	return values, err
+}
+
+// countBelow returns how many of the sorted values are less than y. Labels come in no
+// order, so among a few it is quicker to compare them all than to branch.
+func countBelow(sorted []float64, y float64) (count int) {
+	if len(sorted) > 16 {
+		count, _ = slices.BinarySearch(sorted, y)
+		return count
+	}
+	for _, v := range sorted {
+		below := 0
+		if v < y {
+			below = 1
+		}
+		count += below
+	}
+	return count
+}

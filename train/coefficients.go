@@ -1,0 +1,134 @@
+package train
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/model"
+)
+
+// InterceptName is the name of the intercept among the coefficients.
+const InterceptName = "(intercept)"
+
+// ByInput holds a value for each input and output of a linear model, in the file's
+// order of columns. As JSON it is an object with the names as keys.
+type ByInput []InputValues
+
+// InputValues holds one input's value for each output.
+type InputValues struct {
+	Name   string
+	Values []Number
+}
+
+// Of returns the named input's values, or nil.
+func (b ByInput) Of(name string) []Number {
+	for _, input := range b {
+		if input.Name == name {
+			return input.Values
+		}
+	}
+	return nil
+}
+
+func coefficients(m *model.Model, intercept bool) ByInput {
+	if len(m.Layers) != 1 {
+		return nil
+	}
+	return byInput(&m.Schema, m.Layers[0], intercept)
+}
+
+// byInput names the rows of a layer.
+func byInput(schema *datasets.Schema, layer model.Layer, intercept bool) ByInput {
+	inputs := schema.Inputs()
+	order := make([]int, len(inputs))
+	for j := range order {
+		order[j] = j
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(inputs[a].Feature, inputs[b].Feature) })
+
+	named := make(ByInput, 0, 1+len(inputs))
+	add := func(name string, values []float64) {
+		numbers := make([]Number, len(values))
+		for k, v := range values {
+			numbers[k] = Number(v + 0) // adding 0 turns −0 into 0
+		}
+		named = append(named, InputValues{name, numbers})
+	}
+	if intercept {
+		add(InterceptName, layer.Bias)
+	}
+	for _, j := range order {
+		add(inputs[j].Name, layer.Weights[j])
+	}
+	return named
+}
+
+// MarshalJSON keeps the order, which a map would lose.
+func (b ByInput) MarshalJSON() ([]byte, error) {
+	if b == nil {
+		return []byte("null"), nil
+	}
+	out := bytes.NewBufferString("{")
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	for i, input := range b {
+		if i > 0 {
+			out.WriteByte(',')
+		}
+		err := encoder.Encode(input.Name)
+		out.WriteByte(':')
+		if err := cmp.Or(err, encoder.Encode(input.Values)); err != nil {
+			return nil, err
+		}
+	}
+	return append(out.Bytes(), '}'), nil
+}
+
+// UnmarshalJSON reads what MarshalJSON writes.
+func (b *ByInput) UnmarshalJSON(data []byte) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	opening, err := decoder.Token()
+	if err != nil || opening == nil {
+		return err
+	}
+	if opening != json.Delim('{') {
+		return errors.New("values by input must be an object")
+	}
+	for decoder.More() {
+		name, err := decoder.Token()
+		if err != nil {
+			return err
+		}
+		input := InputValues{Name: name.(string)}
+		if err := decoder.Decode(&input.Values); err != nil {
+			return err
+		}
+		*b = append(*b, input)
+	}
+	return nil
+}
+
+// A Number is NaN where it is not known. As JSON, one that is not finite is null.
+type Number float64
+
+// Known reports whether n is finite.
+func (n Number) Known() bool { return !math.IsNaN(float64(n)) && !math.IsInf(float64(n), 0) }
+
+// MarshalJSON implements json.Marshaler.
+func (n Number) MarshalJSON() ([]byte, error) {
+	if !n.Known() {
+		return []byte("null"), nil
+	}
+	return json.Marshal(float64(n))
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (n *Number) UnmarshalJSON(data []byte) error {
+	*n = Number(math.NaN())
+	return json.Unmarshal(data, (*float64)(n))
+}

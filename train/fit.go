@@ -1,0 +1,132 @@
+// Package train fits models to tables by minimising empirical risk, and judges them.
+//
+// [Fit] needs only a table: it chooses the target, the model, the penalty and the
+// method, says what it chose, and proves how near a convex fit is to the best possible.
+package train
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/design"
+)
+
+// Fit trains a model on a table.
+//
+// If the optimizer does not finish, Fit returns both the best model that it reached
+// and an error; the result's Status says how it ended. After any other error the
+// result is nil.
+func Fit(ctx context.Context, table *datasets.Table, opts Options) (*Result, error) {
+	began := time.Now()
+	t, err := newTask(ctx, table, opts)
+	if err != nil {
+		return nil, err
+	}
+	training, held, err := t.holdOut()
+	if err != nil {
+		return nil, err
+	}
+	result, err := t.fit(training, "")
+	if err != nil {
+		return nil, err
+	}
+	t.describe(&result.Summary)
+	if result.Status != Interrupted {
+		err = t.judge(result, training, held)
+	}
+	if ctx.Err() != nil {
+		result.Status, result.Reason = Interrupted, "interrupted after "+count(result.Iterations, "iteration")
+	} else if err != nil {
+		return nil, err
+	}
+	if err := result.record(); err != nil {
+		return nil, err
+	}
+	result.Seconds = &Seconds{Fit: time.Since(began).Seconds()}
+	return result, result.err(ctx)
+}
+
+// holdOut returns the rows to train on, and those held out if any are.
+func (t *task) holdOut() (training design.Rows, held *design.Rows, err error) {
+	if t.opts.Holdout == 0 {
+		return t.rows, nil, nil
+	}
+	split, err := design.NewSplit(t.rows, t.opts.Seed)
+	if err != nil {
+		return training, nil, err
+	}
+	if split.Held(t.opts.Holdout) == 0 {
+		return training, nil, fmt.Errorf("%s: --holdout %g of so few rows holds none out; raise it, or use --cv", t.rows.Table.Name(), t.opts.Holdout)
+	}
+	training, rest := split.Holdout(t.opts.Holdout)
+	return training, &rest, nil
+}
+
+// describe adds what all the task's fits share.
+func (t *task) describe(s *Summary) {
+	s.Target, s.Weights, s.Ignored = t.target.Name, t.opts.Weights, append([]string{}, t.ignored...)
+	s.Rows, s.RowsSkipped = t.rows.Table.Rows()-t.skipped, t.skipped
+	s.Choices = append(t.choices, s.Choices...)
+	s.Notes = append(t.notes, s.Notes...)
+}
+
+// judge fills in the metrics.
+func (t *task) judge(r *Result, training design.Rows, held *design.Rows) (err error) {
+	if r.Metrics.Train, err = r.measure(training, t.classes); err != nil {
+		return err
+	}
+	if held != nil {
+		if r.Metrics.Holdout, err = r.measure(*held, t.classes); err != nil {
+			return err
+		}
+	}
+	if t.opts.Test != nil {
+		test, err := r.evaluate(t.rows.Context, t.opts.Test, t.rows.Pool)
+		if err != nil {
+			return err
+		}
+		r.Metrics.Test, r.Notes = test.Metrics, append(r.Notes, test.Notes...)
+	}
+	if t.opts.CV > 0 && r.Status.Finished() {
+		return t.crossValidate(&r.Summary, training)
+	}
+	return nil
+}
+
+// crossValidate repeats the whole fit without each fold, and pools the folds' predictions.
+func (t *task) crossValidate(s *Summary, rows design.Rows) error {
+	split, err := design.NewSplit(rows, t.opts.Seed)
+	if err != nil {
+		return err
+	}
+	folds := t.opts.CV
+	if folds > split.Rows() {
+		return fmt.Errorf("%s: --cv %d needs at least that many rows, and there are %d", rows.Table.Name(), folds, split.Rows())
+	}
+	var pooled tally
+	for k := range folds {
+		stage := fmt.Sprintf("fold %d of %d", k+1, folds)
+		kept, held := split.Fold(k, folds)
+		fold, err := t.fit(kept, stage)
+		if err != nil {
+			return fmt.Errorf("%s: %w", stage, err)
+		}
+		if !fold.Status.Finished() {
+			s.Notes = append(s.Notes, fmt.Sprintf("In cross-validation, %s did not finish: %s.", stage, fold.Reason))
+		}
+		if err := pooled.add(fold, held, t.classes); err != nil {
+			return err
+		}
+	}
+	s.Folds, s.Metrics.CV = folds, pooled.metrics()
+	return nil
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

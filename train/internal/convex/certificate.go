@@ -1,0 +1,132 @@
+package convex
+
+import (
+	"math"
+	"slices"
+
+	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/kernel"
+)
+
+// Any choice of a dual value u for each row's scores proves, by weak duality, that
+//
+//	F(θ) − min F ≤ mean of Loss.Slack(u, z) + Σ (v_j + L2[j]·θ_j)² / 2·L2[j],  v = mean of x·u
+//
+// provided that v_j = 0 for every unpenalised input. The loss's slopes alone miss that
+// condition by the gradient, so they are corrected by what a Newton step δ would make of
+// them: u = slope + curvature·(x·δ). The bound is then about the gap itself. With a sampled
+// Hessian only the sample's rows are corrected, so the proof costs no full pass.
+
+// A dual describes corrected slopes.
+type dual struct {
+	slack    float64   // the mean of Loss.Slack
+	residual []float64 // v + L2·θ
+	noise    float64   // below which a residual is rounding
+}
+
+// correct returns the dual point of a step, for the Hessian over rows at the point at.
+func (p *Problem) correct(rows *design.Matrix, at, theta, grad, step []float64) (dual, error) {
+	const slack, size, fields = 0, 1, 2
+	boost := p.X.Weight / rows.Weight
+	sums := make([]float64, fields+len(theta))
+	err := rows.Mean(sums, 3*p.passCost(), func(t *design.Tile, sums []float64) {
+		change := p.product(t, step)
+		bend(change, p.curvature(t, at), t.Scratch())
+		z, u, value := p.scores(t, theta), t.ScratchScores(p.Outputs), t.Scratch()
+		p.Loss.Evaluate(value, u, z, t.Target)
+		for k := range u.Rows {
+			_, _, squares, _, _ := kernel.Moments(u.Row(k), t.Weight, 0)
+			sums[size] += squares
+			kernel.Axpy(u.Row(k), boost, change.Row(k))
+		}
+		p.Loss.Slack(value, u, z, t.Target)
+		clearWeightless(value, t.Weight)
+		sums[slack] += kernel.Dot(value, t.Weight)
+		addWeighted(sums[fields:], t, change)
+	})
+	d := dual{slack: sums[slack] / boost, residual: sums[fields:], noise: 1e-12 * math.Sqrt(sums[size])}
+	kernel.Axpy(d.residual, 1, grad)
+	return d, err
+}
+
+// gap returns the bound that a dual point proves, or +Inf.
+func (p *Problem) gap(d dual) float64 {
+	gap := d.slack
+	for i, r := range d.residual {
+		j := i / p.Outputs
+		if p.Spread != nil && math.Abs(r) <= d.noise*p.Spread[j] || p.Spread == nil && math.Abs(r) <= d.noise {
+			continue
+		}
+		gap += r * r / (2 * p.L2[j])
+	}
+	if math.IsNaN(gap) {
+		return math.Inf(1)
+	}
+	return gap
+}
+
+// prove returns a bound on the gap at theta, or +Inf.
+func (q *quadratic) prove(theta, grad []float64) (float64, error) {
+	rows, at, step := q.rows, q.at, make([]float64, len(theta))
+	var err error
+	switch {
+	case q.whole():
+		err = q.step(step, theta, grad)
+	case q.tailPenalised():
+		// The ridge answers for the tail, so only the head moves.
+		head := make([]float64, len(theta))
+		for _, j := range q.head.Inputs {
+			copy(head[j*q.Outputs:][:q.Outputs], grad[j*q.Outputs:])
+		}
+		err = q.step(step, theta, head)
+	default:
+		rows, at = q.X, theta
+		err = q.exactStep(step, theta, grad)
+	}
+	if err != nil {
+		return 0, err
+	}
+	d, err := q.correct(rows, at, theta, grad, step)
+	return q.gap(d), err
+}
+
+func (q *quadratic) tailPenalised() bool {
+	for j, l2 := range q.L2 {
+		if _, inHead := slices.BinarySearch(q.head.Inputs, j); l2 == 0 && !inHead {
+			return false
+		}
+	}
+	return true
+}
+
+// exactStep finds the Newton step on all rows by preconditioned conjugate gradients.
+func (q *quadratic) exactStep(step, theta, grad []float64) error {
+	const iterations, accuracy = 500, 1e-16 // in the squared residual
+	n := len(step)
+	residual, solved, direction, product := make([]float64, n), make([]float64, n), make([]float64, n), make([]float64, n)
+	kernel.Scale(residual, -1, grad)
+	clear(step)
+	first, last := 0.0, math.Inf(1)
+	for range iterations {
+		if err := q.solve(solved, residual); err != nil {
+			return err
+		}
+		size := kernel.Dot(residual, solved)
+		if first = max(first, size); size <= accuracy*first {
+			break
+		}
+		kernel.Scale(direction, size/last, direction)
+		kernel.Axpy(direction, 1, solved)
+		if err := q.hessianTimes(product, q.X, theta, direction); err != nil {
+			return err
+		}
+		bent := kernel.Dot(direction, product)
+		if !(bent > 0) {
+			break
+		}
+		kernel.Axpy(step, size/bent, direction)
+		kernel.Axpy(residual, -size/bent, product)
+		last = size
+	}
+	return nil
+}

@@ -1,0 +1,164 @@
+package convex
+
+import (
+	"math"
+
+	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/kernel"
+)
+
+// curvature returns the loss's second derivative for each of the tile's rows at theta.
+func (p *Problem) curvature(t *design.Tile, theta []float64) kernel.Matrix {
+	d := t.ScratchScores(p.Outputs)
+	p.Loss.Curvature(d, p.scores(t, theta), t.Target)
+	for k := range d.Rows {
+		clearWeightless(d.Row(k), t.Weight)
+	}
+	return d
+}
+
+// clearWeightless keeps an overflow in a row that does not count out of the sums.
+func clearWeightless(values, weight []float64) {
+	if !math.IsNaN(kernel.Dot(values, weight)) {
+		return
+	}
+	for i, w := range weight {
+		if w == 0 {
+			values[i] = 0
+		}
+	}
+}
+
+// bend multiplies each column of v by its row's Hessian, which d describes.
+func bend(v, d kernel.Matrix, scratch []float64) {
+	for k := range v.Rows {
+		kernel.Mul(v.Row(k), v.Row(k), d.Row(k))
+	}
+	if v.Rows == 1 {
+		return
+	}
+	total := scratch[:v.Cols]
+	clear(total)
+	for k := range v.Rows {
+		kernel.Axpy(total, 1, v.Row(k))
+	}
+	for k := range v.Rows {
+		for i, share := range d.Row(k) {
+			v.Data[k*v.Stride+i] -= share * total[i]
+		}
+	}
+}
+
+// pairWeight sets dst to the size of entry (k, l) of each row's weighted Hessian. The
+// entries off the diagonal are negative.
+func pairWeight(dst []float64, t *design.Tile, d kernel.Matrix, k, l int) {
+	switch {
+	case d.Rows == 1:
+		copy(dst, d.Row(0))
+	case k == l:
+		kernel.StandardizeBy(dst, d.Row(k), 1, -1, d.Row(k))
+	default:
+		kernel.Mul(dst, d.Row(k), d.Row(l))
+	}
+	kernel.Mul(dst, dst, t.Weight)
+}
+
+func (p *Problem) pairs() int { return p.Outputs * (p.Outputs + 1) / 2 }
+
+// hessianCost returns the operations that one row adds to a subset's Hessian.
+func (p *Problem) hessianCost(subset *design.Subset) float64 {
+	return p.passCost()/2 + float64(p.pairs())*p.X.GramCost(subset)
+}
+
+// lossHessian returns the lower triangle of the mean loss's Hessian over rows, for the
+// parameters of a subset of the inputs. It reuses the memory of old.
+func (p *Problem) lossHessian(rows *design.Matrix, subset *design.Subset, theta []float64, old kernel.Matrix) (kernel.Matrix, error) {
+	inputs, outputs := len(subset.Inputs), p.Outputs
+	h := old
+	if h.Rows != inputs*outputs {
+		h = kernel.NewMatrix(inputs*outputs, inputs*outputs)
+	}
+	blocks := h.Data // one Gram matrix for each pair of outputs
+	if outputs > 1 {
+		blocks = make([]float64, p.pairs()*inputs*inputs)
+	}
+
+	grams := make([]*design.Gram, rows.Workers())
+	err := rows.Mean(blocks, p.hessianCost(subset), func(t *design.Tile, sums []float64) {
+		if grams[t.Worker] == nil {
+			grams[t.Worker] = rows.NewGram(subset)
+		}
+		gram, d, weight := grams[t.Worker], p.curvature(t, theta), t.Scratch()
+		for k := range outputs {
+			for l := range k + 1 {
+				pairWeight(weight, t, d, k, l)
+				gram.Add(sums, t, weight)
+				if t.Last || outputs > 1 {
+					gram.Flush(sums)
+				}
+				sums = sums[inputs*inputs:]
+			}
+		}
+	})
+	if outputs > 1 {
+		interleave(h, blocks, inputs, outputs)
+	}
+	return h, err
+}
+
+// interleave arranges the Gram matrices of all pairs of outputs into one Hessian.
+func interleave(h kernel.Matrix, blocks []float64, inputs, outputs int) {
+	for k := range outputs {
+		for l := range k + 1 {
+			sign := -1.0
+			if k == l {
+				sign = 1
+			}
+			for a := range inputs {
+				for b, v := range blocks[a*inputs:][:a+1] {
+					h.Row(a*outputs + k)[b*outputs+l] = sign * v
+					h.Row(a*outputs + l)[b*outputs+k] = sign * v
+				}
+			}
+			blocks = blocks[inputs*inputs:]
+		}
+	}
+}
+
+// lossDiagonal sets diagonal to that of the mean loss's Hessian.
+func (p *Problem) lossDiagonal(diagonal, theta []float64) error {
+	inputs, byOutput := p.X.Inputs(), make([]float64, len(diagonal))
+	err := p.X.Mean(byOutput, p.passCost(), func(t *design.Tile, sums []float64) {
+		d, weight := p.curvature(t, theta), t.Scratch()
+		for k := range p.Outputs {
+			pairWeight(weight, t, d, k, k)
+			t.AddSquares(sums[k*inputs:][:inputs], weight)
+		}
+	})
+	for i := range diagonal {
+		diagonal[i] = byOutput[i%p.Outputs*inputs+i/p.Outputs]
+	}
+	return err
+}
+
+// hessianTimes sets dst to the Hessian of the smooth part of F over rows, times v.
+func (p *Problem) hessianTimes(dst []float64, rows *design.Matrix, theta, v []float64) error {
+	err := rows.Mean(dst, p.passCost(), func(t *design.Tile, sums []float64) {
+		change := p.product(t, v)
+		bend(change, p.curvature(t, theta), t.Scratch())
+		addWeighted(sums, t, change)
+	})
+	for i := range dst {
+		dst[i] += p.L2[i/p.Outputs] * v[i]
+	}
+	return err
+}
+
+// addWeighted adds Xᵀ·diag(weight)·u to sums, overwriting u.
+func addWeighted(sums []float64, t *design.Tile, u kernel.Matrix) {
+	for k := range u.Rows {
+		clearWeightless(u.Row(k), t.Weight)
+		kernel.Mul(u.Row(k), u.Row(k), t.Weight)
+	}
+	t.AddMulT(sums, u)
+}

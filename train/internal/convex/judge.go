@@ -1,0 +1,100 @@
+package convex
+
+import (
+	"math"
+)
+
+// gapShare relates the two tests of convergence: a tolerance of 1e-6 on the coefficients
+// goes with a proven gap of at most 1e-9 of the objective.
+const gapShare = 1e-3
+
+// A guide is a local model of F that knows the way to the optimum, and how to bound the gap.
+type guide interface {
+	// refresh builds the model at theta.
+	refresh(theta []float64) error
+	// step sets dst to the move from theta to the model's minimiser.
+	step(dst, theta, grad []float64) error
+	// prove returns a bound on the gap at theta, or +Inf.
+	prove(theta, grad []float64) (float64, error)
+	// sharpen builds a better model at theta, and reports whether there was one to build.
+	sharpen(theta []float64) (bool, error)
+}
+
+// A judge decides, for every optimizer alike, whether a point is the answer: the guide's
+// step from it must be within the tolerance, and the gap must be proven small.
+type judge struct {
+	*Problem
+	guide guide
+	tol   float64
+	// trusting does without the proof, for a fit that is only a starting point.
+	trusting bool
+
+	step     []float64
+	distance float64 // the relative size of the last step
+	gap      float64 // at the last point judged; +Inf if no proof was tried
+	// After a failed proof, the next waits for the step to shrink below retry.
+	retry, failed float64
+}
+
+func newJudge(p *Problem, g guide, tol float64) *judge {
+	return &judge{Problem: p, guide: g, tol: tol, step: make([]float64, p.size()), retry: math.Inf(1)}
+}
+
+// residual returns a number that is within the tolerance only at the answer.
+func (j *judge) residual(theta, grad []float64, f float64) (float64, error) {
+	for {
+		j.gap = math.Inf(1)
+		if err := j.guide.step(j.step, theta, grad); err != nil {
+			return 0, err
+		}
+		if j.distance = j.relative(j.step, theta); j.trusting || !(j.distance <= j.tol) {
+			return j.distance, nil
+		}
+		if j.distance > j.retry {
+			return max(j.failed*j.distance/j.retry/4, 2*j.tol), nil
+		}
+		gap, err := j.guide.prove(theta, grad)
+		if err != nil {
+			return 0, err
+		}
+		if !math.IsInf(gap, 0) {
+			return j.verdict(gap, theta, f), nil
+		}
+		sharper, err := j.guide.sharpen(theta)
+		if err != nil || !sharper {
+			return j.unproven(), err
+		}
+	}
+}
+
+func (j *judge) verdict(gap float64, theta []float64, f float64) float64 {
+	j.gap = gap + 4*epsilon*math.Abs(f)
+	shortfall := max(0, gap-j.rounding(theta, f)) / (gapShare * (math.Abs(f) + 1e-9*j.Unit*j.Unit))
+	if shortfall > j.tol {
+		j.retry, j.failed = j.distance/2, shortfall
+	}
+	return max(j.distance, shortfall)
+}
+
+// unproven is the residual where the best model finds no step and no proof. Among
+// standardized inputs that means all but dependent columns, along which rounding decides.
+// In the file's units it may only mean that the Hessian has lost its digits.
+func (j *judge) unproven() float64 {
+	if j.Spread == nil {
+		return j.distance
+	}
+	j.retry, j.failed = j.distance/2, 1
+	return 1
+}
+
+// rounding returns the gap that errors in the last place of F and of the scores explain.
+func (p *Problem) rounding(theta []float64, f float64) float64 {
+	score := 0.0
+	for i, v := range theta {
+		if p.Spread != nil {
+			v *= p.Spread[i/p.Outputs]
+		}
+		score += math.Abs(v)
+	}
+	return 64*epsilon*math.Abs(f) + math.Pow(16*epsilon*score, 2)
+}

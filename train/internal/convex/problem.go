@@ -1,0 +1,127 @@
+// Package convex fits linear models, and proves how near each fit is to the best.
+//
+// Values and gradients come from the model's graph. What this package adds is the
+// structure of a linear model: its curvature, and the dual points that bound the gap.
+package convex
+
+import (
+	"math"
+	"slices"
+
+	G "gorgonia.org/gorgonia"
+
+	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/graph"
+	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/model"
+)
+
+const epsilon = 0x1p-52
+
+// A Problem is to minimise
+//
+//	F(θ) = mean of Loss(X·θ) + Σ L2[j]/2·|θ_j|² + Σ L1[j]·|θ_j|₁
+//
+// where θ_j holds input j's weight for each output, at θ[j·Outputs:].
+type Problem struct {
+	X       *design.Matrix
+	Loss    model.Loss
+	Outputs int
+	L1, L2  []float64 // for each input
+
+	// Unit is the natural size of a score, which makes the tolerances free of scale.
+	Unit float64
+	// Spread is each input's typical size. It is nil where they are standardized.
+	Spread []float64
+}
+
+// size returns the number of parameters.
+func (p *Problem) size() int { return p.X.Inputs() * p.Outputs }
+
+// perParameter repeats each input's value for each output.
+func (p *Problem) perParameter(dst, perInput []float64) {
+	for i := range dst {
+		dst[i] = perInput[i/p.Outputs]
+	}
+}
+
+// scores returns the tile's scores at theta, in its scratch space.
+func (p *Problem) scores(t *design.Tile, theta []float64) kernel.Matrix {
+	z := p.product(t, theta)
+	t.AddOffset(z)
+	return z
+}
+
+// product returns X·v for the tile, in its scratch space.
+func (p *Problem) product(t *design.Tile, v []float64) kernel.Matrix {
+	z := t.ScratchScores(p.Outputs)
+	t.Mul(z, v)
+	return z
+}
+
+// passCost returns the time of one row's loss and gradient, as the operations that a
+// matrix kernel would do meanwhile. Reading an entry takes as long as about 30.
+func (p *Problem) passCost() float64 {
+	dense, outputs := float64(p.X.DenseInputs()), float64(p.Outputs)
+	return dense*(28+4*outputs) + (p.X.Entries-dense)*(40+30*outputs) + 100*outputs
+}
+
+// An objective evaluates the smooth part of F through the graph. It remembers its last
+// point, since a pass over the data is too dear to repeat.
+type objective struct {
+	Problem
+	risk *graph.Risk
+
+	last, lastGrad []float64
+	lastValue      float64
+	hasLast        bool
+}
+
+func newObjective(p Problem) (*objective, error) {
+	risk, err := graph.NewRisk(p.X, func(b *model.Builder) *G.Node {
+		return b.TotalLoss(p.Loss, model.Architecture{Outputs: p.Outputs}.Scores(b))
+	})
+	if err != nil {
+		return nil, err
+	}
+	return (&objective{risk: risk}).on(p), nil
+}
+
+// on returns the objective of a problem with the same inputs and loss, but other rows or
+// penalties. It shares the graph.
+func (o *objective) on(p Problem) *objective {
+	return &objective{Problem: p, risk: o.risk, last: make([]float64, p.size()), lastGrad: make([]float64, p.size())}
+}
+
+func (o *objective) eval(grad, theta []float64) (float64, error) {
+	if o.hasLast && slices.Equal(theta, o.last) {
+		copy(grad, o.lastGrad)
+		return o.lastValue, nil
+	}
+	o.perParameter(o.risk.L2, o.L2)
+	value, err := o.risk.Eval(o.X, grad, theta)
+	if err == nil && grad != nil {
+		copy(o.last, theta)
+		copy(o.lastGrad, grad)
+		o.lastValue, o.hasLast = value, true
+	}
+	return value, err
+}
+
+// relative returns the size of a step beside the largest coefficient. The floor is for
+// data without any signal, and the allowance for an intercept too large to move so little.
+func (p *Problem) relative(step, theta []float64) float64 {
+	moved, largest := 0.0, 1e-3*p.Unit
+	for i, d := range step {
+		j, spread := i/p.Outputs, 1.0
+		if p.Spread != nil {
+			spread = p.Spread[j]
+		}
+		size := math.Abs(theta[i]) * spread
+		moved = max(moved, math.Abs(d)*spread-4*epsilon*size)
+		if j > 0 || !p.X.Intercept() {
+			largest = max(largest, size)
+		}
+	}
+	return moved / largest
+}

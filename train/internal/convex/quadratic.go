@@ -1,0 +1,241 @@
+package convex
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/linalg"
+)
+
+const (
+	// Up to maxFactored parameters have their whole Hessian factored. Of more, only the
+	// headSize that curve most do, and the rest keep their diagonal entries.
+	maxFactored = 2048
+	headSize    = 256
+
+	// dependentPivot is the share of a column's squared length that others must leave
+	// unexplained for it to count as independent of them.
+	dependentPivot = 1e-13
+)
+
+// A quadratic is a factored estimate of the Hessian of the smooth part of F.
+type quadratic struct {
+	*Problem
+	every int            // one block in every is sampled
+	rows  *design.Matrix // the sample
+	at    []float64      // where the Hessian was taken; nil before the first time
+
+	head     *design.Subset
+	matrix   kernel.Matrix
+	factor   *linalg.Cholesky
+	diagonal []float64 // of every parameter, if the head is not all of them
+	scratch  []float64
+	version  int // counts the refreshes
+}
+
+func newQuadratic(p *Problem) *quadratic {
+	q := &quadratic{Problem: p, every: 1}
+	if p.size() > maxFactored {
+		q.diagonal = make([]float64, p.size())
+		return q
+	}
+	q.head = p.X.Subset(upTo(p.X.Inputs()))
+	q.every = q.cheapestSample()
+	return q
+}
+
+func upTo(n int) []int {
+	all := make([]int, n)
+	for j := range all {
+		all[j] = j
+	}
+	return all
+}
+
+// whole reports whether every parameter is in the head.
+func (q *quadratic) whole() bool { return q.diagonal == nil }
+
+// cheapestSample weighs the cost of a Hessian against the passes that it saves.
+func (q *quadratic) cheapestSample() int {
+	const digits = 14 // ln of the error's fall, in a typical fit
+	best, lowest := 1, math.Inf(1)
+	for every := 1; every == 1 || q.samplingError(every) < 0.45 && q.X.Count/every >= 4096; every *= 2 {
+		if cost := 2*q.cost(every) + digits/-math.Log(max(q.samplingError(every), 0.01)); cost < lowest {
+			best, lowest = every, cost
+		}
+	}
+	return best
+}
+
+// samplingError returns the relative error of a sampled Hessian, which is also the factor
+// by which a step with it shrinks the distance to the optimum.
+func (q *quadratic) samplingError(every int) float64 {
+	return math.Sqrt(float64(len(q.head.Inputs)*q.Outputs*(every-1)) / float64(q.X.Count))
+}
+
+// cost returns the time of a refresh, in passes over the data.
+func (q *quadratic) cost(every int) float64 {
+	size, rows := float64(len(q.head.Inputs)*q.Outputs), float64(q.X.Count)
+	cost := (q.hessianCost(q.head)*rows/float64(every) + size*size*size/2) / (q.passCost() * rows)
+	if !q.whole() {
+		cost++
+	}
+	return cost
+}
+
+// refresh takes the Hessian at theta.
+func (q *quadratic) refresh(theta []float64) (err error) {
+	if !q.whole() {
+		if err := q.refreshDiagonal(theta); err != nil {
+			return err
+		}
+	}
+	for {
+		if q.rows, err = q.X.Sample(q.every); err != nil {
+			return err
+		}
+		if q.matrix, err = q.lossHessian(q.rows, q.head, theta, q.matrix); err != nil {
+			return err
+		}
+		if q.every == 1 || q.representative() {
+			break
+		}
+		q.widenSample()
+	}
+	q.version++
+	q.addPenalty()
+	q.factor = linalg.Factor(q.X.Rows().Pool, q.matrix, dependentPivot)
+	q.at, q.scratch = append(q.at[:0], theta...), slices.Grow(q.scratch[:0], q.matrix.Rows)[:q.matrix.Rows]
+	return nil
+}
+
+func (q *quadratic) widenSample() { q.every = max(1, q.every/4) }
+
+// representative reports whether the sample has seen every input vary. A rare level or a
+// heavy tail that it missed would look flat, and be stepped along without restraint.
+func (q *quadratic) representative() bool {
+	h, dense := q.matrix, q.X.DenseInputs()
+	for i := range h.Rows {
+		j, own, first := q.head.Inputs[i/q.Outputs], h.Row(i)[i], h.Row(i % q.Outputs)[i%q.Outputs]
+		seen := own > 0 || q.L2[j]*float64(q.X.Count) > 0.1
+		if j < dense {
+			seen = own > 0.01*first
+		}
+		if !seen {
+			return false
+		}
+	}
+	return true
+}
+
+// addPenalty completes the head's Hessian. Softmax is blind to a shift of all an input's
+// weights, and the gradient never asks for one; curving that direction keeps it still.
+func (q *quadratic) addPenalty() {
+	h, outputs := q.matrix, q.Outputs
+	for place, j := range q.head.Inputs {
+		first, shift := place*outputs, 0.0
+		for k := 0; k < outputs && outputs > 1; k++ {
+			shift += h.Row(first + k)[first+k] / float64(outputs*outputs)
+		}
+		for k := range outputs {
+			row := h.Row(first + k)[first:][:k+1]
+			for l := range row {
+				row[l] += shift
+			}
+			row[k] += q.L2[j]
+		}
+	}
+}
+
+// refreshDiagonal also chooses the head, the first time.
+func (q *quadratic) refreshDiagonal(theta []float64) error {
+	if err := q.lossDiagonal(q.diagonal, theta); err != nil {
+		return err
+	}
+	if q.head == nil {
+		order := upTo(q.X.Inputs())
+		others := order
+		if q.X.Intercept() {
+			others = order[1:]
+		}
+		slices.SortStableFunc(others, func(a, b int) int { return cmp.Compare(q.diagonal[b*q.Outputs], q.diagonal[a*q.Outputs]) })
+		order = order[:max(1, headSize/q.Outputs)]
+		slices.Sort(order)
+		q.head = q.X.Subset(order)
+		q.every = q.cheapestSample()
+	}
+	for i := range q.diagonal {
+		q.diagonal[i] += q.L2[i/q.Outputs]
+	}
+	return nil
+}
+
+// solve sets dst to the estimate's inverse times v.
+func (q *quadratic) solve(dst, v []float64) error {
+	outputs := q.Outputs
+	for place, j := range q.head.Inputs {
+		copy(q.scratch[place*outputs:][:outputs], v[j*outputs:])
+	}
+	q.factor.Solve(q.scratch, q.scratch)
+	for i := 0; i < len(q.diagonal); i += outputs {
+		divide(dst[i:][:outputs], v[i:][:outputs], q.diagonal[i:][:outputs])
+	}
+	for place, j := range q.head.Inputs {
+		copy(dst[j*outputs:][:outputs], q.scratch[place*outputs:])
+	}
+	return nil
+}
+
+// divide sets dst to v/diagonal for one input. Several outputs keep a sum of zero.
+func divide(dst, v, diagonal []float64) {
+	mean := func(x []float64) float64 {
+		if len(x) == 1 {
+			return 0
+		}
+		return kernel.Sum(x) / float64(len(x))
+	}
+	shift := mean(v)
+	for k, d := range diagonal {
+		if d > 0 {
+			dst[k] = (v[k] - shift) / d
+		} else {
+			dst[k] = 0
+		}
+	}
+	shift = mean(dst)
+	for k := range dst {
+		dst[k] -= shift
+	}
+}
+
+// step sets dst to the Newton step.
+func (q *quadratic) step(dst, theta, grad []float64) error {
+	if q.at == nil {
+		if err := q.refresh(theta); err != nil {
+			return err
+		}
+	}
+	kernel.Scale(dst, -1, grad)
+	return q.solve(dst, dst)
+}
+
+// sharpen moves the Hessian to theta or, if it is there, takes it from more rows.
+func (q *quadratic) sharpen(theta []float64) (bool, error) {
+	if slices.Equal(theta, q.at) {
+		if q.every == 1 {
+			return false, nil
+		}
+		q.widenSample()
+	}
+	return true, q.refresh(theta)
+}
+
+// drift returns how far theta is from where the Hessian was taken.
+func (q *quadratic) drift(theta []float64) float64 {
+	moved := make([]float64, len(theta))
+	kernel.Sub(moved, theta, q.at)
+	return q.relative(moved, theta)
+}

@@ -1,0 +1,119 @@
+package convex
+
+import (
+	"math"
+	"slices"
+
+	"github.com/descent/descent/optimizers"
+)
+
+// preconditioned plans L-BFGS with a factored Hessian as its initial matrix. On a small
+// table that is Newton's method; on a large one the Hessian comes from a sample and is
+// renewed only when that saves passes.
+func preconditioned(o *objective, tol float64) plan {
+	q := newQuadratic(&o.Problem)
+	p := newPlan(o, q, tol)
+	p.name, p.method = "lbfgs", optimizers.LBFGS{}
+	p.problem.Precondition = q.solve
+	p.problem.Refresh = (&pacer{quadratic: q, judge: p.judge}).refresh
+	return p
+}
+
+// A pacer decides when a new Hessian is worth its cost. It counts work, never time, so
+// that every run takes the same path.
+type pacer struct {
+	*quadratic
+	judge   *judge
+	seen    int     // the version that L-BFGS last heard of
+	steps   int     // taken with that version
+	initial float64 // the distance to the optimum when it was new
+}
+
+func (p *pacer) refresh(theta, grad []float64) (changed bool, err error) {
+	if p.seen == p.version && p.lagging() {
+		if err := p.renew(theta, grad); err != nil {
+			return false, err
+		}
+	}
+	if changed = p.seen != p.version; changed {
+		p.seen, p.steps, p.initial = p.version, 0, p.judge.distance
+	}
+	p.steps++
+	return changed, nil
+}
+
+// lagging reports whether a fresh Hessian would finish sooner. Nobody knows how much
+// longer a fit will take, so it waits until the passes have cost half a Hessian.
+func (p *pacer) lagging() bool {
+	cost, distance := p.cost(p.every), p.judge.distance
+	if float64(p.steps) < cost/2 {
+		return false
+	}
+	toGo := math.Log(distance / p.judge.tol)
+	rate := math.Log(p.initial/distance) / float64(p.steps)
+	best := -math.Log(min(max(2*p.samplingError(p.every), 0.01), 0.5))
+	return distance > 0.2 || !(rate > 0) || toGo/rate > cost+toGo/best
+}
+
+func (p *pacer) renew(theta, grad []float64) error {
+	// A Hessian from near here is not out of date, so the fault is its sample's.
+	if p.drift(theta) < 0.02 {
+		if p.every == 1 && (!p.whole() || p.cost(1) > 4) {
+			return nil
+		}
+		p.widenSample()
+	}
+	if err := p.quadratic.refresh(theta); err != nil {
+		return err
+	}
+	err := p.step(p.judge.step, theta, grad)
+	p.judge.distance = p.relative(p.judge.step, theta)
+	return err
+}
+
+// warmStart returns a point near the optimum, from fits to ever larger samples of the rows.
+func (o *objective) warmStart() ([]float64, error) {
+	const growth, rowsPerParameter, fewestRows = 8, 40, 4096
+	cold, coldValue, err := o.nullModel()
+	if err != nil {
+		return nil, err
+	}
+	every := 1
+	for o.X.Count/(every*growth) >= max(fewestRows, rowsPerParameter*o.size()) {
+		every *= growth
+	}
+	if every == 1 {
+		return cold, nil
+	}
+	theta := cold
+	for ; every > 1; every /= growth {
+		if theta, err = o.fitSample(every, theta); err != nil {
+			return nil, err
+		}
+	}
+	// A sample can miss the rows that matter most, and then misleads.
+	if value, err := o.eval(make([]float64, len(theta)), theta); err != nil || !(value <= coldValue) {
+		return cold, err
+	}
+	return theta, nil
+}
+
+// fitSample goes only as near the sample's optimum as that is to the true one. A little
+// more ridge keeps a separable sample, or one that lacks a level, in bounds.
+func (o *objective) fitSample(every int, start []float64) (_ []float64, err error) {
+	p := o.Problem
+	if p.X, err = o.X.Sample(every); err != nil || p.X.Count == 0 {
+		return start, err
+	}
+	p.L2 = slices.Clone(p.L2)
+	for j := range p.L2 {
+		if j > 0 || !p.X.Intercept() {
+			p.L2[j] = max(p.L2[j], 0.1/float64(p.X.Count))
+		}
+	}
+	tol := math.Sqrt(float64(p.size())/float64(p.X.Count)) / 2
+	sample := preconditioned(o.on(p), tol)
+	sample.judge.trusting = true
+	result, _ := sample.minimize(start, optimizers.Options{Tol: tol, MaxIter: 20})
+	return result.X, o.X.Rows().Context.Err()
+}

@@ -1,0 +1,119 @@
+package convex
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/descent/descent/optimizers"
+)
+
+// A Solution is an optimizer's result, whose Gap is a proven bound or +Inf.
+type Solution struct {
+	optimizers.Result
+	// Method names the method, if it was chosen here.
+	Method string
+}
+
+// Solve minimises p with run.Method from zero or, if that is nil, in the fastest way
+// known. run.Tol is the relative accuracy wanted of the coefficients. An unfinished run
+// is no error: the solution's status says how it ended.
+func Solve(p Problem, run optimizers.Options) (Solution, error) {
+	if p.Outputs > 1 && !p.Loss.Traits().Coupled {
+		return solveEachClass(p, run)
+	}
+	o, err := newObjective(p)
+	if err != nil {
+		return Solution{}, err
+	}
+	chosen, start := choose(o, run.Tol), make([]float64, p.size())
+	if run.Method != nil {
+		chosen = textbook(o, chosen.judge.guide, run)
+	} else if start, err = o.warmStart(); err != nil {
+		return Solution{}, err
+	}
+	result, err := chosen.minimize(start, run)
+	if result.Status == optimizers.Failed {
+		return Solution{}, err
+	}
+	chosen.conclude(&result)
+	return Solution{Result: result, Method: chosen.name}, nil
+}
+
+// choose is the choice of method.
+func choose(o *objective, tol float64) plan {
+	return preconditioned(o, tol)
+}
+
+// A plan is a problem as the driver sees it, with a method for it.
+type plan struct {
+	*objective
+	name    string
+	method  optimizers.Method
+	problem optimizers.Problem
+	judge   *judge
+}
+
+func newPlan(o *objective, g guide, tol float64) plan {
+	j := newJudge(&o.Problem, g, tol)
+	return plan{objective: o, judge: j, problem: optimizers.Problem{
+		Eval:     o.eval,
+		Residual: j.residual,
+		Gap:      func([]float64, []float64, float64) (float64, error) { return j.gap, nil },
+	}}
+}
+
+// textbook plans a method that was asked for. The guide only judges it.
+func textbook(o *objective, g guide, run optimizers.Options) plan {
+	p := newPlan(o, g, run.Tol)
+	p.method = run.Method
+	p.problem.HessAt = func(theta []float64) (optimizers.Operator, error) {
+		at := slices.Clone(theta)
+		return func(dst, v []float64) error { return o.hessianTimes(dst, o.X, at, v) }, nil
+	}
+	return p
+}
+
+func (p plan) minimize(start []float64, run optimizers.Options) (optimizers.Result, error) {
+	run.Method = p.method
+	return optimizers.Minimize(p.X.Rows().Context, p.problem, start, run)
+}
+
+// conclude bounds the gap of a run that ended without a proof, and words its ending.
+func (p plan) conclude(r *optimizers.Result) {
+	if r.Status != optimizers.Converged && r.Status != optimizers.Interrupted {
+		p.boundUnfinished(r)
+	}
+	if r.Status == optimizers.Stalled && r.Gap <= 2*p.rounding(r.X, r.F) {
+		r.Status = optimizers.Converged
+	}
+	if r.Status == optimizers.Converged {
+		r.Reason = convergedReason(r)
+	}
+}
+
+func convergedReason(r *optimizers.Result) string {
+	if math.IsInf(r.Gap, 0) {
+		return fmt.Sprintf("converged: a Newton step would move the coefficients by a relative %.1g, but no bound could be proven", r.Residual)
+	}
+	return fmt.Sprintf("converged: within %.1g of the best possible", roundUp(r.Gap))
+}
+
+// roundUp returns x rounded up to one digit, so that a printed bound is still a bound.
+func roundUp(x float64) float64 {
+	if x == 0 {
+		return 0
+	}
+	unit := math.Pow(10, math.Floor(math.Log10(x)))
+	return math.Ceil(x/unit) * unit
+}
+
+// boundUnfinished carries on from the last point, out of sight. The dual point found at
+// the optimum bounds min F from below, however far away the run ended.
+func (p plan) boundUnfinished(r *optimizers.Result) {
+	const tol, iterations = 1e-6, 100
+	best, _ := choose(p.objective, tol).minimize(r.X, optimizers.Options{Tol: tol, MaxIter: iterations})
+	if gap := max(0, r.F-best.F) + best.Gap; gap < r.Gap {
+		r.Gap = gap
+	}
+}

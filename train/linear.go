@@ -1,0 +1,87 @@
+package train
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/model"
+	"github.com/descent/descent/train/internal/convex"
+)
+
+// fitLinear fits a model without hidden layers, whose objective is convex.
+func (t *task) fitLinear(r *Result, s *setup, stage string) error {
+	p := s.choosePenalty(&r.Summary)
+	problem, err := s.convexProblem(p)
+	if err != nil {
+		return err
+	}
+	name, run := t.opts.run(stage)
+	solution, err := convex.Solve(problem, run)
+	if err != nil {
+		return err
+	}
+	r.L1, r.L2, r.Optimizer = p.l1, p.l2, cmp.Or(solution.Method, name)
+	r.setOutcome(solution.Result)
+	r.Model.Schema, r.Model.Layers = s.inFileUnits(solution.X)
+	return nil
+}
+
+// convexProblem states the fit. A named optimizer works in the coordinates that the
+// penalty sees, and auto in standardized ones whatever the penalty sees.
+func (s *setup) convexProblem(p penalty) (problem convex.Problem, err error) {
+	s.setBaselines(p)
+	standardized := s.opts.auto() || !s.opts.NoStandardize
+	problem = convex.Problem{Loss: s.loss, Outputs: s.architecture.Outputs, Unit: s.unit()}
+	if problem.X, err = s.matrix(standardized); err != nil {
+		return problem, err
+	}
+	if problem.L1, problem.L2, err = s.strengths(p); err != nil {
+		return problem, err
+	}
+	if !standardized {
+		problem.Spread = s.spreads()
+	}
+	return problem, nil
+}
+
+// spreads returns the deviation of each numeric input, and 1 for the others.
+func (s *setup) spreads() []float64 {
+	var spreads []float64
+	if !s.opts.NoIntercept {
+		spreads = append(spreads, 1)
+	}
+	for _, input := range s.schema.Inputs() {
+		spread := 1.0
+		if input.Numeric {
+			spread = s.schema.Features[input.Feature].Deviation
+		}
+		spreads = append(spreads, spread)
+	}
+	return spreads
+}
+
+// layers cuts the optimizer's vector into layers, with a bias of zero if there is no intercept.
+func (s *setup) layers(theta []float64) []model.Layer {
+	var bias []float64
+	if s.opts.NoIntercept {
+		bias = make([]float64, s.architecture.Widths()[0])
+	}
+	return s.architecture.Layers(s.schema.Width(), slices.Concat(bias, theta))
+}
+
+// inFileUnits folds the centring and scaling into a linear model's weights.
+func (s *setup) inFileUnits(theta []float64) (datasets.Schema, []model.Layer) {
+	layers := s.layers(theta)
+	for j, input := range s.schema.Inputs() {
+		weights := layers[0].Weights[j]
+		for k := range weights {
+			weights[k] /= input.Scale
+		}
+		kernel.Axpy(layers[0].Bias, -input.Centre, weights)
+	}
+	raw := *s.schema
+	raw.Centred, raw.Scaled = false, false
+	return raw, layers
+}

@@ -1,0 +1,165 @@
+package train
+
+import (
+	"math"
+	"slices"
+
+	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/model"
+)
+
+// Classification holds the metrics of a classifier.
+type Classification struct {
+	Classes  int    `json:"classes"`
+	Accuracy Number `json:"accuracy"`
+	// LogLoss counts a probability as at least 1e-15. An SVM has none.
+	LogLoss Number `json:"log_loss"`
+	// AUC is known for two classes.
+	AUC Number `json:"auc"`
+	// These are for the positive one of two classes, or else the mean over the classes.
+	Precision Number `json:"precision"`
+	Recall    Number `json:"recall"`
+	F1        Number `json:"f1"`
+	// Confusion[a][p] is the weight of the rows of class Labels[a] that were predicted as
+	// Labels[p]. It is left out for more than 100 classes.
+	Labels    []string    `json:"labels,omitempty"`
+	Confusion [][]float64 `json:"confusion,omitempty"`
+}
+
+const maxConfusion = 100
+
+var maxLogLoss = -math.Log(1e-15)
+
+// A classScorer's sums are the log loss, the weight of each actual class, of each
+// predicted class and of each that is both, and the confusion matrix. Then come the
+// baseline's, in the same way but without the matrix.
+type classScorer struct {
+	model    *model.Model
+	classes  []string
+	rowClass []uint16
+	class    []int     // of each of the model's classes among classes
+	surprise []float64 // −ln of each class's training share
+	known    []bool    // to the model
+	common   int       // the commonest class in training
+}
+
+// newClassScorer also returns each class's target for the model's loss.
+func newClassScorer(m *model.Model, prior []float64, rowClass []uint16, classes []string) (scorer, []float64) {
+	c := &classScorer{
+		model: m, classes: classes, rowClass: rowClass,
+		surprise: slices.Repeat([]float64{maxLogLoss}, len(classes)), known: make([]bool, len(classes)),
+	}
+	targets, class := make([]float64, len(classes)), 0
+	for k, name := range m.Classes {
+		for classes[class] != name { // the model's classes keep the order of the whole list
+			class++
+		}
+		c.class, c.known[class], targets[class] = append(c.class, class), true, float64(k)
+		c.surprise[class] = min(-math.Log(prior[k]), maxLogLoss)
+	}
+	c.common = c.class[slices.Index(prior, slices.Max(prior))]
+	return c, targets
+}
+
+// counts names the parts of the sums.
+type counts struct {
+	logLoss                    *float64
+	actual, predicted, correct []float64
+}
+
+func (c *classScorer) split(sums []float64) (fitted, baseline counts, confusion []float64) {
+	k := len(c.classes)
+	part := func(s []float64) counts { return counts{&s[0], s[1:][:k], s[1+k:][:k], s[1+2*k:][:k]} }
+	return part(sums), part(sums[1+3*k:]), sums[2*(1+3*k):]
+}
+
+func (c *classScorer) size() int {
+	k := len(c.classes)
+	if k > maxConfusion {
+		return 2 * (1 + 3*k)
+	}
+	return 2*(1+3*k) + k*k
+}
+
+func (c *classScorer) add(t *design.Tile, z model.Scores, sums []float64) {
+	fitted, baseline, confusion := c.split(sums)
+	chosen, loss := t.Scratch(), t.Scratch()
+	c.model.Choose(chosen, z)
+	c.model.Loss.Evaluate(loss, t.ScratchScores(z.Rows), z, t.Target)
+	logLoss, byClass := 0.0, make([]float64, len(c.classes))
+	for i, actual := range c.rowClass[t.First:][:t.Rows] {
+		w := t.Weight[i]
+		if w == 0 {
+			continue
+		}
+		predicted := c.common
+		if !math.IsNaN(chosen[i]) {
+			predicted = c.class[int(chosen[i])]
+		}
+		if c.known[actual] && loss[i] < maxLogLoss {
+			logLoss += w * loss[i]
+		} else {
+			logLoss += w * maxLogLoss
+		}
+		byClass[actual] += w
+		if len(confusion) > 0 {
+			confusion[int(actual)*len(c.classes)+predicted] += w
+		} else {
+			fitted.count(int(actual), predicted, w)
+		}
+	}
+	*fitted.logLoss += logLoss
+	for actual, w := range byClass {
+		*baseline.logLoss += w * c.surprise[actual]
+		baseline.count(actual, c.common, w)
+	}
+}
+
+func (n counts) count(actual, predicted int, weight float64) {
+	n.actual[actual] += weight
+	n.predicted[predicted] += weight
+	if actual == predicted {
+		n.correct[actual] += weight
+	}
+}
+
+func (c *classScorer) metrics(means []float64, weight float64) (Metrics, Metrics) {
+	fitted, baseline, confusion := c.split(means)
+	var matrix [][]float64
+	for actual := range len(confusion) / len(c.classes) {
+		row := make([]float64, len(c.classes))
+		for predicted := range row {
+			share := confusion[actual*len(row)+predicted]
+			fitted.count(actual, predicted, share)
+			row[predicted] = math.Round(share*weight*1e6) / 1e6 // whole counts stay whole
+		}
+		matrix = append(matrix, row)
+	}
+	result := c.summarise(fitted)
+	if result.Confusion = matrix; matrix != nil {
+		result.Labels = c.classes
+	}
+	return Metrics{Classification: result}, Metrics{Classification: c.summarise(baseline)}
+}
+
+func (c *classScorer) summarise(n counts) Classification {
+	m := Classification{Classes: len(c.classes), LogLoss: Number(math.NaN())}
+	if c.model.Loss.Traits().Probabilistic {
+		m.LogLoss = Number(*n.logLoss)
+	}
+	ratio := func(part, whole float64) Number { return Number(part / max(whole, math.SmallestNonzeroFloat64)) }
+	var averaged Number
+	for class, correct := range n.correct {
+		either := n.actual[class] + n.predicted[class]
+		if len(c.classes) == 2 && class == 1 || len(c.classes) > 2 && either > 0 {
+			m.Precision += ratio(correct, n.predicted[class])
+			m.Recall += ratio(correct, n.actual[class])
+			m.F1 += ratio(2*correct, either)
+			averaged++
+		}
+	}
+	m.Accuracy = ratio(kernel.Sum(n.correct), kernel.Sum(n.actual))
+	m.Precision, m.Recall, m.F1 = m.Precision/averaged, m.Recall/averaged, m.F1/averaged
+	return m
+}

@@ -1,0 +1,107 @@
+package train
+
+import (
+	"math"
+
+	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/model"
+)
+
+// Regression holds the metrics of a numeric target.
+type Regression struct {
+	RMSE Number `json:"rmse"`
+	MAE  Number `json:"mae"`
+	R2   Number `json:"r2"`
+	// Deviance is twice the mean loss above that of perfect predictions.
+	Deviance Number `json:"deviance"`
+}
+
+// A regressionScorer sums errors for the model, and then the same for the baseline.
+type regressionScorer struct {
+	loss model.Loss
+	mean float64 // of the training target
+	// The target's variance is taken about origin, which pooled folds share.
+	origin float64
+}
+
+const (
+	sumSquared = iota
+	sumAbsolute
+	sumLoss
+	errorSums
+)
+
+// The sums end with the loss of perfect predictions, and two moments of the target.
+const (
+	sumPerfect = 2*errorSums + iota
+	sumTarget
+	sumTargetSquared
+	regressionSums
+)
+
+func newRegressionScorer(loss model.Loss, mean float64, earlier scorer) scorer {
+	r := regressionScorer{loss, mean, mean}
+	if earlier, ok := earlier.(regressionScorer); ok {
+		r.origin = earlier.origin
+	}
+	return r
+}
+
+func (regressionScorer) size() int { return regressionSums }
+
+func (r regressionScorer) add(t *design.Tile, z model.Scores, sums []float64) {
+	value, slope, scores := t.Scratch(), oneRow(t.Scratch()), t.Scratch()
+	addErrors := func(z model.Scores, sums []float64) {
+		r.loss.Evaluate(value, slope, z, t.Target)
+		sums[sumLoss] += weighted(value, t.Weight)
+		r.loss.Predict(z)
+		errs := z.Row(0)
+		kernel.Sub(errs, t.Target, errs)
+		kernel.Mul(value, errs, errs)
+		sums[sumSquared] += weighted(value, t.Weight)
+		kernel.Scale(value, -1, errs)
+		kernel.Max(value, value, errs)
+		sums[sumAbsolute] += weighted(value, t.Weight)
+	}
+	addErrors(z, sums)
+
+	for i := range scores {
+		scores[i] = r.mean
+	}
+	addErrors(r.scoresOf(scores), sums[errorSums:])
+
+	copy(scores, t.Target)
+	r.loss.Evaluate(value, slope, r.scoresOf(scores), t.Target)
+	sums[sumPerfect] += weighted(value, t.Weight)
+
+	_, sum, squares, _, _ := kernel.Moments(t.Target, t.Weight, r.origin)
+	sums[sumTarget] += sum
+	sums[sumTargetSquared] += squares
+}
+
+// scoresOf turns predictions, in place, into the scores that give them.
+func (r regressionScorer) scoresOf(predictions []float64) model.Scores {
+	if r.loss.Traits().Family == "poisson" {
+		for i, p := range predictions {
+			predictions[i] = max(p, 1e-300) // keeps 0·ln 0 at zero
+		}
+		kernel.Log(predictions, predictions)
+	}
+	return oneRow(predictions)
+}
+
+func (regressionScorer) metrics(means []float64, _ float64) (fitted, baseline Metrics) {
+	variance := means[sumTargetSquared] - means[sumTarget]*means[sumTarget]
+	of := func(m []float64) Regression {
+		r := Regression{
+			RMSE: Number(math.Sqrt(m[sumSquared])), MAE: Number(m[sumAbsolute]), R2: Number(math.NaN()),
+			Deviance: Number(2 * max(0, m[sumLoss]-means[sumPerfect])),
+		}
+		if variance > 1e-12*means[sumTargetSquared] {
+			r.R2 = Number(1 - m[sumSquared]/variance)
+		}
+		return r
+	}
+	return Metrics{Regression: of(means)}, Metrics{Regression: of(means[errorSums:])}
+}

@@ -1,0 +1,199 @@
+package train
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/model"
+	"github.com/descent/descent/optimizers"
+)
+
+// Options says what to fit and how. The zero value chooses everything from the data.
+// Most fields are the command's flags, and errors name them as flags.
+type Options struct {
+	// Target names the column to predict. The default is the last.
+	Target string
+	// Features names the columns to predict from. The default is every other column
+	// that is fit for it, less those in Ignore.
+	Features, Ignore []string
+	// Weights and Offset name columns that weigh each row and add to its score.
+	Weights, Offset string
+	// Positive names the positive one of two classes. The default is the last in order.
+	Positive string
+
+	// Model is linear, logistic, svm, poisson or mlp. The default follows from Loss or
+	// Hidden, or else is logistic for a text or two-valued target and otherwise linear.
+	Model string
+	// Loss replaces the model's usual loss.
+	Loss model.Loss
+	// Hidden and Activation shape a network.
+	Hidden     []int
+	Activation model.Activation
+
+	// L1 and L2 are the penalty l1·|w|₁ + l2/2·|w|². Giving L1 alone sets L2 to zero.
+	L1, L2 Strength
+	// PenaltyFactors multiplies both penalties for the named columns or coefficients.
+	PenaltyFactors map[string]float64
+	// NoStandardize has the penalty and a named optimizer see the file's own units.
+	NoStandardize bool
+	NoIntercept   bool
+	// Balanced weighs the rows so that each class counts equally.
+	Balanced bool
+	// Constraints hold for the coefficients as reported: "l2<=1", "all>=0", "2*a-b<=3".
+	Constraints []string
+
+	// Optimizer names a textbook method: gd, backtracking, nesterov, lbfgs, newton, cd,
+	// subgradient, sgd, adam, adagrad or exact. The default, auto, picks the fastest way.
+	Optimizer string
+	// Method is an optimizer of your own, in place of a named one.
+	Method optimizers.Method
+	// Step is the step size. Shrink and Armijo tune backtracking.
+	Step, Shrink, Armijo float64
+	// Tol is the relative accuracy wanted of the coefficients. The default is 1e-6.
+	Tol     float64
+	MaxIter int
+	// BatchSize and Epochs are for the stochastic methods.
+	BatchSize, Epochs int
+	// Seed decides splits, shuffles and a network's start.
+	Seed uint64
+
+	// Holdout is the share of rows to keep out of the fit and judge it on.
+	Holdout float64
+	// CV is a number of folds on which to cross-validate, and to tune a penalty.
+	CV int
+	// Test is another table to judge the fit on.
+	Test *datasets.Table
+
+	// Threads limits the cores used. It never changes the result.
+	Threads int
+	// Observer sees every iteration. It returns optimizers.ErrStop to end a fit early.
+	Observer func(Progress) error
+}
+
+// Progress describes one iteration of one of the fits that [Fit] makes.
+type Progress struct {
+	// Stage is empty for the fit that gives the model, and otherwise like "fold 2 of 5".
+	Stage string
+	optimizers.Record
+}
+
+// Strength is a penalty's weight. The zero value leaves it at its default.
+type Strength struct {
+	value        float64
+	given, tuned bool
+}
+
+// Fixed returns the given strength, which may be zero.
+func Fixed(strength float64) Strength { return Strength{value: strength, given: true} }
+
+// Tuned returns a strength that is to be chosen by cross-validation.
+func Tuned() Strength { return Strength{given: true, tuned: true} }
+
+// UnmarshalText reads a number, or "cv" for [Tuned].
+func (s *Strength) UnmarshalText(text []byte) error {
+	if string(text) == "cv" {
+		*s = Tuned()
+		return nil
+	}
+	value, err := strconv.ParseFloat(string(text), 64)
+	if err != nil {
+		return fmt.Errorf("%q is neither a number nor cv", text)
+	}
+	*s = Fixed(value)
+	return nil
+}
+
+// ErrOptions marks the errors that are the fault of the Options rather than the data.
+var ErrOptions = errors.New("bad options")
+
+type optionError struct{ error }
+
+func (optionError) Is(target error) bool { return target == ErrOptions }
+
+var modelNames = []string{"auto", "linear", "logistic", "svm", "poisson", "mlp"}
+
+// Check reports what is wrong with the options whatever the data. [Fit] calls it too.
+func (o *Options) Check() error {
+	for _, check := range []func() error{o.checkRanges, o.checkModel, o.checkOptimizer} {
+		if err := check(); err != nil {
+			return optionError{err}
+		}
+	}
+	return nil
+}
+
+func (o *Options) checkRanges() error {
+	inf := math.Inf(1)
+	for _, r := range []struct {
+		flag         string
+		value, below float64
+	}{
+		{"l1", o.L1.value, inf}, {"l2", o.L2.value, inf},
+		{"step", o.Step, inf}, {"shrink", o.Shrink, 1}, {"armijo", o.Armijo, 1}, {"tol", o.Tol, 1},
+		{"max-iter", float64(o.MaxIter), inf}, {"batch-size", float64(o.BatchSize), inf}, {"epochs", float64(o.Epochs), inf},
+		{"holdout", o.Holdout, 1}, {"threads", float64(o.Threads), maxThreads},
+	} {
+		switch {
+		case r.value >= 0 && r.value < r.below:
+		case r.below == inf:
+			return fmt.Errorf("--%s must be finite and not negative, but is %g", r.flag, r.value)
+		default:
+			return fmt.Errorf("--%s must be at least 0 and below %g, but is %g", r.flag, r.below, r.value)
+		}
+	}
+	if o.CV < 0 || o.CV == 1 {
+		return fmt.Errorf("--cv needs at least 2 folds, not %d", o.CV)
+	}
+	for name, factor := range o.PenaltyFactors {
+		if !(factor >= 0 && factor < inf) {
+			return fmt.Errorf("the penalty factor of %q must be finite and not negative, but is %g", name, factor)
+		}
+	}
+	return nil
+}
+
+func (o *Options) checkModel() error {
+	if o.Model != "" && !slices.Contains(modelNames, o.Model) {
+		return fmt.Errorf("unknown model %q; use one of %s", o.Model, strings.Join(modelNames, ", "))
+	}
+	if family := o.family(); family != "" {
+		if o.Hidden != nil || o.Activation != "" {
+			return fmt.Errorf("--hidden and --activation shape a network; use --model mlp, not %s", family)
+		}
+		if o.Loss != nil && o.Loss.Traits().Family != family {
+			traits := o.Loss.Traits()
+			return fmt.Errorf("the %s loss goes with --model %s or mlp, not %s", traits.Name, traits.Family, family)
+		}
+	}
+	if o.network() && len(o.Constraints) > 0 {
+		return errors.New("--constraint applies to the coefficients of a linear model, and a network has none")
+	}
+	return o.architecture(1).Check()
+}
+
+// family returns the linear model that was asked for by name, if one was.
+func (o *Options) family() string {
+	if o.Model == "auto" || o.Model == "mlp" {
+		return ""
+	}
+	return o.Model
+}
+
+func (o *Options) network() bool { return o.Model == "mlp" || o.Hidden != nil || o.Activation != "" }
+
+func (o *Options) architecture(outputs int) model.Architecture {
+	a := model.Architecture{Outputs: outputs}
+	if o.network() {
+		a.Hidden, a.Activation = o.Hidden, cmp.Or(o.Activation, model.ReLU)
+		if len(a.Hidden) == 0 {
+			a.Hidden = []int{64, 64}
+		}
+	}
+	return a
+}

@@ -1,0 +1,110 @@
+package train
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/graph"
+	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/model"
+)
+
+// Up to exactRanking rows are sorted by score. More are counted in rankingBins, which
+// takes one pass and fixed memory, and moves the AUC by about 1e-7.
+const (
+	exactRanking = 50_000
+	rankingBins  = 1 << 14
+)
+
+// A ranking orders the rows of two classes by score, to find the area under the ROC
+// curve. A nil ranking does nothing.
+type ranking struct {
+	rows []ranked // or nil, to count in bins
+	// The bins are of equal width in s/(|s|+spread), where s is the score less centre.
+	centre, spread float64
+}
+
+// ranked is the weight of each class at one score.
+type ranked struct {
+	score  float64
+	weight [2]float64
+}
+
+func newRanking(x *design.Matrix, m *model.Model) (*ranking, error) {
+	if rows := x.Rows(); rows.Table.Rows() <= exactRanking && rows.Machines <= 1 {
+		return &ranking{rows: make([]ranked, rows.Table.Rows())}, nil
+	}
+	sample, err := x.Sample(x.Count / 10_000)
+	if err != nil {
+		return nil, err
+	}
+	var means [2]float64
+	err = graph.Scores(sample, m.Architecture().Scores, m.Parameters(), means[:], func(t *design.Tile, z model.Scores, sums []float64) {
+		_, sum, squares, _, _ := kernel.Moments(z.Row(0), t.Weight, 0)
+		sums[0] += sum
+		sums[1] += squares
+	})
+	r := &ranking{centre: means[0], spread: math.Sqrt(means[1] - means[0]*means[0])}
+	if !(r.spread > 0) || math.IsInf(r.spread, 0) {
+		r.centre, r.spread = 0, 1
+	}
+	return r, err
+}
+
+func (r *ranking) size() int {
+	if r == nil || r.rows != nil {
+		return 0
+	}
+	return 2 * rankingBins
+}
+
+func (r *ranking) add(t *design.Tile, z model.Scores, bins []float64) {
+	switch {
+	case r == nil:
+	case r.rows != nil:
+		for i, score := range z.Row(0) {
+			row := &r.rows[t.First+i]
+			row.score, row.weight[int(t.Target[i])] = score, t.Weight[i]
+		}
+	default:
+		for i, score := range z.Row(0) {
+			s := score - r.centre
+			bin := int((1 + s/(math.Abs(s)+r.spread)) * (rankingBins / 2))
+			bins[2*min(max(bin, 0), rankingBins-1)+int(t.Target[i])] += t.Weight[i]
+		}
+	}
+}
+
+// auc returns the chance that a positive row outscores a negative one, ties counting half.
+func (r *ranking) auc(bins []float64) Number {
+	var negatives, positives, area float64
+	for _, tie := range r.ties(bins) {
+		area += tie.weight[1] * (negatives + tie.weight[0]/2)
+		negatives, positives = negatives+tie.weight[0], positives+tie.weight[1]
+	}
+	return Number(area / (negatives * positives))
+}
+
+// ties returns the weights at each score, from the lowest up.
+func (r *ranking) ties(bins []float64) []ranked {
+	if r == nil {
+		return nil
+	}
+	var ties []ranked
+	for bin := range len(bins) / 2 {
+		ties = append(ties, ranked{float64(bin), [2]float64(bins[2*bin:])})
+	}
+	rows := slices.DeleteFunc(r.rows, func(row ranked) bool { return row.weight == [2]float64{} })
+	slices.SortFunc(rows, func(a, b ranked) int { return cmp.Compare(a.score, b.score) })
+	for _, row := range rows {
+		if last := len(ties) - 1; last >= 0 && ties[last].score == row.score {
+			ties[last].weight[0] += row.weight[0]
+			ties[last].weight[1] += row.weight[1]
+		} else {
+			ties = append(ties, row)
+		}
+	}
+	return ties
+}

@@ -1,0 +1,142 @@
+package train
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/model"
+	"github.com/descent/descent/optimizers"
+)
+
+// A Result is a fitted model and the account of its fit.
+type Result struct {
+	Model *model.Model
+	Summary
+}
+
+// A Summary says what was fitted, how the fit ended and how good it is. As JSON it
+// is the command's --json.
+type Summary struct {
+	// Kind is linear, logistic, svm, poisson or mlp.
+	Kind          string           `json:"model"`
+	Loss          string           `json:"loss"`
+	LossParameter float64          `json:"loss_parameter,omitempty"`
+	Hidden        []int            `json:"hidden,omitempty"`
+	Activation    model.Activation `json:"activation,omitempty"`
+	Intercept     bool             `json:"intercept"`
+
+	Optimizer   string `json:"optimizer"`
+	Status      Status `json:"status"`
+	Reason      string `json:"reason"` // the status in a line, with its numbers
+	Iterations  int    `json:"iterations"`
+	Evaluations int    `json:"evaluations"`
+
+	L1        float64 `json:"l1"`
+	L2        float64 `json:"l2"`
+	Objective Number  `json:"objective"`
+	// GradientNorm is the gradient's largest entry, in the optimizer's coordinates.
+	GradientNorm Number `json:"gradient_norm"`
+	// GapBound is a proven bound on how far Objective is above the best possible.
+	GapBound Number `json:"gap_bound"`
+
+	Target  string   `json:"target"`
+	Weights string   `json:"weights,omitempty"`
+	Classes []string `json:"classes"`
+	// Prior is the training mean of the target, or each class's share. Baselines predict it.
+	Prior []float64 `json:"prior"`
+	// Rows counts the rows that have a target, held out or not, and RowsSkipped the others.
+	Rows        int      `json:"rows"`
+	RowsSkipped int      `json:"rows_skipped"`
+	Ignored     []string `json:"ignored"`
+
+	// Choices explains the defaults that were taken, and Notes what else deserves a look.
+	Choices []string `json:"choices,omitempty"`
+	Notes   []string `json:"notes,omitempty"`
+
+	// Coefficients are in the file's units. A network has none.
+	Coefficients   ByInput `json:"coefficients"`
+	StandardErrors ByInput `json:"standard_errors"`
+
+	Folds   int `json:"folds,omitempty"`
+	Metrics struct {
+		Train   Metrics `json:"train"`
+		Holdout Metrics `json:"holdout"`
+		CV      Metrics `json:"cv"`
+		Test    Metrics `json:"test"`
+	} `json:"metrics"`
+
+	// Seconds is not saved with the model, so that the same fit gives the same file.
+	Seconds *Seconds `json:"seconds,omitempty"`
+}
+
+// Seconds holds wall-clock times. Load is for the caller who read the table to fill in.
+type Seconds struct {
+	Load float64 `json:"load"`
+	Fit  float64 `json:"fit"`
+}
+
+// Status says how a fit ended.
+type Status string
+
+// The ways in which a fit can end.
+const (
+	Converged      Status = "converged"
+	Completed      Status = "completed" // a network or stochastic method used its budget, or stopped early
+	IterationLimit Status = "iteration-limit"
+	Stalled        Status = "stalled"
+	Diverged       Status = "diverged"
+	NoOptimum      Status = "no-optimum" // the objective keeps falling as coefficients grow
+	Infeasible     Status = "infeasible"
+	Interrupted    Status = "interrupted"
+)
+
+// Finished reports whether the fit gave what was asked for.
+func (s Status) Finished() bool { return s == Converged || s == Completed }
+
+func (s *Summary) setOutcome(r optimizers.Result) {
+	s.Status, s.Reason = Status(r.Status.String()), r.Reason
+	s.Iterations, s.Evaluations, s.Objective = r.Iterations, r.Evaluations, Number(r.F)
+	if r.Grad != nil {
+		s.GradientNorm = Number(kernel.MaxAbs(r.Grad))
+	}
+	if !math.IsInf(r.Gap, 0) {
+		s.GapBound = Number(r.Gap)
+	}
+}
+
+func (s *Summary) err(ctx context.Context) error {
+	switch {
+	case s.Status.Finished():
+		return nil
+	case s.Status == Interrupted:
+		return fmt.Errorf("%s: %w", s.Reason, context.Cause(ctx))
+	}
+	return errors.New(s.Reason)
+}
+
+// record keeps the summary in the model, without the coefficients that it holds already.
+func (r *Result) record() (err error) {
+	r.Model.Training, err = json.Marshal(r.Summary)
+	r.Coefficients = coefficients(r.Model, r.Intercept)
+	return err
+}
+
+// Describe returns a loaded model with the summary of the fit that made it.
+func Describe(m *model.Model) (*Result, error) {
+	if m.Training == nil {
+		return nil, errors.New("the model holds no record of its training")
+	}
+	r := &Result{Model: m}
+	if err := json.Unmarshal(m.Training, &r.Summary); err != nil {
+		return nil, fmt.Errorf("the model's record of its training is damaged: %w", err)
+	}
+	if len(r.Prior) != max(1, len(m.Classes)) {
+		return nil, errors.New("the model's record of its training does not match its classes")
+	}
+	r.Coefficients = coefficients(m, r.Intercept)
+	return r, nil
+}

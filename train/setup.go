@@ -1,0 +1,157 @@
+package train
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+
+	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/model"
+)
+
+// A setup is all that one fit learns from its training rows before it optimises.
+type setup struct {
+	opts         *Options
+	rows         design.Rows // with targets that count among the classes below
+	schema       *datasets.Schema
+	classes      []string // those that have training rows
+	loss         model.Loss
+	architecture model.Architecture
+
+	// prior is the prediction that ignores the features: the target's mean, or each
+	// class's share. deviation is that of a numeric target.
+	prior     []float64
+	deviation float64
+	weight    float64 // of all the rows
+}
+
+func (t *task) newSetup(rows design.Rows) (s *setup, err error) {
+	s = &setup{opts: &t.opts, rows: rows, loss: t.loss}
+	bare, err := design.New(rows, &datasets.Schema{}, design.Shape{})
+	if err != nil {
+		return nil, err
+	}
+	if s.weight = bare.Weight; t.classes != nil {
+		err = s.learnClasses(bare, t.classes)
+	} else {
+		err = s.learnTarget(bare)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if s.schema, err = design.Learn(s.rows, t.features); err != nil {
+		return nil, err
+	}
+	s.architecture = t.opts.architecture(model.Outputs(len(s.classes)))
+	return s, s.checkSize()
+}
+
+func (s *setup) learnTarget(bare *design.Matrix) error {
+	spreads, err := bare.Spreads([]*datasets.Column{s.rows.Target})
+	if err != nil {
+		return err
+	}
+	s.prior, s.deviation = []float64{spreads[0].Mean}, spreads[0].Deviation
+	return nil
+}
+
+// learnClasses leaves out the classes that have no training rows.
+func (s *setup) learnClasses(bare *design.Matrix, all []string) error {
+	shares := make([]float64, len(all))
+	err := bare.Mean(shares, 8, func(t *design.Tile, sums []float64) {
+		for i, class := range s.rows.Class[t.First:][:t.Rows] {
+			sums[class] += t.Weight[i]
+		}
+	})
+	s.rows.ClassTarget = make([]float64, len(all))
+	for class, share := range shares {
+		if share > 0 {
+			s.rows.ClassTarget[class] = float64(len(s.classes))
+			s.classes, s.prior = append(s.classes, all[class]), append(s.prior, share)
+		}
+	}
+	if s.opts.Balanced {
+		s.rows.ClassWeight = make([]float64, len(all))
+		for class, share := range shares {
+			if share > 0 {
+				s.rows.ClassWeight[class] = 1 / (share * float64(len(s.classes)))
+			}
+		}
+	}
+	switch s.loss.(type) {
+	case model.Logistic, model.Softmax:
+		if s.loss = (model.Softmax{}); len(s.classes) == 2 {
+			s.loss = model.Logistic{}
+		}
+	}
+	return err
+}
+
+func (s *setup) checkSize() error {
+	inputs, parameters := float64(s.schema.Width()), 0.0
+	for _, width := range s.architecture.Widths() {
+		parameters += (1 + inputs) * float64(width)
+		inputs = float64(width)
+	}
+	if parameters > maxParameters {
+		return fmt.Errorf("%s: the model would have %.0f parameters, from %d inputs and %d outputs, and the limit is %d; leave columns out with --ignore, or use fewer classes or units",
+			s.rows.Table.Name(), parameters, s.schema.Width(), s.architecture.Outputs, maxParameters)
+	}
+	return nil
+}
+
+// unit returns the natural size of a score: a linear model's has the target's units.
+func (s *setup) unit() float64 {
+	if s.loss.Traits().Family != "linear" {
+		return 1
+	}
+	return cmp.Or(s.deviation, math.Abs(s.prior[0]), 1)
+}
+
+// matrix binds the rows to the schema in the coordinates that the optimizer works in.
+func (s *setup) matrix(standardized bool) (*design.Matrix, error) {
+	s.schema.Scaled, s.schema.Centred = standardized, standardized && !s.opts.NoIntercept
+	return design.New(s.rows, s.schema, design.Shape{Intercept: !s.opts.NoIntercept, TileRows: s.architecture.TileRows()})
+}
+
+// fit trains one model on the given rows.
+func (t *task) fit(rows design.Rows, stage string) (*Result, error) {
+	s, err := t.newSetup(rows)
+	if err != nil {
+		return nil, err
+	}
+	r := &Result{Summary: s.summary(), Model: &model.Model{
+		Spelling: rows.Table.Spelling(), Target: t.target.Name, TargetKind: t.target.Kind,
+		Classes: s.classes, Loss: s.loss, Activation: s.architecture.Activation,
+	}}
+	if rows.Offset != nil {
+		r.Model.Offset = rows.Offset.Name
+	}
+	if len(s.classes) == 1 {
+		return r, s.fitOneClass(r, stage)
+	}
+	return r, t.fitLinear(r, s, stage)
+}
+
+// fitOneClass serves a fold whose training rows are all alike.
+func (s *setup) fitOneClass(r *Result, stage string) error {
+	if stage == "" {
+		return fmt.Errorf("%s: every row with a weight has the class %q, so there is nothing to tell apart", s.rows.Table.Name(), s.classes[0])
+	}
+	r.Model.Layers, r.Status = []model.Layer{{Bias: []float64{0}}}, Converged
+	return nil
+}
+
+func (s *setup) summary() Summary {
+	traits, unknown := s.loss.Traits(), Number(math.NaN())
+	summary := Summary{
+		Kind: traits.Family, Loss: traits.Name, LossParameter: traits.Parameter,
+		Classes: s.classes, Prior: s.prior, Intercept: !s.opts.NoIntercept,
+		Objective: unknown, GradientNorm: unknown, GapBound: unknown,
+	}
+	if s.opts.network() {
+		summary.Kind, summary.Hidden, summary.Activation = "mlp", s.architecture.Hidden, s.architecture.Activation
+	}
+	return summary
+}
