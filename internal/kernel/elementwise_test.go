@@ -22,7 +22,7 @@ func unary(kernel func(dst, x []float64), formula func(x float64) float64) eleme
 	return elementwiseCase{2, 1, func(s [][]float64) { kernel(s[0], s[1]) }, func(e []float64) { e[0] = formula(e[1]) }}
 }
 
-func binary(kernel func(dst, x, y []float64), formula func(x, y float64) float64) elementwiseCase {
+func pairwise(kernel func(dst, x, y []float64), formula func(x, y float64) float64) elementwiseCase {
 	return elementwiseCase{3, 1, func(s [][]float64) { kernel(s[0], s[1], s[2]) }, func(e []float64) { e[0] = formula(e[1], e[2]) }}
 }
 
@@ -37,18 +37,18 @@ var elementwise = map[string]elementwiseCase{
 	"Relu":        unary(Relu, func(x float64) float64 { return max(x, 0) }),
 	"Scale":       unary(func(dst, x []float64) { Scale(dst, 3, x) }, func(x float64) float64 { return 3 * x }),
 	"Standardize": unary(func(dst, x []float64) { Standardize(dst, x, 2, 3) }, func(x float64) float64 { return (x - 2) * 3 }),
-	"Mul":         binary(Mul, func(x, y float64) float64 { return x * y }),
-	"Sub":         binary(Sub, func(x, y float64) float64 { return x - y }),
-	"Max":         binary(Max, func(x, y float64) float64 { return max(x, y) }),
-	"TanhBack":    binary(TanhBack, func(g, a float64) float64 { return g * ((1 - a) * (1 + a)) }),
-	"SigmoidBack": binary(SigmoidBack, func(g, a float64) float64 { return g * a * (1 - a) }),
-	"ReluBack": binary(ReluBack, func(g, a float64) float64 {
+	"Mul":         pairwise(Mul, func(x, y float64) float64 { return x * y }),
+	"Sub":         pairwise(Sub, func(x, y float64) float64 { return x - y }),
+	"Max":         pairwise(Max, func(x, y float64) float64 { return max(x, y) }),
+	"TanhBack":    pairwise(TanhBack, func(g, a float64) float64 { return g * ((1 - a) * (1 + a)) }),
+	"SigmoidBack": pairwise(SigmoidBack, func(g, a float64) float64 { return g * a * (1 - a) }),
+	"ReluBack": pairwise(ReluBack, func(g, a float64) float64 {
 		if a > 0 {
 			return g
 		}
 		return 0
 	}),
-	"StandardizeBy": binary(func(dst, x, r []float64) { StandardizeBy(dst, x, 2, 3, r) },
+	"StandardizeBy": pairwise(func(dst, x, r []float64) { StandardizeBy(dst, x, 2, 3, r) },
 		func(x, r float64) float64 { return (x - 2) * 3 * r }),
 	"Axpy": {2, 0, func(s [][]float64) { Axpy(s[0], 3, s[1]) }, func(e []float64) { e[0] += 3 * e[1] }},
 	"Softplus": {3, 2, func(s [][]float64) { Softplus(s[0], s[1], s[2]) },
