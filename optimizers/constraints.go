@@ -134,7 +134,7 @@ func (m *multipliers) update(x []float64) error {
 type shortfall struct {
 	violation float64 // the largest, in the constraints' own units
 	unmet     float64 // the same, counting also slack where a multiplier still pushes
-	distance  float64 // unmet in the units of x
+	distance  float64 // the relative move of x that would make up for it
 }
 
 func (m *multipliers) shortfall(x []float64) (s shortfall, err error) {
@@ -149,8 +149,9 @@ func (m *multipliers) shortfall(x []float64) (s shortfall, err error) {
 		}
 		kernel.Axpy(over, -1/m.weight(c), c.multiplier)
 		s.unmet = max(s.unmet, s.violation, kernel.MaxAbs(over))
-		s.distance = max(s.distance, kernel.MaxAbs(over)/c.scale)
+		s.distance = max(s.distance, kernel.MaxAbs(over)/c.scale/max(kernel.MaxAbs(x), 1))
 	}
+	s.unmet = max(s.unmet, s.distance)
 	return s, nil
 }
 

@@ -24,18 +24,20 @@ func numericGradient(f func([]float64) float64, typical scales, box Box) func(gr
 
 // DirectionalDerivative returns ∇f(x)·dir from a few values of f, however long x is.
 func DirectionalDerivative(f func(x []float64) float64, x, dir []float64) float64 {
+	// The step in t starts small for every coordinate, and may widen to what suits the largest.
 	typical, moved := typicalSizes(x), make([]float64, len(x))
-	speed := 0.0 // the fastest relative change of a coordinate
+	narrow, wide := 0.0, 0.0
 	for i, d := range dir {
-		speed = max(speed, math.Abs(d)/typical.of(i, x[i]))
+		narrow = max(narrow, math.Abs(d)/typical.of(i, x[i]))
+		wide = max(wide, math.Abs(d)/max(math.Abs(x[i]), 1))
 	}
-	speed = nonzero(speed)
-	var slope [1]float64
-	Gradient(slope[:], func(t []float64) float64 {
-		addScaled(moved, x, t[0]/speed, dir)
+	narrow, wide = nonzero(narrow), nonzero(wide)
+	slope := []float64{0}
+	numericGradient(func(t []float64) float64 {
+		addScaled(moved, x, t[0]/wide, dir)
 		return f(moved)
-	}, []float64{0})
-	return slope[0] * speed
+	}, scales{wide / narrow}, Box{})(slope, []float64{0})
+	return slope[0] * wide
 }
 
 // A GradientCheck names the coordinate where a gradient is most in doubt.

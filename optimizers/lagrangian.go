@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-
-	"github.com/descent/descent/internal/kernel"
 )
 
 const (
@@ -15,6 +13,7 @@ const (
 	maxRaises = 14
 	// maxRounds bounds the rounds: each either quarters the shortfall or raises ρ.
 	maxRounds = 100
+	maxStalls = 3
 )
 
 // lagrangian is the stepper for Problem.Constraints. Each step minimises the
@@ -28,6 +27,7 @@ type lagrangian struct {
 
 	distance float64 // the shortfall after the last round
 	raises   int
+	stalls   int // rounds that met the constraints but could not meet their tolerance
 }
 
 func startLagrangian(r *Run) (*lagrangian, error) {
@@ -46,7 +46,7 @@ func startLagrangian(r *Run) (*lagrangian, error) {
 	trial, err := r.options.Method.Start(newRun(r.ctx, l.inner, r.vector(), Options{}))
 	switch trial.(type) {
 	case *epochs, *subgradient:
-		return nil, fmt.Errorf("optimizers: %T cannot honor Problem.Constraints; use LBFGS or Nesterov, or a Problem.Set", r.options.Method)
+		return nil, errors.New("optimizers: the stochastic and subgradient methods cannot honor Problem.Constraints; use LBFGS or Nesterov, or a Problem.Set")
 	}
 	return l, err
 }
@@ -78,21 +78,24 @@ func (l *lagrangian) Step(at *Point) (float64, error) {
 	if l.run.iteration == 0 {
 		l.calibrate(at)
 	}
-	if err := l.exhausted(at); err != nil {
+	if err := l.exhausted(); err != nil {
 		return 0, err
 	}
 	l.latest.set(at)
 	l.sloped = true
-	x, err := l.minimize(at)
+	round, err := l.minimize(at)
 	if err != nil {
 		return 0, err
 	}
+	x := round.X
 	if err := cmp.Or(l.evaluate(x, true), l.update(x)); err != nil {
 		return 0, err
 	}
 	at.set(l.latest)
 	s, err := l.shortfall(x)
-	if s.distance > l.distance/4 && s.unmet > l.run.options.ConstraintTol {
+	if met := s.unmet <= l.run.options.ConstraintTol; met && round.Status != Converged {
+		l.stalls++
+	} else if !met && s.distance > l.distance/4 {
 		l.raise()
 	}
 	l.distance = s.distance
@@ -118,25 +121,28 @@ func (l *lagrangian) raise() { l.rho, l.raises = 10*l.rho, l.raises+1 }
 
 // exhausted gives up once more rounds cannot help. A shortfall that survives a huge
 // ρ is a minimum of the violation itself, which for convex constraints is global.
-func (l *lagrangian) exhausted(at *Point) error {
+func (l *lagrangian) exhausted() error {
 	switch {
-	case l.raises >= maxRaises && l.distance > 1e-7*max(kernel.MaxAbs(at.X), kernel.MaxAbs(l.run.typical)):
+	case l.raises >= maxRaises && l.distance > 1e-7:
 		return fmt.Errorf("%w: no move brings the constraints closer to holding", ErrInfeasible)
-	case l.raises >= maxRaises || l.run.iteration >= maxRounds:
+	case l.raises >= maxRaises || l.stalls >= maxStalls || l.run.iteration >= maxRounds:
 		return fmt.Errorf("%w: the multipliers have stopped improving", ErrStalled)
 	}
 	return nil
 }
 
 // minimize solves one round: loosely at first, while the multipliers are rough.
-func (l *lagrangian) minimize(at *Point) ([]float64, error) {
+func (l *lagrangian) minimize(at *Point) (Result, error) {
 	r := l.run
-	opts := Options{Method: r.options.Method, MaxIter: r.options.MaxIter, Tol: cmp.Or(r.tol, r.precision().absolute) / 2}
+	opts := Options{Method: r.options.Method, MaxIter: r.options.MaxIter, Tol: max(r.tol/2, math.SmallestNonzeroFloat64)}
+	if r.options.Tol == 0 && r.problem.Residual == nil {
+		opts.Tol = min(opts.Tol, r.precision().ratio*nonzero(max(r.startSlope, norm2(at.Grad))))
+	}
 	if r.problem.Residual == nil {
 		opts.Tol = max(opts.Tol, r.startSlope*math.Pow(0.01, float64(r.iteration+2)))
 	}
 	start := slices.Clone(at.X)
-	if l.raises > 0 && l.distance > 1e-3*kernel.MaxAbs(r.typical) {
+	if l.raises > 0 && l.distance > 1e-3 {
 		// A violated constraint may be level here, as |x|² = 1 is at the origin.
 		for i, x := range start {
 			start[i] += 1e-3 * math.Sin(float64(i+r.iteration)) * r.typical.of(i, x)
@@ -151,18 +157,18 @@ func (l *lagrangian) minimize(at *Point) ([]float64, error) {
 		case res.Status == Diverged && l.raises < maxRaises:
 			l.raise() // f may fall faster outside the constraints than the added terms rise
 		case res.Status == Stalled || res.Status == IterationLimit:
-			return res.X, nil
+			return res, nil
 		case res.Status == Diverged:
-			return nil, fmt.Errorf("%w: F falls without end, whatever the constraints weigh", ErrDiverged)
+			return res, fmt.Errorf("%w: F falls without end, whatever the constraints weigh", ErrDiverged)
 		default:
-			return res.X, err
+			return res, err
 		}
 	}
 }
 
 func (l *lagrangian) State(s *State) {
 	s.Floats(&l.rho, &l.distance)
-	s.Ints(&l.raises)
+	s.Ints(&l.raises, &l.stalls)
 	for _, c := range l.conditions {
 		s.Floats(&c.scale)
 		s.Vectors(c.multiplier)

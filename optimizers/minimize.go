@@ -66,6 +66,7 @@ type driver struct {
 
 func newDriver(ctx context.Context, p Problem, x0 []float64, opts Options) *driver {
 	d := &driver{Run: newRun(ctx, p, x0, opts.withDefaults(&p)), began: time.Now()}
+	d.progress.anchor = d.NewPoint()
 	for _, it := range []*iterate{&d.at, &d.best} {
 		*it = iterate{Point: *d.NewPoint(), residual: math.NaN(), gap: math.Inf(1)}
 		it.Smooth = math.NaN()
@@ -98,6 +99,9 @@ func (d *driver) start() error {
 		return err
 	}
 	d.startF, d.startSlope = d.at.F(), kernel.MaxAbs(d.at.Grad)
+	if d.selfScaling() {
+		d.tol = max(d.precision().absolute, exactPrecision.ratio/10*d.startSlope)
+	}
 	d.progress.begin(&d.at)
 	d.best.set(&d.at)
 	return d.conclude(0)
@@ -189,9 +193,9 @@ func (d *driver) ending() error {
 	case d.progress.bottomless(d.at.F()):
 		return fmt.Errorf("%w: F falls without end, from %.3g to %.3g", ErrDiverged, d.startF, d.at.F())
 	case d.options.Epochs > 0 && d.iteration >= d.options.Epochs:
-		return errCompleted
+		return cmp.Or(d.blownUp(), errCompleted)
 	case d.iteration >= d.options.MaxIter:
-		return ErrIterationLimit
+		return cmp.Or(d.blownUp(), ErrIterationLimit)
 	case d.ctx.Err() != nil:
 		return d.ctx.Err()
 	}

@@ -47,7 +47,8 @@ func (n *nesterov) Step(at *Point) (float64, error) {
 		n.line.Guess = firstStep(at, at.Grad)
 	}
 	err := n.stepAhead(at)
-	if errors.Is(err, errNoStep) && n.momentum > 0 {
+	rose := err == nil && !n.settings.NoRestart && n.line.to.F()-at.F() > flat*math.Abs(at.F())
+	if n.momentum > 0 && (rose || errors.Is(err, errNoStep)) {
 		n.restart()
 		err = n.stepAhead(at)
 	}
@@ -57,8 +58,7 @@ func (n *nesterov) Step(at *Point) (float64, error) {
 	kernel.Sub(n.velocity, n.line.to.X, at.X)
 	next := (1 + math.Sqrt(1+4*n.t*n.t)) / 2
 	n.t, n.momentum = next, (n.t-1)/next
-	uphill := kernel.Dot(n.velocity, n.line.move) < 0 || n.line.to.F()-at.F() > flat*math.Abs(at.F())
-	if uphill && !n.settings.NoRestart {
+	if uphill := kernel.Dot(n.velocity, n.line.move) < 0; uphill && !n.settings.NoRestart {
 		n.restart()
 	}
 	n.line.commit(at)

@@ -17,13 +17,13 @@ type Options struct {
 	// gradient entry, the proximal residual, or Problem.Residual.
 	//
 	// Zero adapts to the scale of the problem: the run goes on until a move of
-	// about 1e-10 of x would account for the gradient. With Problem.Residual or
-	// Problem.Constraints zero means 1e-8, and with GapTol the gap decides alone.
+	// about 1e-10 of x would account for the gradient. With Problem.Residual zero
+	// means 1e-8, and with GapTol the gap decides alone.
 	Tol float64
 	// GapTol, if positive, ends the run as Converged once Problem.Gap is no larger.
 	GapTol float64
 	// ConstraintTol is the violation of Problem.Constraints that Converged
-	// allows, in their own units. Zero means 1e-8.
+	// allows, both in their own units and as a relative move of x. Zero means 1e-8.
 	ConstraintTol float64
 	// MaxIter ends the run as IterationLimit. Zero means 10,000, or no limit
 	// when Epochs is set.

@@ -1,6 +1,7 @@
 package optimizers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -63,19 +64,16 @@ type Run struct {
 	separable   *separable   // Prox and Set, if they act on each coordinate alone
 	differencer *differencer // nil if the problem has a gradient
 	typical     scales
-	tol         float64 // on the residual; 0 if the gap decides alone
+	tol         float64 // on the residual
 
 	iteration, evaluations, gradients int
 	startF, startSlope                float64
 }
 
 func newRun(ctx context.Context, p Problem, x0 []float64, opts Options) *Run {
-	r := &Run{ctx: ctx, problem: p, options: opts, dim: len(x0), separable: separableTerms(&p), typical: typicalSizes(x0), tol: opts.Tol}
+	r := &Run{ctx: ctx, problem: p, options: opts, dim: len(x0), separable: separableTerms(&p), typical: typicalSizes(x0), tol: cmp.Or(opts.Tol, 1e-8)}
 	if p.Func != nil && p.Grad == nil {
 		r.differencer = newDifferencer(r.value, r.typical, r.box())
-	}
-	if opts.Tol == 0 && opts.GapTol == 0 {
-		r.tol = r.precision().absolute
 	}
 	return r
 }

@@ -2,7 +2,6 @@ package optimizers
 
 import (
 	"cmp"
-	"math"
 
 	"github.com/descent/descent/internal/kernel"
 )
@@ -35,13 +34,6 @@ type sgd struct {
 }
 
 func (s *sgd) update(x, grad []float64, factor float64, _ int) error {
-	if s.Step == 0 {
-		beta, err := s.run.batchSmoothness(x)
-		if err != nil {
-			return err
-		}
-		s.Step = (1 - s.Momentum) / nonzero(beta)
-	}
 	if s.Momentum > 0 {
 		addScaled(s.velocity, grad, s.Momentum, s.velocity)
 		grad = s.velocity
@@ -56,26 +48,20 @@ func (s *sgd) State(state *State) {
 	state.Vectors(s.velocity)
 }
 
-// batchSmoothness returns the largest β among the first few minibatches. A
-// minibatch curves more sharply than the whole objective does.
-func (r *Run) batchSmoothness(x []float64) (float64, error) {
-	batches := r.problem.Batches
+// chooseStep sets the step from the sharpest of the first few minibatches, which
+// curve more than the whole objective does.
+func (s *sgd) chooseStep(at *Point) (err error) {
+	batches, largest := s.run.problem.Batches, 0.0
 	if batches.Eval == nil {
-		at, err := r.pointAt(x)
-		if err != nil {
-			return math.NaN(), err
-		}
-		return r.smoothness(at)
+		largest, err = s.run.smoothness(at)
 	}
-	largest := 0.0
-	for batch := range min(batches.PerEpoch, 8) {
-		beta, err := Smoothness(r.ctx, Problem{Eval: func(grad, x []float64) (float64, error) {
+	for batch := 0; batch < min(batches.PerEpoch, 8) && err == nil; batch++ {
+		var beta float64
+		beta, err = Smoothness(s.run.ctx, Problem{Eval: func(grad, x []float64) (float64, error) {
 			return batches.Eval(grad, x, 0, batch)
-		}}, x)
-		if err != nil {
-			return math.NaN(), err
-		}
+		}}, at.X)
 		largest = max(largest, beta)
 	}
-	return largest, nil
+	s.Step = (1 - s.Momentum) / nonzero(largest)
+	return err
 }

@@ -98,6 +98,7 @@ func (d *driver) state(s *State) {
 	p := &d.progress
 	s.Ints(&d.iteration, &d.evaluations, &d.gradients, &p.idle, &p.rising)
 	s.Floats(&d.startF, &d.startSlope, &d.tol, &p.scale, &p.lowF, &p.lowResidual, &p.lastF)
+	s.point(p.anchor)
 	for _, it := range []*iterate{&d.at, &d.best} {
 		s.point(&it.Point)
 		s.Floats(&it.residual, &it.gap, &it.violation, &it.unmet)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 )
 
 // A rule is what sets one stochastic method apart: its update after one minibatch.
@@ -38,6 +39,11 @@ func newEpochs(r *Run, rule rule, step *float64, schedule Schedule) (Stepper, er
 func (e *epochs) Noisy() {}
 
 func (e *epochs) Step(at *Point) (float64, error) {
+	if rule, ok := e.rule.(*sgd); ok && rule.Step == 0 {
+		if err := rule.chooseStep(at); err != nil {
+			return 0, err
+		}
+	}
 	perEpoch := max(e.batches.PerEpoch, 1)
 	sum, factor := 0.0, 0.0
 	for batch := range perEpoch {
@@ -45,7 +51,9 @@ func (e *epochs) Step(at *Point) (float64, error) {
 		if err != nil {
 			return 0, err
 		}
-		sum += loss
+		if sum += loss; math.IsNaN(e.run.startF) {
+			e.run.startF = loss
+		}
 		t := e.run.iteration*perEpoch + batch
 		factor = e.schedule(t, e.run.budget()*perEpoch)
 		if err := e.update(at.X, e.grad, factor, t); err != nil {

@@ -11,15 +11,7 @@ const (
 	epsilon = 0x1p-52
 	// flat is the relative change in f that rounding in a long sum can explain.
 	flat = 1e-12
-	// abyss is how many times its starting scale F must fall to count as unbounded.
-	abyss = 1e50
-	// minPatience is the fewest idle iterations that count as a stall.
-	minPatience = 20
 )
-
-// Noisy marks a [Stepper] whose F rises and falls by design, as in the
-// subgradient and stochastic methods. It is never ended for lack of progress.
-type Noisy interface{ Noisy() }
 
 // measure finds the residual, the gap and the shortfall of an evaluated point.
 func (d *driver) measure(it *iterate) error {
@@ -100,7 +92,7 @@ func (d *driver) standing(status Status) string {
 		return fmt.Sprintf("a constraint is violated by %.1e", it.violation)
 	case d.withinGapTol(it):
 		return fmt.Sprintf("gap %.1e is within tolerance %.1e", it.gap, d.options.GapTol)
-	case d.tol == 0 && d.options.GapTol > 0:
+	case d.gapDecides():
 		return fmt.Sprintf("gap %.1e is above tolerance %.1e", it.gap, d.options.GapTol)
 	case it.residual <= d.tol && status == Converged:
 		return fmt.Sprintf("residual %.1e is within tolerance %.1e", it.residual, d.tol)
@@ -117,50 +109,12 @@ func (d *driver) standing(status Status) string {
 // constraints, then by F, and where rounding hides that, by its residual.
 func (d *driver) improved() bool {
 	at, best := &d.at, &d.best
-	if max(at.violation, best.violation) > d.options.ConstraintTol {
-		return at.violation <= best.violation
+	if max(at.unmet, best.unmet) > d.options.ConstraintTol {
+		return at.unmet <= best.unmet
 	}
 	rise, noise := at.F()-best.F(), flat*math.Abs(best.F())
+	if d.multipliers != nil && math.Abs(rise) <= 1e-6*math.Abs(best.F()) {
+		return at.unmet <= best.unmet || at.residual <= best.residual // a tolerated violation moves F too
+	}
 	return rise <= 0 || rise <= noise && at.residual < best.residual
-}
-
-// progress watches for a run that has stopped improving.
-type progress struct {
-	scale                    float64 // the size of F near the start
-	lowF, lowResidual, lastF float64
-	idle                     int // iterations since F or the residual reached a new low
-	rising                   int // iterations in a row on which F rose
-}
-
-func (p *progress) begin(it *iterate) {
-	p.scale = math.Abs(it.F()) + kernel.MaxAbs(it.Grad)*nonzero(kernel.MaxAbs(it.X))
-	p.lowF, p.lowResidual, p.lastF = it.F(), it.residual, it.F()
-}
-
-func (p *progress) note(it *iterate) {
-	p.idle++
-	if it.F() < p.lowF || it.residual < p.lowResidual {
-		p.idle = 0
-	}
-	p.rising++
-	if it.F() <= p.lastF {
-		p.rising = 0
-	}
-	p.lowF, p.lowResidual, p.lastF = min(p.lowF, it.F()), min(p.lowResidual, it.residual), it.F()
-}
-
-func (p *progress) bottomless(f float64) bool { return f < -abyss*p.scale }
-
-// stuck ends a run that has been idle for long. It has diverged, not stalled,
-// if it has left its best point behind and is climbing or above its start.
-func (d *driver) stuck() error {
-	idle := d.progress.idle
-	if idle < max(minPatience, d.iteration/5) {
-		return nil
-	}
-	uphill := d.progress.rising >= minPatience || d.at.F()-d.startF > flat*math.Abs(d.startF)
-	if uphill && distanceInf(d.at.X, d.best.X) > 1e-4*kernel.MaxAbs(d.best.X) {
-		return fmt.Errorf("%w: F rose from %.3g to %.3g, so the step is too large", ErrDiverged, d.best.F(), d.at.F())
-	}
-	return fmt.Errorf("%w: no progress in %d iterations", ErrStalled, idle)
 }

@@ -49,13 +49,16 @@ type subgradient struct {
 func (s *subgradient) Noisy() {}
 
 func (s *subgradient) Step(at *Point) (float64, error) {
-	step := s.size(at) * s.settings.Schedule(s.run.iteration, s.run.budget())
 	kernel.Scale(s.line.dir, -1, at.Grad)
-	if err := s.line.follow(at, Fixed(step)); err != nil {
+	if err := s.line.follow(at, s); err != nil {
 		return 0, err
 	}
 	s.line.commit(at)
 	return s.line.Last, nil
+}
+
+func (s *subgradient) Search(line *Line) error {
+	return line.take(s.size(line.from) * s.settings.Schedule(s.run.iteration, s.run.budget()))
 }
 
 func (s *subgradient) size(at *Point) float64 {

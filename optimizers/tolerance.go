@@ -29,7 +29,7 @@ const (
 )
 
 func (r *Run) precision() precision {
-	if r.differencer != nil {
+	if r.differencer != nil || len(r.problem.Constraints) > 0 {
 		return differencedPrecision
 	}
 	return exactPrecision
@@ -37,13 +37,15 @@ func (r *Run) precision() precision {
 
 // selfScaling reports whether the driver chooses the tolerance as it goes.
 func (d *driver) selfScaling() bool {
-	return d.options.Tol == 0 && d.options.GapTol == 0 && d.problem.Residual == nil && d.multipliers == nil
+	return d.options.Tol == 0 && d.options.GapTol == 0 && d.problem.Residual == nil
 }
+
+func (d *driver) gapDecides() bool { return d.options.Tol == 0 && d.options.GapTol > 0 }
 
 // withinTol reports whether the current point meets the tolerance on its residual.
 // A tolerance of the driver's own that proves too loose is tightened.
 func (d *driver) withinTol() (bool, error) {
-	if within := d.tol > 0 && d.at.residual <= d.tol; !within || !d.selfScaling() {
+	if within := !d.gapDecides() && d.at.residual <= d.tol; !within || !d.selfScaling() {
 		return within, nil
 	}
 	for i, x := range d.at.X {
@@ -61,7 +63,7 @@ func (d *driver) withinTol() (bool, error) {
 
 // atRoundingLevel reports whether a stalled run has done all that arithmetic allows.
 func (d *driver) atRoundingLevel() bool {
-	if !d.selfScaling() || !finite(d.best.residual) {
+	if !d.selfScaling() || !finite(d.best.residual) || !(d.best.unmet <= d.options.ConstraintTol) {
 		return false
 	}
 	ratio, err := d.backwardError(&d.best)
@@ -79,8 +81,8 @@ func (d *driver) backwardError(it *iterate) (float64, error) {
 		return 0, err
 	}
 	worst, floor := 0.0, 0.0
-	if d.problem.composite() {
-		floor = kernel.MaxAbs(it.Grad) // what the set or penalty balances has its own rounding
+	if d.problem.composite() || d.multipliers != nil {
+		floor = kernel.MaxAbs(it.Grad) // what a penalty or constraint balances has its own rounding
 	}
 	for i, rate := range rates {
 		blur := entryOr(it.blur, i, 0)

@@ -1,0 +1,74 @@
+package optimizers_test
+
+import (
+	"math"
+	"testing"
+
+	opt "github.com/descent/descent/optimizers"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestStochasticUpdatesAreTheTextbookOnes(t *testing.T) {
+	p, _ := regression(1, 3, 1)
+	for m, update := range map[*opt.Method]func(g, t float64, a, b *float64) float64{
+		new(opt.Method(opt.SGD{Step: 0.05, Momentum: 0.8, Schedule: opt.LinearDecay})): func(g, t float64, v, _ *float64) float64 {
+			*v = 0.8**v + g
+			return 0.05 * (1 - (t-1)/24) * *v
+		},
+		new(opt.Method(opt.AdaGrad{Step: 0.3})): func(g, _ float64, sum, _ *float64) float64 {
+			*sum += g * g
+			return 0.3 * g / (math.Sqrt(*sum) + 1e-10)
+		},
+		new(opt.Method(opt.Adam{Step: 0.1, Schedule: opt.CosineDecay})): func(g, t float64, m, v *float64) float64 {
+			*m, *v = 0.9**m+0.1*g, 0.999**v+0.001*g*g
+			step := 0.1 * (1 + math.Cos(math.Pi*(t-1)/24)) / 2
+			return step * *m / (1 - math.Pow(0.9, t)) / (math.Sqrt(*v/(1-math.Pow(0.999, t))) + 1e-8)
+		},
+	} {
+		x, g, a, b := zeros(3), zeros(3), zeros(3), zeros(3)
+		for step := range 24 {
+			_, err := p.Batches.Eval(g, x, step/8, step%8)
+			require.NoError(t, err)
+			for i := range x {
+				x[i] -= update(g[i], float64(step+1), &a[i], &b[i])
+			}
+		}
+		for _, set := range []opt.Set{nil, opt.Box{}} {
+			res := solve(t, opt.Problem{Batches: p.Batches, Set: set}, zeros(3), opt.Options{Method: *m, Epochs: 3, BatchLossOnly: true})
+			assert.InDeltaSlice(t, x, res.X, 1e-12)
+			assert.Equal(t, opt.Completed, res.Status)
+			assert.Zero(t, res.Evaluations)
+		}
+	}
+}
+
+func TestStochasticMethodsFitWithoutTuning(t *testing.T) {
+	p, truth := regression(2, 5, 0)
+	stochastic.each(t, func(t *testing.T, m opt.Method) {
+		assert.InDeltaSlice(t, truth, solve(t, p, zeros(5), opt.Options{Method: m, Epochs: 300}).X, 1e-4)
+	})
+}
+
+func TestStochasticMethodsSettleAtTheProximalOptimum(t *testing.T) {
+	p, _ := regression(3, 6, 1)
+	p.Batches = opt.Batches{}
+	p.Prox = opt.L1{Lambda: 0.4}
+	for _, p.Set = range []opt.Set{nil, opt.Box{Upper: repeat(6, 0.2)}, opt.Ball{Radius: 0.5}} {
+		want := solve(t, p, zeros(6), opt.Options{})
+		stochastic.each(t, func(t *testing.T, m opt.Method) {
+			assert.InDeltaSlice(t, want.X, solve(t, p, zeros(6), opt.Options{Method: m, Epochs: 2000}).X, 1e-6)
+		})
+	}
+}
+
+func TestStochasticBlowUpDiverges(t *testing.T) {
+	p, _ := regression(4, 5, 1)
+	for _, blind := range []bool{false, true} {
+		for _, epochs := range []int{3, 500} {
+			res, err := opt.Minimize(t.Context(), p, zeros(5), opt.Options{Method: opt.SGD{Step: 10}, Epochs: epochs, BatchLossOnly: blind})
+			require.ErrorIs(t, err, opt.ErrDiverged)
+			assert.False(t, math.IsNaN(norm(res.X)))
+		}
+	}
+}
