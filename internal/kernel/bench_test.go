@@ -34,11 +34,14 @@ func BenchmarkElementwise(b *testing.B) {
 	}
 }
 
+// padded returns a matrix whose rows do not share cache sets, as tiles' rows do not.
+func padded(rows, cols int) Matrix { return randomMatrix(rows, cols+8).Slice(0, rows, 0, cols) }
+
 func BenchmarkLayer(b *testing.B) {
 	for _, shape := range [][3]int{{50, 64, 128}, {64, 64, 128}, {64, 1, 128}, {100, 26, 128}, {54, 7, 512}, {784, 256, 128}} {
 		inputs, units, rows := shape[0], shape[1], shape[2]
-		w, x, z := randomMatrix(inputs, units), randomMatrix(inputs, rows), randomMatrix(units, rows)
-		dw, dx, y := NewMatrix(inputs, units), NewMatrix(inputs, rows), NewMatrix(units, rows)
+		w, x, z := randomMatrix(inputs, units), padded(inputs, rows), padded(units, rows)
+		dw, dx, y := NewMatrix(inputs, units), padded(inputs, rows), padded(units, rows)
 		name, flops := fmt.Sprintf("%dx%dx%d/", inputs, units, rows), 2*inputs*units*rows
 		rate(b, name+"SetTMul", flops, "FLOP", func() { SetTMul(y, w, x, w.Data, true) })
 		rate(b, name+"SetMul", flops, "FLOP", func() { SetMul(dx, w, z) })
@@ -71,4 +74,25 @@ func BenchmarkSparse(b *testing.B) {
 	value, z, w := randomMatrix(1, len(index)).Data, make([]float64, rows), make([]float64, cols)
 	rate(b, "AddSparse", len(index), "entry", func() { AddSparse(z, start, index, value, w) })
 	rate(b, "ScatterSparse", len(index), "entry", func() { ScatterSparse(w, start, index, value, z) })
+}
+
+// BenchmarkTiles sets both passes of a logistic gradient beside a plain read of the same memory.
+func BenchmarkTiles(b *testing.B) {
+	for _, shape := range [][3]int{{1 << 20, 50, 512}, {20_480, 1000, 64}} {
+		cols, rows := shape[1], shape[2]
+		tiles := randomMatrix(shape[0]/rows, cols*rows)
+		w, centre, g := randomMatrix(1, cols).Data, randomMatrix(1, cols).Data, make([]float64, cols)
+		z, loss, columns := make([]float64, rows), make([]float64, rows), make([][]float64, cols)
+		name, bytes := fmt.Sprintf("%dx%d/", shape[0], cols), 8*len(tiles.Data)
+		rate(b, name+"read", bytes, "B", func() { Sum(tiles.Data) })
+		rate(b, name+"gradient", bytes, "B", func() {
+			for i := range tiles.Rows {
+				columns = slices.AppendSeq(columns[:0], slices.Chunk(tiles.Row(i), rows))
+				clear(z)
+				AddColumns(z, columns, centre, w)
+				Softplus(loss, z, z)
+				DotColumns(g, columns, centre, z, tiles.Row((i+1)%tiles.Rows))
+			}
+		})
+	}
 }

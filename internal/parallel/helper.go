@@ -45,7 +45,7 @@ func (p *Pool) help(i int) {
 
 // spin polls ready for up to spinTime and reports whether it came true.
 func spin(ready func() bool) bool {
-	const polls = 4096 // a few microseconds, after which other goroutines get their turn
+	const polls = 1024 // between looks at the clock
 	var start time.Time
 	for {
 		for range polls {
@@ -55,10 +55,12 @@ func spin(ready func() bool) bool {
 		}
 		if start.IsZero() {
 			start = time.Now()
-		} else if time.Since(start) > spinTime {
-			return false
 		}
-		runtime.Gosched()
+		if spun := time.Since(start); spun > spinTime {
+			return false
+		} else if spun > yieldTime {
+			runtime.Gosched()
+		}
 	}
 }
 

@@ -8,8 +8,9 @@ import (
 )
 
 const (
-	spinTime = 200 * time.Microsecond // covers the serial work between two minibatches
-	idleTime = 20 * time.Millisecond  // a helper that sleeps this long exits
+	yieldTime = 30 * time.Microsecond  // yielding any sooner risks a system call and a move to another core
+	spinTime  = 200 * time.Microsecond // covers the serial work between two minibatches
+	idleTime  = 20 * time.Millisecond  // a helper that sleeps this long exits
 )
 
 // A Pool runs tasks on the calling goroutine and on helpers that come and go by themselves,

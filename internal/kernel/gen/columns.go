@@ -54,13 +54,19 @@ func (g group) scalars(slice string) (values []vec) {
 	return values
 }
 
-// centred returns a function that loads a span of the group's column k, less its centre.
-func (g group) centred() func(s span, k int) vec {
+// shortfall returns a function that gives the centre less a span of the group's column k.
+// Only in that order can the subtraction do the loading too.
+func (g group) shortfall() func(s span, k int) vec {
 	const sliceHeader = 24
 	centres := g.scalars("centre")
 	var columns []reg.Register
 	g.each("columns", sliceHeader, func(header Mem) { columns = append(columns, clone(header)) })
-	return func(s span, k int) vec { return s.load(columns[k]).sub(centres[k]) }
+	return func(s span, k int) vec {
+		if s.prefix != nil {
+			return centres[k].sub(s.load(columns[k]))
+		}
+		return compute(s.vectors, func(i int, v reg.VecVirtual) { VSUBPD(s.address(columns[k], i), centres[k][0], v) })
+	}
 }
 
 // prefetcher follows four streams, from the start of each quarter of ahead.
@@ -80,11 +86,11 @@ func prefetcher() func(span) {
 
 func addColumns() {
 	inGroups(func(g group) {
-		weights, column, z := g.scalars("w"), g.centred(), base("z")
+		weights, column, z := g.scalars("w"), g.shortfall(), base("z")
 		each("z", 2, func(s span) {
 			total := s.load(z)
 			for k, weight := range weights {
-				total.addProduct(weight, column(s, k))
+				total.subProduct(weight, column(s, k))
 			}
 			s.store(z, total)
 		})
@@ -94,19 +100,28 @@ func addColumns() {
 func dotColumns() {
 	prefetch := prefetcher()
 	inGroups(func(g group) {
-		totals, column, u := accumulators(g.size, 2), g.centred(), base("u")
+		totals, column, u := accumulators(g.size, 2), g.shortfall(), base("u")
 		each("u", 2, func(s span) {
 			if g.size == 4 {
 				prefetch(s)
 			}
 			factor := s.load(u)
 			for k, total := range totals {
-				total.addProduct(factor, column(s, k))
+				total.subProduct(factor, column(s, k))
 			}
 		})
-		g.each("g", 8, func(element Mem) {
-			VMOVSD(totals[0].reduce(VADDPD), element)
-			totals = totals[1:]
-		})
+		storeTotals(g, totals)
+	})
+}
+
+func storeTotals(g group, totals []vec) {
+	if g.size == 1 {
+		g.each("g", 8, func(element Mem) { VMOVSD(totals[0].reduce(VADDPD), element) })
+		return
+	}
+	four := double.totals(times(4, func(k int) reg.VecVirtual { return target.fold(totals[k].merge(VADDPD), VADDPD) }))
+	g.each("g", 8, func(element Mem) {
+		VMOVSD(four.AsX(), element)
+		VPERMPD(U8(0b00_11_10_01), four, four)
 	})
 }
