@@ -2,6 +2,7 @@ package train
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/descent/descent/datasets"
@@ -13,6 +14,9 @@ import (
 // fitLinear fits a model without hidden layers, whose objective is convex.
 func (t *task) fitLinear(r *Result, s *setup, stage string) error {
 	p := s.choosePenalty(&r.Summary)
+	if _, squared := s.loss.(model.Squared); t.opts.Optimizer == "exact" && (!squared || p.l1 > 0 || t.opts.Constraints != nil) {
+		return optionError{errors.New("--optimizer exact is the closed form of least squares and ridge alone; use auto")}
+	}
 	problem, err := s.convexProblem(p)
 	if err != nil {
 		return err
@@ -25,14 +29,14 @@ func (t *task) fitLinear(r *Result, s *setup, stage string) error {
 	r.L1, r.L2, r.Optimizer = p.l1, p.l2, cmp.Or(solution.Method, name)
 	r.setOutcome(solution.Result)
 	r.Model.Schema, r.Model.Layers = s.inFileUnits(solution.X)
-	return nil
+	return s.report(r, &solution.Findings)
 }
 
 // convexProblem states the fit. A named optimizer works in the coordinates that the
 // penalty sees, and auto in standardized ones whatever the penalty sees.
 func (s *setup) convexProblem(p penalty) (problem convex.Problem, err error) {
 	s.setBaselines(p)
-	standardized := s.opts.auto() || !s.opts.NoStandardize
+	standardized := s.opts.auto() || s.opts.Optimizer == "exact" || !s.opts.NoStandardize
 	problem = convex.Problem{Loss: s.loss, Outputs: s.architecture.Outputs, Unit: s.unit()}
 	if problem.X, err = s.matrix(standardized); err != nil {
 		return problem, err

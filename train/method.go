@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/descent/descent/optimizers"
+	"github.com/descent/descent/train/internal/convex"
 )
 
 const defaultTol = 1e-6
@@ -37,6 +38,7 @@ var textbooks = []textbook{
 		return optimizers.GradientDescent{Search: optimizers.Backtracking{Initial: o.Step, Shrink: o.Shrink, Decrease: o.Armijo}}
 	}},
 	{"lbfgs", fewIterations, func(*Options) optimizers.Method { return optimizers.LBFGS{} }},
+	{"exact", fewIterations, func(*Options) optimizers.Method { return convex.Exact{} }},
 }
 
 // auto reports whether the choice of method is left to the package.

@@ -58,8 +58,13 @@ type Summary struct {
 	Notes   []string `json:"notes,omitempty"`
 
 	// Coefficients are in the file's units. A network has none.
-	Coefficients   ByInput `json:"coefficients"`
+	Coefficients ByInput `json:"coefficients"`
+	// These come with unpenalised least squares, two-class logistic and Poisson fits. The
+	// intervals are at 95%.
 	StandardErrors ByInput `json:"standard_errors"`
+	PValues        ByInput `json:"p_values,omitempty"`
+	IntervalLow    ByInput `json:"interval_low,omitempty"`
+	IntervalHigh   ByInput `json:"interval_high,omitempty"`
 
 	Folds   int `json:"folds,omitempty"`
 	Metrics struct {

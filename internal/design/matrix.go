@@ -118,6 +118,14 @@ func (m *Matrix) Inputs() int { return m.layout.inputs }
 // DenseInputs returns how many of the inputs, from the first on, are stored densely.
 func (m *Matrix) DenseInputs() int { return m.layout.dense() }
 
+// Transform returns what an input's raw value has subtracted, and is then multiplied by.
+func (m *Matrix) Transform(input int) (centre, factor float64) {
+	if input >= m.layout.dense() {
+		return 0, 1
+	}
+	return m.layout.centre[input], m.layout.factor[input]
+}
+
 // Intercept reports whether input 0 is the intercept.
 func (m *Matrix) Intercept() bool { return m.layout.intercept }
 

@@ -137,6 +137,9 @@ func (t *Tile) addMulTMatrix(g []float64, u kernel.Matrix) {
 	}
 }
 
+// Raw returns the dense inputs, which come first, before they are centred and scaled.
+func (t *Tile) Raw() [][]float64 { return t.dense }
+
 // Dense returns the encoded dense inputs, which come first, one to a row.
 func (t *Tile) Dense() kernel.Matrix {
 	if t.hasEncoded {

@@ -45,6 +45,11 @@ func (m *Matrix) Mean(mean []float64, cost float64, add func(t *Tile, sums []flo
 	return err
 }
 
+// Sum is Mean without the division.
+func (m *Matrix) Sum(total []float64, cost float64, add func(t *Tile, sums []float64)) error {
+	return m.sum(total, cost, true, add)
+}
+
 // Each calls visit for each of this machine's tiles, on all workers at once.
 func (m *Matrix) Each(cost float64, visit func(t *Tile)) error {
 	return m.sum(nil, cost, true, func(t *Tile, _ []float64) { visit(t) })

@@ -54,10 +54,9 @@ func (p *Problem) gap(d dual) float64 {
 	gap := d.slack
 	for i, r := range d.residual {
 		j := i / p.Outputs
-		if p.Spread != nil && math.Abs(r) <= d.noise*p.Spread[j] || p.Spread == nil && math.Abs(r) <= d.noise {
-			continue
+		if !(math.Abs(r) <= d.noise*p.spread(j)) {
+			gap += r * r / (2 * p.L2[j])
 		}
-		gap += r * r / (2 * p.L2[j])
 	}
 	if math.IsNaN(gap) {
 		return math.Inf(1)
@@ -70,6 +69,13 @@ func (q *quadratic) prove(theta, grad []float64) (float64, error) {
 	rows, at, step := q.rows, q.at, make([]float64, len(theta))
 	var err error
 	switch {
+	case q.mayRunAway() && q.drift(theta) > 1e-4:
+		// Where F levels off, an old Hessian makes any step look short.
+		return math.Inf(1), nil
+	case q.whole() && q.constant() && q.every == 1 && q.weak == nil:
+		// F is its own quadratic model. The margin covers the factor's rounding.
+		err = q.step(step, theta, grad)
+		return 0.501 * math.Abs(kernel.Dot(step, grad)), err
 	case q.whole():
 		err = q.step(step, theta, grad)
 	case q.tailPenalised():

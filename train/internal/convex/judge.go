@@ -91,10 +91,7 @@ func (j *judge) unproven() float64 {
 func (p *Problem) rounding(theta []float64, f float64) float64 {
 	score := 0.0
 	for i, v := range theta {
-		if p.Spread != nil {
-			v *= p.Spread[i/p.Outputs]
-		}
-		score += math.Abs(v)
+		score += math.Abs(v) * p.spread(i/p.Outputs)
 	}
 	return 64*epsilon*math.Abs(f) + math.Pow(16*epsilon*score, 2)
 }

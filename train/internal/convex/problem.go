@@ -38,6 +38,13 @@ type Problem struct {
 // size returns the number of parameters.
 func (p *Problem) size() int { return p.X.Inputs() * p.Outputs }
 
+func (p *Problem) spread(input int) float64 {
+	if p.Spread == nil {
+		return 1
+	}
+	return p.Spread[input]
+}
+
 // perParameter repeats each input's value for each output.
 func (p *Problem) perParameter(dst, perInput []float64) {
 	for i := range dst {
@@ -113,10 +120,8 @@ func (o *objective) eval(grad, theta []float64) (float64, error) {
 func (p *Problem) relative(step, theta []float64) float64 {
 	moved, largest := 0.0, 1e-3*p.Unit
 	for i, d := range step {
-		j, spread := i/p.Outputs, 1.0
-		if p.Spread != nil {
-			spread = p.Spread[j]
-		}
+		j := i / p.Outputs
+		spread := p.spread(j)
 		size := math.Abs(theta[i]) * spread
 		moved = max(moved, math.Abs(d)*spread-4*epsilon*size)
 		if j > 0 || !p.X.Intercept() {

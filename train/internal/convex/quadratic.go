@@ -15,10 +15,6 @@ const (
 	// headSize that curve most do, and the rest keep their diagonal entries.
 	maxFactored = 2048
 	headSize    = 256
-
-	// dependentPivot is the share of a column's squared length that others must leave
-	// unexplained for it to count as independent of them.
-	dependentPivot = 1e-13
 )
 
 // A quadratic is a factored estimate of the Hessian of the smooth part of F.
@@ -31,6 +27,7 @@ type quadratic struct {
 	head     *design.Subset
 	matrix   kernel.Matrix
 	factor   *linalg.Cholesky
+	weak     *weak     // the columns that the factor leaves out, if there are any
 	diagonal []float64 // of every parameter, if the head is not all of them
 	scratch  []float64
 	version  int // counts the refreshes
@@ -101,15 +98,35 @@ func (q *quadratic) refresh(theta []float64) (err error) {
 			return err
 		}
 		if q.every == 1 || q.representative() {
-			break
+			if err := q.factorise(theta); err != nil {
+				return err
+			}
+			if q.every == 1 || q.dependent() == 0 {
+				break
+			}
 		}
 		q.widenSample()
 	}
 	q.version++
-	q.addPenalty()
-	q.factor = linalg.Factor(q.X.Rows().Pool, q.matrix, dependentPivot)
 	q.at, q.scratch = append(q.at[:0], theta...), slices.Grow(q.scratch[:0], q.matrix.Rows)[:q.matrix.Rows]
 	return nil
+}
+
+func (q *quadratic) factorise(theta []float64) (err error) {
+	q.addPenalty()
+	pool := q.X.Rows().Pool
+	if q.weak = nil; q.Outputs > 1 || !q.whole() {
+		q.factor = linalg.Factor(pool, q.matrix, dependentPivot/weakPivot)
+		return nil
+	}
+	diagonal := make([]float64, q.matrix.Rows)
+	for i := range diagonal {
+		diagonal[i] = q.matrix.Row(i)[i]
+	}
+	if q.factor = linalg.Factor(pool, q.matrix, weakPivot); len(q.factor.Dependent()) > 0 {
+		q.weak, err = q.orthogonalise(theta, diagonal)
+	}
+	return err
 }
 
 func (q *quadratic) widenSample() { q.every = max(1, q.every/4) }
@@ -179,7 +196,13 @@ func (q *quadratic) solve(dst, v []float64) error {
 	for place, j := range q.head.Inputs {
 		copy(q.scratch[place*outputs:][:outputs], v[j*outputs:])
 	}
+	if q.weak != nil {
+		q.weak.project(q.scratch)
+	}
 	q.factor.Solve(q.scratch, q.scratch)
+	if q.weak != nil {
+		q.weak.addTo(q.scratch)
+	}
 	for i := 0; i < len(q.diagonal); i += outputs {
 		divide(dst[i:][:outputs], v[i:][:outputs], q.diagonal[i:][:outputs])
 	}
@@ -224,7 +247,7 @@ func (q *quadratic) step(dst, theta, grad []float64) error {
 
 // sharpen moves the Hessian to theta or, if it is there, takes it from more rows.
 func (q *quadratic) sharpen(theta []float64) (bool, error) {
-	if slices.Equal(theta, q.at) {
+	if slices.Equal(theta, q.at) || q.constant() {
 		if q.every == 1 {
 			return false, nil
 		}
@@ -235,6 +258,9 @@ func (q *quadratic) sharpen(theta []float64) (bool, error) {
 
 // drift returns how far theta is from where the Hessian was taken.
 func (q *quadratic) drift(theta []float64) float64 {
+	if q.constant() {
+		return 0
+	}
 	moved := make([]float64, len(theta))
 	kernel.Sub(moved, theta, q.at)
 	return q.relative(moved, theta)

@@ -13,6 +13,7 @@ type Solution struct {
 	optimizers.Result
 	// Method names the method, if it was chosen here.
 	Method string
+	Findings
 }
 
 // Solve minimises p with run.Method from zero or, if that is nil, in the fastest way
@@ -27,21 +28,40 @@ func Solve(p Problem, run optimizers.Options) (Solution, error) {
 		return Solution{}, err
 	}
 	chosen, start := choose(o, run.Tol), make([]float64, p.size())
-	if run.Method != nil {
+	switch run.Method.(type) {
+	case nil:
+		if start, err = chosen.start(); err != nil {
+			return Solution{}, err
+		}
+	case Exact:
+		chosen = exact(o, run.Tol)
+	default:
 		chosen = textbook(o, chosen.judge.guide, run)
-	} else if start, err = o.warmStart(); err != nil {
-		return Solution{}, err
 	}
+	findRunaway := chosen.watchSeparation(&run)
 	result, err := chosen.minimize(start, run)
 	if result.Status == optimizers.Failed {
 		return Solution{}, err
 	}
-	chosen.conclude(&result)
-	return Solution{Result: result, Method: chosen.name}, nil
+	runaway, err := findRunaway(&result)
+	if runaway == nil {
+		chosen.conclude(&result)
+	}
+	s := Solution{Result: result, Method: chosen.name}
+	if err == nil {
+		s.Findings, err = chosen.diagnose(&result, runaway)
+	}
+	if p.X.Rows().Context.Err() != nil {
+		err = nil // the result stands, and the caller sees the interruption
+	}
+	return s, err
 }
 
 // choose is the choice of method.
 func choose(o *objective, tol float64) plan {
+	if o.constant() && o.closedFormPays() {
+		return exact(o, tol)
+	}
 	return preconditioned(o, tol)
 }
 
@@ -52,11 +72,12 @@ type plan struct {
 	method  optimizers.Method
 	problem optimizers.Problem
 	judge   *judge
+	start   func() ([]float64, error) // where auto begins
 }
 
 func newPlan(o *objective, g guide, tol float64) plan {
 	j := newJudge(&o.Problem, g, tol)
-	return plan{objective: o, judge: j, problem: optimizers.Problem{
+	return plan{objective: o, judge: j, start: o.warmStart, problem: optimizers.Problem{
 		Eval:     o.eval,
 		Residual: j.residual,
 		Gap:      func([]float64, []float64, float64) (float64, error) { return j.gap, nil },

@@ -1,0 +1,77 @@
+package train
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/descent/descent/train/internal/convex"
+)
+
+// report puts a convex fit's findings into the result, whose model is complete.
+func (s *setup) report(r *Result, f *convex.Findings) error {
+	if f.Refined != nil {
+		r.Model.Layers = s.layers(f.Refined)
+	}
+	if f.Runaway == nil && f.Dependences == nil {
+		return s.infer(r, f)
+	}
+	names := s.inputNames()
+	if f.Runaway != nil {
+		r.Status, r.GapBound = NoOptimum, Number(math.NaN())
+		cause := "the classes can be told apart without error, in some rows or all, by"
+		if !s.loss.Traits().Classifies {
+			cause = "every count is zero in the rows picked out by"
+		}
+		r.Reason = fmt.Sprintf("no optimum: %s %s, so coefficients grow without end; add a penalty, such as --l2 %.1g",
+			cause, listInputs(f.Runaway, names, false), 1/s.weight)
+		return nil
+	}
+	const mostNamed = 5
+	for _, d := range f.Dependences[:min(len(f.Dependences), mostNamed)] {
+		note := fmt.Sprintf("%s are linearly dependent, so only their joint effect is known", listInputs(d.Inputs, names, true))
+		if len(d.Inputs) == 1 {
+			note = fmt.Sprintf("%q does not vary in the training rows", names[d.Redundant])
+		}
+		if s.opts.auto() {
+			note += fmt.Sprintf("; %q is left at 0", names[d.Redundant])
+		}
+		r.Notes = append(r.Notes, note+".")
+	}
+	if more := len(f.Dependences) - mostNamed; more > 0 {
+		r.Notes = append(r.Notes, fmt.Sprintf("The same holds for %s of inputs.", count(more, "more set")))
+	}
+	return s.infer(r, f)
+}
+
+// inputNames lists the optimizer's inputs.
+func (s *setup) inputNames() []string {
+	var names []string
+	if !s.opts.NoIntercept {
+		names = append(names, InterceptName)
+	}
+	for _, input := range s.schema.Inputs() {
+		names = append(names, input.Name)
+	}
+	return names
+}
+
+// listInputs words a few of the inputs, and the intercept only if asked or alone.
+func listInputs(inputs []int, names []string, withIntercept bool) string {
+	const most = 6
+	var words []string
+	for _, j := range inputs {
+		if withIntercept || names[j] != InterceptName || len(inputs) == 1 {
+			words = append(words, strconv.Quote(names[j]))
+		}
+	}
+	if len(words) > most {
+		words = append(words[:most-1], fmt.Sprintf("%d more", len(words)-most+1))
+	}
+	last := len(words) - 1
+	if last == 0 {
+		return words[0]
+	}
+	return strings.Join(words[:last], ", ") + " and " + words[last]
+}

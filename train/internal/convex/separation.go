@@ -1,0 +1,159 @@
+package convex
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/optimizers"
+)
+
+// The logistic and Poisson losses level off without reaching their lowest value. If some
+// direction of unpenalised weights helps some rows and harms none, F therefore has no
+// minimum. Newton's steps then settle on that direction, while all else converges.
+
+// mayRunAway reports whether F could lack a minimum.
+func (p *Problem) mayRunAway() bool {
+	family := p.Loss.Traits().Family
+	for j := range p.L2 {
+		// The intercept alone can only run away when every count is zero.
+		if p.free(j) && (j > 0 || !p.X.Intercept()) {
+			return family == "logistic" || family == "poisson"
+		}
+	}
+	return false
+}
+
+func (p *Problem) free(j int) bool { return p.L1[j] == 0 && p.L2[j] == 0 }
+
+// watchSeparation has a run look for a runaway direction once it has gone on for longer than
+// a fit usually does. The returned function gives that direction's inputs, and looks now if
+// the run left any doubt.
+func (p plan) watchSeparation(run *optimizers.Options) func(r *optimizers.Result) ([]int, error) {
+	const patience = 20
+	var runaway []int
+	looked := !p.mayRunAway()
+	look := func() (err error) {
+		if !looked {
+			looked = true
+			runaway, err = p.findRunaway()
+		}
+		return err
+	}
+	observer := run.Observer
+	run.Observer = func(r optimizers.Record) error {
+		if observer != nil {
+			if err := observer(r); err != nil {
+				return err
+			}
+		}
+		if r.Iteration < patience {
+			return nil
+		}
+		if err := look(); err != nil || runaway == nil {
+			return err
+		}
+		return optimizers.ErrStop
+	}
+	return func(r *optimizers.Result) ([]int, error) {
+		q, smooth := p.judge.guide.(*quadratic)
+		settled := r.Status == optimizers.Converged && smooth && q.dependent() == 0
+		if settled || r.Status == optimizers.Interrupted {
+			return runaway, nil
+		}
+		err := look()
+		return runaway, err
+	}
+}
+
+// findRunaway follows Newton's method from zero until it converges or its step is such a direction.
+func (o *objective) findRunaway() ([]int, error) {
+	const tol, iterations = 1e-6, 80
+	p := Problem{X: o.X, Loss: o.Loss, Outputs: o.Outputs, Unit: o.Unit, Spread: o.Spread, L1: make([]float64, len(o.L1)), L2: slices.Clone(o.L2)}
+	for j := range p.L2 {
+		if !o.free(j) {
+			p.L2[j] = 1 // any penalty rules an input out
+		}
+	}
+	start, _, err := p.nullModel()
+	if err != nil {
+		return nil, err
+	}
+	q, step, lastHarm := newQuadratic(&p), make([]float64, p.size()), math.Inf(1)
+	q.every = 1
+	errRunaway := errors.New("runaway")
+	_, err = optimizers.Minimize(p.X.Rows().Context, optimizers.Problem{
+		Eval:         o.on(p).eval,
+		Refresh:      func(_, _ []float64) (bool, error) { return true, nil },
+		Precondition: func(dst, _ []float64) error { copy(dst, step); return nil },
+		Residual: func(theta, grad []float64, _ float64) (float64, error) {
+			if err := q.newtonStep(step, theta, grad); err != nil {
+				return 0, err
+			}
+			help, harm, err := p.effect(step)
+			// Beside one far outlier the harm is tiny too, but there it does not fall.
+			if err == nil && help > 0.1 && (harm < 1e-13 || harm < 1e-8 && harm < 0.6*lastHarm) {
+				return 0, errRunaway
+			}
+			lastHarm = harm
+			return max(p.relative(step, theta), min(help, 1)), err
+		},
+	}, start, optimizers.Options{Method: optimizers.LBFGS{}, Tol: tol * math.Sqrt(float64(p.X.Count)), MaxIter: iterations})
+	if !errors.Is(err, errRunaway) {
+		return nil, p.X.Rows().Context.Err()
+	}
+	return p.leading(step), nil
+}
+
+// newtonStep takes the Hessian at theta, and the step that it gives.
+func (q *quadratic) newtonStep(step, theta, grad []float64) error {
+	if err := q.refresh(theta); err != nil {
+		return err
+	}
+	if q.whole() {
+		return q.step(step, theta, grad)
+	}
+	return q.exactStep(step, theta, grad)
+}
+
+// effect returns how much going on forever along step would help the rows, as the root of a
+// sum of squared margins, and how much it would harm them, as the root of their mean.
+func (p *Problem) effect(step []float64) (help, harm float64, err error) {
+	counts := p.Loss.Traits().Family == "poisson"
+	var sums [2]float64
+	err = p.X.Sum(sums[:], p.passCost(), func(t *design.Tile, sums []float64) {
+		note := func(margin float64) {
+			sums[0] += max(margin, 0) * margin
+			sums[1] += min(margin, 0) * margin
+		}
+		z := p.product(t, step)
+		for i, y := range t.Target {
+			switch {
+			case t.Weight[i] == 0:
+			case z.Rows > 1:
+				for k := range z.Rows {
+					note(z.Row(int(y))[i] - z.Row(k)[i])
+				}
+			case y == 0:
+				note(-z.Data[i])
+			case counts:
+				note(-math.Abs(z.Data[i]))
+			default:
+				note(z.Data[i])
+			}
+		}
+	})
+	return math.Sqrt(sums[0]), math.Sqrt(sums[1] / float64(p.X.Count)), err
+}
+
+// leading returns the inputs that take part in a direction, the largest part first.
+func (p *Problem) leading(direction []float64) []int {
+	part := func(j int) float64 { return kernel.MaxAbs(direction[j*p.Outputs:][:p.Outputs]) * p.spread(j) }
+	inputs := upTo(p.X.Inputs())
+	slices.SortStableFunc(inputs, func(a, b int) int { return cmp.Compare(part(b), part(a)) })
+	largest := part(inputs[0])
+	return slices.DeleteFunc(inputs, func(j int) bool { return part(j) < 1e-4*largest })
+}
