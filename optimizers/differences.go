@@ -1,10 +1,6 @@
 package optimizers
 
-import (
-	"math"
-
-	"github.com/descent/descent/internal/kernel"
-)
+import "math"
 
 // differenceStep balances truncation against rounding in a central difference: ∛ε.
 const differenceStep = 6e-6
@@ -29,6 +25,7 @@ type differencer struct {
 	typical scales
 	box     Box     // f is not called outside it
 	step    float64 // relative
+	precise bool    // spend twice the values to cancel the error in h²
 	x       []float64
 	err     error
 }
@@ -61,9 +58,15 @@ func (d *differencer) partial(i int, fx float64) (slope, h float64) {
 	widest := min(0.1*max(size, 1), (upper-lower)/4)
 	for h = min(d.step*size, widest); ; h *= 10 {
 		slope, bend := d.stencil(i, fx, h)
-		if !(epsilon*math.Abs(fx) > 1e-4*max(math.Abs(bend), 1e-5*h*math.Abs(slope))) || 10*h > widest {
-			return slope, h
+		if epsilon*math.Abs(fx) > 1e-4*max(math.Abs(bend), 1e-5*h*math.Abs(slope)) && 10*h <= widest {
+			continue
 		}
+		if d.precise {
+			if wide, _ := d.stencil(i, fx, 2*h); finite(wide) {
+				slope += (slope - wide) / 3
+			}
+		}
+		return slope, h
 	}
 }
 
@@ -91,67 +94,4 @@ func (d *differencer) shifted(i int, h float64) float64 {
 	value, err := d.f(d.x)
 	d.x[i], d.err = xi, err
 	return value
-}
-
-// gradientStep is the relative step for differencing gradients: the root of their error.
-func (r *Run) gradientStep() float64 {
-	if r.differencer != nil {
-		return 1e-5
-	}
-	return 1e-7
-}
-
-// hessian stores the Hessian at an evaluated point in hess.
-func (r *Run) hessian(hess []float64, at *Point) error {
-	if r.problem.Hess != nil {
-		return r.problem.Hess(hess, at.X)
-	}
-	n, near := r.dim, r.NewPoint()
-	for i, x := range at.X {
-		copy(near.X, at.X)
-		near.X[i] += r.gradientStep() * r.typical.of(i, x)
-		if err := r.Evaluate(near); err != nil {
-			return err
-		}
-		row := hess[i*n:][:n]
-		kernel.Sub(row, near.Grad, at.Grad)
-		kernel.Scale(row, 1/(near.X[i]-x), row)
-		for j := range i {
-			row[j] = (row[j] + hess[j*n+i]) / 2
-			hess[j*n+i] = row[j]
-		}
-	}
-	return nil
-}
-
-// hessianAt returns products with the Hessian at an evaluated point, from the best
-// source there is.
-func (r *Run) hessianAt(at *Point) (Operator, error) {
-	switch {
-	case r.problem.HessAt != nil:
-		return r.problem.HessAt(at.X)
-	case r.problem.Hess != nil:
-		hess := kernel.NewMatrix(r.dim, r.dim)
-		return func(dst, v []float64) error {
-			for i := range dst {
-				dst[i] = kernel.Dot(hess.Row(i), v)
-			}
-			return nil
-		}, r.problem.Hess(hess.Data, at.X)
-	}
-	near, reach := r.NewPoint(), r.gradientStep()*max(norm2(at.X), norm2(r.typical))
-	return func(dst, v []float64) error {
-		// At the origin nothing tells the scale of x, so widen the step until it shows.
-		for h, tries := reach/nonzero(norm2(v)), 0; ; h, tries = 1e3*h, tries+1 {
-			addScaled(near.X, at.X, h, v)
-			if err := r.Evaluate(near); err != nil {
-				return err
-			}
-			kernel.Sub(dst, near.Grad, at.Grad)
-			if !(norm2(dst) < 1e-9*norm2(at.Grad)) || tries == 10 {
-				kernel.Scale(dst, 1/h, dst)
-				return nil
-			}
-		}
-	}, nil
 }

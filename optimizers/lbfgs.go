@@ -28,12 +28,18 @@ func (m LBFGS) Start(r *Run) (Stepper, error) {
 	if r.problem.composite() && r.separable == nil {
 		return nil, errors.New("optimizers: LBFGS can honor no Problem.Set but a Box, and no Problem.Prox but L1 or ElasticNet; use Nesterov or GradientDescent")
 	}
-	l := &lbfgs{run: r, line: newLine(r), history: newHistory(r, cmp.Or(m.Memory, 10))}
+	return newLBFGS(r, cmp.Or(m.Memory, defaultMemory)), nil
+}
+
+const defaultMemory = 10
+
+func newLBFGS(r *Run, memory int) *lbfgs {
+	l := &lbfgs{run: r, line: newLine(r), history: newHistory(r, memory)}
 	if r.separable != nil {
 		l.line.orthant = newOrthant(r)
 		l.history.free = l.line.orthant.free
 	}
-	return l, nil
+	return l
 }
 
 type lbfgs struct {
@@ -80,7 +86,7 @@ func (l *lbfgs) search(at *Point) error {
 	if err := l.history.solve(dir); err != nil {
 		return err
 	}
-	if l.history.count == 0 && l.run.problem.Precondition == nil {
+	if l.history.count == 0 && l.history.precondition == nil {
 		kernel.Scale(dir, firstStep(at, slope), dir)
 	}
 	if orthant != nil {

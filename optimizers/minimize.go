@@ -65,7 +65,7 @@ type driver struct {
 }
 
 func newDriver(ctx context.Context, p Problem, x0 []float64, opts Options) *driver {
-	d := &driver{Run: newRun(ctx, p, x0, opts.withDefaults(&p)), began: time.Now()}
+	d := &driver{Run: newRun(ctx, p, x0, opts.withDefaults(&p, len(x0))), began: time.Now()}
 	d.progress.anchor = d.NewPoint()
 	for _, it := range []*iterate{&d.at, &d.best} {
 		*it = iterate{Point: *d.NewPoint(), residual: math.NaN(), gap: math.Inf(1)}

@@ -70,21 +70,11 @@ func (o *Options) check(p *Problem) error {
 	return nil
 }
 
-func (o Options) withDefaults(p *Problem) Options {
+func (o Options) withDefaults(p *Problem, n int) Options {
 	if o.Method == nil {
-		o.Method = defaultMethod(p)
+		o.Method = defaultMethod(p, n)
 	}
 	o.ConstraintTol = cmp.Or(o.ConstraintTol, 1e-8)
 	o.MaxIter = cmp.Or(o.MaxIter, max(defaultMaxIter, o.Epochs))
 	return o
-}
-
-func defaultMethod(p *Problem) Method {
-	switch {
-	case p.Func == nil && p.Eval == nil:
-		return Adam{}
-	case p.composite() && separableTerms(p) == nil:
-		return Nesterov{}
-	}
-	return LBFGS{}
 }

@@ -54,11 +54,17 @@ func (d *driver) withinTol() (bool, error) {
 		}
 	}
 	ratio, err := d.backwardError(&d.at)
-	if err != nil || ratio <= d.precision().ratio {
-		return err == nil, err
+	if err != nil {
+		return false, err
 	}
-	d.tol = d.at.residual * max(d.precision().ratio/ratio, 1e-3)
-	return false, nil
+	if !(ratio <= d.precision().ratio) {
+		d.tol = d.at.residual * max(d.precision().ratio/ratio, 1e-3)
+		return false, nil
+	}
+	if careful, ok := d.stepper.(*carefulStepper); ok {
+		return careful.accepts(&d.at.Point)
+	}
+	return true, nil
 }
 
 // atRoundingLevel reports whether a stalled run has done all that arithmetic allows.
