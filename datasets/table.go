@@ -86,6 +86,12 @@ func (t *Table) Blocks() int { return (t.rows + t.blockRows - 1) / t.blockRows }
 // reuses, so each goroutine brings its own.
 func (t *Table) Block(i int, spare *Block) (*Block, error) { return t.blocks[i], nil }
 
+// Memory returns all of block i's numbers and codes as they lie in memory, for prefetching.
+// They are nil if the block is not in memory.
+func (t *Table) Memory(i int) (numbers []float64, codes []int32) {
+	return t.blocks[i].numbers, t.blocks[i].codes
+}
+
 // A Block is a run of rows, stored column by column.
 type Block struct {
 	Rows   int

@@ -104,7 +104,7 @@ func (t *Tile) AddMulT(g []float64, u kernel.Matrix) {
 
 func (t *Tile) addMulTVector(g, u []float64) {
 	l := t.layout
-	kernel.DotColumns(t.perInput, t.dense, l.centre, u, nil)
+	kernel.DotColumns(t.perInput, t.dense, l.centre, u, t.ahead)
 	kernel.Mul(t.perInput, t.perInput, l.factor)
 	kernel.Axpy(g[:l.dense()], 1, t.perInput)
 	for j, codes := range t.codes {

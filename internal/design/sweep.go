@@ -114,7 +114,9 @@ func (w *workspace) runGroup(worker, task int) {
 			w.errs[worker] = err
 			return
 		}
-		t.Last = i == end-1
+		if t.Last, t.ahead = i == end-1, nil; !t.Last && m.tileRows == m.rows.Table.BlockRows() {
+			t.ahead, _ = m.rows.Table.Memory(m.firstRow(i+1) / m.tileRows)
+		}
 		p.add(t, sums)
 	}
 }

@@ -28,6 +28,7 @@ type Tile struct {
 	blockIndex int
 	start      int // of the tile within the block
 	spare      datasets.Block
+	ahead      []float64 // the next tile's numbers, where they are worth prefetching
 
 	capacity   int
 	ones       []float64

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"context"
+	"math"
+
+	G "gorgonia.org/gorgonia"
+
+	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/graph"
+	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/parallel"
+	"github.com/descent/descent/model"
+)
+
+// gradient returns one evaluation of a logistic loss and its gradient on standardised
+// columns, at θ[i] = sin(i)/10. Its value is the gradient's length.
+func gradient(table *datasets.Table, architecture model.Architecture) (contender, error) {
+	var features []*datasets.Column
+	for j := range table.Columns() {
+		features = append(features, &table.Columns()[j])
+	}
+	last := len(features) - 1
+	rows := design.Rows{Context: context.Background(), Table: table, Pool: parallel.New(0), Target: features[last]}
+	schema, err := design.Learn(rows, features[:last])
+	if err != nil {
+		return nil, err
+	}
+	schema.Centred, schema.Scaled = true, true
+	x, err := design.New(rows, schema, design.Shape{Intercept: true, TileRows: architecture.TileRows()})
+	if err != nil {
+		return nil, err
+	}
+	risk, err := graph.NewRisk(x, func(b *model.Builder) *G.Node { return b.TotalLoss(model.Logistic{}, architecture.Scores(b)) })
+	if err != nil {
+		return nil, err
+	}
+	theta, grad := make([]float64, risk.Size()), make([]float64, risk.Size())
+	for i := range theta {
+		theta[i] = math.Sin(float64(i)) / 10
+	}
+	once := timed(func() (float64, error) {
+		_, err := risk.Eval(x, grad, theta)
+		return math.Sqrt(kernel.Dot(grad, grad)), err
+	})
+	// As in a fit, and as for the peers, the timed evaluation follows another.
+	return func() (answer, error) {
+		if _, err := risk.Eval(x, grad, theta); err != nil {
+			return answer{}, err
+		}
+		return once()
+	}, nil
+}
+
+// logisticGradient races one evaluation on the tall table.
+func (b *bench) logisticGradient(tall workload) error {
+	path, table, err := b.table(tall)
+	if err != nil {
+		return err
+	}
+	ours, err := gradient(table, model.Architecture{Outputs: 1})
+	if err != nil {
+		return err
+	}
+	for _, theirs := range []contender{
+		b.linear.contender(request{Do: "gradient", File: path}),
+		b.autodiff.contender(request{Do: "gradient", File: path, With: "torch"}),
+	} {
+		r, err := b.race("logistic loss and gradient", 4, ours, theirs)
+		if err != nil {
+			return err
+		}
+		r.floor, _ = readTime(table)
+		r.limit, r.check = "one read", r.agreement("gradients")
+		if r.print(); b.autodiff == nil {
+			break
+		}
+	}
+	return nil
+}

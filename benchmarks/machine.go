@@ -1,0 +1,62 @@
+package main
+
+import (
+	"math"
+	"time"
+	"unsafe"
+
+	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/parallel"
+)
+
+// fastest returns the least time that work takes, in seconds.
+func fastest(work func()) float64 {
+	best := math.Inf(1)
+	for range 9 {
+		began := time.Now()
+		work()
+		best = min(best, time.Since(began).Seconds())
+	}
+	return best
+}
+
+// readTime returns how long all cores take to read an in-memory table once, and its size.
+func readTime(table *datasets.Table) (seconds float64, bytes int) {
+	var runs [][]float64
+	for i := range table.Blocks() {
+		block, _ := table.Block(i, nil)
+		numbers, codes := table.Memory(i)
+		for _, run := range [][]float64{numbers, block.Sparse.Value, asFloats(codes), asFloats(block.Sparse.Index)} {
+			runs, bytes = append(runs, run), bytes+8*len(run)
+		}
+	}
+	const tasks = 64
+	pool := parallel.New(0)
+	return fastest(func() {
+		pool.Run(tasks, func(_, task int) {
+			for _, run := range runs[task*len(runs)/tasks : (task+1)*len(runs)/tasks] {
+				kernel.Sum(run)
+			}
+		})
+	}), bytes
+}
+
+func asFloats(x []int32) []float64 {
+	return unsafe.Slice((*float64)(unsafe.Pointer(unsafe.SliceData(x))), len(x)/2)
+}
+
+// peakRate returns the operations a second that all cores reach on matrices in cache.
+func peakRate() float64 {
+	const size, repeats = 96, 200
+	pool := parallel.New(0)
+	seconds := fastest(func() {
+		pool.Run(pool.Workers(), func(int, int) {
+			a, c := kernel.NewMatrix(size, size), kernel.NewMatrix(size, size)
+			for range repeats {
+				kernel.AddMul(c, a, a)
+			}
+		})
+	})
+	return float64(pool.Workers()) * repeats * 2 * size * size * size / seconds
+}

@@ -1,0 +1,78 @@
+package main
+
+import (
+	"context"
+
+	"path/filepath"
+	"runtime/debug"
+
+	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/kernel"
+)
+
+// read races the loading of a file against Polars.
+func (b *bench) read(name string, goal float64, w workload) error {
+	path, err := b.file(w)
+	if err != nil {
+		return err
+	}
+	var table *datasets.Table
+	load := timed(func() (_ float64, err error) {
+		table, err = datasets.Read(context.Background(), datasets.Options{}, path)
+		return 0, err
+	})
+	r, err := b.race(name, goal, func() (answer, error) {
+		table = nil
+		debug.FreeOSMemory() // a real run pays for fresh pages
+		return load()
+	}, b.linear.contender(request{Do: "read", File: path}))
+	if err != nil {
+		return err
+	}
+	r.ours.Value = digest(table)
+	r.check = r.agreement("sums")
+	r.print()
+	return nil
+}
+
+// digest returns the sum of all numbers, plus the number of levels in all text columns.
+func digest(table *datasets.Table) (sum float64) {
+	for _, c := range table.Columns() {
+		sum += float64(len(c.Levels))
+		for i := 0; i < table.Blocks() && c.Kind == datasets.Number; i++ {
+			block, _ := table.Block(i, nil)
+			sum += kernel.Sum(block.Numbers(&c))
+		}
+	}
+	return sum
+}
+
+// smallFit is what a Python user would run on a small file.
+const smallFit = `
+import sys, pandas
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+table = pandas.read_csv(sys.argv[1])
+x, y = table.iloc[:, :-1], table.iloc[:, -1]
+print(make_pipeline(StandardScaler(), LogisticRegression()).fit(x, y).score(x, y))
+`
+
+// smallFile races whole processes, start-up included, on a table the size of Fisher's irises.
+func (b *bench) smallFile() error {
+	path := filepath.Join(b.dir, "small.csv")
+	if err := generate(path, b.seed, dense{150, 4, 3, 1, categorical}.write); err != nil {
+		return err
+	}
+	var theirs contender
+	if b.python != "" {
+		theirs = func() (answer, error) {
+			a, err := command(b.python, "-c", smallFit, path)()
+			a.Name = "pandas and scikit-learn"
+			return a, err
+		}
+	}
+	r, err := b.race("150 rows, whole process", 30, command(b.train, path, "--model", "logistic"), theirs)
+	r.print()
+	return err
+}
