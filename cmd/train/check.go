@@ -1,0 +1,141 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/descent/descent/internal/safefile"
+)
+
+// given returns the flags and arguments that are on the command line.
+func given(parsed *kong.Context) []*kong.Value {
+	var values []*kong.Value
+	for _, step := range parsed.Path {
+		value := step.Positional
+		if step.Flag != nil {
+			value = step.Flag.Value
+		}
+		if value != nil && !slices.Contains(values, value) {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+// checkFlags refuses a zero or empty value, which the library would take for "not given".
+// The tag zero marks a flag whose zero means what it says.
+func checkFlags(parsed *kong.Context) error {
+	for _, v := range given(parsed) {
+		if v.Flag == nil || v.IsBool() {
+			continue
+		}
+		if strings.HasPrefix(fmt.Sprint(reflect.Indirect(v.Target)), "--") {
+			return usage("--" + v.Name + " needs a value")
+		}
+		switch {
+		case v.Tag.Has("zero") || !hasZero(v.Target):
+		case v.Target.Kind() == reflect.String || v.Target.Type() == reflect.TypeFor[[]string]():
+			return usage("--" + v.Name + " cannot be empty; leave it out for the default")
+		default:
+			return usage("--" + v.Name + " must be above 0; leave it out for the default")
+		}
+	}
+	return nil
+}
+
+func hasZero(v reflect.Value) bool {
+	if v.Kind() != reflect.Slice {
+		return v.IsZero() || v.CanFloat() && v.Float() == 0
+	}
+	for _, element := range v.Seq2() {
+		if hasZero(element) {
+			return true
+		}
+	}
+	return v.Len() == 0
+}
+
+// A namedPath is a path and the flag that gave it.
+type namedPath struct{ flag, path string }
+
+// checkFiles expands the patterns among the inputs, and refuses an output that cannot be
+// written or would replace another file of the run. The tag file marks a path as "in" or
+// "out", and the tag beside gives the suffix of a second file that an output may bring.
+func checkFiles(parsed *kong.Context) error {
+	var inputs []string
+	var outputs []namedPath
+	for _, v := range given(parsed) {
+		switch role := v.Tag.Get("file"); {
+		case role == "in" && v.IsSlice():
+			paths := expand(v.Target.Interface().([]string))
+			v.Target.Set(reflect.ValueOf(paths))
+			inputs = append(inputs, paths...)
+		case role == "in":
+			inputs = append(inputs, v.Target.String())
+		case role == "out":
+			outputs = append(outputs, namedPath{"--" + v.Name, v.Target.String()})
+			if suffix := v.Tag.Get("beside"); suffix != "" && !safefile.IsStream(v.Target.String()) {
+				outputs = append(outputs, namedPath{"--" + v.Name, v.Target.String() + suffix})
+			}
+		}
+	}
+	if first := slices.Index(inputs, "-"); first >= 0 && slices.Contains(inputs[first+1:], "-") {
+		return usage("standard input can be read only once")
+	}
+	for i, out := range outputs {
+		if err := checkOutput(out, inputs, outputs[:i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkOutput(out namedPath, inputs []string, others []namedPath) error {
+	if out.path == "-" {
+		return usage(out.flag + " needs a file's name, as standard output takes the result")
+	}
+	if safefile.IsStream(out.path) {
+		return nil
+	}
+	for _, in := range inputs {
+		if in == "-" && redirects(os.Stdin, out.path) || in != "-" && safefile.Same(in, out.path) {
+			return fmt.Errorf("%s would replace the input %s; name another file", out.flag, out.path)
+		}
+	}
+	for _, other := range others {
+		if safefile.Same(other.path, out.path) {
+			return fmt.Errorf("%s and %s would both write %s; name another file for one", other.flag, out.flag, out.path)
+		}
+	}
+	if redirects(os.Stdout, out.path) {
+		return fmt.Errorf("%s and standard output would both write %s; name another file for one", out.flag, out.path)
+	}
+	return safefile.Check(out.path)
+}
+
+// redirects reports whether a standard stream is the file at path.
+func redirects(stream *os.File, path string) bool {
+	open, errOpen := stream.Stat()
+	named, errNamed := os.Stat(path)
+	return errOpen == nil && errNamed == nil && os.SameFile(open, named)
+}
+
+// expand does a shell's work on patterns that were quoted, or typed on Windows. A file
+// that has the very name comes first.
+func expand(patterns []string) []string {
+	var paths []string
+	for _, pattern := range patterns {
+		matches, _ := filepath.Glob(pattern) // a malformed pattern is a plain name
+		if _, err := os.Lstat(pattern); err == nil || len(matches) == 0 {
+			matches = []string{pattern}
+		}
+		paths = append(paths, matches...)
+	}
+	return paths
+}

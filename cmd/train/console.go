@@ -1,0 +1,69 @@
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"strings"
+
+	"github.com/descent/descent/internal/terminal"
+)
+
+// pageWidth is fixed, so that the output is the same wherever it goes.
+const pageWidth = 100
+
+// A console takes results to stdout and all else to stderr. It cleans every line, so
+// that a user's text cannot act on the terminal.
+type console struct {
+	stdout *bufio.Writer // keeps its first error for flush
+	stderr io.Writer
+	quiet  bool
+}
+
+func newConsole(stdout, stderr io.Writer) *console {
+	return &console{stdout: bufio.NewWriter(stdout), stderr: stderr}
+}
+
+// print writes lines of the result.
+func (c *console) print(lines ...string) {
+	for _, line := range lines {
+		fmt.Fprintln(c.stdout, terminal.Clean(line))
+	}
+}
+
+// printJSON writes v as the result.
+func printJSON[T any](c *console, v T) error {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(v); err != nil {
+		return err
+	}
+	_, err := c.stdout.WriteString(terminal.CleanJSON(text.String()))
+	return err
+}
+
+// note tells the user what is worth knowing but is no part of the result.
+func (c *console) note(notes ...string) {
+	if c.quiet {
+		return
+	}
+	for _, note := range notes {
+		fmt.Fprintln(c.stderr, "note:", terminal.Clean(note))
+	}
+}
+
+func (c *console) complain(message string) {
+	fmt.Fprintln(c.stderr, "train:", terminal.Clean(message))
+}
+
+func (c *console) flush() error {
+	err := c.stdout.Flush()
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("cannot write to standard output: %w", cause.Err)
+	}
+	return err
+}

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/descent/descent/internal/terminal"
+)
+
+func appendRecord(text []byte, cells ...string) []byte {
+	for j, cell := range cells {
+		if j > 0 {
+			text = append(text, ',')
+		}
+		text = appendCell(text, cell)
+	}
+	return append(text, '\n')
+}
+
+// appendCell writes a user's text so that neither a spreadsheet nor a terminal acts on it.
+func appendCell(text []byte, cell string) []byte {
+	cell = terminal.CleanExcept(strings.ReplaceAll(cell, "\r\n", "\n"), "\t\n")
+	if isFormula(cell) {
+		cell = "'" + cell
+	}
+	if !strings.ContainsAny(cell, "\",;\t\n") {
+		return append(text, cell...)
+	}
+	text = append(append(text, '"'), strings.ReplaceAll(cell, `"`, `""`)...)
+	return append(text, '"')
+}
+
+// isFormula reports whether a spreadsheet would run the cell. A sign before nothing but
+// the characters of a number, as in -1 or -1,5, calls nothing.
+func isFormula(cell string) bool {
+	cell = strings.TrimLeft(cell, " \t\n")
+	if cell == "" {
+		return false
+	}
+	switch cell[0] {
+	case '=', '@':
+		return true
+	case '+', '-':
+		_, err := strconv.ParseFloat(cell, 64)
+		return err != nil && strings.Trim(cell[1:], "0123456789.,% ") != ""
+	}
+	return false
+}
+
+// appendNumber writes the fewest digits that read back as v, and nothing if v is not known.
+func appendNumber(text []byte, v float64) []byte {
+	switch size := math.Abs(v); {
+	case !(size <= math.MaxFloat64):
+		return text
+	case size == 0:
+		return append(text, '0')
+	case size < 1e-4 || size >= 1e21:
+		return strconv.AppendFloat(text, v, 'e', -1, 64)
+	}
+	return strconv.AppendFloat(text, v, 'f', -1, 64)
+}

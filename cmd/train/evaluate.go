@@ -1,0 +1,48 @@
+package main
+
+import (
+	"context"
+
+	"github.com/descent/descent/train"
+)
+
+type evaluateCommand struct {
+	Model string   `arg:"" file:"in" help:"A model that --out saved."`
+	Data  []string `arg:"" file:"in" help:"Files with the model's columns and its target; - is standard input."`
+
+	JSON        bool `name:"json" help:"Print the metrics as one JSON object."`
+	threadFlags `embed:""`
+	fileFlags   `embed:"" group:"File"`
+}
+
+type evaluationJSON struct {
+	Rows        int `json:"rows"`
+	RowsSkipped int `json:"rows_skipped"`
+	Metrics     struct {
+		Test train.Metrics `json:"test"`
+	} `json:"metrics"`
+	Notes []string `json:"notes,omitempty"`
+}
+
+func (e *evaluateCommand) Run(ctx context.Context, c *console) error {
+	result, err := loadResult(e.Model)
+	if err != nil {
+		return err
+	}
+	table, err := read(ctx, c, e.Data, e.over(result.ReadOptions()))
+	if err != nil {
+		return err
+	}
+	evaluation, err := result.Evaluate(ctx, table)
+	if err != nil {
+		return err
+	}
+	c.note(evaluation.Notes...)
+	if e.JSON {
+		out := evaluationJSON{Rows: evaluation.Rows, RowsSkipped: evaluation.RowsSkipped, Notes: evaluation.Notes}
+		out.Metrics.Test = evaluation.Metrics
+		return printJSON(c, out)
+	}
+	c.print(metricLines(&result.Summary, []measured{{"test", evaluation.Metrics}})...)
+	return nil
+}

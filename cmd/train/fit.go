@@ -1,0 +1,114 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/safefile"
+	"github.com/descent/descent/train"
+)
+
+type fitCommand struct {
+	Data []string `arg:"" optional:"" file:"in" help:"Files to read as one table; - is standard input. With none, a sample of penguins."`
+
+	problemFlags `embed:""`
+
+	Optimizer   string  `group:"Optimizer" placeholder:"NAME" suggest:"auto,gd,backtracking,nesterov,lbfgs,newton,cd,subgradient,sgd,adam,adagrad,exact" help:"gd, backtracking, nesterov, lbfgs, newton, cd, subgradient, sgd, adam, adagrad or exact (default: the fastest way)."`
+	Step        float64 `group:"Optimizer" placeholder:"X" help:"Step size (default: a safe one)."`
+	searchFlags `embed:"" group:"Optimizer"`
+
+	Holdout float64  `group:"Validation" placeholder:"SHARE" help:"Share of the rows to keep out of the fit and judge it on, such as 0.2."`
+	CV      int      `group:"Validation" name:"cv" placeholder:"K" help:"Number of folds to cross-validate on."`
+	Test    []string `group:"Validation" file:"in" sep:"none" placeholder:"FILE" help:"Another file to judge the fit on."`
+
+	Out  string `group:"Output" short:"o" file:"out" beside:".partial" placeholder:"FILE" help:"Save the model. An unfinished fit goes to FILE.partial."`
+	JSON bool   `group:"Output" name:"json" help:"Print the summary as one JSON object."`
+
+	threadFlags `embed:"" group:"Resources"`
+}
+
+func (f *fitCommand) Run(ctx context.Context, c *console) error {
+	opts, err := f.fitOptions()
+	if err != nil {
+		return err
+	}
+	began := time.Now()
+	table, err := f.load(ctx, c, f.Data, f.readOptions())
+	if err != nil {
+		return err
+	}
+	if f.Test != nil {
+		if opts.Test, err = read(ctx, c, f.Test, f.testOptions(table)); err != nil {
+			return err
+		}
+	}
+	loading := time.Since(began)
+
+	result, ending := train.Fit(ctx, table, opts)
+	if result == nil {
+		return ending
+	}
+	result.Seconds.Load = loading.Seconds()
+	c.note(result.Notes...)
+
+	// The files come first, and the summary is printed even if one of them fails.
+	saved, err := f.save(result)
+	err = cmp.Or(err, f.print(c, result, saved))
+	if err == nil && ending != nil {
+		return unfinishedError{ending}
+	}
+	return err
+}
+
+func (f *fitCommand) fitOptions() (train.Options, error) {
+	opts, err := f.options(f.searchFlags)
+	if err != nil {
+		return opts, err
+	}
+	opts.Optimizer, opts.Step, opts.Threads = f.Optimizer, f.Step, f.Threads
+	opts.Holdout, opts.CV = f.Holdout, f.CV
+	if f.Data == nil {
+		opts.Target = cmp.Or(opts.Target, sampleTarget)
+		if f.Holdout == 0 && f.CV == 0 && f.Test == nil {
+			opts.Holdout = sampleHoldout
+		}
+	}
+	return opts, opts.Check()
+}
+
+// testOptions read the test file as the training table was read.
+func (f *fitCommand) testOptions(table *datasets.Table) datasets.Options {
+	return f.over(datasets.Options{Expect: slices.Clone(table.Columns()), Spelling: table.Spelling()})
+}
+
+// save writes the model if there is one worth keeping, and returns where.
+func (f *fitCommand) save(r *train.Result) (path string, err error) {
+	if path = f.Out; path == "" {
+		return "", nil
+	}
+	if !r.Status.Finished() {
+		if path += ".partial"; !r.Objective.Known() || safefile.IsStream(f.Out) {
+			return "", nil
+		}
+	}
+	var text bytes.Buffer
+	if err := r.Model.Write(&text); err != nil {
+		return "", err
+	}
+	if err := safefile.Write(path, text.Bytes()); err != nil {
+		return "", err
+	}
+	return path, nil
+}
+
+func (f *fitCommand) print(c *console, r *train.Result, saved string) error {
+	if f.JSON {
+		return printJSON(c, r.Summary)
+	}
+	c.print(summary(r)...)
+	return nil
+}

@@ -1,0 +1,137 @@
+package main
+
+import (
+	"cmp"
+	"runtime"
+
+	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/model"
+	"github.com/descent/descent/train"
+)
+
+// problemFlags state an objective: the flags that fit and compare share.
+type problemFlags struct {
+	columnFlags    `embed:"" group:"Columns"`
+	fileFlags      `embed:"" group:"File"`
+	modelFlags     `embed:"" group:"Model"`
+	objectiveFlags `embed:"" group:"Objective"`
+}
+
+type columnFlags struct {
+	Target      string   `short:"t" placeholder:"COL" help:"Column to predict (default: the last)."`
+	Features    []string `placeholder:"COL" help:"Columns to predict from (default: all that are fit for it). Write a comma in a name as \\,."`
+	Ignore      []string `placeholder:"COL" help:"Columns to leave out."`
+	Categorical []string `placeholder:"COL" help:"Columns of numbers to treat as categories."`
+	Weights     string   `placeholder:"COL" help:"Column of row weights."`
+	Offset      string   `placeholder:"COL" help:"Column to add to the score, such as a log exposure."`
+	Positive    string   `placeholder:"CLASS" help:"The positive one of two classes (default: the last in order)."`
+}
+
+type fileFlags struct {
+	Separator  string   `placeholder:"CHAR" suggest:"tab,space" help:"Field separator: one character, tab or space (default: detected)."`
+	Header     *bool    `negatable:"" help:"Whether the first row names the columns (default: detected)."`
+	Skip       int      `zero:"" placeholder:"N" help:"Lines to pass over at the top of each file."`
+	NA         []string `name:"na" placeholder:"TEXT" help:"More markers of a missing value, such as -999."`
+	Decimal    string   `placeholder:"MARK" help:"Decimal mark, . or , (default: detected)."`
+	DateFormat string   `placeholder:"LAYOUT" help:"Layout of dates, such as DD/MM/YYYY."`
+	Encoding   string   `placeholder:"NAME" suggest:"utf-8,utf-16le,windows-1252,shift_jis,gbk" help:"Text encoding, such as windows-1252 (default: UTF-8)."`
+}
+
+type modelFlags struct {
+	Model      string           `short:"m" placeholder:"NAME" suggest:"auto,linear,logistic,svm,poisson,mlp" help:"linear, logistic, svm, poisson or mlp (default: from the target)."`
+	Loss       string           `placeholder:"NAME" suggest:"squared,huber,quantile,logistic,hinge,squared-hinge,poisson" help:"squared, huber, quantile, logistic, hinge, squared-hinge or poisson."`
+	Delta      float64          `placeholder:"X" help:"Residual at which the huber loss turns linear (default: from the data)."`
+	Quantile   float64          `placeholder:"Q" help:"Quantile to predict (default: 0.5)."`
+	Hidden     []int            `placeholder:"N" help:"Widths of a network's hidden layers."`
+	Activation model.Activation `placeholder:"NAME" suggest:"relu,tanh,sigmoid" help:"A network's activation: relu, tanh or sigmoid (default: relu)."`
+}
+
+type objectiveFlags struct {
+	L2            train.Strength `name:"l2" placeholder:"X|cv" suggest:"cv" help:"Ridge penalty, or cv to tune it."`
+	L1            train.Strength `name:"l1" placeholder:"X|cv" suggest:"cv" help:"Lasso penalty, or cv to tune it."`
+	NoStandardize bool           `help:"Penalise coefficients in the file's own units."`
+	NoIntercept   bool           `help:"Fit no intercept."`
+	ClassWeight   *string        `enum:"balanced" placeholder:"balanced" help:"Weigh the rows so that each class counts equally."`
+	Constraint    []string       `sep:"none" placeholder:"EXPR" help:"Constraint on the coefficients, such as 'all>=0' or '2*a-b<=3'. May be repeated."`
+}
+
+// searchFlags tune an optimizer that the command's own flags name.
+type searchFlags struct {
+	Shrink    float64 `placeholder:"X" help:"Factor by which backtracking shortens a step."`
+	Armijo    float64 `placeholder:"X" help:"Share of the predicted decrease that backtracking demands."`
+	Tol       float64 `placeholder:"X" help:"Relative accuracy wanted (default: 1e-6)."`
+	MaxIter   int     `placeholder:"N" help:"Most iterations."`
+	BatchSize int     `placeholder:"N" help:"Rows in a minibatch of a stochastic method."`
+	Epochs    int     `placeholder:"N" help:"Passes over the rows by a stochastic method."`
+	Seed      uint64  `zero:"" placeholder:"N" help:"Seed of splits, shuffles and a network's start (default: 0)."`
+}
+
+type threadFlags struct {
+	Threads int `placeholder:"N" help:"Cores to use (default: all). The result is the same for any number."`
+}
+
+// AfterApply limits the whole process, and so every package in it.
+func (f *threadFlags) AfterApply() error {
+	if err := (&train.Options{Threads: f.Threads}).Check(); err != nil {
+		return err
+	}
+	runtime.GOMAXPROCS(f.Threads)
+	return nil
+}
+
+// over returns opts with the flags that were given in place of its own settings.
+func (f *fileFlags) over(opts datasets.Options) datasets.Options {
+	opts.Separator, opts.Skip, opts.NA = f.Separator, f.Skip, f.NA
+	opts.Decimal, opts.DateFormat, opts.Encoding = f.Decimal, f.DateFormat, f.Encoding
+	if f.Header != nil {
+		if opts.Header = datasets.HeaderNo; *f.Header {
+			opts.Header = datasets.HeaderYes
+		}
+	}
+	return opts
+}
+
+func (f *problemFlags) readOptions() datasets.Options {
+	return f.over(datasets.Options{Categorical: f.Categorical})
+}
+
+func (f *problemFlags) options(search searchFlags) (train.Options, error) {
+	loss, err := f.loss()
+	return train.Options{
+		Target: f.Target, Features: f.Features, Ignore: f.Ignore, Weights: f.Weights, Offset: f.Offset, Positive: f.Positive,
+		Model: f.Model, Loss: loss, Hidden: f.Hidden, Activation: f.Activation,
+		L1: f.L1, L2: f.L2, NoStandardize: f.NoStandardize, NoIntercept: f.NoIntercept,
+		Balanced: f.ClassWeight != nil, Constraints: f.Constraint,
+		Shrink: search.Shrink, Armijo: search.Armijo, Tol: search.Tol, MaxIter: search.MaxIter,
+		BatchSize: search.BatchSize, Epochs: search.Epochs, Seed: search.Seed,
+	}, err
+}
+
+// loss returns the loss that was named or that a parameter implies, or nil for the usual one.
+func (f *modelFlags) loss() (model.Loss, error) {
+	name, parameter := f.Loss, 0.0
+	for _, p := range []struct {
+		flag, loss string
+		value      float64
+	}{{"--delta", "huber", f.Delta}, {"--quantile", "quantile", f.Quantile}} {
+		if p.value == 0 {
+			continue
+		}
+		if name, parameter = cmp.Or(name, p.loss), p.value; name != p.loss {
+			return nil, usage(p.flag + " belongs to the " + p.loss + " loss, not to " + name)
+		}
+	}
+	switch {
+	case name == "":
+		return nil, nil
+	case name == "huber" && parameter == 0:
+		return model.Huber{}, nil
+	case name == "quantile" && parameter == 0:
+		parameter = 0.5
+	}
+	loss, err := model.NewLoss(name, parameter)
+	if err != nil {
+		return nil, usageError{err}
+	}
+	return loss, nil
+}

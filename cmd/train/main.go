@@ -1,0 +1,108 @@
+// Train fits a model to a table, and predicts with it. Run train --help for the manual.
+package main
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/descent/descent/train"
+)
+
+// commands is the grammar. A command is a struct of flags with the method
+// Run(context.Context, *console) error. [checkFlags] and [checkFiles] explain the tags
+// zero and file.
+type commands struct {
+	Fit      fitCommand      `cmd:"" default:"withargs" help:"Fit a model to a table. This is the default command."`
+	Predict  predictCommand  `cmd:"" help:"Print a saved model's predictions as CSV."`
+	Evaluate evaluateCommand `cmd:"" help:"Measure a saved model on labelled data."`
+	Show     showCommand     `cmd:"" help:"Print a saved model's summary again."`
+
+	Quiet bool `short:"q" help:"Print no progress and no notes."`
+}
+
+const (
+	exitOK          = 0
+	exitFailure     = 1
+	exitUsage       = 2
+	exitUnfinished  = 3
+	exitInterrupted = 130
+)
+
+// A usageError is the fault of the command line.
+type usageError struct{ error }
+
+func usage(message string) error { return usageError{errors.New(message)} }
+
+// An unfinishedError ends a fit that gave a result, but not the one that was asked for.
+type unfinishedError struct{ error }
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)   // a second Ctrl-C ends the process at once
+	signal.Ignore(syscall.SIGPIPE) // a reader that leaves early must not cost the model
+	os.Exit(run(ctx, os.Args[1:], newConsole(os.Stdout, os.Stderr)))
+}
+
+func run(ctx context.Context, args []string, c *console) int {
+	err := execute(ctx, args, c)
+	if flushed := c.flush(); flushed != nil && !errors.Is(flushed, syscall.EPIPE) {
+		err = flushed
+	}
+	code := exitCode(ctx, err)
+	switch code {
+	case exitOK:
+	case exitInterrupted:
+		c.complain("interrupted")
+	default:
+		c.complain(message(err))
+	}
+	return code
+}
+
+func execute(ctx context.Context, args []string, c *console) error {
+	var cli commands
+	parser := kong.Must(&cli, kong.Name("train"), kong.WithHyphenPrefixedParameters(true))
+	parsed, err := parser.Parse(args)
+	if err != nil {
+		return usageError{err}
+	}
+	c.quiet = cli.Quiet
+	if err := checkFlags(parsed); err != nil {
+		return err
+	}
+	if err := checkFiles(parsed); err != nil {
+		return err
+	}
+	parsed.BindTo(ctx, (*context.Context)(nil))
+	return parsed.Run(c)
+}
+
+func exitCode(ctx context.Context, err error) int {
+	_, misused := errors.AsType[usageError](err)
+	_, unfinished := errors.AsType[unfinishedError](err)
+	switch {
+	case err == nil, errors.Is(err, syscall.EPIPE):
+		return exitOK
+	case ctx.Err() != nil:
+		return exitInterrupted
+	case misused, errors.Is(err, train.ErrOptions):
+		return exitUsage
+	case unfinished:
+		return exitUnfinished
+	}
+	return exitFailure
+}
+
+// message leaves out the system call that a file's error names.
+func message(err error) string {
+	if e, ok := errors.AsType[*fs.PathError](err); ok && e.Error() == err.Error() {
+		return e.Path + ": " + e.Err.Error()
+	}
+	return err.Error()
+}

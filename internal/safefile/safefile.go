@@ -1,0 +1,100 @@
+// Package safefile writes files so that a failure never costs what was there before.
+package safefile
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2/maybe"
+)
+
+// maxLinks ends the search through a loop of symbolic links.
+const maxLinks = 40
+
+// Write replaces a file atomically. It follows links, and writes straight to a device or a pipe.
+func Write(path string, data []byte) error {
+	if IsStream(path) {
+		return explain(path, appendTo(path, data))
+	}
+	return explain(path, maybe.WriteFile(resolve(path), data, 0o666))
+}
+
+// Check reports why [Write] would fail, as far as can be told without touching the file.
+func Check(path string) error {
+	if IsStream(path) {
+		return nil
+	}
+	// A rename would replace a read-only file, which its owner does not want.
+	if err := appendTo(path, nil); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return explain(path, err)
+	}
+	probe, err := os.CreateTemp(filepath.Dir(resolve(path)), ".probe")
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("cannot write %s: its folder does not exist", path)
+	} else if err != nil {
+		return explain(path, err)
+	}
+	return explain(path, errors.Join(probe.Close(), os.Remove(probe.Name())))
+}
+
+// Same reports whether two paths lead to one file, which need not exist yet.
+func Same(a, b string) bool {
+	a, b = resolve(a), resolve(b)
+	return sameEntry(a, b) || filepath.Base(a) == filepath.Base(b) && sameEntry(filepath.Dir(a), filepath.Dir(b))
+}
+
+// IsStream reports whether path is a device or a pipe, which holds nothing to lose.
+func IsStream(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.Mode().IsRegular() && !info.IsDir()
+}
+
+func sameEntry(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+// resolve follows symbolic links, even to a file that does not exist.
+func resolve(path string) string {
+	for range maxLinks {
+		dir, name := filepath.Split(path)
+		if real, err := filepath.EvalSymlinks(dir + "."); err == nil {
+			path = filepath.Join(real, name)
+		}
+		target, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if !filepath.IsAbs(target) {
+			target = filepath.Dir(path) + string(filepath.Separator) + target
+		}
+		path = target
+	}
+	return path
+}
+
+func appendTo(path string, data []byte) error {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	return errors.Join(err, f.Close())
+}
+
+// explain names the user's path rather than a temporary one.
+func explain(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err
+	} else if cause, ok := errors.AsType[*os.LinkError](err); ok {
+		err = cause.Err
+	}
+	return fmt.Errorf("cannot write %s: %w", path, err)
+}
