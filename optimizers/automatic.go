@@ -83,10 +83,8 @@ func (c *carefulStepper) refresh(at *Point) error {
 	case iteration == 0:
 		c.guessMetric(at)
 	case iteration%(20+2*c.run.dim) == 0:
-		if err := c.run.hessian(c.solver.hess.Data, at); err != nil {
-			return err
-		}
-		c.adopt(c.solver.positiveFactor())
+		_, _, err := c.consult(at)
+		return err
 	}
 	return nil
 }
@@ -115,35 +113,34 @@ func (c *carefulStepper) guessMetric(at *Point) {
 	}
 }
 
-// adopt makes the metric the inverse of a Hessian that is positive definite or close to it.
-func (c *carefulStepper) adopt(factor *linalg.Cholesky, tau float64) {
-	if c.history == nil || factor == nil || tau > 1e-3 {
-		return
+// consult factors the Hessian, shifted by tau, and makes it the metric if it is
+// positive definite. From then on the problem counts as hard enough for
+// precise differences.
+func (c *carefulStepper) consult(at *Point) (factor *linalg.Cholesky, tau float64, err error) {
+	if d := c.run.differencer; d != nil && !d.precise {
+		d.precise = true
+		err = c.run.addGradient(at)
 	}
-	inverse := factor.Inverse()
-	for i := range inverse.Rows {
-		copy(c.metric.Row(i), inverse.Row(i))
+	if err := cmp.Or(err, c.run.hessian(c.solver.hess.Data, at)); err != nil {
+		return nil, 0, err
 	}
-	c.history.count = 0
+	if factor, tau = c.solver.positiveFactor(); c.history != nil && factor != nil && tau == 0 {
+		inverse := factor.Inverse()
+		for i := range inverse.Rows {
+			copy(c.metric.Row(i), inverse.Row(i))
+		}
+		c.history.count = 0
+	}
+	return factor, tau, nil
 }
 
 // accepts reports whether a level point is a minimum, as far as curvature can
 // tell. The proof that it is not is a lower point, which becomes the next iterate.
 func (c *carefulStepper) accepts(at *Point) (bool, error) {
-	if d := c.run.differencer; d != nil && !d.precise {
-		d.precise = true
-		if err := c.run.addGradient(at); err != nil {
-			return false, err
-		}
-	}
-	if err := c.run.hessian(c.solver.hess.Data, at); err != nil {
-		return false, err
-	}
-	factor, tau := c.solver.positiveFactor()
+	factor, tau, err := c.consult(at)
 	if factor == nil {
-		return true, nil
+		return err == nil, err
 	}
-	c.adopt(factor, tau)
 	dir := c.run.vector()
 	factor.Solve(dir, at.Grad)
 	if c.speed(at, dir) > 1e-8 {
@@ -156,7 +153,7 @@ func (c *carefulStepper) accepts(at *Point) (bool, error) {
 	}
 	c.solver.leastCurved(dir, factor)
 	kernel.Scale(dir, 1/c.speed(at, dir), dir)
-	err := c.seek(at, dir, 0.1, -0.1, 0.01, -0.01, 0.001, -0.001)
+	err = c.seek(at, dir, 0.1, -0.1, 0.01, -0.01, 0.001, -0.001)
 	return !c.found && err == nil, err
 }
 

@@ -49,7 +49,6 @@ func TestLBFGSWithBoundsAndL1(t *testing.T) {
 		quasi += res.Evaluations
 		accelerated += solve(t, p, zeros(25), opt.Options{Method: opt.Nesterov{}, Tol: 1e-11}).Evaluations
 	}
-	t.Log(quasi, accelerated)
 	assert.Less(t, 2*quasi, accelerated)
 }
 

@@ -101,6 +101,24 @@ func (l *Line) trySmooth(step float64, sloped bool) (Trial, error) {
 	return t, nil
 }
 
+// retry goes back to an earlier step, unless it is the last one tried.
+func (l *Line) retry(step float64) (err error) {
+	if step != l.step {
+		_, err = l.TryWithGradient(step)
+	}
+	return err
+}
+
+// same reports whether two steps are too close for x to tell them apart.
+func (l *Line) same(a, b float64) bool {
+	for i, d := range l.dir {
+		if math.Abs((a-b)*d) > 4*epsilon*math.Abs(l.from.X[i]+a*d) {
+			return false
+		}
+	}
+	return true
+}
+
 // place moves l.to to the given step.
 func (l *Line) place(step float64) error {
 	if !(step > 0 && finite(step)) {

@@ -296,3 +296,19 @@ func TestAMisleadingStartDoesNoHarm(t *testing.T) {
 		}
 	}
 }
+
+func TestAConvergedRunResumesToATighterTolerance(t *testing.T) {
+	var snapshot []byte
+	o := opt.Options{Method: opt.LBFGS{}, Tol: 1e-2, Observer: func(r opt.Record) error { snapshot = r.Snapshot(); return nil }}
+	loose := solve(t, rosenbrock, zeros(2), o)
+	o.Resume = snapshot
+	assert.Equal(t, loose, solve(t, rosenbrock, zeros(2), o))
+	o.Tol = 1e-10
+	assert.Less(t, norm(gradientOf(rosenbrock, solve(t, rosenbrock, zeros(2), o).X)), 2e-10)
+}
+
+func TestNoVariables(t *testing.T) {
+	everyMethod.each(t, func(t *testing.T, m opt.Method) {
+		assert.Equal(t, 3.0, solve(t, opt.Problem{Func: func([]float64) float64 { return 3 }}, nil, opt.Options{Method: m}).F)
+	})
+}

@@ -79,7 +79,7 @@ func (d *driver) stuck() error {
 		return nil
 	}
 	uphill := p.rising >= minPatience || d.at.F()-d.startF > flat*math.Abs(d.startF)
-	if uphill && distanceInf(d.at.X, d.best.X) > 1e-4*kernel.MaxAbs(d.best.X) {
+	if uphill && !d.guarded && distanceInf(d.at.X, d.best.X) > 1e-4*kernel.MaxAbs(d.best.X) {
 		return d.tooLarge(d.best.F())
 	}
 	return fmt.Errorf("%w: no progress in %d iterations", ErrStalled, p.idle)

@@ -67,6 +67,7 @@ type Run struct {
 	tol         float64 // on the residual
 
 	iteration, evaluations, gradients int
+	guarded                           bool // steps are checked against f, so they cannot be too large
 	startF, startSlope                float64
 }
 

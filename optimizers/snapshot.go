@@ -79,7 +79,7 @@ func (d *driver) header() []byte {
 	return fmt.Appendf(nil, "optimizers snapshot 1 %T %d\n", d.options.Method, d.dim)
 }
 
-func (d *driver) restore(snapshot []byte) error {
+func (d *driver) restore(snapshot []byte) (err error) {
 	end := len(snapshot) - crc32.Size
 	if end < 0 || crc32.ChecksumIEEE(snapshot[:end]) != binary.LittleEndian.Uint32(snapshot[end:]) {
 		return errors.New("optimizers: the snapshot is damaged or cut off")
@@ -90,8 +90,13 @@ func (d *driver) restore(snapshot []byte) error {
 	if !ok || len(body) != len(current.data) {
 		return fmt.Errorf("optimizers: the snapshot is not from %T with these settings and %d variables", d.options.Method, d.dim)
 	}
-	d.state(&State{data: body, restoring: true})
-	return nil
+	tol := d.tol
+	if d.state(&State{data: body, restoring: true}); d.selfScaling() {
+		return nil
+	}
+	d.tol = tol // the tolerances may have changed since
+	d.converged, err = d.meetsTolerance()
+	return err
 }
 
 func (d *driver) state(s *State) {
@@ -106,6 +111,7 @@ func (d *driver) state(s *State) {
 	}
 	s.Vectors(d.typical)
 	s.flag(&d.converged)
+	s.flag(&d.guarded)
 	if stepper, ok := d.stepper.(Stateful); ok {
 		stepper.State(s)
 	}

@@ -83,6 +83,9 @@ func (d *driver) backwardError(it *iterate) (float64, error) {
 		return 0, err
 	}
 	rates, err := d.gradientRates(&it.Point)
+	if err == nil && d.shrinkTypical(&it.Point, rates) {
+		rates, err = d.gradientRates(&it.Point)
+	}
 	if err != nil {
 		return 0, err
 	}
@@ -97,6 +100,18 @@ func (d *driver) backwardError(it *iterate) (float64, error) {
 		}
 	}
 	return worst, nil
+}
+
+// shrinkTypical finds coordinates that are tiny because of their units and not
+// because they are on their way to zero: zeroing one would multiply F.
+func (d *driver) shrinkTypical(at *Point, rates []float64) (shrunk bool) {
+	f := math.Abs(at.F())
+	for i, x := range at.X {
+		if size := math.Abs(x); size < 1e-3*d.typical[i] && f > 1e-20*math.Abs(d.startF) && rates[i]*x*x/d.typical[i] > 1e3*f {
+			d.typical[i], shrunk = size, true
+		}
+	}
+	return shrunk
 }
 
 // gradientRates returns how much each gradient entry changes per relative move of

@@ -16,7 +16,7 @@ type Wolfe struct {
 }
 
 const (
-	// maxWolfeTrials bounds a search once it has found a step that lowers f.
+	// maxWolfeTrials bounds a search that has lowered f. One that has not gets three times as many.
 	maxWolfeTrials = 20
 	// maxGrowth is the most by which one trial may outdo the last.
 	maxGrowth = 100
@@ -31,6 +31,7 @@ func (w Wolfe) Search(line *Line) error {
 	if line.Bent() {
 		return line.descend(line.Guess, 0)
 	}
+	line.run.guarded = true
 	decrease, curvature := cmp.Or(w.Decrease, defaultDecrease), cmp.Or(w.Curvature, 0.9)
 	best, far := knot{}, knot{step: math.Inf(1)}
 	for step, trials := line.Guess, 1; ; trials++ {
@@ -56,9 +57,9 @@ func (w Wolfe) Search(line *Line) error {
 		default:
 			best = here
 		}
-		if step = nextStep(previous, best, far); best.step > 0 && trials >= maxWolfeTrials {
-			_, err := line.TryWithGradient(best.step)
-			return err
+		step = nextStep(previous, best, far)
+		if trials >= 3*maxWolfeTrials || best.step > 0 && (trials >= maxWolfeTrials || line.same(step, best.step)) {
+			return line.retry(best.step)
 		}
 	}
 }
