@@ -16,16 +16,22 @@ type builder struct {
 	tallies      []tally
 	kept         [][]string
 	places       []place
+	spans        []span // those reserved last
 }
 
-func newBuilder(p *plan) *builder {
+// newBuilder starts a table. Given the one before it in a scan, it reuses what that has learned.
+func newBuilder(p *plan, previous *builder) *builder {
 	n := len(p.columns)
 	b := &builder{
 		plan: p, columns: make([]Column, n), dictionaries: make([]*dictionary, n),
 		tallies: make([]tally, n), kept: make([][]string, len(p.opts.Keep)),
 	}
 	for i, c := range p.columns {
-		if b.columns[i] = c.Column; c.Kind == Text {
+		switch b.columns[i] = c.Column; {
+		case c.Kind != Text:
+		case previous != nil && !previous.dictionaries[i].worn():
+			b.dictionaries[i] = previous.dictionaries[i]
+		default:
 			b.dictionaries[i] = newDictionary(p.conventions, c.fixed)
 		}
 	}
@@ -38,14 +44,14 @@ func newBuilder(p *plan) *builder {
 // reserve does the part of adding a worker's rows that must be done in order.
 func (b *builder) reserve(w *worker, last bool) []span {
 	w.keep(b.kept)
-	spans := b.store.reserve(len(w.rows), last)
+	b.spans = b.store.reserve(len(w.rows), last)
 	if b.indices != nil {
 		b.indices.add(w.sparse.Index)
-		for _, span := range spans {
+		for _, span := range b.spans {
 			b.store.addSparse(span, &w.sparse)
 		}
 	}
-	return spans
+	return b.spans
 }
 
 // fill does the rest.
@@ -73,7 +79,7 @@ func (b *builder) finish(name string, threads int) *Table {
 			c.Levels, c.unfit = []string{Missing}, unfitLevels
 			c.Err = fmt.Errorf("%s: column %q has %s", name, c.Name, d.excess())
 		} else {
-			c.Levels, final = d.levels()
+			c.Levels, final = d.levels(b.usedCodes(c, d))
 			c.unfit = unfitText(c.Levels, b.store.rows-t.cells[blankCell], b.store.rows)
 		}
 		r.codes = append(r.codes, final)
@@ -81,6 +87,20 @@ func (b *builder) finish(name string, threads int) *Table {
 	t := b.store.table(name, b.columns, r, threads)
 	t.unread, t.kept, t.spelling.NA = b.plan.unread, b.kept, b.plan.conventions.markers
 	return t
+}
+
+// usedCodes returns which of a dictionary's codes are in a column, or nil if all are.
+func (b *builder) usedCodes(c *Column, d *dictionary) []bool {
+	if len(d.order) == 0 { // no earlier table has had it
+		return nil
+	}
+	used := make([]bool, len(d.entries))
+	for _, span := range b.spans {
+		for _, code := range span.codes(c) {
+			used[code] = true
+		}
+	}
+	return used
 }
 
 // blame gives the table its places, and each column the error of its first faulty cell.

@@ -3,6 +3,8 @@ package datasets
 import (
 	"slices"
 	"strings"
+
+	"github.com/descent/descent/internal/kernel"
 )
 
 // A class is what a cell looks like, taken alone.
@@ -31,7 +33,7 @@ func newConventions(opts *Options) (c *conventions, err error) {
 			continue
 		}
 		c.markers = append(c.markers, marker)
-		if v, length := scanDecimal(marker, '.'); length > 0 && length == len(marker) {
+		if v, length := kernel.ScanDecimal(marker, '.'); length > 0 && length == len(marker) {
 			c.markerValues = append(c.markerValues, v)
 		}
 	}
@@ -50,6 +52,8 @@ func (c *conventions) classify(cell string) class {
 		return markerCell
 	case c.fitsLayout(cell):
 		return dateCell
+	case len(cell) > len("+infinity") && !strings.ContainsAny(cell, "0123456789"):
+		return wordCell
 	case isNumber(cell):
 		return numberCell
 	case allLayouts.fitting(cell) != 0:

@@ -46,8 +46,9 @@ func (w *worker) convertTexts(dst []int32, r run, d *dictionary) {
 	if d.full.Load() {
 		return
 	}
-	for i := range dst {
-		e := d.find(w.raw(r.from+i, r.field))
+	text, marks, rows := w.column(r.field, r.from, len(dst))
+	for i, row := range rows {
+		e := d.find(text, int(marks[row])+1, int(marks[row+1]))
 		if e == nil {
 			return
 		}
@@ -81,7 +82,7 @@ func (w *worker) plainNumbers(dst []float64, row, field int) int {
 	}
 	point := w.file.decimal.mark
 	if !w.file.decimal.settled && !w.proven {
-		point = '0' // no point at all, so that each cell with one is weighed
+		point = 0xff // never in UTF-8, so that each cell with one is weighed
 	}
 	return kernel.Decimals(dst, w.text, w.marks[field:], w.rows[row:], point)
 }
@@ -133,6 +134,7 @@ func (w *worker) gap(cell string, row int, t *tally) float64 {
 
 func (w *worker) convertDates(dst []float64, r run) {
 	previous, days := "", 0.0 // dates come in runs, and parsing one is slow
+	plain := r.Layout == isoLayout && len(w.plan.conventions.markers) == 0
 	for i := 0; i < len(dst); i++ {
 		if w.series != nil {
 			n := w.series[r.field].copyFinite(dst[i:], r.from+i, Date)
@@ -142,6 +144,11 @@ func (w *worker) convertDates(dst []float64, r run) {
 			}
 		}
 		cell := w.cell(r.from+i, r.field)
+		if day, ok := parseISODate(cell); ok && plain {
+			dst[i] = float64(day)
+			r.cells[dateCell]++
+			continue
+		}
 		if cell == "" || cell != previous {
 			var ok bool
 			if days, ok = r.parseDate(cell, r.row+i); !ok || slices.Contains(w.plan.conventions.markers, cell) {

@@ -100,23 +100,32 @@ func parseDate(layout, cell string) (days float64, ok bool) {
 	if !strings.Contains(layout, "04") { // a layout with minutes reads the time itself
 		date, seconds = cutClock(cell)
 	}
-	t, ok := time.Time{}, false
 	if layout == isoLayout {
-		t, ok = parseISODate(date)
-	} else if parsed, err := time.Parse(layout, date); err == nil {
-		t, ok = parsed, true
+		day, ok := parseISODate(date)
+		return (float64(day)*secondsPerDay + seconds) / secondsPerDay, ok
 	}
-	return (float64(t.Unix()) + float64(t.Nanosecond())/1e9 + seconds) / secondsPerDay, ok
+	t, err := time.Parse(layout, date)
+	return (float64(t.Unix()) + float64(t.Nanosecond())/1e9 + seconds) / secondsPerDay, err == nil
 }
 
-// parseISODate is time.Parse for isoLayout, several times as fast.
-func parseISODate(date string) (time.Time, bool) {
+// parseISODate is time.Parse for isoLayout, many times as fast.
+func parseISODate(date string) (days int, ok bool) {
 	if len(date) != len(isoLayout) || date[4] != '-' || date[7] != '-' {
-		return time.Time{}, false
+		return 0, false
 	}
 	century, year, month, day := twoDigits(date), twoDigits(date[2:]), twoDigits(date[5:]), twoDigits(date[8:])
-	t := time.Date(100*century+year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
-	return t, century >= 0 && year >= 0 && month >= 1 && month <= 12 && day >= 1 && (day <= 28 || t.Day() == day)
+	if century < 0 || year < 0 || month < 1 || month > 12 || day < 1 {
+		return 0, false
+	}
+	// Months are counted from March of the year -400, so that a leap day ends its year.
+	months := uint(12*(400+100*century+year) + month - 3)
+	first := daysBefore(months)
+	return int(first) + day - 1 - int(daysBefore(12*2370-2)), uint(day) <= daysBefore(months+1)-first
+}
+
+func daysBefore(months uint) uint {
+	years := months / 12
+	return 365*years + years/4 - years/100 + years/400 + (153*(months%12)+2)/5
 }
 
 func isDigit(c byte) bool { return c-'0' <= 9 }

@@ -123,7 +123,7 @@ func (d *delimited) dropFooter(g *grid) {
 }
 
 func isRowCount(line []byte) bool {
-	_, end := scanDigits(view(line), min(1, len(line)), 0)
+	end := skipDigits(view(line), min(1, len(line)))
 	return end > 1 && line[0] == '(' && bytes.HasPrefix(line[end:], []byte(" row"))
 }
 

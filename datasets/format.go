@@ -1,6 +1,7 @@
 package datasets
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -20,13 +21,12 @@ type Format struct {
 type Contents struct {
 	// CSV is comma-separated UTF-8 with decimal points. It suits a format in which titles
 	// and totals may surround the table.
-	CSV io.ReadCloser
+	CSV io.Reader
 
 	// Names are those of the columns, if CSV is nil.
 	Names []string
-	// Next returns a function that decodes the next batch of rows, a Series for each name,
-	// or nil after the last batch. Its calls do not overlap, but those of its results do.
-	Next func() (decode func() ([]Series, error))
+	// Next returns the next batch of rows, a Series for each name, and at the end io.EOF.
+	Next func() ([]Series, error)
 
 	// Notes says what was left out.
 	Notes []string
@@ -89,52 +89,48 @@ func (s *source) openFormat(format *Format, in *input, p *plan) error {
 	}
 	s.found = contents.Notes
 	if contents.CSV != nil {
-		s.onClose(contents.CSV)
 		return s.openText(contents.CSV, p, ',')
 	}
-	b := &batches{contents: contents, ahead: contents.Next()}
+	if len(contents.Names) == 0 {
+		return errors.New("the file has no column that can be read")
+	}
+	b := &batches{contents: contents}
 	s.chunker, s.width, s.decimal = b, len(contents.Names), decimalMark{mark: '.', settled: true}
-	if b.ahead == nil {
+	if b.ahead, err = contents.Next(); err == io.EOF {
 		return errors.New("the file has no rows")
 	}
-	first, err := b.ahead()
-	if err != nil {
-		return err
-	}
-	b.ahead = func() ([]Series, error) { return first, nil }
-	s.sample.batch = b.ahead
-	return errors.Join(b.split(&s.sample), s.setNames(contents.Names, s.width))
+	s.sample.series = b.ahead
+	return cmp.Or(err, b.split(&s.sample), s.setNames(contents.Names, s.width))
 }
 
 // batches reads a format that has typed columns. Its lines are its rows.
 type batches struct {
 	contents Contents
-	ahead    func() ([]Series, error) // the next batch, fetched early to know the last one
+	ahead    []Series // the next batch, fetched early to know the last one
 }
 
-func (b *batches) next(g *grid) error {
-	g.batch, b.ahead = b.ahead, b.contents.Next()
-	g.last = b.ahead == nil
-	return nil
+func (b *batches) next(g *grid) (err error) {
+	g.series = b.ahead
+	b.ahead, err = b.contents.Next()
+	if g.last = err == io.EOF; g.last {
+		return nil
+	}
+	return err
 }
 
 func (b *batches) split(g *grid) error {
 	g.reset()
-	series, err := g.batch()
-	if err != nil {
-		return err
+	if len(g.series) != len(b.contents.Names) {
+		return fmt.Errorf("a batch has %s, but the file has %d", counted(len(g.series), "column"), len(b.contents.Names))
 	}
-	if len(series) == 0 || len(series) != len(b.contents.Names) {
-		return fmt.Errorf("a batch has %s, but the file has %d", counted(len(series), "column"), len(b.contents.Names))
-	}
-	g.series, g.span = series, series[0].rows()
-	for _, s := range series {
+	g.span = g.series[0].rows()
+	for _, s := range g.series {
 		if s.rows() != g.span {
 			return fmt.Errorf("column %q has a different number of rows from the others", s.name)
 		}
 	}
 	for row := range g.span {
-		g.addRow(0, len(series), row)
+		g.addRow(row, len(g.series), row)
 	}
 	return nil
 }

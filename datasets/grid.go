@@ -29,7 +29,6 @@ type grid struct {
 
 	sparse Sparse   // the features of LIBSVM rows
 	series []Series // the cells of a typed format, in place of text and marks
-	batch  func() ([]Series, error)
 
 	empty   int     // rows left out for being empty
 	footers []int32 // the lines of rows left out for being totals
@@ -57,7 +56,7 @@ func (g *grid) emptyText(size int) []byte {
 
 func (g *grid) reset() {
 	g.marks, g.rows, g.fields, g.lines, g.footers = g.marks[:0], g.rows[:0], g.fields[:0], g.lines[:0], g.footers[:0]
-	g.span, g.empty, g.widest, g.series = 0, 0, 0, nil
+	g.span, g.empty, g.widest = 0, 0, 0
 }
 
 func (g *grid) addRow(mark, fields, line int) {
@@ -78,6 +77,20 @@ func (g *grid) raw(row, field int) string {
 	}
 	m := g.marks[int(g.rows[row])+field:]
 	return view(g.text[m[0]+1 : m[1]])
+}
+
+// column returns n cells of a column from a row on: cell i lies between marks[rows[i]] and the
+// next mark. Typed cells are spelled out for the purpose.
+func (g *grid) column(field, from, n int) (text []byte, marks, rows []int32) {
+	if g.series == nil {
+		return g.text, g.marks[field:], g.rows[from:][:n]
+	}
+	g.text, g.marks = g.emptyText(0), append(g.marks[:0], margin-1)
+	for row := range n {
+		g.text = append(append(g.text, g.raw(from+row, field)...), '\n')
+		g.marks = append(g.marks, int32(len(g.text)-1))
+	}
+	return g.text, g.marks, g.rows[:n]
 }
 
 // cell returns a view of a cell without its quotes and outer spaces.

@@ -64,20 +64,40 @@ func (a rankedLevel) compare(b rankedLevel) int {
 	return strings.Compare(a.text, b.text)
 }
 
-// sortLevels returns the distinct levels in order, and the position there of each one given.
-func sortLevels(levels []string) (sorted []string, position []int32) {
-	ranked := make([]rankedLevel, len(levels))
+// A levelOrder holds the levels of a column's provisional codes, sorted.
+type levelOrder []rankedLevel
+
+// extend adds the levels of the next codes.
+func (o levelOrder) extend(levels []string) levelOrder {
+	added := make(levelOrder, len(levels))
 	for i, level := range levels {
-		ranked[i] = rankLevel(level)
-		ranked[i].code = int32(i)
+		added[i] = rankLevel(level)
+		added[i].code = int32(len(o) + i)
 	}
-	slices.SortFunc(ranked, rankedLevel.compare)
-	position = make([]int32, len(levels))
-	for i, level := range ranked {
-		if i == 0 || level.text != ranked[i-1].text {
-			sorted = append(sorted, level.text)
+	slices.SortFunc(added, rankedLevel.compare)
+	end := len(o)
+	o = append(o, added...)
+	for i, level := range slices.Backward(added) { // merged from the end, in place
+		at, _ := slices.BinarySearchFunc(o[:end], level, rankedLevel.compare)
+		copy(o[at+i+1:], o[at:end])
+		o[at+i], end = level, at
+	}
+	return o
+}
+
+// number returns the distinct levels of the codes in use, and each such code's position
+// among them. If used is nil, all are in use.
+func (o levelOrder) number(used []bool) (levels []string, final []int32) {
+	final = make([]int32, len(o))
+	for i := range o {
+		level := &o[i]
+		if used != nil && !used[level.code] {
+			continue
 		}
-		position[level.code] = int32(len(sorted) - 1)
+		if len(levels) == 0 || level.text != levels[len(levels)-1] {
+			levels = append(levels, level.text)
+		}
+		final[level.code] = int32(len(levels) - 1)
 	}
-	return sorted, position
+	return levels, final
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 	"strings"
+
+	"github.com/descent/descent/internal/kernel"
 )
 
 // libsvm reads lines such as "+1 3:0.5 17:2". The labels become the grid's one column.
@@ -26,7 +28,7 @@ func isLIBSVM(text []byte) bool {
 		}
 		if len(words) > 0 {
 			index, value, _ := strings.Cut(words[0], ":")
-			_, length := scanDecimal(value, '.')
+			_, length := kernel.ScanDecimal(value, '.')
 			return (index == "qid" || index != "" && strings.Trim(index, "0123456789") == "") && length > 0 && length == len(value)
 		}
 	}
@@ -100,7 +102,7 @@ func (s *Sparse) addPairs(pairs string) error {
 			i += len(firstWord(pairs[i:]))
 			continue
 		}
-		value, length := scanDecimal(pairs[colon+1:], '.')
+		value, length := kernel.ScanDecimal(pairs[colon+1:], '.')
 		end := colon + 1 + length
 		if length == 0 || math.IsInf(value, 0) || end < len(pairs) && pairs[end] != ' ' && pairs[end] != '\t' {
 			return notPair(pairs[i:])

@@ -173,7 +173,7 @@ func copyTexts(c *Column, spans []span, cells []string) (final []int32) {
 			}
 		}
 	}
-	c.Levels, final = sortLevels(levels)
+	c.Levels, final = levelOrder{}.extend(levels).number(nil)
 	c.unfit = unfitText(c.Levels, filled, len(cells))
 	return final
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/descent/descent/internal/kernel"
 )
 
 // A number is a cell read as one.
@@ -19,8 +21,8 @@ func otherMark(mark byte) byte { return '.' + ',' - mark }
 // parseNumber reads a trimmed cell as people write numbers: with thousands separators, a
 // currency or percent sign, or brackets for a loss. 12% is 0.12.
 func parseNumber(cell string, mark byte) (n number, ok bool) {
-	if v, length := scanDecimal(cell, mark); length > 0 && length == len(cell) {
-		return number{value: v}, cell[length-1] != ','
+	if v, length := kernel.ScanDecimal(cell, mark); length > 0 && length == len(cell) {
+		return number{value: v}, true
 	}
 	if len(cell) > 64 {
 		return n, false
@@ -80,14 +82,21 @@ func parseMagnitude(s string, mark byte, percent bool) (v float64, ok bool) {
 	if percent {
 		plain = append(plain, "e-2"...) // rounds once, unlike a division
 	}
-	v, length := scanDecimal(view(plain), mark)
+	v, length := kernel.ScanDecimal(view(plain), mark)
 	return v, length == len(plain)
+}
+
+func skipDigits(s string, i int) int {
+	for i < len(s) && isDigit(s[i]) {
+		i++
+	}
+	return i
 }
 
 // ungroup appends s to dst, without its thousands separators if it has well-placed ones:
 // 1,234,567 or, as in India, 12,34,567.
 func ungroup(dst []byte, s string, mark byte) []byte {
-	_, end := scanDigits(s, 0, 0)
+	end := skipDigits(s, 0)
 	if end == 0 || end > 3 || end == len(s) || s[0] == '0' {
 		return append(dst, s...)
 	}
@@ -98,7 +107,7 @@ func ungroup(dst []byte, s string, mark byte) []byte {
 	digits, group := append(dst, s[:end]...), 0
 	for end < len(s) && s[end] == separator {
 		from, previous := end+1, group
-		_, end = scanDigits(s, from, 0)
+		end = skipDigits(s, from)
 		if group = end - from; group != 3 && (group != 2 || previous == 3 || separator != ',') {
 			return append(dst, s...)
 		}

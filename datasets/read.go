@@ -105,7 +105,7 @@ func (p *pass) readFile(in *input, last bool) error {
 	}
 	defer s.close()
 	if p.builder == nil {
-		p.builder = newBuilder(p.plan)
+		p.builder = newBuilder(p.plan, nil)
 	}
 	line := &pipeline{plan: p.plan, file: s, steps: func(w *worker) steps {
 		var spans []span

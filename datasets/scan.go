@@ -51,7 +51,7 @@ func (s *scan) scanFile(in *input) error {
 		var t *Table
 		return steps{
 			before: func() {
-				b = newBuilder(s.plan)
+				b = newBuilder(s.plan, b)
 				w.tallies, w.proven = b.tallies, false
 				b.fill(w, b.reserve(w, true))
 				t = b.finish(file.name, 1)

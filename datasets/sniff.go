@@ -128,7 +128,8 @@ func (f *form) measure() {
 		}
 		f.share = float64(f.steady) / float64(rows)
 		for field := 0; field < f.width && cells < enough; field++ {
-			if cells++; isNumber(f.cell(row, field)) {
+			cell := f.cell(row, field)
+			if cells++; isNumber(cell) && !strings.HasSuffix(cell, ",") {
 				numbers++
 			}
 		}

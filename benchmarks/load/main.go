@@ -9,6 +9,7 @@ import (
 	"log"
 	"math"
 	"os"
+	"runtime"
 	"time"
 
 	"github.com/descent/descent/datasets"
@@ -37,9 +38,21 @@ func main() {
 	}
 }
 
+// scan streams the columns that a model of the file would use.
 func scan(paths []string) (r result, err error) {
+	t, err := datasets.Read(context.Background(), datasets.Options{}, paths...)
+	if err != nil {
+		return r, err
+	}
+	var opts datasets.Options
+	for i, c := range t.Columns() {
+		if t.Unfit(i) == "" {
+			opts.Expect = append(opts.Expect, c)
+		}
+	}
+	runtime.GC()
 	start := time.Now()
-	err = datasets.Scan(context.Background(), datasets.Options{}, func(t *datasets.Table) error {
+	err = datasets.Scan(context.Background(), opts, func(t *datasets.Table) error {
 		r.Rows += t.Rows()
 		return nil
 	}, paths...)

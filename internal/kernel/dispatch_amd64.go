@@ -496,3 +496,71 @@ func scatterSparseAVX512(g []float64, start, index []int32, value, u []float64)
 
 //go:noescape
 func scatterSparseAVX2(g []float64, start, index []int32, value, u []float64)
+
+func matchBytes(masks []uint64, text []byte, a, b byte) {
+	switch active {
+	case pathAVX512:
+		matchBytesAVX512(masks, text, a, b)
+	case pathAVX2:
+		matchBytesAVX2(masks, text, a, b)
+	default:
+		matchBytesGo(masks, text, a, b)
+	}
+}
+
+//go:noescape
+func matchBytesAVX512(masks []uint64, text []byte, a, b byte)
+
+//go:noescape
+func matchBytesAVX2(masks []uint64, text []byte, a, b byte)
+
+func positions(dst []int32, masks []uint64, base int32) {
+	switch active {
+	case pathAVX512:
+		positionsAVX512(dst, masks, base)
+	case pathAVX2:
+		positionsAVX2(dst, masks, base)
+	default:
+		positionsGo(dst, masks, base)
+	}
+}
+
+//go:noescape
+func positionsAVX512(dst []int32, masks []uint64, base int32)
+
+//go:noescape
+func positionsAVX2(dst []int32, masks []uint64, base int32)
+
+func shortDecimals(dst []float64, text []byte, marks, rows []int32, point byte) int {
+	switch active {
+	case pathAVX512:
+		return shortDecimalsAVX512(dst, text, marks, rows, point)
+	case pathAVX2:
+		return shortDecimalsAVX2(dst, text, marks, rows, point)
+	default:
+		return shortDecimalsGo(dst, text, marks, rows, point)
+	}
+}
+
+//go:noescape
+func shortDecimalsAVX512(dst []float64, text []byte, marks, rows []int32, point byte) int
+
+//go:noescape
+func shortDecimalsAVX2(dst []float64, text []byte, marks, rows []int32, point byte) int
+
+func longDecimals(dst []float64, text []byte, marks, rows []int32, point byte) int {
+	switch active {
+	case pathAVX512:
+		return longDecimalsAVX512(dst, text, marks, rows, point)
+	case pathAVX2:
+		return longDecimalsAVX2(dst, text, marks, rows, point)
+	default:
+		return longDecimalsGo(dst, text, marks, rows, point)
+	}
+}
+
+//go:noescape
+func longDecimalsAVX512(dst []float64, text []byte, marks, rows []int32, point byte) int
+
+//go:noescape
+func longDecimalsAVX2(dst []float64, text []byte, marks, rows []int32, point byte) int

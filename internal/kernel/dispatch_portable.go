@@ -119,3 +119,19 @@ func addSparse(z []float64, start, index []int32, value, w []float64) {
 func scatterSparse(g []float64, start, index []int32, value, u []float64) {
 	scatterSparseGo(g, start, index, value, u)
 }
+
+func matchBytes(masks []uint64, text []byte, a, b byte) {
+	matchBytesGo(masks, text, a, b)
+}
+
+func positions(dst []int32, masks []uint64, base int32) {
+	positionsGo(dst, masks, base)
+}
+
+func shortDecimals(dst []float64, text []byte, marks, rows []int32, point byte) int {
+	return shortDecimalsGo(dst, text, marks, rows, point)
+}
+
+func longDecimals(dst []float64, text []byte, marks, rows []int32, point byte) int {
+	return longDecimalsGo(dst, text, marks, rows, point)
+}

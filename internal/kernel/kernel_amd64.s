@@ -9042,6 +9042,734 @@ done2:
 	VZEROUPPER
 	RET
 
+// func matchBytesAVX512(masks []uint64, text []byte, a byte, b byte)
+// Requires: AVX, AVX2
+TEXT ·matchBytesAVX512(SB), NOSPLIT, $0-50
+	MOVQ         masks_base+0(FP), AX
+	MOVQ         text_base+24(FP), CX
+	VPBROADCASTB a+48(FP), Y0
+	VPBROADCASTB b+49(FP), Y1
+	MOVQ         masks_len+8(FP), DX
+	SUBQ         $0x00000001, DX
+	JL           done2
+
+loop1:
+	VPCMPEQB  (CX), Y0, Y2
+	VPCMPEQB  (CX), Y1, Y3
+	VPOR      Y2, Y3, Y2
+	VPMOVMSKB Y2, BX
+	MOVL      BX, (AX)
+	VPCMPEQB  32(CX), Y0, Y2
+	VPCMPEQB  32(CX), Y1, Y3
+	VPOR      Y2, Y3, Y2
+	VPMOVMSKB Y2, BX
+	MOVL      BX, 4(AX)
+	ADDQ      $0x40, CX
+	ADDQ      $0x08, AX
+	SUBQ      $0x00000001, DX
+	JGE       loop1
+
+done2:
+	ADDQ $0x00000001, DX
+	VZEROUPPER
+	RET
+
+// func matchBytesAVX2(masks []uint64, text []byte, a byte, b byte)
+// Requires: AVX, AVX2
+TEXT ·matchBytesAVX2(SB), NOSPLIT, $0-50
+	MOVQ         masks_base+0(FP), AX
+	MOVQ         text_base+24(FP), CX
+	VPBROADCASTB a+48(FP), Y0
+	VPBROADCASTB b+49(FP), Y1
+	MOVQ         masks_len+8(FP), DX
+	SUBQ         $0x00000001, DX
+	JL           done2
+
+loop1:
+	VPCMPEQB  (CX), Y0, Y2
+	VPCMPEQB  (CX), Y1, Y3
+	VPOR      Y2, Y3, Y2
+	VPMOVMSKB Y2, BX
+	MOVL      BX, (AX)
+	VPCMPEQB  32(CX), Y0, Y2
+	VPCMPEQB  32(CX), Y1, Y3
+	VPOR      Y2, Y3, Y2
+	VPMOVMSKB Y2, BX
+	MOVL      BX, 4(AX)
+	ADDQ      $0x40, CX
+	ADDQ      $0x08, AX
+	SUBQ      $0x00000001, DX
+	JGE       loop1
+
+done2:
+	ADDQ $0x00000001, DX
+	VZEROUPPER
+	RET
+
+// func positionsAVX512(dst []int32, masks []uint64, base int32)
+// Requires: AVX, BMI, POPCNT
+TEXT ·positionsAVX512(SB), NOSPLIT, $0-52
+	MOVQ dst_base+0(FP), AX
+	MOVQ masks_base+24(FP), CX
+	MOVL base+48(FP), DX
+	MOVQ masks_len+32(FP), BX
+	SUBQ $0x00000001, BX
+	JL   done2
+
+loop1:
+	MOVQ    (CX), SI
+	MOVQ    AX, R8
+	POPCNTQ SI, DI
+	LEAQ    (AX)(DI*4), AX
+
+more3:
+	TZCNTQ SI, DI
+	ADDL   DX, DI
+	MOVL   DI, (R8)
+	LEAQ   -1(SI), DI
+	ANDQ   DI, SI
+	TZCNTQ SI, DI
+	ADDL   DX, DI
+	MOVL   DI, 4(R8)
+	LEAQ   -1(SI), DI
+	ANDQ   DI, SI
+	TZCNTQ SI, DI
+	ADDL   DX, DI
+	MOVL   DI, 8(R8)
+	LEAQ   -1(SI), DI
+	ANDQ   DI, SI
+	TZCNTQ SI, DI
+	ADDL   DX, DI
+	MOVL   DI, 12(R8)
+	LEAQ   -1(SI), DI
+	ANDQ   DI, SI
+	TZCNTQ SI, DI
+	ADDL   DX, DI
+	MOVL   DI, 16(R8)
+	LEAQ   -1(SI), DI
+	ANDQ   DI, SI
+	TZCNTQ SI, DI
+	ADDL   DX, DI
+	MOVL   DI, 20(R8)
+	LEAQ   -1(SI), DI
+	ANDQ   DI, SI
+	TZCNTQ SI, DI
+	ADDL   DX, DI
+	MOVL   DI, 24(R8)
+	LEAQ   -1(SI), DI
+	ANDQ   DI, SI
+	TZCNTQ SI, DI
+	ADDL   DX, DI
+	MOVL   DI, 28(R8)
+	LEAQ   -1(SI), DI
+	ANDQ   DI, SI
+	TZCNTQ SI, DI
+	ADDL   DX, DI
+	MOVL   DI, 32(R8)
+	LEAQ   -1(SI), DI
+	ANDQ   DI, SI
+	TZCNTQ SI, DI
+	ADDL   DX, DI
+	MOVL   DI, 36(R8)
+	LEAQ   -1(SI), DI
+	ANDQ   DI, SI
+	TZCNTQ SI, DI
+	ADDL   DX, DI
+	MOVL   DI, 40(R8)
+	LEAQ   -1(SI), DI
+	ANDQ   DI, SI
+	TZCNTQ SI, DI
+	ADDL   DX, DI
+	MOVL   DI, 44(R8)
+	LEAQ   -1(SI), DI
+	ANDQ   DI, SI
+	LEAQ   48(R8), R8
+	JNE    more3
+	ADDL   $0x40, DX
+	ADDQ   $0x08, CX
+	SUBQ   $0x00000001, BX
+	JGE    loop1
+
+done2:
+	ADDQ $0x00000001, BX
+	VZEROUPPER
+	RET
+
+// func positionsAVX2(dst []int32, masks []uint64, base int32)
+// Requires: AVX, BMI, POPCNT
+TEXT ·positionsAVX2(SB), NOSPLIT, $0-52
+	MOVQ dst_base+0(FP), AX
+	MOVQ masks_base+24(FP), CX
+	MOVL base+48(FP), DX
+	MOVQ masks_len+32(FP), BX
+	SUBQ $0x00000001, BX
+	JL   done2
+
+loop1:
+	MOVQ    (CX), SI
+	MOVQ    AX, R8
+	POPCNTQ SI, DI
+	LEAQ    (AX)(DI*4), AX
+
+more3:
+	TZCNTQ SI, DI
+	ADDL   DX, DI
+	MOVL   DI, (R8)
+	LEAQ   -1(SI), DI
+	ANDQ   DI, SI
+	TZCNTQ SI, DI
+	ADDL   DX, DI
+	MOVL   DI, 4(R8)
+	LEAQ   -1(SI), DI
+	ANDQ   DI, SI
+	TZCNTQ SI, DI
+	ADDL   DX, DI
+	MOVL   DI, 8(R8)
+	LEAQ   -1(SI), DI
+	ANDQ   DI, SI
+	TZCNTQ SI, DI
+	ADDL   DX, DI
+	MOVL   DI, 12(R8)
+	LEAQ   -1(SI), DI
+	ANDQ   DI, SI
+	TZCNTQ SI, DI
+	ADDL   DX, DI
+	MOVL   DI, 16(R8)
+	LEAQ   -1(SI), DI
+	ANDQ   DI, SI
+	TZCNTQ SI, DI
+	ADDL   DX, DI
+	MOVL   DI, 20(R8)
+	LEAQ   -1(SI), DI
+	ANDQ   DI, SI
+	TZCNTQ SI, DI
+	ADDL   DX, DI
+	MOVL   DI, 24(R8)
+	LEAQ   -1(SI), DI
+	ANDQ   DI, SI
+	TZCNTQ SI, DI
+	ADDL   DX, DI
+	MOVL   DI, 28(R8)
+	LEAQ   -1(SI), DI
+	ANDQ   DI, SI
+	TZCNTQ SI, DI
+	ADDL   DX, DI
+	MOVL   DI, 32(R8)
+	LEAQ   -1(SI), DI
+	ANDQ   DI, SI
+	TZCNTQ SI, DI
+	ADDL   DX, DI
+	MOVL   DI, 36(R8)
+	LEAQ   -1(SI), DI
+	ANDQ   DI, SI
+	TZCNTQ SI, DI
+	ADDL   DX, DI
+	MOVL   DI, 40(R8)
+	LEAQ   -1(SI), DI
+	ANDQ   DI, SI
+	TZCNTQ SI, DI
+	ADDL   DX, DI
+	MOVL   DI, 44(R8)
+	LEAQ   -1(SI), DI
+	ANDQ   DI, SI
+	LEAQ   48(R8), R8
+	JNE    more3
+	ADDL   $0x40, DX
+	ADDQ   $0x08, CX
+	SUBQ   $0x00000001, BX
+	JGE    loop1
+
+done2:
+	ADDQ $0x00000001, BX
+	VZEROUPPER
+	RET
+
+// func shortDecimalsAVX512(dst []float64, text []byte, marks []int32, rows []int32, point byte) int
+// Requires: AVX, AVX2, BMI, FMA3
+TEXT ·shortDecimalsAVX512(SB), NOSPLIT, $0-112
+	MOVQ         text_base+24(FP), AX
+	LEAQ         decimalTables<>+0(SB), CX
+	VPBROADCASTQ 64(CX), X0
+	VPBROADCASTQ 72(CX), X1
+	VPBROADCASTQ 80(CX), X2
+	VPBROADCASTQ 88(CX), X3
+	VPBROADCASTQ 96(CX), X4
+	VPBROADCASTQ 104(CX), X5
+	VPBROADCASTB point+96(FP), X6
+	VPSUBB       X0, X6, X6
+	MOVQ         dst_base+0(FP), DX
+	MOVQ         marks_base+48(FP), BX
+	MOVQ         rows_base+72(FP), SI
+	XORQ         DI, DI
+
+loop2:
+	CMPQ        DI, dst_len+8(FP)
+	JGE         stop1
+	MOVLQSX     (SI)(DI*4), R8
+	MOVLQSX     4(BX)(R8*4), R9
+	MOVLQSX     (BX)(R8*4), R8
+	XORL        R11, R11
+	CMPB        1(AX)(R8*1), $0x2d
+	SETEQ       R11
+	LEAQ        -2(R9), R10
+	SUBQ        R8, R10
+	SUBQ        R11, R10
+	CMPQ        R10, $0x0f
+	JA          stop1
+	VMOVDQU     -16(AX)(R9*1), X7
+	VPSUBB      X0, X7, X7
+	VPAND       17(CX)(R10*1), X7, X7
+	VPCMPEQB    X7, X6, X8
+	VPMOVMSKB   X8, R8
+	BTSQ        $0x10, R8
+	TZCNTQ      R8, R8
+	LEAQ        -15(R8), R9
+	ORQ         R10, R9
+	JE          stop1
+	SHLQ        $0x04, R8
+	ADDQ        CX, R8
+	VPSHUFB     112(R8), X7, X7
+	VPADDUSB    X1, X7, X8
+	VPMOVMSKB   X8, R9
+	TESTL       R9, R9
+	JNE         stop1
+	VPMADDUBSW  X2, X7, X7
+	VPMADDWD    X3, X7, X7
+	VPACKUSDW   X7, X7, X7
+	VPMADDWD    X4, X7, X7
+	VCVTDQ2PD   X7, X7
+	VUNPCKHPD   X7, X7, X8
+	VFMADD231SD X5, X7, X8
+	VDIVSD      384(R8)(R11*8), X8, X8
+	VMOVSD      X8, (DX)(DI*8)
+	INCQ        DI
+	JMP         loop2
+
+stop1:
+	MOVQ DI, ret+104(FP)
+	VZEROUPPER
+	RET
+
+// func shortDecimalsAVX2(dst []float64, text []byte, marks []int32, rows []int32, point byte) int
+// Requires: AVX, AVX2, BMI, FMA3
+TEXT ·shortDecimalsAVX2(SB), NOSPLIT, $0-112
+	MOVQ         text_base+24(FP), AX
+	LEAQ         decimalTables<>+0(SB), CX
+	VPBROADCASTQ 64(CX), X0
+	VPBROADCASTQ 72(CX), X1
+	VPBROADCASTQ 80(CX), X2
+	VPBROADCASTQ 88(CX), X3
+	VPBROADCASTQ 96(CX), X4
+	VPBROADCASTQ 104(CX), X5
+	VPBROADCASTB point+96(FP), X6
+	VPSUBB       X0, X6, X6
+	MOVQ         dst_base+0(FP), DX
+	MOVQ         marks_base+48(FP), BX
+	MOVQ         rows_base+72(FP), SI
+	XORQ         DI, DI
+
+loop2:
+	CMPQ        DI, dst_len+8(FP)
+	JGE         stop1
+	MOVLQSX     (SI)(DI*4), R8
+	MOVLQSX     4(BX)(R8*4), R9
+	MOVLQSX     (BX)(R8*4), R8
+	XORL        R11, R11
+	CMPB        1(AX)(R8*1), $0x2d
+	SETEQ       R11
+	LEAQ        -2(R9), R10
+	SUBQ        R8, R10
+	SUBQ        R11, R10
+	CMPQ        R10, $0x0f
+	JA          stop1
+	VMOVDQU     -16(AX)(R9*1), X7
+	VPSUBB      X0, X7, X7
+	VPAND       17(CX)(R10*1), X7, X7
+	VPCMPEQB    X7, X6, X8
+	VPMOVMSKB   X8, R8
+	BTSQ        $0x10, R8
+	TZCNTQ      R8, R8
+	LEAQ        -15(R8), R9
+	ORQ         R10, R9
+	JE          stop1
+	SHLQ        $0x04, R8
+	ADDQ        CX, R8
+	VPSHUFB     112(R8), X7, X7
+	VPADDUSB    X1, X7, X8
+	VPMOVMSKB   X8, R9
+	TESTL       R9, R9
+	JNE         stop1
+	VPMADDUBSW  X2, X7, X7
+	VPMADDWD    X3, X7, X7
+	VPACKUSDW   X7, X7, X7
+	VPMADDWD    X4, X7, X7
+	VCVTDQ2PD   X7, X7
+	VUNPCKHPD   X7, X7, X8
+	VFMADD231SD X5, X7, X8
+	VDIVSD      384(R8)(R11*8), X8, X8
+	VMOVSD      X8, (DX)(DI*8)
+	INCQ        DI
+	JMP         loop2
+
+stop1:
+	MOVQ DI, ret+104(FP)
+	VZEROUPPER
+	RET
+
+// func longDecimalsAVX512(dst []float64, text []byte, marks []int32, rows []int32, point byte) int
+// Requires: AVX, AVX2, BMI, CMOV
+TEXT ·longDecimalsAVX512(SB), NOSPLIT, $0-112
+	MOVQ         text_base+24(FP), BX
+	LEAQ         decimalTables<>+0(SB), SI
+	VPBROADCASTQ 64(SI), Y0
+	VPBROADCASTQ 72(SI), Y1
+	VPBROADCASTQ 80(SI), Y2
+	VPBROADCASTQ 88(SI), Y3
+	VPBROADCASTQ 96(SI), Y4
+	VPBROADCASTQ 104(SI), Y5
+	VPBROADCASTB point+96(FP), Y5
+	VPSUBB       Y0, Y5, Y5
+	MOVQ         dst_base+0(FP), DI
+	MOVQ         marks_base+48(FP), R8
+	MOVQ         rows_base+72(FP), R9
+	XORQ         R10, R10
+
+loop2:
+	CMPQ         R10, dst_len+8(FP)
+	JGE          stop1
+	MOVLQSX      (R9)(R10*4), CX
+	MOVLQSX      4(R8)(CX*4), DX
+	MOVLQSX      (R8)(CX*4), CX
+	XORL         R11, R11
+	CMPB         1(BX)(CX*1), $0x2d
+	SETEQ        R11
+	LEAQ         -2(DX), AX
+	SUBQ         CX, AX
+	SUBQ         R11, AX
+	CMPQ         AX, $0x1f
+	JA           stop1
+	VMOVDQU      -32(BX)(DX*1), Y6
+	VPSUBB       Y0, Y6, Y6
+	VPAND        1(SI)(AX*1), Y6, Y6
+	VMOVDQU      -33(BX)(DX*1), Y7
+	VPSUBB       Y0, Y7, Y7
+	VPAND        (SI)(AX*1), Y7, Y7
+	VPCMPEQB     Y6, Y5, Y8
+	VPMOVMSKB    Y8, CX
+	BTSQ         $0x20, CX
+	TZCNTQ       CX, CX
+	LEAQ         -31(CX), DX
+	ORQ          AX, DX
+	JE           stop1
+	MOVQ         $0x0000001f, AX
+	SUBQ         CX, AX
+	ANDQ         $0x3f, AX
+	MOVQ         $0x00000020, R12
+	CMPQ         AX, R12
+	CMOVQLT      AX, R12
+	VMOVDQU      (SI)(R12*1), Y8
+	VPBLENDVB    Y8, Y6, Y7, Y6
+	VPADDUSB     Y1, Y6, Y7
+	VPMOVMSKB    Y7, AX
+	TESTL        AX, AX
+	JNE          stop1
+	VPMADDUBSW   Y2, Y6, Y6
+	VPMADDWD     Y3, Y6, Y6
+	VPACKUSDW    Y6, Y6, Y6
+	VPMADDWD     Y4, Y6, Y6
+	ANDQ         $0x1f, R12
+	CMPQ         R12, $0x1b
+	JA           stop1
+	SHLQ         $0x04, R12
+	ADDQ         SI, R12
+	VMOVQ        X6, DX
+	RORQ         $0x20, DX
+	CMPQ         DX, $0x000003e7
+	JA           stop1
+	VEXTRACTI128 $0x01, Y6, X6
+	IMUL3Q       $0x05f5e100, DX, DX
+	VPEXTRD      $0x00, X6, AX
+	ADDQ         AX, DX
+	IMUL3Q       $0x05f5e100, DX, DX
+	VPEXTRD      $0x01, X6, AX
+	ADDQ         AX, DX
+	MOVQ         DX, R13
+	ORQ          $0x01, R13
+	BSRQ         R13, R13
+	MOVQ         R13, CX
+	NOTL         CX
+	SHLQ         CL, DX
+	MOVQ         DX, AX
+	SHLQ         $0x3f, AX
+	SHRQ         $0x01, DX
+	DIVQ         656(R12)
+	SHRQ         $0x01, AX
+	ADCQ         $0x00, DX
+	SETNE        DL
+	ORB          DL, AL
+	ADDQ         664(R12), R13
+	SHLQ         $0x0b, R11
+	ORQ          R11, R13
+	SHLQ         $0x34, R13
+	VMOVQ        R13, X6
+	VCVTSI2SDQ   AX, X6, X7
+	VMULSD       X6, X7, X7
+	VMOVSD       X7, (DI)(R10*8)
+	INCQ         R10
+	JMP          loop2
+
+stop1:
+	MOVQ R10, ret+104(FP)
+	VZEROUPPER
+	RET
+
+// func longDecimalsAVX2(dst []float64, text []byte, marks []int32, rows []int32, point byte) int
+// Requires: AVX, AVX2, BMI, CMOV
+TEXT ·longDecimalsAVX2(SB), NOSPLIT, $0-112
+	MOVQ         text_base+24(FP), BX
+	LEAQ         decimalTables<>+0(SB), SI
+	VPBROADCASTQ 64(SI), Y0
+	VPBROADCASTQ 72(SI), Y1
+	VPBROADCASTQ 80(SI), Y2
+	VPBROADCASTQ 88(SI), Y3
+	VPBROADCASTQ 96(SI), Y4
+	VPBROADCASTQ 104(SI), Y5
+	VPBROADCASTB point+96(FP), Y5
+	VPSUBB       Y0, Y5, Y5
+	MOVQ         dst_base+0(FP), DI
+	MOVQ         marks_base+48(FP), R8
+	MOVQ         rows_base+72(FP), R9
+	XORQ         R10, R10
+
+loop2:
+	CMPQ         R10, dst_len+8(FP)
+	JGE          stop1
+	MOVLQSX      (R9)(R10*4), CX
+	MOVLQSX      4(R8)(CX*4), DX
+	MOVLQSX      (R8)(CX*4), CX
+	XORL         R11, R11
+	CMPB         1(BX)(CX*1), $0x2d
+	SETEQ        R11
+	LEAQ         -2(DX), AX
+	SUBQ         CX, AX
+	SUBQ         R11, AX
+	CMPQ         AX, $0x1f
+	JA           stop1
+	VMOVDQU      -32(BX)(DX*1), Y6
+	VPSUBB       Y0, Y6, Y6
+	VPAND        1(SI)(AX*1), Y6, Y6
+	VMOVDQU      -33(BX)(DX*1), Y7
+	VPSUBB       Y0, Y7, Y7
+	VPAND        (SI)(AX*1), Y7, Y7
+	VPCMPEQB     Y6, Y5, Y8
+	VPMOVMSKB    Y8, CX
+	BTSQ         $0x20, CX
+	TZCNTQ       CX, CX
+	LEAQ         -31(CX), DX
+	ORQ          AX, DX
+	JE           stop1
+	MOVQ         $0x0000001f, AX
+	SUBQ         CX, AX
+	ANDQ         $0x3f, AX
+	MOVQ         $0x00000020, R12
+	CMPQ         AX, R12
+	CMOVQLT      AX, R12
+	VMOVDQU      (SI)(R12*1), Y8
+	VPBLENDVB    Y8, Y6, Y7, Y6
+	VPADDUSB     Y1, Y6, Y7
+	VPMOVMSKB    Y7, AX
+	TESTL        AX, AX
+	JNE          stop1
+	VPMADDUBSW   Y2, Y6, Y6
+	VPMADDWD     Y3, Y6, Y6
+	VPACKUSDW    Y6, Y6, Y6
+	VPMADDWD     Y4, Y6, Y6
+	ANDQ         $0x1f, R12
+	CMPQ         R12, $0x1b
+	JA           stop1
+	SHLQ         $0x04, R12
+	ADDQ         SI, R12
+	VMOVQ        X6, DX
+	RORQ         $0x20, DX
+	CMPQ         DX, $0x000003e7
+	JA           stop1
+	VEXTRACTI128 $0x01, Y6, X6
+	IMUL3Q       $0x05f5e100, DX, DX
+	VPEXTRD      $0x00, X6, AX
+	ADDQ         AX, DX
+	IMUL3Q       $0x05f5e100, DX, DX
+	VPEXTRD      $0x01, X6, AX
+	ADDQ         AX, DX
+	MOVQ         DX, R13
+	ORQ          $0x01, R13
+	BSRQ         R13, R13
+	MOVQ         R13, CX
+	NOTL         CX
+	SHLQ         CL, DX
+	MOVQ         DX, AX
+	SHLQ         $0x3f, AX
+	SHRQ         $0x01, DX
+	DIVQ         656(R12)
+	SHRQ         $0x01, AX
+	ADCQ         $0x00, DX
+	SETNE        DL
+	ORB          DL, AL
+	ADDQ         664(R12), R13
+	SHLQ         $0x0b, R11
+	ORQ          R11, R13
+	SHLQ         $0x34, R13
+	VMOVQ        R13, X6
+	VCVTSI2SDQ   AX, X6, X7
+	VMULSD       X6, X7, X7
+	VMOVSD       X7, (DI)(R10*8)
+	INCQ         R10
+	JMP          loop2
+
+stop1:
+	MOVQ R10, ret+104(FP)
+	VZEROUPPER
+	RET
+
+DATA decimalTables<>+0(SB)/8, $0x0000000000000000
+DATA decimalTables<>+8(SB)/8, $0x0000000000000000
+DATA decimalTables<>+16(SB)/8, $0x0000000000000000
+DATA decimalTables<>+24(SB)/8, $0x0000000000000000
+DATA decimalTables<>+32(SB)/8, $0xffffffffffffffff
+DATA decimalTables<>+40(SB)/8, $0xffffffffffffffff
+DATA decimalTables<>+48(SB)/8, $0xffffffffffffffff
+DATA decimalTables<>+56(SB)/8, $0xffffffffffffffff
+DATA decimalTables<>+64(SB)/8, $0x3030303030303030
+DATA decimalTables<>+72(SB)/8, $0x7676767676767676
+DATA decimalTables<>+80(SB)/8, $0x010a010a010a010a
+DATA decimalTables<>+88(SB)/8, $0x0001006400010064
+DATA decimalTables<>+96(SB)/8, $0x0001271000012710
+DATA decimalTables<>+104(SB)/8, $0x4197d78400000000
+DATA decimalTables<>+112(SB)/8, $0x07060504030201ff
+DATA decimalTables<>+120(SB)/8, $0x0f0e0d0c0b0a0908
+DATA decimalTables<>+128(SB)/8, $0x07060504030200ff
+DATA decimalTables<>+136(SB)/8, $0x0f0e0d0c0b0a0908
+DATA decimalTables<>+144(SB)/8, $0x07060504030100ff
+DATA decimalTables<>+152(SB)/8, $0x0f0e0d0c0b0a0908
+DATA decimalTables<>+160(SB)/8, $0x07060504020100ff
+DATA decimalTables<>+168(SB)/8, $0x0f0e0d0c0b0a0908
+DATA decimalTables<>+176(SB)/8, $0x07060503020100ff
+DATA decimalTables<>+184(SB)/8, $0x0f0e0d0c0b0a0908
+DATA decimalTables<>+192(SB)/8, $0x07060403020100ff
+DATA decimalTables<>+200(SB)/8, $0x0f0e0d0c0b0a0908
+DATA decimalTables<>+208(SB)/8, $0x07050403020100ff
+DATA decimalTables<>+216(SB)/8, $0x0f0e0d0c0b0a0908
+DATA decimalTables<>+224(SB)/8, $0x06050403020100ff
+DATA decimalTables<>+232(SB)/8, $0x0f0e0d0c0b0a0908
+DATA decimalTables<>+240(SB)/8, $0x06050403020100ff
+DATA decimalTables<>+248(SB)/8, $0x0f0e0d0c0b0a0907
+DATA decimalTables<>+256(SB)/8, $0x06050403020100ff
+DATA decimalTables<>+264(SB)/8, $0x0f0e0d0c0b0a0807
+DATA decimalTables<>+272(SB)/8, $0x06050403020100ff
+DATA decimalTables<>+280(SB)/8, $0x0f0e0d0c0b090807
+DATA decimalTables<>+288(SB)/8, $0x06050403020100ff
+DATA decimalTables<>+296(SB)/8, $0x0f0e0d0c0a090807
+DATA decimalTables<>+304(SB)/8, $0x06050403020100ff
+DATA decimalTables<>+312(SB)/8, $0x0f0e0d0b0a090807
+DATA decimalTables<>+320(SB)/8, $0x06050403020100ff
+DATA decimalTables<>+328(SB)/8, $0x0f0e0c0b0a090807
+DATA decimalTables<>+336(SB)/8, $0x06050403020100ff
+DATA decimalTables<>+344(SB)/8, $0x0f0d0c0b0a090807
+DATA decimalTables<>+352(SB)/8, $0x06050403020100ff
+DATA decimalTables<>+360(SB)/8, $0x0e0d0c0b0a090807
+DATA decimalTables<>+368(SB)/8, $0x0706050403020100
+DATA decimalTables<>+376(SB)/8, $0x0f0e0d0c0b0a0908
+DATA decimalTables<>+384(SB)/8, $0x430c6bf526340000
+DATA decimalTables<>+392(SB)/8, $0xc30c6bf526340000
+DATA decimalTables<>+400(SB)/8, $0x42d6bcc41e900000
+DATA decimalTables<>+408(SB)/8, $0xc2d6bcc41e900000
+DATA decimalTables<>+416(SB)/8, $0x42a2309ce5400000
+DATA decimalTables<>+424(SB)/8, $0xc2a2309ce5400000
+DATA decimalTables<>+432(SB)/8, $0x426d1a94a2000000
+DATA decimalTables<>+440(SB)/8, $0xc26d1a94a2000000
+DATA decimalTables<>+448(SB)/8, $0x42374876e8000000
+DATA decimalTables<>+456(SB)/8, $0xc2374876e8000000
+DATA decimalTables<>+464(SB)/8, $0x4202a05f20000000
+DATA decimalTables<>+472(SB)/8, $0xc202a05f20000000
+DATA decimalTables<>+480(SB)/8, $0x41cdcd6500000000
+DATA decimalTables<>+488(SB)/8, $0xc1cdcd6500000000
+DATA decimalTables<>+496(SB)/8, $0x4197d78400000000
+DATA decimalTables<>+504(SB)/8, $0xc197d78400000000
+DATA decimalTables<>+512(SB)/8, $0x416312d000000000
+DATA decimalTables<>+520(SB)/8, $0xc16312d000000000
+DATA decimalTables<>+528(SB)/8, $0x412e848000000000
+DATA decimalTables<>+536(SB)/8, $0xc12e848000000000
+DATA decimalTables<>+544(SB)/8, $0x40f86a0000000000
+DATA decimalTables<>+552(SB)/8, $0xc0f86a0000000000
+DATA decimalTables<>+560(SB)/8, $0x40c3880000000000
+DATA decimalTables<>+568(SB)/8, $0xc0c3880000000000
+DATA decimalTables<>+576(SB)/8, $0x408f400000000000
+DATA decimalTables<>+584(SB)/8, $0xc08f400000000000
+DATA decimalTables<>+592(SB)/8, $0x4059000000000000
+DATA decimalTables<>+600(SB)/8, $0xc059000000000000
+DATA decimalTables<>+608(SB)/8, $0x4024000000000000
+DATA decimalTables<>+616(SB)/8, $0xc024000000000000
+DATA decimalTables<>+624(SB)/8, $0x3ff0000000000000
+DATA decimalTables<>+632(SB)/8, $0xbff0000000000000
+DATA decimalTables<>+640(SB)/8, $0x3ff0000000000000
+DATA decimalTables<>+648(SB)/8, $0xbff0000000000000
+DATA decimalTables<>+656(SB)/8, $0x8000000000000000
+DATA decimalTables<>+664(SB)/8, $0x00000000000003c1
+DATA decimalTables<>+672(SB)/8, $0xa000000000000000
+DATA decimalTables<>+680(SB)/8, $0x00000000000003be
+DATA decimalTables<>+688(SB)/8, $0xc800000000000000
+DATA decimalTables<>+696(SB)/8, $0x00000000000003bb
+DATA decimalTables<>+704(SB)/8, $0xfa00000000000000
+DATA decimalTables<>+712(SB)/8, $0x00000000000003b8
+DATA decimalTables<>+720(SB)/8, $0x9c40000000000000
+DATA decimalTables<>+728(SB)/8, $0x00000000000003b4
+DATA decimalTables<>+736(SB)/8, $0xc350000000000000
+DATA decimalTables<>+744(SB)/8, $0x00000000000003b1
+DATA decimalTables<>+752(SB)/8, $0xf424000000000000
+DATA decimalTables<>+760(SB)/8, $0x00000000000003ae
+DATA decimalTables<>+768(SB)/8, $0x9896800000000000
+DATA decimalTables<>+776(SB)/8, $0x00000000000003aa
+DATA decimalTables<>+784(SB)/8, $0xbebc200000000000
+DATA decimalTables<>+792(SB)/8, $0x00000000000003a7
+DATA decimalTables<>+800(SB)/8, $0xee6b280000000000
+DATA decimalTables<>+808(SB)/8, $0x00000000000003a4
+DATA decimalTables<>+816(SB)/8, $0x9502f90000000000
+DATA decimalTables<>+824(SB)/8, $0x00000000000003a0
+DATA decimalTables<>+832(SB)/8, $0xba43b74000000000
+DATA decimalTables<>+840(SB)/8, $0x000000000000039d
+DATA decimalTables<>+848(SB)/8, $0xe8d4a51000000000
+DATA decimalTables<>+856(SB)/8, $0x000000000000039a
+DATA decimalTables<>+864(SB)/8, $0x9184e72a00000000
+DATA decimalTables<>+872(SB)/8, $0x0000000000000396
+DATA decimalTables<>+880(SB)/8, $0xb5e620f480000000
+DATA decimalTables<>+888(SB)/8, $0x0000000000000393
+DATA decimalTables<>+896(SB)/8, $0xe35fa931a0000000
+DATA decimalTables<>+904(SB)/8, $0x0000000000000390
+DATA decimalTables<>+912(SB)/8, $0x8e1bc9bf04000000
+DATA decimalTables<>+920(SB)/8, $0x000000000000038c
+DATA decimalTables<>+928(SB)/8, $0xb1a2bc2ec5000000
+DATA decimalTables<>+936(SB)/8, $0x0000000000000389
+DATA decimalTables<>+944(SB)/8, $0xde0b6b3a76400000
+DATA decimalTables<>+952(SB)/8, $0x0000000000000386
+DATA decimalTables<>+960(SB)/8, $0x8ac7230489e80000
+DATA decimalTables<>+968(SB)/8, $0x0000000000000382
+DATA decimalTables<>+976(SB)/8, $0xad78ebc5ac620000
+DATA decimalTables<>+984(SB)/8, $0x000000000000037f
+DATA decimalTables<>+992(SB)/8, $0xd8d726b7177a8000
+DATA decimalTables<>+1000(SB)/8, $0x000000000000037c
+DATA decimalTables<>+1008(SB)/8, $0x878678326eac9000
+DATA decimalTables<>+1016(SB)/8, $0x0000000000000378
+DATA decimalTables<>+1024(SB)/8, $0xa968163f0a57b400
+DATA decimalTables<>+1032(SB)/8, $0x0000000000000375
+DATA decimalTables<>+1040(SB)/8, $0xd3c21bcecceda100
+DATA decimalTables<>+1048(SB)/8, $0x0000000000000372
+DATA decimalTables<>+1056(SB)/8, $0x84595161401484a0
+DATA decimalTables<>+1064(SB)/8, $0x000000000000036e
+DATA decimalTables<>+1072(SB)/8, $0xa56fa5b99019a5c8
+DATA decimalTables<>+1080(SB)/8, $0x000000000000036b
+DATA decimalTables<>+1088(SB)/8, $0xcecb8f27f4200f3a
+DATA decimalTables<>+1096(SB)/8, $0x0000000000000368
+GLOBL decimalTables<>(SB), RODATA|NOPTR, $1104
+
 DATA constants<>+0(SB)/8, $0x3ff0000000000000
 DATA constants<>+8(SB)/8, $0x7fffffffffffffff
 DATA constants<>+16(SB)/8, $0x2b2bff2ee48e0530

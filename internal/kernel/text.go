@@ -1,8 +1,9 @@
 package kernel
 
 import (
-	"encoding/binary"
+	"math"
 	"math/bits"
+	"unsafe"
 )
 
 // PositionsSlack is the capacity that Positions needs past the end of its result.
@@ -10,7 +11,7 @@ const PositionsSlack = 16
 
 // MatchBytes sets bit j of masks[i] if text[64*i+j] is a or b, and clears it otherwise.
 func MatchBytes(masks []uint64, text []byte, a, b byte) {
-	matchBytesGo(masks, text[:64*len(masks)], a, b)
+	matchBytes(masks, text[:64*len(masks)], a, b)
 }
 
 func matchBytesGo(masks []uint64, text []byte, a, b byte) {
@@ -18,7 +19,7 @@ func matchBytesGo(masks []uint64, text []byte, a, b byte) {
 	for i := range masks {
 		block, mask := text[64*i:][:64], uint64(0)
 		for j := 0; j < 64; j += 8 {
-			word := binary.LittleEndian.Uint64(block[j:])
+			word := load64(block[j:])
 			x, y := word^ones*uint64(a), word^ones*uint64(b)
 			differ := (x&low7 + low7 | x) & (y&low7 + low7 | y) // in the top bit of each byte
 			mask = mask>>8 | ^(differ|low7)*gather>>56<<56
@@ -30,7 +31,8 @@ func matchBytesGo(masks []uint64, text []byte, a, b byte) {
 // Positions fills dst with base+64*i+j for each set bit j of masks[i], in order. The length
 // of dst is the number of set bits, and its spare capacity may be overwritten.
 func Positions(dst []int32, masks []uint64, base int32) {
-	positionsGo(dst, masks, base)
+	need(len(dst)+PositionsSlack, cap(dst))
+	positions(dst, masks, base)
 }
 
 func positionsGo(dst []int32, masks []uint64, base int32) {
@@ -45,17 +47,29 @@ func positionsGo(dst []int32, masks []uint64, base int32) {
 }
 
 // Decimals parses into dst[i] the text strictly between the positions marks[rows[i]] and
-// marks[rows[i]+1], each at least 16 bytes into text. It stops at the first cell that is not
-// an optional minus sign and then up to 16 bytes of digits with at most one point among
-// them, and returns how many it parsed. Such a number has one rounding, and so is exact.
+// marks[rows[i]+1], which the caller has checked to lie at least 64 bytes into text. It stops
+// at the first cell that is not a finite number as ScanDecimal reads them, bare, in quotes or
+// after a space, and returns how many it parsed.
 func Decimals(dst []float64, text []byte, marks, rows []int32, point byte) int {
-	return decimalsGo(dst, text, marks, rows[:len(dst)], point)
+	const stretch = 16 // cells to parse in Go before the assembly gets another try
+	rows = rows[:len(dst)]
+	for n := 0; ; {
+		n += shortDecimals(dst[n:], text, marks, rows[n:], point)
+		if n == len(dst) || marks[rows[n]]+1 == marks[rows[n]+1] {
+			return n
+		}
+		n += longDecimals(dst[n:], text, marks, rows[n:], point)
+		end := min(n+stretch, len(dst))
+		if n += longDecimalsGo(dst[n:end], text, marks, rows[n:], point); n < end {
+			return n
+		}
+	}
 }
 
-var powersOfTen = [16]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
-
-func decimalsGo(dst []float64, text []byte, marks, rows []int32, point byte) int {
-	for i, row := range rows {
+// shortDecimalsGo stops at the first cell that is not an optional minus sign and then up to 16
+// bytes of digits, with at most one point among them. Such a number is rounded only once.
+func shortDecimalsGo(dst []float64, text []byte, marks, rows []int32, point byte) int {
+	for i, row := range rows[:len(dst)] {
 		cell, sign := text[marks[row]+1:marks[row+1]], 1.0
 		if len(cell) > 0 && cell[0] == '-' {
 			cell, sign = cell[1:], -1
@@ -75,5 +89,24 @@ func decimalsGo(dst []float64, text []byte, marks, rows []int32, point byte) int
 		}
 		dst[i] = sign * float64(mantissa) / powersOfTen[max(decimals, 0)]
 	}
-	return len(rows)
+	return len(dst)
+}
+
+// longDecimalsGo does all that Decimals does. Its assembly takes up to 19 significant digits
+// and 27 decimals, and stops early at anything else.
+func longDecimalsGo(dst []float64, text []byte, marks, rows []int32, point byte) int {
+	for i, row := range rows[:len(dst)] {
+		cell := text[marks[row]+1 : marks[row+1]]
+		if n := len(cell); n > 2 && cell[0] == '"' && cell[n-1] == '"' {
+			cell = cell[1 : n-1]
+		} else if n > 1 && cell[0] == ' ' {
+			cell = cell[1:]
+		}
+		v, n := ScanDecimal(unsafe.String(unsafe.SliceData(cell), len(cell)), point)
+		if n == 0 || n < len(cell) || math.IsInf(v, 0) {
+			return i
+		}
+		dst[i] = v
+	}
+	return len(dst)
 }

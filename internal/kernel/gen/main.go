@@ -40,6 +40,7 @@ func main() {
 	columnKernels()
 	productKernels()
 	sparseKernels()
+	textKernels()
 
 	writeConstants()
 	check(flag.Set("out", assembly))

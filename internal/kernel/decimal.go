@@ -1,18 +1,16 @@
-package datasets
+package kernel
 
 import (
-	"encoding/binary"
 	"math"
 	"math/bits"
 	"strconv"
 	"strings"
-	"unsafe"
 )
 
-// scanDecimal reads the number that s starts with, in plain or exponent notation and with
+// ScanDecimal reads the number that s starts with, in plain or exponent notation and with
 // the given decimal mark. It returns exactly what strconv.ParseFloat would, and the length
 // read, which is zero if there is no number.
-func scanDecimal(s string, mark byte) (v float64, n int) {
+func ScanDecimal(s string, mark byte) (v float64, n int) {
 	start := 0
 	if s != "" && (s[0] == '-' || s[0] == '+') {
 		start = 1
@@ -65,14 +63,23 @@ func scanDigits(s string, i int, m uint64) (uint64, int) {
 		word = word * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
 		m = m*1e8 + word*(10000<<32+1)>>32
 	}
-	for ; i < len(s) && isDigit(s[i]); i++ {
+	for ; i < len(s) && s[i]-'0' <= 9; i++ {
 		m = 10*m + uint64(s[i]-'0')
 	}
 	return m, i
 }
 
-func load64(s string) uint64 {
-	return binary.LittleEndian.Uint64(unsafe.Slice(unsafe.StringData(s), len(s)))
+// load64 compiles to one load.
+func load64[T string | []byte](s T) uint64 {
+	_ = s[7]
+	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
+		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+}
+
+// powersOfTen holds those that a float64 has exactly.
+var powersOfTen = [...]float64{
+	1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11,
+	1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22,
 }
 
 // powersOfFive holds those that fit in 63 bits.
@@ -88,9 +95,9 @@ var powersOfFive = func() (powers [28]uint64) {
 func scaleExactly(m uint64, exponent int) (v float64, ok bool) {
 	switch {
 	case m <= 1<<53 && -22 <= exponent && exponent <= 0:
-		return float64(int64(m)) / math.Pow10(-exponent), true
+		return float64(int64(m)) / powersOfTen[-exponent], true
 	case m <= 1<<53 && 0 < exponent && exponent <= 22:
-		return float64(int64(m)) * math.Pow10(exponent), true
+		return float64(int64(m)) * powersOfTen[exponent], true
 	case m == 0 || exponent > 0 || -exponent >= len(powersOfFive):
 		return 0, false
 	}
