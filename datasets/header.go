@@ -1,6 +1,8 @@
 package datasets
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -26,12 +28,9 @@ type survey struct {
 }
 
 // findTop finds the header, if there is one, and the first row of data.
-func (f *form) findTop(p *plan) (t top, err error) {
-	if len(f.records) == 0 {
-		if f.err != nil {
-			return t, f.err
-		}
-		return t, errors.New("the file has no rows")
+func (f *form) findTop(p *plan) (*top, error) {
+	if len(f.records) == 0 || len(bytes.Trim(f.text[margin:], ",;|\t \r\n")) == 0 {
+		return nil, cmp.Or(f.err, errors.New("the file has no rows"))
 	}
 	s := f.survey(p.conventions)
 	header, data := s.findHeader(p)
@@ -41,38 +40,44 @@ func (f *form) findTop(p *plan) (t top, err error) {
 	case p.opts.Header == HeaderNo && header >= 0:
 		header, data = -1, header
 	}
-	above := data
-	t.fields, t.width = f.width, s.width
 	if header >= 0 {
-		above = header
-		t.header = f.names(f.records[header])
-		if s.hasRowNames(header) {
-			t.header = slices.Insert(t.header, 0, "")
-		}
-		named := len(t.header)
-		for named > 0 && t.header[named-1] == "" {
-			named--
-		}
-		t.fields = max(named, min(len(t.header), f.width))
-		t.width = max(named, min(s.width, t.fields))
-	} else if err := s.checkAbove(data); err != nil && p.opts.Header == HeaderAuto {
-		return t, err
+		return s.topWithHeader(header, data)
 	}
-	if above > 0 {
-		t.found = append(t.found, counted(above, "line")+" above the table left out")
+	t := &top{lines: int(f.lines[f.records[data]]), fields: f.width, width: s.width}
+	if data > 0 {
+		t.found = append(t.found, aboveNote(t.lines))
 	}
-	if header < 0 && p.opts.Header == HeaderAuto {
-		t.found = append(t.found, "no header, so the columns are col1 to col"+strconv.Itoa(t.width))
-	} else if header >= 0 && data > header+1 {
+	if p.opts.Header == HeaderNo {
+		return t, nil
+	}
+	t.found = append(t.found, "no header, so the columns are col1 to col"+strconv.Itoa(t.width))
+	return t, s.checkAbove(data)
+}
+
+func aboveNote(lines int) string { return counted(lines, "line") + " above the table left out" }
+
+func (s *survey) topWithHeader(header, data int) (*top, error) {
+	t := &top{header: s.names(s.records[header]), lines: s.span}
+	if s.hasRowNames(header) {
+		t.header = slices.Insert(t.header, 0, "")
+	}
+	named := len(t.header)
+	for named > 0 && t.header[named-1] == "" {
+		named--
+	}
+	t.fields = max(named, min(len(t.header), s.form.width))
+	t.width = max(named, min(s.width, t.fields))
+	if header > 0 {
+		t.found = append(t.found, aboveNote(int(s.lines[s.records[header]])))
+	}
+	if data > header+1 {
 		t.found = append(t.found, "a row of units below the header left out")
 	}
-	if t.lines = f.span; header >= 0 && f.records[data-1]+1 < len(f.rows) {
-		t.lines = int(f.lines[f.records[data-1]+1])
-	} else if header < 0 {
-		t.lines = int(f.lines[f.records[data]])
-	} else if f.err != nil {
-		return t, f.err
+	next := s.records[data-1] + 1
+	if next == len(s.rows) {
+		return t, s.err
 	}
+	t.lines = int(s.lines[next])
 	return t, nil
 }
 
@@ -267,7 +272,7 @@ func (s *survey) isUnits(row int) bool {
 		}
 		bracketed := strings.ContainsAny(cell[:1], "([") && strings.ContainsAny(cell[len(cell)-1:], ")]")
 		rule := len(cell) > 2 && strings.Trim(cell, "-:=+") == ""
-		short := field < len(s.numeric) && s.numeric[field] && len(cell) <= 8
+		short := s.matches == 0 && field < len(s.numeric) && s.numeric[field] && len(cell) <= 8
 		if s.conventions.classify(cell) != wordCell || !bracketed && !rule && !short {
 			return false
 		}

@@ -1,0 +1,132 @@
+package datasets
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestFormsOfOneTable(t *testing.T) {
+	const plain = "x,y\n1.5,8\n2,9\n4,13\n7.25,19.5\n"
+	with := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(plain) }
+	for name, c := range map[string]struct{ text, note string }{
+		"plain":                 {plain, ""},
+		"no final line end":     {strings.TrimSpace(plain), ""},
+		"CRLF":                  {with("\n", "\r\n"), ""},
+		"CR":                    {with("\n", "\r"), ""},
+		"byte-order mark":       {"\ufeff" + with("x", `"x"`), ""},
+		"UTF-16":                {"\xff\xfe" + strings.Join(strings.Split(plain, ""), "\x00") + "\x00", ""},
+		"all quoted":            {`"` + strings.TrimSuffix(with(",", `","`, "\n", "\"\n\""), `"`), ""},
+		"spaces around fields":  {with(",", " ,  "), ""},
+		"tabs":                  {with(",", "\t"), "tab-separated"},
+		"pipes":                 {with(",", "|"), "pipe-separated"},
+		"aligned":               {"  " + with("2,", "2\t", ",", "   ", "\n", " \n  "), "space-separated"},
+		"decimal commas":        {with(",", ";", ".", ","), "decimal commas"},
+		"aligned commas":        {with(",", " ", ".", ","), "decimal commas"},
+		"quoted decimal commas": {with("1.5", `"1,5"`, "7.25", `"7,25"`, "19.5", `"19,5"`), "decimal commas"},
+		"sep line":              {"sep=:\n" + with(",", ":"), ""},
+		"trailing separators":   {with("\n", ",,\n"), ""},
+		"after data rows only":  {"x,y\n" + with("x,y\n", "", "\n", ",\n"), ""},
+		"after the header only": {with("y", "y,"), ""},
+		"empty rows":            {with("9\n", "9\n\n  \n,\n\"\",\"\"\n") + ",\n\n", "4 empty rows"},
+		"title":                 {"Sales report,\n,\n" + plain, "2 lines above"},
+		"title with a comma":    {"Sales, May\n\n" + plain, "2 lines above"},
+		"metadata":              {"Exported,2024-05-01\nRows,4\nBy,finance\n\n" + plain, "4 lines above"},
+		"comments":              {"# one, two\n# three\n" + with("9\n", "9\n# a remark\n") + "# end\n", "2 lines above"},
+		"NumPy header":          {"# " + plain, ""},
+		"aligned NumPy header":  {"# " + with(",", " "), "space-separated"},
+		"fenced":                {"```csv\n" + plain + "```\n", "1 line above"},
+		"units":                 {with("y\n", "y\n(m),kg\n"), "units"},
+		"group names":           {"Input,\n" + plain, "1 line above"},
+		"totals":                {plain + "Total,49.5\n\n", "totals on line 6"},
+		"psql":                  {with(",", " | ") + "(4 rows)\n", "pipe-separated"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			for _, chunk := range []int{0, 1} {
+				table := mustReadText(t, c.text, Options{chunkBytes: chunk})
+				assert.Equal(t, "x: 1.5 2 4 7.25 | y: 8 9 13 19.5", spelledOut(table))
+				notes := strings.Join(table.Notes(), "\n")
+				assert.Contains(t, notes, c.note)
+				assert.Equal(t, c.note == "", notes == "", notes)
+			}
+		})
+	}
+}
+
+func TestHeaders(t *testing.T) {
+	for _, c := range []struct {
+		text, want string
+		opts       Options
+	}{
+		{text: "1,a\n2,b\n", want: "col1: 1 2 | col2: 'a' 'b'"},
+		{text: "5,\n2,3\n4,5\n", want: "col1: 5 2 4 | col2: NaN 3 5"},
+		{text: "NA,a\n2,b\n4,a\n", want: "col1: NaN 2 4 | col2: 'a' 'b' 'a'"},
+		{text: "a,x\nb,y\na,x\n", want: "col1: 'a' 'b' 'a' | col2: 'x' 'y' 'x'"},
+		{text: "c,d\nb,y\na,x\n", want: "c: 'b' 'a' | d: 'y' 'x'"},
+		{text: "c,2019,2020\na,1.5,2\nb,3,4\n", want: "c: 'a' 'b' | 2019: 1.5 3 | 2020: 2 4"},
+		{text: "0,1,2\n1.5,2,3\n4,5,6\n", want: "0: 1.5 4 | 1: 2 5 | 2: 3 6"},
+		{text: "0,1,2\n3,4,5\n", want: "col1: 0 3 | col2: 1 4 | col3: 2 5"},
+		{text: "0,1,y\n1,2,3\n", want: "0: 1 | 1: 2 | y: 3"},
+		{text: ",x\n0,5\n1,6\n", want: "col1: 0 1 | x: 5 6"},
+		{text: "#,x\n1,5\n2,6\n", want: "#: 1 2 | x: 5 6"},
+		{text: "c,x\n#fff,5\n#000,6\n", want: "c: '#fff' '#000' | x: 5 6"},
+		{text: "x,x,x_2\n1,2,3\n", want: "x: 1 | x_3: 2 | x_2: 3"},
+		{text: "\"x\" \"y\"\n\"a b\" 1 2\n\"c\" 3 4\n", want: "col1: 'a b' 'c' | x: 1 3 | y: 2 4"},
+		{text: "\"two\nlines\",y\n1,2\n", want: "two\nlines: 1 | y: 2"},
+		{text: "city\nNew York\nSan Jose\n", want: "city: 'New York' 'San Jose'"},
+		{text: "x\n1\n\n3\n\n", want: "x: 1 NaN 3"},
+		{text: "c,x\nTotal,1\nShell,2\nTotal,3\n", want: "c: 'Total' 'Shell' 'Total' | x: 1 2 3"},
+		{text: "size,x\n5\" pipe,1\n\"Big\" Joe,2\n", want: `size: '5" pipe' '"Big" Joe' | x: 1 2`},
+		{text: "1,5;2,5\n3,5;4,5\n", want: "col1: 1.5 3.5 | col2: 2.5 4.5"},
+		{text: "1,2,a|b\n3,4,c|d\n", want: "col1: 1 3 | col2: 2 4 | col3: 'a|b' 'c|d'"},
+		{text: "7,3\n1,2\n", want: "7: 1 | 3: 2", opts: Options{Header: HeaderYes}},
+		{text: "a,b\nc,d\n", want: "col1: 'a' 'c' | col2: 'b' 'd'", opts: Options{Header: HeaderNo}},
+		{text: "1,2\r\n3,4\r\nx~y\r\n5~6\r\n", want: "x: 5 | y: 6", opts: Options{Skip: 2, Separator: "~"}},
+		{text: "c,x\nZ\xfcrich,1\n", want: "c: 'Zürich' | x: 1", opts: Options{Encoding: "latin1"}},
+	} {
+		assert.Equal(t, c.want, spelledOut(mustReadText(t, c.text, c.opts)), "%q", c.text)
+	}
+}
+
+func TestFaultyFiles(t *testing.T) {
+	long := "x,y\n" + repeatRows(20_000, "%d,1")
+	for _, c := range []struct {
+		text, want string
+		opts       Options
+	}{
+		{text: "", want: "d.csv: the file is empty"},
+		{text: ",,\n,,\n", want: "d.csv: the file has no rows"},
+		{text: "x,y\n", want: "d.csv: there is a header but no rows"},
+		{text: "x,y\n1,7\n2,9\n3,5,11\n5,15\n", want: `d.csv:4: "3,5,11" has 3 fields, but the table has 2 columns`},
+		{text: "x,y\n1,7\n2,9\n3", want: `d.csv:4: "3" has 1 field`},
+		{text: "x,y\n5,7,1\n2,9,3\n", want: `d.csv:1: "x,y" has 2 fields, but the rows below have 3`},
+		{text: "x,y,z\n5,7\n2,9\n", want: `d.csv:1: "x,y,z" has 3 fields`},
+		{text: "x,y\n1,2\n\"3,4\n5,6\n", want: "d.csv:3: a quote is opened and not closed"},
+		{text: "x,y\n1,\"a\n2,\"b\"\n", want: "d.csv:2: a quote is opened and not closed"},
+		{text: long + "1,2,3\n" + long, want: "d.csv:20002: "},
+		{text: long + "1,\xe9\n", want: `d.csv:20002: "1,\xe9" is not UTF-8 text; name the encoding, such as --encoding`},
+		{text: "x\x00,\x00y\x00\n\x00", want: "--encoding utf-16le"},
+		{text: "\x1f\x8b\x08", want: "d.csv: the compressed data is cut off"},
+		{text: "PAR1\x15", want: "datasets/parquet"},
+		{text: strings.Repeat("1,", maxColumns) + "1\n", want: "more than the limit", opts: Options{Separator: ",", Header: HeaderNo}},
+		{text: long, want: `--encoding "klingon" is unknown`, opts: Options{Encoding: "klingon"}},
+		{text: long, want: `--separator "ab"`, opts: Options{Separator: "ab"}},
+		{text: long, want: `--date-format "soon"`, opts: Options{DateFormat: "soon"}},
+		{text: long, want: "--skip 30000 leaves no lines", opts: Options{Skip: 30_000}},
+		{text: long, want: `d.csv: no column "z"`, opts: Options{Categorical: []string{"z"}}},
+	} {
+		_, err := readText(t, c.text, c.opts)
+		assert.ErrorContains(t, err, c.want, "%.40q", c.text)
+	}
+}
+
+func TestLocateCountsLinesAsAnEditorDoes(t *testing.T) {
+	for _, chunk := range []int{0, 1} {
+		table := mustReadText(t, "Title\r\nc,y\r\na,1\r\n\r\n\"b\r\nb\",2\r\nc,3\r\nd,4\r\ne,5\r\n", Options{chunkBytes: chunk})
+		for row, want := range []string{"d.csv:3", "d.csv:5", "d.csv:7", "d.csv:8", "d.csv:9"} {
+			require.Equal(t, want, table.Locate(row))
+		}
+	}
+}

@@ -1,0 +1,163 @@
+package datasets
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// readColumn reads cells as the first column of a table, and returns that column spelled out.
+func readColumn(t *testing.T, separator string, opts Options, cells ...string) string {
+	text := "x" + separator + "y\n"
+	for _, cell := range cells {
+		text += `"` + cell + `"` + separator + "1\n"
+	}
+	first, _, _ := strings.Cut(spelledOut(mustReadText(t, text, opts)), " | ")
+	return first
+}
+
+func TestCells(t *testing.T) {
+	for _, c := range []struct {
+		separator, cells, want string
+		opts                   Options
+	}{
+		{separator: ",", cells: "1,200.5|12,000|1,23,456|1 000|1'000", want: "x: 1200.5 12000 123456 1000 1000"},
+		{separator: ";", cells: "1.200,5|12.000|1\u00a0234,5", want: "x: 1200.5 12000 1234.5"},
+		{separator: ",", cells: "$1,200|-$3|$-4|($5)|6 $|−7|８", want: "x: 1200 -3 -4 -5 6 -7 8"},
+		{separator: ",", cells: "12%|0.7 %|57.7%", want: "x: 0.12 0.007 0.577"},
+		{separator: ",", cells: "1|+2|.5|3.|1e3|007", want: "x: 1 2 0.5 3 1000 7"},
+		{separator: ",", cells: "1||NA|n/a|NaN|null|None|?|-|#N/A", want: "x: 1" + strings.Repeat(" NaN", 9)},
+		{separator: ";", cells: "1,5|-200|-200,0|nil", want: "x: 1.5 NaN NaN NaN", opts: Options{NA: []string{"-200", "nil"}}},
+		{separator: ",", cells: "FR|NA| FR ||?", want: "x: 'FR' 'NA' 'FR' '(missing)' '(missing)'", opts: Options{NA: []string{"?"}}},
+		{separator: ",", cells: "01|1.0|NA", want: "x: '01' '1.0' 'NA'", opts: Options{Categorical: []string{" X"}}},
+		{separator: ",", cells: "2|3|4|5more|5more", want: "x: '2' '3' '4' '5more' '5more'"},
+		{separator: ",", cells: "1|2|about 80|3", want: `x! d.csv:4: column "x": "about 80" is not a number`},
+		{separator: ",", cells: "1|-inf|1e999", want: `x! d.csv:3: column "x": "-inf" is infinite`},
+		{separator: ",", cells: "1.5|2.5|3,5", want: `x! d.csv:4: column "x": "3,5" has another decimal mark`},
+		{separator: ",", cells: "$1|$2|€3", want: `x! d.csv:4: column "x": "€3" is in another unit than "$1"`},
+		{separator: ";", cells: "5|1.234", want: `x! d.csv:3: column "x": "1.234" could have a decimal mark or a thousands separator`},
+		{separator: "\t", cells: "5|1,234", want: `x! d.csv:3: column "x": "1,234" could have`},
+		{separator: ";", cells: "5|1.234", want: "x: 5 1234", opts: Options{Decimal: ","}},
+		{separator: ";", cells: "5|1.234", want: "x: 5 1.234", opts: Options{Spelling: Spelling{Decimal: "."}}},
+		{separator: ";", cells: "5|1,5", want: "x: 5 1.5", opts: Options{Spelling: Spelling{Decimal: "."}}},
+		{separator: ",", cells: "1970-01-02|1970-01-03T06:00:00Z|1970-01-03 06:00+12:00|NA", want: "x date: 1 2.25 1.75 NaN"},
+		{separator: ",", cells: "01/02/1970|13/02/1970", want: "x date: 31 43"},
+		{separator: ",", cells: "1/2/1970 6:00 PM|1/13/1970 12:00 AM", want: "x date: 1.75 12"},
+		{separator: ",", cells: "2 Jan 1970|1 May 1970", want: "x date: 1 120"},
+		{separator: ",", cells: "May 1, 1970|January 2, 1970", want: "x date: 120 1"},
+		{separator: ",", cells: "01/02/1970|03/02/1970", want: `x date! d.csv:2: column "x": "01/02/1970" could have the day or the month first; say which with --date-format DD/MM/YYYY or --date-format MM/DD/YYYY`},
+		{separator: ",", cells: "01/02/1970|3/2/1970", want: "x date: 31 33", opts: Options{DateFormat: "dd/mm/yyyy"}},
+		{separator: ",", cells: "01/02/1970|03/02/1970", want: "x date: 1 60", opts: Options{DateFormat: "%m/%d/%Y"}},
+		{separator: ",", cells: "19700102|19700201", want: "x date: 1 31", opts: Options{DateFormat: "YYYYMMDD"}},
+		{separator: ",", cells: "01/13/1970|01/14/1970", want: `x date! d.csv:2: column "x": "01/13/1970" is not a date like 31/12/2024`, opts: Options{DateFormat: "DD/MM/YYYY"}},
+		{separator: ",", cells: "13/01/1970|01/13/1970", want: `x date! d.csv:3: column "x": "01/13/1970" is not a date like 31/12/2024`},
+		{separator: ",", cells: "1970-01-01|1970-01-02|1970-02-30", want: `x date! d.csv:4: column "x": "1970-02-30" is not a date`},
+	} {
+		got := readColumn(t, c.separator, c.opts, strings.Split(c.cells, "|")...)
+		if strings.Contains(c.want, "!") {
+			assert.Contains(t, got, c.want)
+		} else {
+			assert.Equal(t, c.want, got)
+		}
+	}
+}
+
+// Each file's first rows mislead, so it has to be read again. A stream cannot be rewound for that.
+func TestTypesComeFromTheWholeColumn(t *testing.T) {
+	for name, c := range map[string]struct{ early, late, first, last string }{
+		"text":           {"%d;007", "%d;code%[1]d", "'007'", "'code999'"},
+		"text for gaps":  {"%d;", "%d;a", "'(missing)'", "'a'"},
+		"dates for gaps": {"%d;", "%d;1/13/1970", "NaN", "12"},
+		"month first":    {"%d;1/2/1970", "%d;1/13/1970", "1", "12"},
+		"decimal point":  {"%d;1.234", "%d;0.5", "1.234", "0.5"},
+		"decimal comma":  {"%d;1.234", "%d;0,5", "1234", "0.5"},
+		"a late column":  {"%d;1;", "%d;1;2", "NaN", "2"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			header := "x;y\n"
+			if name == "a late column" {
+				header = "x;y;\n"
+			}
+			text := header + repeatRows(3000, c.early) + repeatRows(1000, c.late)
+			table, err := ReadFrom(t.Context(), struct{ io.Reader }{strings.NewReader(text)}, "d.csv", Options{chunkBytes: 1000})
+			require.NoError(t, err)
+			last := len(table.Columns()) - 1
+			require.NoError(t, table.Columns()[last].Err)
+			cells := columnCells(table, last)
+			assert.Equal(t, []string{c.first, c.last}, []string{cells[0], cells[3999]})
+		})
+	}
+}
+
+func TestAMeasurementThatIsOftenUnknownIsNotACategory(t *testing.T) {
+	text := "age,y\n" + repeatRows(300, "unknown,%d") + repeatRows(300, "%d,1")
+	assert.ErrorContains(t, mustReadText(t, text, Options{}).Columns()[0].Err, `d.csv:2: column "age": "unknown" is not a number`)
+	age := mustReadText(t, text, Options{NA: []string{"unknown"}}).Columns()[0]
+	assert.NoError(t, age.Err)
+	assert.Equal(t, 300, age.Gaps)
+}
+
+func TestUnfit(t *testing.T) {
+	text := ",PassengerId,paid,valid,none,one,same,name,note,kind\n" +
+		repeatRows(30, "%[1]d,%[1]d,%[1]d,%[1]d,NA,1,a,n%[1]d,it was the best of times %[1]d,a") + "30,30,30,30,,1,a,n,,b\n"
+	table := mustReadText(t, text, Options{})
+	for i, want := range []string{"identifies rows", "identifies rows", "", "", "empty", "constant", "constant", "identifies rows", "free text", ""} {
+		assert.Equal(t, want, table.Unfit(i), table.Columns()[i].Name)
+	}
+}
+
+func TestTooManyLevelsSpoilOnlyTheirColumn(t *testing.T) {
+	text := "id,y\n" + repeatRows(maxLevels+1, "n%d,1")
+	table := mustReadText(t, text, Options{})
+	assert.ErrorContains(t, table.Columns()[0].Err, "--categorical")
+	assert.Equal(t, "too many levels", table.Unfit(0))
+	assert.NoError(t, table.Columns()[1].Err)
+	assert.Len(t, mustReadText(t, text, Options{Categorical: []string{"id"}}).Columns()[0].Levels, maxLevels+1)
+}
+
+func TestLevels(t *testing.T) {
+	assert.Equal(t, "café au lait", Level(" cafe\u0301 au\u00a0lait\x00"))
+	assert.Equal(t, Missing, Level(" "))
+	want := []string{"-1", "1", "1.0", "2", "10", "!", "B", "a", "inf", Missing}
+	got := slices.Clone(want)
+	slices.Reverse(got)
+	slices.SortFunc(got, CompareLevels)
+	assert.Equal(t, want, got)
+}
+
+func TestISODatesEqualPackageTime(t *testing.T) {
+	for _, year := range []string{"0000", "1600", "1900", "1969", "2000", "2023", "2024", "9999", "20x4"} {
+		for monthDay := range 1400 {
+			date := fmt.Sprintf("%s-%02d-%02d", year, monthDay/100, monthDay%100)
+			want, wantErr := time.Parse(time.DateOnly, date)
+			got, err := ParseDate(isoLayout, date)
+			require.Equal(t, wantErr == nil, err == nil, date)
+			if err == nil {
+				require.Equal(t, float64(want.Unix()/86400), got, date)
+			}
+		}
+	}
+}
+
+func TestFind(t *testing.T) {
+	table := mustReadText(t, "Price,price,Floor Area\n1,2,3\n", Options{})
+	for name, want := range map[string]int{"Price": 0, "price": 1, " floor area ": 2} {
+		got, err := table.Find(name)
+		require.NoError(t, err)
+		assert.Equal(t, want, got)
+	}
+	for name, want := range map[string]string{
+		"PRICE":      `d.csv: "PRICE" could be column "Price" or "price"`,
+		"floor_area": `d.csv: no column "floor_area"; did you mean "Floor Area"?`,
+		"z":          `the columns are "Price", "price", "Floor Area"`,
+	} {
+		_, err := table.Find(name)
+		assert.ErrorContains(t, err, want)
+	}
+}
