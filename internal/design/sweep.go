@@ -9,7 +9,7 @@ import (
 const (
 	maxGroups    = 128
 	minGroupCost = 150_000 // operations worth handing to another core
-	bufferCost   = 48      // operations that make clearing and adding one sum negligible
+	bufferCost   = 400     // operations that make clearing and adding one sum negligible
 	bufferValues = 1 << 20 // in the buffers that are in use at once, unless each worker needs more
 )
 

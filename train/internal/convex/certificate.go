@@ -66,43 +66,49 @@ func (p *Problem) gap(d dual) float64 {
 
 // prove returns a bound on the gap at theta, or +Inf.
 func (q *quadratic) prove(theta, grad []float64) (float64, error) {
-	rows, at, step := q.rows, q.at, make([]float64, len(theta))
-	var err error
 	switch {
+	case !q.whole():
+		return q.proveLarge(theta, grad)
 	case q.mayRunAway() && q.drift(theta) > 1e-4:
 		// Where F levels off, an old Hessian makes any step look short.
 		return math.Inf(1), nil
-	case q.whole() && q.constant() && q.every == 1 && q.weak == nil:
-		// F is its own quadratic model. The margin covers the factor's rounding.
-		err = q.step(step, theta, grad)
-		return 0.501 * math.Abs(kernel.Dot(step, grad)), err
-	case q.whole():
-		err = q.step(step, theta, grad)
-	case q.tailPenalised():
-		// The ridge answers for the tail, so only the head moves.
-		head := make([]float64, len(theta))
-		for _, j := range q.head.Inputs {
-			copy(head[j*q.Outputs:][:q.Outputs], grad[j*q.Outputs:])
-		}
-		err = q.step(step, theta, head)
-	default:
-		rows, at = q.X, theta
-		err = q.exactStep(step, theta, grad)
 	}
-	if err != nil {
+	step := make([]float64, len(theta))
+	if err := q.step(step, theta, grad); err != nil {
 		return 0, err
 	}
-	d, err := q.correct(rows, at, theta, grad, step)
+	if q.constant() && q.every == 1 && q.weak == nil && len(q.head.Inputs) == q.X.Inputs() {
+		// F is its own quadratic model. The margin covers the factor's rounding.
+		return 0.501 * math.Abs(kernel.Dot(step, grad)), nil
+	}
+	d, err := q.correct(q.rows, q.at, theta, grad, step)
 	return q.gap(d), err
 }
 
-func (q *quadratic) tailPenalised() bool {
-	for j, l2 := range q.L2 {
-		if _, inHead := slices.BinarySearch(q.head.Inputs, j); l2 == 0 && !inHead {
-			return false
+// proveLarge corrects for the unpenalised inputs alone, as the ridge answers for the rest.
+// If they too are many, it finds the Newton step without a factor.
+func (q *quadratic) proveLarge(theta, grad []float64) (float64, error) {
+	const enoughRows = 20_000
+	free := slices.DeleteFunc(upTo(q.X.Inputs()), func(j int) bool { return q.L2[j] > 0 })
+	switch {
+	case len(free) == 0:
+		return q.gap(dual{residual: grad}), nil
+	case len(free)*q.Outputs <= maxFactored:
+		part := &quadratic{Problem: q.Problem, head: q.X.Subset(free), every: 1}
+		if len(free) == 1 && !slices.Equal(theta, q.at) {
+			part.every = max(1, q.X.Count/enoughRows)
 		}
+		if err := part.refresh(theta); err != nil {
+			return 0, err
+		}
+		return part.prove(theta, grad)
 	}
-	return true
+	step := make([]float64, len(theta))
+	if err := q.exactStep(step, theta, grad); err != nil {
+		return 0, err
+	}
+	d, err := q.correct(q.X, theta, theta, grad, step)
+	return q.gap(d), err
 }
 
 // exactStep finds the Newton step on all rows by preconditioned conjugate gradients.

@@ -125,22 +125,6 @@ func interleave(h kernel.Matrix, blocks []float64, inputs, outputs int) {
 	}
 }
 
-// lossDiagonal sets diagonal to that of the mean loss's Hessian.
-func (p *Problem) lossDiagonal(diagonal, theta []float64) error {
-	inputs, byOutput := p.X.Inputs(), make([]float64, len(diagonal))
-	err := p.X.Mean(byOutput, p.passCost(), func(t *design.Tile, sums []float64) {
-		d, weight := p.curvature(t, theta), t.Scratch()
-		for k := range p.Outputs {
-			pairWeight(weight, t, d, k, k)
-			t.AddSquares(sums[k*inputs:][:inputs], weight)
-		}
-	})
-	for i := range diagonal {
-		diagonal[i] = byOutput[i%p.Outputs*inputs+i/p.Outputs]
-	}
-	return err
-}
-
 // hessianTimes sets dst to the Hessian of the smooth part of F over rows, times v.
 func (p *Problem) hessianTimes(dst []float64, rows *design.Matrix, theta, v []float64) error {
 	err := rows.Mean(dst, p.passCost(), func(t *design.Tile, sums []float64) {

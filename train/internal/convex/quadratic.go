@@ -1,7 +1,6 @@
 package convex
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -10,12 +9,8 @@ import (
 	"github.com/descent/descent/internal/linalg"
 )
 
-const (
-	// Up to maxFactored parameters have their whole Hessian factored. Of more, only the
-	// headSize that curve most do, and the rest keep their diagonal entries.
-	maxFactored = 2048
-	headSize    = 256
-)
+// Up to maxFactored parameters have their whole Hessian factored. More have a rough one.
+const maxFactored = 2048
 
 // A quadratic is a factored estimate of the Hessian of the smooth part of F.
 type quadratic struct {
@@ -24,19 +19,19 @@ type quadratic struct {
 	rows  *design.Matrix // the sample
 	at    []float64      // where the Hessian was taken; nil before the first time
 
-	head     *design.Subset
-	matrix   kernel.Matrix
-	factor   *linalg.Cholesky
-	weak     *weak     // the columns that the factor leaves out, if there are any
-	diagonal []float64 // of every parameter, if the head is not all of them
-	scratch  []float64
-	version  int // counts the refreshes
+	head    *design.Subset // the inputs that may move
+	matrix  kernel.Matrix
+	factor  *linalg.Cholesky
+	weak    *weak  // the columns that the factor leaves out, if there are any
+	rough   *rough // replaces those if there are too many parameters
+	scratch []float64
+	version int // counts the refreshes
 }
 
 func newQuadratic(p *Problem) *quadratic {
 	q := &quadratic{Problem: p, every: 1}
 	if p.size() > maxFactored {
-		q.diagonal = make([]float64, p.size())
+		q.rough = newRough(p)
 		return q
 	}
 	q.head = p.X.Subset(upTo(p.X.Inputs()))
@@ -52,8 +47,8 @@ func upTo(n int) []int {
 	return all
 }
 
-// whole reports whether every parameter is in the head.
-func (q *quadratic) whole() bool { return q.diagonal == nil }
+// whole reports whether the Hessian is factored, rather than rough.
+func (q *quadratic) whole() bool { return q.rough == nil }
 
 // cheapestSample weighs the cost of a Hessian against the passes that it saves.
 func (q *quadratic) cheapestSample() int {
@@ -76,19 +71,14 @@ func (q *quadratic) samplingError(every int) float64 {
 // cost returns the time of a refresh, in passes over the data.
 func (q *quadratic) cost(every int) float64 {
 	size, rows := float64(len(q.head.Inputs)*q.Outputs), float64(q.X.Count)
-	cost := (q.hessianCost(q.head)*rows/float64(every) + size*size*size/2) / (q.passCost() * rows)
-	if !q.whole() {
-		cost++
-	}
-	return cost
+	return (q.hessianCost(q.head)*rows/float64(every) + size*size*size/2) / (q.passCost() * rows)
 }
 
 // refresh takes the Hessian at theta.
 func (q *quadratic) refresh(theta []float64) (err error) {
 	if !q.whole() {
-		if err := q.refreshDiagonal(theta); err != nil {
-			return err
-		}
+		q.at = append(q.at[:0], theta...)
+		return q.rough.refresh(theta)
 	}
 	for {
 		if q.rows, err = q.X.Sample(q.every); err != nil {
@@ -115,7 +105,7 @@ func (q *quadratic) refresh(theta []float64) (err error) {
 func (q *quadratic) factorise(theta []float64) (err error) {
 	q.addPenalty()
 	pool := q.X.Rows().Pool
-	if q.weak = nil; q.Outputs > 1 || !q.whole() {
+	if q.weak = nil; q.Outputs > 1 || len(q.head.Inputs) < q.X.Inputs() {
 		q.factor = linalg.Factor(pool, q.matrix, dependentPivot/weakPivot)
 		return nil
 	}
@@ -167,31 +157,12 @@ func (q *quadratic) addPenalty() {
 	}
 }
 
-// refreshDiagonal also chooses the head, the first time.
-func (q *quadratic) refreshDiagonal(theta []float64) error {
-	if err := q.lossDiagonal(q.diagonal, theta); err != nil {
-		return err
-	}
-	if q.head == nil {
-		order := upTo(q.X.Inputs())
-		others := order
-		if q.X.Intercept() {
-			others = order[1:]
-		}
-		slices.SortStableFunc(others, func(a, b int) int { return cmp.Compare(q.diagonal[b*q.Outputs], q.diagonal[a*q.Outputs]) })
-		order = order[:max(1, headSize/q.Outputs)]
-		slices.Sort(order)
-		q.head = q.X.Subset(order)
-		q.every = q.cheapestSample()
-	}
-	for i := range q.diagonal {
-		q.diagonal[i] += q.L2[i/q.Outputs]
-	}
-	return nil
-}
-
 // solve sets dst to the estimate's inverse times v.
 func (q *quadratic) solve(dst, v []float64) error {
+	if !q.whole() {
+		q.rough.solve(dst, v)
+		return nil
+	}
 	outputs := q.Outputs
 	for place, j := range q.head.Inputs {
 		copy(q.scratch[place*outputs:][:outputs], v[j*outputs:])
@@ -203,35 +174,11 @@ func (q *quadratic) solve(dst, v []float64) error {
 	if q.weak != nil {
 		q.weak.addTo(q.scratch)
 	}
-	for i := 0; i < len(q.diagonal); i += outputs {
-		divide(dst[i:][:outputs], v[i:][:outputs], q.diagonal[i:][:outputs])
-	}
+	clear(dst)
 	for place, j := range q.head.Inputs {
 		copy(dst[j*outputs:][:outputs], q.scratch[place*outputs:])
 	}
 	return nil
-}
-
-// divide sets dst to v/diagonal for one input. Several outputs keep a sum of zero.
-func divide(dst, v, diagonal []float64) {
-	mean := func(x []float64) float64 {
-		if len(x) == 1 {
-			return 0
-		}
-		return kernel.Sum(x) / float64(len(x))
-	}
-	shift := mean(v)
-	for k, d := range diagonal {
-		if d > 0 {
-			dst[k] = (v[k] - shift) / d
-		} else {
-			dst[k] = 0
-		}
-	}
-	shift = mean(dst)
-	for k := range dst {
-		dst[k] -= shift
-	}
 }
 
 // step sets dst to the Newton step.

@@ -30,6 +30,9 @@ type pacer struct {
 }
 
 func (p *pacer) refresh(theta, grad []float64) (changed bool, err error) {
+	if !p.whole() {
+		return false, p.refreshRough(theta)
+	}
 	if p.seen == p.version && p.lagging() {
 		if err := p.renew(theta, grad); err != nil {
 			return false, err
@@ -40,6 +43,16 @@ func (p *pacer) refresh(theta, grad []float64) (changed bool, err error) {
 	}
 	p.steps++
 	return changed, nil
+}
+
+// refreshRough follows the curvature while it changes. A rough Hessian never knows more than
+// L-BFGS's history does, so that is kept.
+func (p *pacer) refreshRough(theta []float64) error {
+	if p.steps++; float64(p.steps) <= 2*p.rough.cost() || p.drift(theta) < 0.3 {
+		return nil
+	}
+	p.steps = 0
+	return p.quadratic.refresh(theta)
 }
 
 // lagging reports whether a fresh Hessian would finish sooner. Nobody knows how much
@@ -58,7 +71,7 @@ func (p *pacer) lagging() bool {
 func (p *pacer) renew(theta, grad []float64) error {
 	// A Hessian from near here is not out of date, so the fault is its sample's.
 	if p.drift(theta) < 0.02 {
-		if p.every == 1 && (!p.whole() || p.cost(1) > 4) {
+		if p.every == 1 && p.cost(1) > 4 {
 			return nil
 		}
 		p.widenSample()

@@ -105,7 +105,10 @@ func (w *weak) addTo(dst []float64) {
 
 // dependent returns the number of parameters that the Hessian cannot determine.
 func (q *quadratic) dependent() int {
-	if q.weak != nil {
+	switch {
+	case !q.whole():
+		return 0
+	case q.weak != nil:
 		return len(q.weak.factor.Dependent())
 	}
 	return len(q.factor.Dependent())
