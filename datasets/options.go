@@ -53,3 +53,9 @@ type Spelling struct {
 	// Decimal is the decimal mark. It settles a later file whose numbers read both ways.
 	Decimal string `json:"decimal,omitempty"`
 }
+
+// NumericNA returns the values of the markers that are numbers.
+func (s Spelling) NumericNA() []float64 {
+	c, _ := newConventions(&Options{Spelling: s}) // only a date format can fail
+	return c.markerValues
+}

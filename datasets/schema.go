@@ -1,8 +1,11 @@
 package datasets
 
 import (
+	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // A Schema says how a table's columns become a model's inputs. It is learned
@@ -135,7 +138,8 @@ func (m Matcher) Match(level string) (position int, exact bool) {
 	if i, ok := m.exact[level]; ok {
 		return i, true
 	}
-	if i, ok := m.loose[looseKey(level)]; ok {
+	var key [64]byte // spares most levels an allocation
+	if i, ok := m.loose[string(appendLooseKey(key[:0], level))]; ok {
 		return i, false
 	}
 	return -1, false
@@ -156,4 +160,12 @@ func Lookalikes(levels []string) [][2]string {
 	return pairs
 }
 
-func looseKey(level string) string { return strings.ToLower(strings.TrimSuffix(level, ".")) }
+func looseKey(level string) string { return string(appendLooseKey(nil, level)) }
+
+func appendLooseKey(key []byte, level string) []byte {
+	key = slices.Grow(key, len(level))
+	for _, r := range strings.TrimSuffix(level, ".") {
+		key = utf8.AppendRune(key, unicode.ToLower(r))
+	}
+	return key
+}

@@ -8,40 +8,48 @@ import (
 	"github.com/descent/descent/datasets"
 )
 
-// check reports what would keep a loaded model from predicting.
+// check reports what would keep a model from predicting.
 func (m *Model) check() error {
-	for _, f := range m.Schema.Features {
-		if err := checkFeature(f); err != nil {
-			return fmt.Errorf("feature %q: %w", f.Name, err)
+	for _, check := range []func() error{m.checkSchema, m.checkLayers, m.checkTarget} {
+		if err := check(); err != nil {
+			return err
 		}
-	}
-	if !slices.IsSorted(m.Schema.Sparse) {
-		return errors.New("the sparse indices are out of order")
-	}
-	if len(m.Layers) == 0 {
-		return errors.New("it has no layers")
-	}
-	inputs := m.Schema.Width()
-	for i, layer := range m.Layers {
-		ragged := slices.ContainsFunc(layer.Weights, func(row []float64) bool { return len(row) != len(layer.Bias) })
-		if ragged || len(layer.Weights) != inputs {
-			return fmt.Errorf("layer %d should have %d rows of %d weights", i+1, inputs, len(layer.Bias))
-		}
-		inputs = len(layer.Bias)
-	}
-	traits, classes := m.Loss.Traits(), len(m.Classes)
-	if traits.Classifies != (classes > 0) || classes == 1 || inputs != Outputs(classes) ||
-		traits.Probabilistic && traits.Coupled != (classes > 2) {
-		return fmt.Errorf("the %s loss does not go with %d classes and %d outputs", traits.Name, classes, inputs)
 	}
 	return m.Architecture().Check()
 }
 
+func (m *Model) checkSchema() error {
+	names := make([]string, len(m.Schema.Features))
+	for j, f := range m.Schema.Features {
+		if err := checkFeature(f); err != nil {
+			return fmt.Errorf("feature %q: %w", f.Name, err)
+		}
+		if names[j] = f.Name; f.Name == m.Offset && f.Kind != datasets.Number {
+			return fmt.Errorf("the offset %q is not a number", f.Name)
+		}
+	}
+	if !distinct(names) {
+		return errors.New("two features have the same name")
+	}
+	previous := -1
+	for _, index := range m.Schema.Sparse {
+		if index <= previous {
+			return errors.New("the sparse indices must ascend from 0 or more")
+		}
+		previous = index
+	}
+	return nil
+}
+
 func checkFeature(f datasets.Feature) error {
+	if f.Name == "" {
+		return errors.New("it needs a name")
+	}
 	switch f.Kind {
 	case datasets.Text:
-		if len(f.Levels) == 0 || len(f.Shares) != len(f.Levels) {
-			return errors.New("it needs levels, and a share for each")
+		notShare := func(share float64) bool { return !(share >= 0) }
+		if len(f.Levels) == 0 || !distinct(f.Levels) || len(f.Shares) != len(f.Levels) || slices.ContainsFunc(f.Shares, notShare) {
+			return errors.New("it needs distinct levels, and a share for each")
 		}
 	case datasets.Number, datasets.Date:
 		if !(f.Deviation > 0) || f.Levels != nil || f.Baseline {
@@ -51,4 +59,44 @@ func checkFeature(f datasets.Feature) error {
 		return fmt.Errorf("unknown kind %q", f.Kind)
 	}
 	return nil
+}
+
+func (m *Model) checkLayers() error {
+	if len(m.Layers) == 0 {
+		return errors.New("it has no layers")
+	}
+	inputs := m.Schema.Width()
+	for i, layer := range m.Layers {
+		ragged := slices.ContainsFunc(layer.Weights, func(row []float64) bool { return len(row) != len(layer.Bias) })
+		if ragged || len(layer.Weights) != inputs {
+			return fmt.Errorf("layer %d should have %d rows of %d weights", i+1, inputs, len(layer.Bias))
+		}
+		if !allFinite(layer.Bias) || slices.ContainsFunc(layer.Weights, func(row []float64) bool { return !allFinite(row) }) {
+			return fmt.Errorf("layer %d has a weight that is not finite", i+1)
+		}
+		inputs = len(layer.Bias)
+	}
+	return nil
+}
+
+func (m *Model) checkTarget() error {
+	traits, classes, outputs := m.Loss.Traits(), len(m.Classes), m.Architecture().Outputs
+	switch {
+	case !slices.Contains([]datasets.Kind{datasets.Number, datasets.Date, datasets.Text}, m.TargetKind):
+		return fmt.Errorf("the target is of the unknown kind %q", m.TargetKind)
+	case !distinct(m.Classes):
+		return errors.New("two classes have the same name")
+	case traits.Classifies != (classes > 0), classes == 1, outputs != Outputs(classes),
+		traits.Probabilistic && traits.Coupled != (classes > 2):
+		return fmt.Errorf("the %s loss does not go with %d classes and %d outputs", traits.Name, classes, outputs)
+	}
+	return nil
+}
+
+func allFinite(values []float64) bool {
+	return !slices.ContainsFunc(values, func(v float64) bool { return !finite(v) })
+}
+
+func distinct(names []string) bool {
+	return len(slices.Compact(slices.Sorted(slices.Values(names)))) == len(names)
 }

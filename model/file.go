@@ -18,10 +18,11 @@ const formatVersion = 1
 
 const formatName = "descent-model"
 
-// file is a Model as JSON.
+// file is a Model as JSON, but for its layers.
 type file struct {
-	header
-	Target struct {
+	Format  string `json:"format"`
+	Version int    `json:"version"`
+	Target  struct {
 		Name    string        `json:"name"`
 		Kind    datasets.Kind `json:"kind"`
 		Classes []string      `json:"classes,omitempty"`
@@ -34,118 +35,136 @@ type file struct {
 	Activation Activation        `json:"activation,omitempty"`
 	Spelling   datasets.Spelling `json:"spelling"`
 	Schema     datasets.Schema   `json:"schema"`
-	Layers     []fileLayer       `json:"layers"`
 	Training   json.RawMessage   `json:"training,omitempty"`
-}
-
-type header struct {
-	Format  string `json:"format"`
-	Version int    `json:"version"`
-}
-
-type fileLayer struct {
-	Bias []float64 `json:"bias"`
-	Rows []fileRow `json:"rows"`
-}
-
-type fileRow struct {
-	Input   string    `json:"input,omitempty"` // names the row for a human reader
-	Weights []float64 `json:"weights"`
 }
 
 // Save writes the model to a file, which it replaces atomically.
 func (m *Model) Save(path string) error {
-	var text bytes.Buffer
-	if err := m.Write(&text); err != nil {
+	text, err := m.encode()
+	if err != nil {
 		return err
 	}
-	return maybe.WriteFile(path, text.Bytes(), 0o666)
+	return maybe.WriteFile(path, text, 0o666)
 }
 
 // Write writes the model as JSON that keeps every bit.
 func (m *Model) Write(w io.Writer) error {
+	text, err := m.encode()
+	if err == nil {
+		_, err = w.Write(text)
+	}
+	return err
+}
+
+func (m *Model) encode() ([]byte, error) {
 	traits := m.Loss.Traits()
 	if _, builtIn := losses[traits.Name]; !builtIn {
-		return fmt.Errorf("a model with the loss %q cannot be saved, as it is not built in", traits.Name)
+		return nil, fmt.Errorf("a model with the loss %q cannot be saved, as it is not built in", traits.Name)
+	}
+	if err := m.check(); err != nil {
+		return nil, fmt.Errorf("the model cannot be saved: %w", err)
 	}
 	f := file{
-		header: header{formatName, formatVersion}, Offset: m.Offset, Activation: m.Activation,
+		Format: formatName, Version: formatVersion, Offset: m.Offset, Activation: m.Activation,
 		Spelling: m.Spelling, Schema: m.Schema, Training: m.Training,
 	}
 	f.Target.Name, f.Target.Kind, f.Target.Classes = m.Target, m.TargetKind, m.Classes
 	f.Loss.Name, f.Loss.Parameter = traits.Name, traits.Parameter
-	for _, layer := range m.Layers {
-		rows := make([]fileRow, len(layer.Weights))
-		for j, weights := range layer.Weights {
-			rows[j].Weights = weights
-		}
-		f.Layers = append(f.Layers, fileLayer{layer.Bias, rows})
-	}
-	for j, input := range m.Schema.Inputs() {
-		f.Layers[0].Rows[j].Input = input.Name
-	}
 
 	var compact bytes.Buffer
 	encoder := json.NewEncoder(&compact)
 	encoder.SetEscapeHTML(false)
 	if err := encoder.Encode(f); err != nil {
-		return fmt.Errorf("encoding the model: %w", err)
+		return nil, fmt.Errorf("the model cannot be saved: %w", err)
 	}
-	_, err := w.Write(indent(compact.Bytes()))
-	return err
+	head := bytes.TrimSuffix(indent(compact.Bytes()), []byte("\n}\n"))
+	out := append(make([]byte, 0, len(head)+m.layersSize()), head...)
+	out = appendLayers(append(out, ",\n  \"layers\": "...), m.Layers, m.Schema.Inputs())
+	return append(out, "\n}\n"...), nil
+}
+
+// layersSize estimates the bytes that the layers take.
+func (m *Model) layersSize() (size int) {
+	for _, layer := range m.Layers {
+		size += (1 + len(layer.Weights)) * (48 + 24*len(layer.Bias))
+	}
+	return size
 }
 
 // Load reads a model that [Model.Save] wrote.
 func Load(path string) (*Model, error) {
-	f, err := os.Open(path)
+	text, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close()
-	m, err := Read(f)
+	m, err := decode(text)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return m, nil
 }
 
-// Read reads a model that [Model.Write] wrote.
+// Read reads a model that [Model.Write] wrote, which must be all that r holds.
 func Read(r io.Reader) (*Model, error) {
+	text, err := io.ReadAll(r)
+	if err != nil {
+		return nil, err
+	}
+	return decode(text)
+}
+
+func decode(text []byte) (*Model, error) {
+	rest, layers, layersErr := cutLayers(text)
 	var f file
-	err := json.NewDecoder(r).Decode(&f)
+	decoder := json.NewDecoder(bytes.NewReader(rest))
+	err := decoder.Decode(&f)
+	wrongType, _ := errors.AsType[*json.UnmarshalTypeError](err)
 	// A field of the wrong type does not stop decoding, so a newer layout still gives its header.
 	switch {
-	case f.Format == formatName && f.Version > formatVersion:
-		return nil, fmt.Errorf("the model's format is version %d, and this release reads up to %d; upgrade descent", f.Version, formatVersion)
-	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
+	case errors.Is(err, io.EOF):
+		return nil, errors.New("the model file is empty; copy or train it again")
+	case errors.Is(err, io.ErrUnexpectedEOF):
 		return nil, errors.New("the model file is cut off; copy or train it again")
-	case err != nil:
-		return nil, fmt.Errorf("not a model file: %w", err)
+	case err != nil && wrongType == nil:
+		return nil, fmt.Errorf("not a model file, or a damaged one: it is not JSON (%w); --out writes one", err)
 	case f.Format != formatName || f.Version < 1:
-		return nil, errors.New("not a model file: it has no format and version")
+		return nil, errors.New("not a model file: it has no format and version; --out writes one")
+	case f.Version > formatVersion:
+		return nil, fmt.Errorf("the model's format is version %d, and this release reads up to %d; upgrade descent", f.Version, formatVersion)
+	case wrongType != nil:
+		return nil, damaged(fmt.Errorf("%s cannot hold this %s", wrongType.Field, wrongType.Value))
+	case layersErr != nil:
+		return nil, damaged(layersErr)
 	}
-	m, err := f.model()
+	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
+		return nil, damaged(errors.New("more follows the end of the model"))
+	}
+	m, err := f.model(layers)
 	if err != nil {
-		return nil, fmt.Errorf("the model file is damaged: %w", err)
+		return nil, damaged(err)
 	}
 	return m, nil
 }
 
-func (f *file) model() (*Model, error) {
+func damaged(fault error) error {
+	return fmt.Errorf("the model file is damaged: %w; copy or train it again", fault)
+}
+
+func (f *file) model(layers []Layer) (*Model, error) {
 	loss, err := NewLoss(f.Loss.Name, f.Loss.Parameter)
 	if err != nil {
 		return nil, err
 	}
 	m := &Model{
 		Schema: f.Schema, Spelling: f.Spelling, Offset: f.Offset, Loss: loss, Activation: f.Activation,
-		Target: f.Target.Name, TargetKind: f.Target.Kind, Classes: f.Target.Classes, Training: f.Training,
+		Target: f.Target.Name, TargetKind: f.Target.Kind, Classes: f.Target.Classes, Layers: layers,
 	}
-	for _, layer := range f.Layers {
-		weights := make([][]float64, len(layer.Rows))
-		for j, row := range layer.Rows {
-			weights[j] = row.Weights
+	if f.Training != nil {
+		var compact bytes.Buffer
+		if err := json.Compact(&compact, f.Training); err != nil {
+			return nil, err
 		}
-		m.Layers = append(m.Layers, Layer{layer.Bias, weights})
+		m.Training = compact.Bytes()
 	}
 	return m, m.check()
 }

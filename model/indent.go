@@ -1,13 +1,16 @@
 package model
 
-import "bytes"
+import (
+	"bytes"
+	"iter"
+)
 
 // indent lays out compact JSON for a reader. json.Indent would give every weight a line
 // of its own; here only the outermost value and those that hold objects are broken up.
 func indent(compact []byte) []byte {
 	broken := map[int]bool{0: true} // by where the value opens
 	var open []int
-	forPunctuation(compact, func(at int, c byte) {
+	for at, c := range punctuation(compact) {
 		switch c {
 		case '{':
 			for i := len(open) - 1; i >= 0 && !broken[open[i]]; i-- {
@@ -19,7 +22,7 @@ func indent(compact []byte) []byte {
 		case '}', ']':
 			open = open[:len(open)-1]
 		}
-	})
+	}
 
 	var out bytes.Buffer
 	var breaks []bool // of the open values
@@ -36,7 +39,7 @@ func indent(compact []byte) []byte {
 			out.WriteString("  ")
 		}
 	}
-	forPunctuation(compact, func(at int, c byte) {
+	for at, c := range punctuation(compact) {
 		last := len(breaks) - 1
 		switch c {
 		case '{', '[':
@@ -51,23 +54,25 @@ func indent(compact []byte) []byte {
 		default:
 			insert(at+1, c == ',' && breaks[last])
 		}
-	})
+	}
 	out.Write(compact[copied:])
 	return out.Bytes()
 }
 
-// forPunctuation visits the brackets, commas and colons that are outside strings.
-func forPunctuation(text []byte, visit func(at int, c byte)) {
-	quoted := false
-	for at := 0; at < len(text); at++ {
-		switch c := text[at]; c {
-		case '\\':
-			at++
-		case '"':
-			quoted = !quoted
-		case '{', '}', '[', ']', ',', ':':
-			if !quoted {
-				visit(at, c)
+// punctuation yields the brackets, commas and colons that are outside strings.
+func punctuation(text []byte) iter.Seq2[int, byte] {
+	return func(yield func(int, byte) bool) {
+		quoted := false
+		for at := 0; at < len(text); at++ {
+			switch c := text[at]; c {
+			case '\\':
+				at++
+			case '"':
+				quoted = !quoted
+			case '{', '}', '[', ']', ',', ':':
+				if !quoted && !yield(at, c) {
+					return
+				}
 			}
 		}
 	}

@@ -1,6 +1,8 @@
 package model
 
 import (
+	"slices"
+
 	"github.com/descent/descent/internal/kernel"
 )
 
@@ -55,7 +57,17 @@ func (s Softmax) Slack(value []float64, u, z Scores, y []float64) {
 }
 
 // Predict implements [Loss].
-func (s Softmax) Predict(z Scores) { s.Curvature(z, z, nil) }
+func (s Softmax) Predict(z Scores) {
+	if z.Stride > 1 {
+		s.Curvature(z, z, nil)
+		return
+	}
+	// A lone example's scores are side by side, so one call exponentiates them all.
+	p := z.Data[:z.Rows]
+	kernel.Standardize(p, p, slices.Max(p), 1)
+	kernel.Exp(p, p)
+	kernel.Scale(p, 1/kernel.Sum(p), p)
+}
 
 // softmaxRun is how many examples are normalised at once, in scratch space on the stack.
 const softmaxRun = 128

@@ -62,10 +62,7 @@ func (m *Model) Predict(ctx context.Context, table *datasets.Table) (*Prediction
 	if err != nil {
 		return nil, err
 	}
-	p := &Predictions{Values: make([]float64, table.Rows()), Classes: m.Classes}
-	if m.Loss.Traits().Probabilistic {
-		p.probabilities = make([]float64, table.Rows()*len(m.Classes))
-	}
+	p := m.newPredictions(table.Rows())
 	err = graph.Scores(x, architecture.Scores, m.Parameters(), nil, func(t *design.Tile, z Scores, _ []float64) {
 		m.answer(p, t.First, z)
 	})
@@ -74,11 +71,19 @@ func (m *Model) Predict(ctx context.Context, table *datasets.Table) (*Prediction
 	}
 	for row, v := range p.Values {
 		if math.IsNaN(v) || math.IsInf(v, 0) {
-			return nil, fmt.Errorf("%s: the prediction overflows; the row is far outside the training data", table.Locate(row))
+			return nil, fmt.Errorf("%s: %w", table.Locate(row), errOverflow)
 		}
 	}
 	p.Mismatches, err = x.Mismatches()
 	return p, err
+}
+
+func (m *Model) newPredictions(rows int) *Predictions {
+	p := &Predictions{Values: make([]float64, rows), Classes: m.Classes}
+	if m.Loss.Traits().Probabilistic {
+		p.probabilities = make([]float64, rows*len(m.Classes))
+	}
+	return p
 }
 
 // answer stores the predictions for the rows from first on.

@@ -1,0 +1,175 @@
+package model_test
+
+import (
+	"math"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/specimen"
+	"github.com/descent/descent/model"
+)
+
+// cells returns a specimen's row for the given columns.
+func cells(s specimen.Specimen, columns []string, row int) []model.Cell {
+	var cells []model.Cell
+	for _, name := range columns {
+		switch {
+		case s.Numbers[name] != nil:
+			cells = append(cells, model.Number(s.Numbers[name][row]))
+		case s.Dates[name] != nil:
+			cells = append(cells, model.Date(s.Dates[name][row]))
+		default:
+			cells = append(cells, model.Text(s.Texts[name][row]))
+		}
+	}
+	if s.Sparse != nil {
+		for e, index := range s.Sparse[row].Index {
+			cells = append(cells, model.Entry(index, s.Sparse[row].Value[e]))
+		}
+	}
+	return cells
+}
+
+func TestPredictorAgreesWithPredictFromManyGoroutines(t *testing.T) {
+	for _, s := range specimen.All() {
+		t.Run(s.Name, func(t *testing.T) {
+			want, columns := s.Predictions(t), s.Model.Columns()
+			slices.Reverse(columns)
+			p, err := s.Model.Predictor(columns...)
+			require.NoError(t, err)
+
+			unseen := make([]int, specimen.Rows)
+			var group sync.WaitGroup
+			for row := range specimen.Rows {
+				group.Go(func() {
+					probabilities := slices.Clone(want.Probabilities(row))
+					clear(probabilities)
+					a, err := p.Probabilities(probabilities, cells(s, columns, row)...)
+					assert.NoError(t, err)
+					assert.InDelta(t, want.Values[row], a.Value, 1e-12*(1+math.Abs(a.Value)))
+					if want.Classes != nil {
+						assert.Equal(t, want.Label(row), a.Label)
+					}
+					if probabilities != nil {
+						assert.InEpsilonSlice(t, want.Probabilities(row), probabilities, 1e-12)
+						assert.Equal(t, slices.Max(probabilities), a.Probability)
+					}
+					unseen[row] = a.Unseen
+				})
+			}
+			group.Wait()
+
+			difference := 0
+			for _, count := range unseen {
+				difference += count
+			}
+			for _, m := range want.Mismatches {
+				difference -= m.Unseen
+			}
+			assert.Zero(t, difference, "unseen cells")
+		})
+	}
+}
+
+func TestPredictorAllocatesNothing(t *testing.T) {
+	for _, s := range specimen.All() {
+		p, err := s.Model.Predictor()
+		require.NoError(t, err)
+		for row := range specimen.Rows {
+			if slices.ContainsFunc([]string{"town", "type"}, func(c string) bool { return s.Texts[c] != nil && s.Texts[c][row] == "Zu\u0308rich" }) {
+				continue // normalising it makes a new string
+			}
+			in := cells(s, s.Model.Columns(), row)
+			assert.Zero(t, testing.AllocsPerRun(50, func() { _, err = p.Predict(in...) }), s.Name)
+			require.NoError(t, err)
+		}
+	}
+	p, err := rent().Predictor()
+	require.NoError(t, err)
+	assert.Zero(t, testing.AllocsPerRun(50, func() { _, err = p.Predict(model.Number(50), model.Text("YORK."), model.Number(0)) }))
+}
+
+// rent is exp(1 + area/100 + town + offset), where a missing area counts as 60 and adds 0.5.
+func rent() *model.Model {
+	return &model.Model{
+		Schema: datasets.Schema{Features: []datasets.Feature{
+			{Name: "area", Kind: datasets.Number, Mean: 60, Deviation: 20, Indicator: true},
+			{Name: "town", Kind: datasets.Text, Levels: []string{"Leeds", "York"}, Shares: []float64{0.75, 0.25}, Baseline: true},
+		}},
+		Target: "rent", TargetKind: datasets.Number, Offset: "months", Loss: model.Poisson{},
+		Layers: []model.Layer{{Bias: []float64{1}, Weights: [][]float64{{0.01}, {0.5}, {2}}}},
+	}
+}
+
+func TestPredictorByHand(t *testing.T) {
+	p, err := rent().Predictor("TOWN", "id", " area", "months")
+	require.NoError(t, err)
+	for score, row := range map[float64][]model.Cell{
+		1.5: {model.Text("Leeds"), model.Text("x"), model.Number(50), model.Number(0)},
+		4.5: {model.Text("york."), {}, model.Number(50), model.Number(1)},
+		2.6: {{}, {}, {}, model.Number(0)},
+	} {
+		a, err := p.Predict(row...)
+		require.NoError(t, err)
+		assert.InEpsilon(t, math.Exp(score), a.Value, 1e-14)
+	}
+}
+
+func TestPredictorRefusesBadRows(t *testing.T) {
+	_, err := rent().Predictor("areas", "town", "months")
+	assert.ErrorContains(t, err, `no column "area"; did you mean "areas"?`)
+
+	p, err := rent().Predictor()
+	require.NoError(t, err)
+	one, york := model.Number(1), model.Text("York")
+	for message, row := range map[string][]model.Cell{
+		"the row has 2 cells, but there are 3 columns":       {one, york},
+		"the row has 4 cells, but there are 3 columns":       {one, york, one, one},
+		`column "area" takes a number cell, not a text cell`: {york, york, one},
+		`column "town" takes a text cell, not a number cell`: {one, one, one},
+		`column "area": the number is not finite`:            {model.Number(math.Inf(1)), york, one},
+		`column "months": the offset is missing`:             {one, york, {}},
+		"the prediction overflows":                           {model.Number(1e9), york, one},
+	} {
+		_, err := p.Predict(row...)
+		assert.ErrorContains(t, err, message)
+	}
+	_, err = p.Probabilities(make([]float64, 2), one, york, one)
+	assert.ErrorContains(t, err, "the model gives 0 probabilities, not 2")
+
+	p, err = specimen.New("", datasets.Schema{Sparse: []int{1}}, model.Model{Loss: model.Squared{}}).Model.Predictor()
+	require.NoError(t, err)
+	_, err = p.Predict(one)
+	assert.ErrorContains(t, err, "each cell must be a finite Entry")
+}
+
+func BenchmarkPredictor(b *testing.B) {
+	b.Run("small", func(b *testing.B) {
+		p, err := rent().Predictor()
+		require.NoError(b, err)
+		for b.Loop() {
+			_, err = p.Predict(model.Number(50), model.Text("York"), model.Number(0))
+		}
+		require.NoError(b, err)
+	})
+	for _, s := range specimen.All() {
+		b.Run(s.Name, func(b *testing.B) {
+			p, err := s.Model.Predictor()
+			require.NoError(b, err)
+			var rows [][]model.Cell
+			for row := range specimen.Rows {
+				rows = append(rows, cells(s, s.Model.Columns(), row))
+			}
+			b.ReportAllocs()
+			for i := 0; b.Loop(); i++ {
+				_, err = p.Predict(rows[i%specimen.Rows]...)
+			}
+			require.NoError(b, err)
+		})
+	}
+}
