@@ -1,0 +1,83 @@
+package export
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/specimen"
+	"github.com/descent/descent/model"
+)
+
+// specimens adds a model with many levels to one of every kind.
+func specimens() []specimen.Specimen {
+	levels := make([]string, 10_000)
+	for i := range levels {
+		levels[i] = fmt.Sprint("Shop ", i)
+	}
+	schema := datasets.Schema{Features: []datasets.Feature{specimen.Text("shop", levels...)}}
+	plain := specimen.New("plain", datasets.Schema{Sparse: []int{1}}, model.Model{Loss: model.Squared{}})
+	return append(specimen.All(), plain, specimen.New("shops", schema, model.Model{Loss: model.Softmax{}, Classes: []string{"1", "2", "3"}}))
+}
+
+// An answer is what an export says of a row.
+type answer struct {
+	Value                 float64
+	Label                 string
+	Probabilities, Scores []float64
+}
+
+// compare runs a program that prints each specimen's answers as JSON, and holds them against predict's.
+func compare(t *testing.T, program *exec.Cmd, all []specimen.Specimen) {
+	var stderr bytes.Buffer
+	program.Stderr = &stderr
+	out, err := program.Output()
+	require.NoError(t, err, stderr.String())
+	assert.Empty(t, stderr.String())
+	var answers map[string][]answer
+	require.NoError(t, json.Unmarshal(out, &answers))
+
+	for _, s := range all {
+		want := s.Predictions(t)
+		require.Len(t, answers[s.Name], specimen.Rows, s.Name)
+		for row, got := range answers[s.Name] {
+			where := fmt.Sprint(s.Name, " row ", row)
+			if want.Classes == nil {
+				assert.InDelta(t, want.Values[row], got.Value, 1e-11*(1+math.Abs(got.Value)), where)
+				continue
+			}
+			assert.Equal(t, want.Label(row), got.Label, where)
+			if p := want.Probabilities(row); p != nil {
+				assert.InDeltaSlice(t, p, got.Probabilities, 1e-11, where)
+				continue
+			}
+			require.Len(t, got.Scores, len(want.Classes), where)
+			for _, score := range got.Scores {
+				assert.LessOrEqual(t, score, got.Scores[int(want.Values[row])], where)
+			}
+		}
+	}
+}
+
+func write(t *testing.T, content []byte, path ...string) {
+	require.NoError(t, os.MkdirAll(filepath.Join(path[:len(path)-1]...), 0o777))
+	require.NoError(t, os.WriteFile(filepath.Join(path...), content, 0o666))
+}
+
+func TestNamespace(t *testing.T) {
+	names := namespace{}
+	var claimed []string
+	for _, name := range []string{"a", "a_2", "a", "a", "a_3"} {
+		claimed = append(claimed, names.claim(name))
+	}
+	assert.Equal(t, []string{"a", "a_2", "a_3", "a_4", "a_3_2"}, claimed)
+}
