@@ -40,10 +40,9 @@ type Problem struct {
 	// minimises an augmented Lagrangian, once per iteration.
 	Constraints []Constraint
 
-	// Residual replaces the largest entry of slope as the number that is held
-	// to Options.Tol. slope is the gradient or, with Prox or Set, the proximal
-	// residual, which is zero at a solution. f is F(x).
-	Residual func(x, slope []float64, f float64) (float64, error)
+	// Residual replaces the number that is held to Options.Tol. grad is ∇f(x) or,
+	// with Constraints, the Lagrangian's proximal residual. f is F(x).
+	Residual func(x, grad []float64, f float64) (float64, error)
 	// Gap returns a proven bound on F(x) − min F, or +Inf if it has none.
 	// grad is ∇f(x) and f is F(x).
 	Gap func(x, grad []float64, f float64) (float64, error)

@@ -15,9 +15,11 @@ const (
 
 // measure finds the residual, the gap and the shortfall of an evaluated point.
 func (d *driver) measure(it *iterate) error {
-	slope, err := d.slopeAt(&it.Point)
-	if err != nil {
-		return err
+	slope, err := it.Grad, error(nil)
+	if d.problem.Residual == nil || d.multipliers != nil {
+		if slope, err = d.slopeAt(&it.Point); err != nil {
+			return err
+		}
 	}
 	if d.problem.Residual == nil {
 		it.residual = max(kernel.MaxAbs(slope), kernel.MaxAbs(it.blur))

@@ -38,6 +38,7 @@ var textbooks = []textbook{
 		return optimizers.GradientDescent{Search: optimizers.Backtracking{Initial: o.Step, Shrink: o.Shrink, Decrease: o.Armijo}}
 	}},
 	{"lbfgs", fewIterations, func(*Options) optimizers.Method { return optimizers.LBFGS{} }},
+	{"cd", fewIterations, func(*Options) optimizers.Method { return convex.CoordinateDescent{} }},
 	{"exact", fewIterations, func(*Options) optimizers.Method { return convex.Exact{} }},
 }
 

@@ -35,10 +35,12 @@ func exact(o *objective, tol float64) plan {
 	return p
 }
 
+// passesSaved is about how many more passes least squares takes with a sampled Gram matrix.
+const passesSaved = 4
+
 // closedFormPays reports whether the whole Gram matrix costs less than the passes that a
 // sampled one would add, or is needed anyway for standard errors.
 func (o *objective) closedFormPays() bool {
-	const passesSaved = 4
 	q := newQuadratic(&o.Problem)
 	return q.whole() && (kernel.MaxAbs(o.L2) == 0 || q.cost(1) <= q.cost(q.every)+passesSaved)
 }

@@ -125,7 +125,11 @@ func (o *objective) fitSample(every int, start []float64) (_ []float64, err erro
 		}
 	}
 	tol := math.Sqrt(float64(p.size())/float64(p.X.Count)) / 2
-	sample := preconditioned(o.on(p), tol)
+	planner := preconditioned
+	if p.sparse() {
+		planner = proximalNewton
+	}
+	sample := planner(o.on(p), tol)
 	sample.judge.trusting = true
 	result, _ := sample.minimize(start, optimizers.Options{Tol: tol, MaxIter: 20})
 	return result.X, o.X.Rows().Context.Err()

@@ -35,6 +35,8 @@ func Solve(p Problem, run optimizers.Options) (Solution, error) {
 		}
 	case Exact:
 		chosen = exact(o, run.Tol)
+	case CoordinateDescent:
+		chosen = coordinateDescent(o, chosen.judge.guide, run.Tol)
 	default:
 		chosen = textbook(o, chosen.judge.guide, run)
 	}
@@ -47,6 +49,7 @@ func Solve(p Problem, run optimizers.Options) (Solution, error) {
 	if runaway == nil {
 		chosen.conclude(&result)
 	}
+	chosen.toResidual(result.Grad, result.X)
 	s := Solution{Result: result, Method: chosen.name}
 	if err == nil {
 		s.Findings, err = chosen.diagnose(&result, runaway)
@@ -59,6 +62,9 @@ func Solve(p Problem, run optimizers.Options) (Solution, error) {
 
 // choose is the choice of method.
 func choose(o *objective, tol float64) plan {
+	if o.sparse() {
+		return proximalNewton(o, tol)
+	}
 	if o.constant() && o.closedFormPays() {
 		return exact(o, tol)
 	}
@@ -79,6 +85,7 @@ func newPlan(o *objective, g guide, tol float64) plan {
 	j := newJudge(&o.Problem, g, tol)
 	return plan{objective: o, judge: j, start: o.warmStart, problem: optimizers.Problem{
 		Eval:     o.eval,
+		Prox:     o.penalty(),
 		Residual: j.residual,
 		Gap:      func([]float64, []float64, float64) (float64, error) { return j.gap, nil },
 	}}
@@ -88,6 +95,9 @@ func newPlan(o *objective, g guide, tol float64) plan {
 func textbook(o *objective, g guide, run optimizers.Options) plan {
 	p := newPlan(o, g, run.Tol)
 	p.method = run.Method
+	if g, ok := g.(*proximal); ok {
+		g.aloof = 10 * run.Tol
+	}
 	p.problem.HessAt = func(theta []float64) (optimizers.Operator, error) {
 		at := slices.Clone(theta)
 		return func(dst, v []float64) error { return o.hessianTimes(dst, o.X, at, v) }, nil

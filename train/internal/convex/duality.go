@@ -1,0 +1,86 @@
+package convex
+
+import (
+	"math"
+
+	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/kernel"
+)
+
+// With an L1 penalty, a dual point's bound has for each parameter, in place of the ridge's
+// square, the most that can be gained by moving it alone against the force v_j:
+//
+//	φ(θ_j) − min φ,  φ(x) = v_j·x + L2[j]/2·x² + L1[j]·|x|
+//
+// Without a ridge that is finite only if |v_j| ≤ L1[j], so the dual point is shrunk until
+// it is. The slack is convex, so at a share s it is at most s·slack(u) + (1−s)·slack(0).
+
+// sparseGap returns the bound that a dual point proves, or +Inf.
+func (p *Problem) sparseGap(d dual, theta []float64) (float64, error) {
+	share := 1.0
+	for i, force := range d.residual {
+		j := i / p.Outputs
+		t := p.term(j, theta[i])
+		if p.L2[j] == 0 && t.escapes(force, d.noise*p.spread(j)) {
+			share = min(share, t.l1/math.Abs(force))
+		}
+	}
+	if share == 0 {
+		return math.Inf(1), nil
+	}
+	gap := share * d.slack
+	if share < 1 {
+		idle, err := p.idleSlack(theta)
+		if err != nil {
+			return 0, err
+		}
+		gap += (1 - share) * idle
+	}
+	for i, force := range d.residual {
+		j := i / p.Outputs
+		t := p.term(j, theta[i])
+		gap += t.gain(share*force+(1-share)*p.L2[j]*theta[i], p.L2[j], d.noise*p.spread(j))
+	}
+	if math.IsNaN(gap) {
+		return math.Inf(1), nil
+	}
+	return gap, nil
+}
+
+// escapes reports whether a constant force would move the coordinate without end.
+func (t *term) escapes(force, noise float64) bool {
+	return force > t.l1+noise && math.IsInf(t.lower, 0) || -force > t.l1+noise && math.IsInf(t.upper, 0)
+}
+
+// gain returns how far the term plus a parabola can fall from its value at 0.
+func (t *term) gain(slope, curvature, noise float64) float64 {
+	if math.Abs(t.steepest(0, slope)) <= noise {
+		return 0
+	}
+	if math.Abs(math.Abs(slope)-t.l1) <= noise {
+		slope = math.Copysign(t.l1, slope)
+	}
+	d := t.minimiser(0, slope, curvature)
+	return max(0, -d*(slope+curvature*d/2)-t.change(d))
+}
+
+// change returns the term at d less the term at 0, without cancellation.
+func (t *term) change(d float64) float64 {
+	if (t.kink-d)*t.kink > 0 {
+		return math.Copysign(t.l1, -t.kink) * d
+	}
+	return t.l1 * (math.Abs(d-t.kink) - math.Abs(t.kink))
+}
+
+// idleSlack returns the mean slack of the dual point zero.
+func (p *Problem) idleSlack(theta []float64) (float64, error) {
+	var mean [1]float64
+	err := p.X.Mean(mean[:], p.passCost(), func(t *design.Tile, sums []float64) {
+		value, zero := t.Scratch(), t.ScratchScores(p.Outputs)
+		clear(zero.Data)
+		p.Loss.Slack(value, zero, p.scores(t, theta), t.Target)
+		clearWeightless(value, t.Weight)
+		sums[0] += kernel.Dot(value, t.Weight)
+	})
+	return mean[0], err
+}

@@ -1,0 +1,69 @@
+package convex
+
+import (
+	"math"
+	"slices"
+
+	"github.com/descent/descent/internal/kernel"
+)
+
+// A face is the Cholesky factor of a Hessian among the coordinates that are free to move.
+// One of them joins or leaves in quadratic time, so a path of penalties never factors anew.
+type face struct {
+	members []int
+	has     []bool      // by coordinate
+	rows    [][]float64 // of the lower triangle, by member
+}
+
+func (f *face) reset(coordinates int) {
+	f.members, f.rows, f.has = f.members[:0], f.rows[:0], make([]bool, coordinates)
+}
+
+// border returns the factor's next row for a coordinate, given its row of the Hessian, and
+// the part of its curvature that the members leave unexplained.
+func (f *face) border(hessian []float64, curvature float64) (row []float64, pivot float64) {
+	row = make([]float64, len(f.members), len(f.members)+1)
+	for a, j := range f.members {
+		row[a] = hessian[j]
+	}
+	f.forward(row)
+	return row, curvature - kernel.Dot(row, row)
+}
+
+// add takes in coordinate j, with what border returned.
+func (f *face) add(j int, row []float64, pivot float64) {
+	f.members, f.rows, f.has[j] = append(f.members, j), append(f.rows, append(row, math.Sqrt(pivot))), true
+}
+
+// remove drops the a-th member, and makes the later rows triangular again by rotations.
+func (f *face) remove(a int) {
+	f.has[f.members[a]] = false
+	f.members, f.rows = slices.Delete(f.members, a, a+1), slices.Delete(f.rows, a, a+1)
+	cos, sin := make([]float64, 0, len(f.rows)-a), make([]float64, 0, len(f.rows)-a)
+	for i := a; i < len(f.rows); i++ {
+		row := f.rows[i][a:]
+		carried := row[0]
+		for k, next := range row[1:][:len(cos)] {
+			row[k], carried = cos[k]*carried+sin[k]*next, cos[k]*next-sin[k]*carried
+		}
+		last := row[len(cos)+1]
+		length := math.Hypot(carried, last)
+		row[len(cos)], f.rows[i] = length, f.rows[i][:i+1]
+		cos, sin = append(cos, carried/length), append(sin, last/length)
+	}
+}
+
+// forward replaces v by L⁻¹v.
+func (f *face) forward(v []float64) {
+	for a, row := range f.rows {
+		v[a] = (v[a] - kernel.Dot(row[:a], v)) / row[a]
+	}
+}
+
+// backward replaces v by L⁻ᵀv.
+func (f *face) backward(v []float64) {
+	for a, row := range slices.Backward(f.rows) {
+		v[a] /= row[a]
+		kernel.Axpy(v[:a], -v[a], row)
+	}
+}

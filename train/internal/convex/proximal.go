@@ -1,0 +1,204 @@
+package convex
+
+import (
+	"math"
+	"slices"
+
+	"github.com/descent/descent/internal/kernel"
+)
+
+// A proximal guide is the quadratic model of the smooth part of F on a working set, plus
+// the L1 penalty as it is. Its step is that of the proximal Newton method.
+type proximal struct {
+	*Problem
+	hessian  quadratic // its head is the working set; it is never factored
+	sub      *subproblem
+	stale    bool
+	thinnest int // the sparsest sample that has not proved too thin
+	version  int // counts the Hessians
+
+	// reach limits each score's part in a step, for a loss that is flat in places.
+	reach float64
+	// aloof keeps a model from being built for a method that is still far from the optimum.
+	aloof    float64
+	diagonal []float64
+
+	from, move []float64 // the last step, and where it began
+}
+
+func newProximal(p *Problem) *proximal {
+	return &proximal{Problem: p, hessian: quadratic{Problem: p}, stale: true, thinnest: math.MaxInt, reach: math.Inf(1), move: make([]float64, p.size())}
+}
+
+// sparse reports whether there is an L1 penalty.
+func (p *Problem) sparse() bool { return kernel.MaxAbs(p.L1) > 0 }
+
+// term returns what is not smooth about a step from theta, one of the input's weights.
+func (p *Problem) term(input int, theta float64) term {
+	return term{l1: p.L1[input], kink: -theta, lower: math.Inf(-1), upper: math.Inf(1)}
+}
+
+func (g *proximal) working() []int {
+	if g.sub == nil {
+		return nil
+	}
+	return g.hessian.head.Inputs
+}
+
+// refresh has the next step take a new Hessian. Choosing its inputs needs the gradient.
+func (g *proximal) refresh([]float64) error {
+	g.stale, g.from = true, g.from[:0]
+	return nil
+}
+
+func (g *proximal) step(dst, theta, grad []float64) error {
+	if !slices.Equal(theta, g.from) {
+		if err := g.findStep(theta, grad); err != nil {
+			return err
+		}
+		g.from = append(g.from[:0], theta...)
+	}
+	copy(dst, g.move)
+	return nil
+}
+
+func (g *proximal) findStep(theta, grad []float64) error {
+	if c := g.takeCensus(g.working(), theta, grad); g.stale || g.outgrown(c) {
+		if far, err := g.stillFar(theta, grad); far || err != nil {
+			return err
+		}
+		if err := g.build(c.mostUrgent(g.workingSize(c)), theta); err != nil {
+			return err
+		}
+	}
+	g.pose(theta, grad)
+	g.sub.solve()
+	clear(g.move)
+	for place, j := range g.working() {
+		copy(g.move[j*g.Outputs:][:g.Outputs], g.sub.d[place*g.Outputs:])
+	}
+	return nil
+}
+
+// stillFar sets the step to what each parameter would do alone, if that is long enough to
+// show that a model is not needed yet.
+func (g *proximal) stillFar(theta, grad []float64) (bool, error) {
+	if g.aloof == 0 || g.size() <= smallModel {
+		return false, nil
+	}
+	if g.diagonal == nil {
+		g.diagonal = make([]float64, g.size())
+		if err := g.lossDiagonal(g.diagonal, theta); err != nil {
+			return false, err
+		}
+	}
+	for i, curvature := range g.diagonal {
+		j := i / g.Outputs
+		t := g.term(j, theta[i])
+		if g.move[i] = 0; curvature > 0 {
+			g.move[i] = t.minimiser(0, grad[i], curvature+g.L2[j])
+		}
+	}
+	return g.relative(g.move, theta) > g.aloof, nil
+}
+
+// build takes the Hessian of the given inputs at theta.
+func (g *proximal) build(inputs []int, theta []float64) (err error) {
+	q := &g.hessian
+	q.head = g.X.Subset(inputs)
+	if q.every = min(q.cheapestSample(), g.thinnest); g.constant() && q.cost(1) <= q.cost(q.every)+passesSaved {
+		q.every = 1
+	}
+	for ; ; g.widenSample() {
+		if q.rows, err = g.X.Sample(q.every); err != nil {
+			return err
+		}
+		if q.matrix, err = g.lossHessian(q.rows, q.head, theta, q.matrix); err != nil {
+			return err
+		}
+		if q.every == 1 || q.representative() {
+			break
+		}
+	}
+	g.pinShifts(q.matrix, inputs)
+	mirror(q.matrix)
+	q.at, g.sub, g.stale = append(q.at[:0], theta...), newSubproblem(q.matrix), false
+	g.version++
+	return nil
+}
+
+func (g *proximal) widenSample() {
+	g.hessian.widenSample()
+	g.thinnest = g.hessian.every
+}
+
+// pinShifts curves the direction that softmax is blind to, for the inputs that no wall
+// could give a reason to move that way.
+func (g *proximal) pinShifts(h kernel.Matrix, inputs []int) {
+	for place, j := range inputs {
+		if t := g.term(j, 0); g.Outputs == 1 || t.l1 > 0 || !math.IsInf(t.lower, 0) || !math.IsInf(t.upper, 0) {
+			continue
+		}
+		block, shift := h.Slice(place*g.Outputs, (place+1)*g.Outputs, place*g.Outputs, (place+1)*g.Outputs), 0.0
+		for k := range g.Outputs {
+			shift += block.Row(k)[k] / float64(g.Outputs*g.Outputs)
+		}
+		for k := range g.Outputs {
+			kernel.Standardize(block.Row(k), block.Row(k), -shift, 1)
+		}
+	}
+}
+
+// pose states the subproblem at theta.
+func (g *proximal) pose(theta, grad []float64) {
+	s, reach := g.sub, g.reach
+	if !g.constant() {
+		reach = min(reach, 100*g.Unit+10*g.largest(theta))
+	}
+	clear(s.d)
+	for place, j := range g.working() {
+		for k := range g.Outputs {
+			a, i := place*g.Outputs+k, j*g.Outputs+k
+			t := g.term(j, theta[i])
+			t.lower, t.upper = max(t.lower, -reach/g.spread(j)), min(t.upper, reach/g.spread(j))
+			s.setRidge(a, g.L2[j])
+			s.terms[a], s.slope[a], s.noise[a] = t, grad[i], 1e-14*(g.Unit*s.h.Row(a)[a]/g.spread(j)+math.Abs(grad[i]))
+		}
+	}
+}
+
+// largest returns the greatest part that one parameter has in a typical score.
+func (p *Problem) largest(theta []float64) (size float64) {
+	for i, v := range theta {
+		size = max(size, math.Abs(v)*p.spread(i/p.Outputs))
+	}
+	return size
+}
+
+// prove corrects the slopes by the proximal Newton step, which makes them balance the penalty.
+func (g *proximal) prove(theta, grad []float64) (float64, error) {
+	q, step := &g.hessian, make([]float64, len(theta))
+	if err := g.step(step, theta, grad); err != nil {
+		return 0, err
+	}
+	if g.stale || q.drift(theta) > 0.1 {
+		return math.Inf(1), nil // an old Hessian can make any step look short
+	}
+	d, err := g.correct(q.rows, q.at, theta, grad, step)
+	if err != nil {
+		return 0, err
+	}
+	return g.sparseGap(d, theta)
+}
+
+func (g *proximal) sharpen(theta []float64) (bool, error) {
+	q := &g.hessian
+	if slices.Equal(theta, q.at) || g.constant() {
+		if q.every == 1 && math.IsInf(g.reach, 1) {
+			return false, nil
+		}
+		g.widenSample()
+	}
+	g.reach, g.aloof = math.Inf(1), 0
+	return true, g.refresh(theta)
+}
