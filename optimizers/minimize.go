@@ -179,9 +179,13 @@ func (d *driver) observe(size float64) error {
 	if d.options.Observer == nil {
 		return nil
 	}
+	gradientNorm := math.NaN()
+	if !math.IsNaN(d.at.residual) {
+		gradientNorm = kernel.MaxAbs(d.at.Grad)
+	}
 	return d.options.Observer(Record{
 		Iteration: d.iteration, X: d.at.X, F: d.at.F(), Residual: d.at.residual, Gap: d.at.gap,
-		Step: size, Evaluations: d.evaluations, Elapsed: time.Since(d.began), driver: d,
+		GradientNorm: gradientNorm, Step: size, Evaluations: d.evaluations, Elapsed: time.Since(d.began), driver: d,
 	})
 }
 

@@ -46,14 +46,15 @@ type Options struct {
 
 // A Record describes one iterate. Numbers that are not known are NaN.
 type Record struct {
-	Iteration   int       // 0 at the starting point
-	X           []float64 // read-only, and valid only until the observer returns
-	F           float64
-	Residual    float64
-	Gap         float64 // +Inf without a bound
-	Step        float64 // the step size that led here
-	Evaluations int
-	Elapsed     time.Duration // since Minimize was called
+	Iteration    int       // 0 at the starting point
+	X            []float64 // read-only, and valid only until the observer returns
+	F            float64
+	GradientNorm float64 // the largest entry of ∇f
+	Residual     float64
+	Gap          float64 // +Inf without a bound
+	Step         float64 // the step size that led here
+	Evaluations  int
+	Elapsed      time.Duration // since Minimize was called
 
 	driver *driver
 }

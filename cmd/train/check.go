@@ -13,6 +13,24 @@ import (
 	"github.com/descent/descent/internal/safefile"
 )
 
+// checkSpelling catches a mistyped command, which would otherwise be taken for a file.
+func checkSpelling(parser *kong.Kong, args []string) error {
+	if len(args) == 0 || args[0] == "" || strings.ContainsAny(args[0], `-./\*`) || findCommand(parser.Model, args[0]) != nil {
+		return nil
+	}
+	if _, err := os.Lstat(args[0]); err == nil {
+		return nil
+	}
+	// Without a default command, the parser suggests the nearest ones.
+	defer func(fit *kong.Node) { parser.Model.DefaultCmd = fit }(parser.Model.DefaultCmd)
+	parser.Model.DefaultCmd = nil
+	_, err := parser.Parse(args[:1])
+	if _, nearest, found := strings.Cut(fmt.Sprint(err), "did you mean "); found {
+		return usage(fmt.Sprintf("%q is neither a command nor a file; did you mean %s", args[0], nearest))
+	}
+	return fmt.Errorf("%q is neither a file nor a command; train --help lists the commands", args[0])
+}
+
 // given returns the flags and arguments that are on the command line.
 func given(parsed *kong.Context) []*kong.Value {
 	var values []*kong.Value

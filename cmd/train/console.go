@@ -5,26 +5,26 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
+	"os"
 	"strings"
+	"time"
 
 	"github.com/descent/descent/internal/terminal"
 )
-
-// pageWidth is fixed, so that the output is the same wherever it goes.
-const pageWidth = 100
 
 // A console takes results to stdout and all else to stderr. It cleans every line, so
 // that a user's text cannot act on the terminal.
 type console struct {
 	stdout *bufio.Writer // keeps its first error for flush
-	stderr io.Writer
-	quiet  bool
+	stderr *os.File
+	// onScreen says that stdout is a terminal.
+	onScreen, quiet bool
+	began           time.Time
 }
 
-func newConsole(stdout, stderr io.Writer) *console {
-	return &console{stdout: bufio.NewWriter(stdout), stderr: stderr}
+func newConsole(stdout, stderr *os.File) *console {
+	return &console{stdout: bufio.NewWriter(stdout), stderr: stderr, onScreen: isTerminal(stdout), began: time.Now()}
 }
 
 // print writes lines of the result.
@@ -33,6 +33,13 @@ func (c *console) print(lines ...string) {
 		fmt.Fprintln(c.stdout, terminal.Clean(line))
 	}
 }
+
+// printDrawing writes lines that may be coloured, and so must hold none of a user's text.
+func (c *console) printDrawing(lines []string) {
+	fmt.Fprintln(c.stdout, strings.Join(lines, "\n"))
+}
+
+func (c *console) colourful() bool { return c.onScreen && os.Getenv("NO_COLOR") == "" }
 
 // printJSON writes v as the result.
 func printJSON[T any](c *console, v T) error {

@@ -2,26 +2,33 @@ package main
 
 import (
 	"context"
+	"os"
+	"reflect"
 
 	"github.com/descent/descent/datasets"
 )
 
-// What is fitted when no file is named.
-const (
-	sampleTarget  = "species"
-	sampleHoldout = 0.25
-)
+const sampleNotice = "No file was named, so this is the built-in sample: the Palmer penguins."
 
 // load reads the table to train on, which is the sample if there are no paths.
-func (f *problemFlags) load(ctx context.Context, c *console, paths []string, opts datasets.Options) (*datasets.Table, error) {
-	if paths == nil {
-		return datasets.Penguins(), nil
+func (f *problemFlags) load(ctx context.Context, c *console, paths []string) (*datasets.Table, error) {
+	opts := f.over(datasets.Options{Categorical: f.Categorical})
+	if paths != nil {
+		return read(ctx, c, paths, opts)
 	}
-	return read(ctx, c, paths, opts)
+	if !reflect.ValueOf(opts).IsZero() {
+		return nil, usage("--categorical and the flags that describe a file need a file; name one, or - for standard input")
+	}
+	if info, err := os.Stdin.Stat(); err == nil && (info.Size() > 0 || info.Mode()&os.ModeNamedPipe != 0) {
+		c.note("Standard input is not read unless you name it, as in: train -")
+	}
+	return datasets.Penguins(), nil
 }
 
 func read(ctx context.Context, c *console, paths []string, opts datasets.Options) (*datasets.Table, error) {
+	stop := c.watchReading("reading", &opts)
 	table, err := datasets.Read(ctx, opts, paths...)
+	stop()
 	if err != nil {
 		return nil, err
 	}

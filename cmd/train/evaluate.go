@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/descent/descent/train"
 )
@@ -24,6 +25,8 @@ type evaluationJSON struct {
 	Notes []string `json:"notes,omitempty"`
 }
 
+func (*evaluateCommand) Help() string { return "train evaluate model.json test.csv" }
+
 func (e *evaluateCommand) Run(ctx context.Context, c *console) error {
 	result, err := loadResult(e.Model)
 	if err != nil {
@@ -43,6 +46,10 @@ func (e *evaluateCommand) Run(ctx context.Context, c *console) error {
 		out.Metrics.Test = evaluation.Metrics
 		return printJSON(c, out)
 	}
-	c.print(metricLines(&result.Summary, []measured{{"test", evaluation.Metrics}})...)
+	var p page
+	p.section(fmt.Sprintf("%s of %s, on %s of %s", modelName(&result.Summary), quoted(result.Target), counted(evaluation.Rows, "row", "rows"), table.Name()))
+	p.skipped(evaluation.RowsSkipped)
+	p.metrics(&result.Summary, []measured{{"test", evaluation.Metrics}})
+	c.print(p...)
 	return nil
 }

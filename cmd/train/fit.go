@@ -5,11 +5,18 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/safefile"
 	"github.com/descent/descent/train"
+)
+
+// What is fitted when no file is named.
+const (
+	sampleTarget  = "species"
+	sampleHoldout = 0.25
 )
 
 type fitCommand struct {
@@ -25,10 +32,20 @@ type fitCommand struct {
 	CV      int      `group:"Validation" name:"cv" placeholder:"K" help:"Number of folds to cross-validate on."`
 	Test    []string `group:"Validation" file:"in" sep:"none" placeholder:"FILE" help:"Another file to judge the fit on."`
 
-	Out  string `group:"Output" short:"o" file:"out" beside:".partial" placeholder:"FILE" help:"Save the model. An unfinished fit goes to FILE.partial."`
-	JSON bool   `group:"Output" name:"json" help:"Print the summary as one JSON object."`
+	Out        string `group:"Output" short:"o" file:"out" beside:".partial" placeholder:"FILE" help:"Save the model. An unfinished fit goes to FILE.partial."`
+	JSON       bool   `group:"Output" name:"json" help:"Print the summary as one JSON object."`
+	traceFlags `embed:"" group:"Output"`
 
 	threadFlags `embed:"" group:"Resources"`
+}
+
+func (*fitCommand) Help() string {
+	return `train                                                   try it on the built-in penguins
+train houses.csv --target price --holdout 0.2           judge the fit on rows it has not seen
+train churn.csv --l1 cv --out model.json                tune a lasso, and save it
+train letters.csv --model mlp --hidden 128,128          fit a neural network
+train data.csv --optimizer gd --step 0.1 --trace t.csv  follow plain gradient descent
+train predict model.json new.csv --proba                use a saved model`
 }
 
 func (f *fitCommand) Run(ctx context.Context, c *console) error {
@@ -37,7 +54,7 @@ func (f *fitCommand) Run(ctx context.Context, c *console) error {
 		return err
 	}
 	began := time.Now()
-	table, err := f.load(ctx, c, f.Data, f.readOptions())
+	table, err := f.load(ctx, c, f.Data)
 	if err != nil {
 		return err
 	}
@@ -48,16 +65,22 @@ func (f *fitCommand) Run(ctx context.Context, c *console) error {
 	}
 	loading := time.Since(began)
 
+	finishTrace := f.startTrace(&opts, func(stage string) bool { return stage == "" })
+	stop := c.watchFitting(&opts)
 	result, ending := train.Fit(ctx, table, opts)
+	stop()
 	if result == nil {
 		return ending
 	}
 	result.Seconds.Load = loading.Seconds()
 	c.note(result.Notes...)
+	if took := time.Since(began); took > patience && c.watched() {
+		c.note("Reading took " + duration(loading) + ", and fitting " + duration(took-loading) + ".")
+	}
 
 	// The files come first, and the summary is printed even if one of them fails.
 	saved, err := f.save(result)
-	err = cmp.Or(err, f.print(c, result, saved))
+	err = cmp.Or(err, finishTrace(), f.print(c, result, saved))
 	if err == nil && ending != nil {
 		return unfinishedError{ending}
 	}
@@ -106,9 +129,33 @@ func (f *fitCommand) save(r *train.Result) (path string, err error) {
 }
 
 func (f *fitCommand) print(c *console, r *train.Result, saved string) error {
+	if saved != "" && saved != f.Out {
+		c.note("The fit did not finish, so it is saved as " + saved + " and " + f.Out + " is untouched.")
+	}
 	if f.JSON {
 		return printJSON(c, r.Summary)
 	}
-	c.print(summary(r)...)
+	var p page
+	if f.Data == nil {
+		p.section(sampleNotice)
+	}
+	p.summary(r)
+	switch {
+	case !r.Status.Finished():
+	case saved != "":
+		p.section("Saved. To use it: train predict " + shellWord(saved) + " DATA")
+	case f.Data == nil:
+		p.section("Try next")
+		p.add(strings.Split(nextSteps, "\n")...)
+	case f.Out == "":
+		p.section("The model is not saved; add --out model.json to keep it.")
+	}
+	c.print(p...)
 	return nil
 }
+
+const nextSteps = `train --target body_mass_g                      a regression, with standard errors
+train --model mlp                               a neural network
+train compare                                   a race between optimizers
+train data.csv --target COL --out model.json    your own file
+train --help                                    everything else`

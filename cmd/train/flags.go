@@ -91,10 +91,6 @@ func (f *fileFlags) over(opts datasets.Options) datasets.Options {
 	return opts
 }
 
-func (f *problemFlags) readOptions() datasets.Options {
-	return f.over(datasets.Options{Categorical: f.Categorical})
-}
-
 func (f *problemFlags) options(search searchFlags) (train.Options, error) {
 	loss, err := f.loss()
 	return train.Options{

@@ -15,15 +15,21 @@ import (
 )
 
 // commands is the grammar. A command is a struct of flags with the method
-// Run(context.Context, *console) error. [checkFlags] and [checkFiles] explain the tags
-// zero and file.
+// Run(context.Context, *console) error, and a method Help that returns its examples.
+// [checkFlags], [checkFiles] and [choices] explain the tags zero, file and suggest.
 type commands struct {
-	Fit      fitCommand      `cmd:"" default:"withargs" help:"Fit a model to a table. This is the default command."`
+	Fit      fitCommand      `cmd:"" default:"withargs" help:"Fit a model to a table, and say how good it is. This is the default command."`
 	Predict  predictCommand  `cmd:"" help:"Print a saved model's predictions as CSV."`
 	Evaluate evaluateCommand `cmd:"" help:"Measure a saved model on labelled data."`
 	Show     showCommand     `cmd:"" help:"Print a saved model's summary again."`
+	Compare  compareCommand  `cmd:"" help:"Race several optimizers or step sizes on one objective."`
 
-	Quiet bool `short:"q" help:"Print no progress and no notes."`
+	Completion completionCommand `cmd:"" help:"Print a completion script for bash, zsh or fish."`
+	Explain    helpCommand       `cmd:"" name:"help" help:"Explain a command."`
+
+	Quiet   bool        `short:"q" help:"Print no progress and no notes."`
+	Help    helpFlag    `short:"h" help:"Explain the command."`
+	Version versionFlag `help:"Print the version."`
 }
 
 const (
@@ -67,9 +73,14 @@ func run(ctx context.Context, args []string, c *console) int {
 
 func execute(ctx context.Context, args []string, c *console) error {
 	var cli commands
-	parser := kong.Must(&cli, kong.Name("train"), kong.WithHyphenPrefixedParameters(true))
+	parser := kong.Must(&cli, kong.Name("train"), kong.NoDefaultHelp(), kong.WithHyphenPrefixedParameters(true), kong.Bind(c))
+	if err := checkSpelling(parser, args); err != nil {
+		return err
+	}
 	parsed, err := parser.Parse(args)
-	if err != nil {
+	if errors.Is(err, errAnswered) {
+		return nil
+	} else if err != nil {
 		return usageError{err}
 	}
 	c.quiet = cli.Quiet
@@ -80,7 +91,7 @@ func execute(ctx context.Context, args []string, c *console) error {
 		return err
 	}
 	parsed.BindTo(ctx, (*context.Context)(nil))
-	return parsed.Run(c)
+	return parsed.Run()
 }
 
 func exitCode(ctx context.Context, err error) int {

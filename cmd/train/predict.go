@@ -18,6 +18,11 @@ type predictCommand struct {
 	fileFlags   `embed:"" group:"File"`
 }
 
+func (*predictCommand) Help() string {
+	return `train predict model.json new.csv > predictions.csv
+train predict model.json new.csv --proba --keep id`
+}
+
 func (p *predictCommand) Run(ctx context.Context, c *console) error {
 	m, err := model.Load(p.Model)
 	if err != nil {
@@ -35,7 +40,10 @@ func (p *predictCommand) Run(ctx context.Context, c *console) error {
 	}
 	var notes []string
 	var mismatches []model.Mismatch
-	text := p.header(m)
+	text, stop := p.header(m), func() {}
+	if !c.onScreen { // where the rows themselves show the progress
+		stop = c.watchReading("predicting", &opts)
+	}
 	err = datasets.Scan(ctx, opts, func(table *datasets.Table) error {
 		if notes = append(notes, table.Notes()...); table.Rows() == 0 {
 			return nil
@@ -50,6 +58,7 @@ func (p *predictCommand) Run(ctx context.Context, c *console) error {
 		text = text[:0]
 		return err
 	}, p.Data...)
+	stop()
 	if err != nil {
 		return err
 	}

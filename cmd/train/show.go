@@ -21,7 +21,9 @@ func (s *showCommand) Run(c *console) error {
 	if s.JSON {
 		return printJSON(c, result.Summary)
 	}
-	c.print(summary(result)...)
+	var p page
+	p.summary(result)
+	c.print(p...)
 	return nil
 }
 

@@ -1,0 +1,130 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/descent/descent/internal/terminal"
+	"github.com/descent/descent/train"
+)
+
+// runMarks tell the runs apart in the table and the chart.
+const runMarks = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+
+func (p *page) comparison(c *train.Comparison) {
+	reference := &c.Reference.Summary
+	p.problem(reference)
+	switch lowest := significant(c.Minimum, 7) + penaltyPhrase(reference); {
+	case reference.Status == train.NoOptimum || reference.Status == train.Infeasible:
+		p.say(capital(reference.Reason) + ".")
+	case c.MinimumGap.Known():
+		p.say("The optimum is " + lowest + ", proven to within " + bound(c.MinimumGap) + ".")
+	default:
+		p.say("The lowest objective found, " + lowest + ", stands in for the optimum.")
+	}
+
+	table := terminal.Table{Left: 3}
+	table.Add("", "optimizer", "status", "iterations", "evaluations", "time", "distance")
+	var remarks []string
+	for i, run := range c.Runs {
+		distance := fmt.Sprintf("%.1e", run.Excess)
+		if run.Excess == 0 || !run.Excess.Known() {
+			distance = significant(run.Excess, 1)
+		}
+		table.Add(runMarks[i:i+1], run.Candidate.String(), string(run.Status), integer(run.Iterations), integer(run.Evaluations),
+			duration(time.Duration(run.Seconds.Fit*float64(time.Second))), distance)
+		if remark := remarkOn(run); remark != "" {
+			remarks = append(remarks, runMarks[i:i+1]+" "+remark)
+		}
+	}
+	p.section("Runs from one start; the distance is the best objective reached, less the optimum")
+	p.add(table.Lines()...)
+	p.say(remarks...)
+}
+
+// remarkOn says what went wrong with a run, if anything did.
+func remarkOn(run train.Run) string {
+	points := run.History.Points
+	rises := 0
+	for i := 1; i < len(points); i++ {
+		if points[i].F > points[i-1].F+1e-9*math.Abs(points[i-1].F) {
+			rises++
+		}
+	}
+	switch {
+	case run.Status == train.Diverged:
+		return "diverges: its step is too large."
+	case run.Status != train.IterationLimit || run.History.Parts > 1:
+		return ""
+	case rises > 0:
+		return "overshoots: its objective goes up as well as down."
+	}
+	return "crawls: it is still going down, and needs a larger step or --max-iter."
+}
+
+// descentChart draws F − min F, or returns nil if there is no such curve to draw.
+func descentChart(c *train.Comparison) *terminal.Chart {
+	chart := &terminal.Chart{Low: math.Inf(1)}
+	for i, run := range c.Runs {
+		if run.History.Parts != 1 {
+			continue
+		}
+		curve := terminal.Curve{Mark: rune(runMarks[i])}
+		for _, point := range run.History.Points {
+			if math.IsNaN(point.F) && curve.X == nil {
+				continue // a stochastic method need not know F at its start
+			}
+			excess := point.F - float64(c.Minimum)
+			curve.X, curve.Y = append(curve.X, float64(point.Iteration)), append(curve.Y, excess)
+			if excess > 0 {
+				chart.Low = min(chart.Low, excess)
+			}
+		}
+		if curve.X != nil {
+			chart.Curves, chart.High = append(chart.Curves, curve), max(chart.High, curve.Y[0])
+		}
+	}
+	if !(chart.High > 0 && chart.High < math.MaxFloat64/100) {
+		return nil
+	}
+	// There is room above the start to see a rise, and none below for rounding errors.
+	chart.Low, chart.High = max(chart.Low, 1e-14*chart.High), 10*chart.High
+	return chart
+}
+
+type comparisonJSON struct {
+	Model      string       `json:"model"`
+	Loss       string       `json:"loss"`
+	Target     string       `json:"target"`
+	Rows       int          `json:"rows"`
+	L1         float64      `json:"l1"`
+	L2         float64      `json:"l2"`
+	Minimum    train.Number `json:"minimum"`
+	MinimumGap train.Number `json:"minimum_gap_bound"`
+	Runs       []runJSON    `json:"runs"`
+}
+
+type runJSON struct {
+	Optimizer   string       `json:"optimizer"`
+	Step        float64      `json:"step,omitempty"`
+	Status      train.Status `json:"status"`
+	Reason      string       `json:"reason"`
+	Iterations  int          `json:"iterations"`
+	Evaluations int          `json:"evaluations"`
+	Objective   train.Number `json:"objective"`
+	Distance    train.Number `json:"distance"`
+	Seconds     float64      `json:"seconds"`
+}
+
+func newComparisonJSON(c *train.Comparison) comparisonJSON {
+	r := c.Reference
+	out := comparisonJSON{r.Kind, r.Loss, r.Target, r.Rows, r.L1, r.L2, c.Minimum, c.MinimumGap, []runJSON{}}
+	for _, run := range c.Runs {
+		out.Runs = append(out.Runs, runJSON{
+			run.Candidate.Optimizer, run.Candidate.Step, run.Status, run.Reason,
+			run.Iterations, run.Evaluations, run.Objective, run.Excess, run.Seconds.Fit,
+		})
+	}
+	return out
+}

@@ -1,0 +1,122 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/terminal"
+	"github.com/descent/descent/train"
+)
+
+const (
+	mostCoefficients = 40 // that are listed whole
+	fewCoefficients  = 25 // that are listed of a longer list
+	mostOutputs      = 7  // that fit side by side
+)
+
+func (p *page) coefficients(r *train.Result) {
+	if len(r.Coefficients) == 0 {
+		return
+	}
+	p.section("Coefficients, in the file's units" + scoreMeaning(&r.Summary))
+	outputs := len(r.Coefficients[0].Values)
+	if outputs > mostOutputs {
+		p.say(fmt.Sprintf("There are %s for each of %s classes; --json lists them.", integer(len(r.Coefficients)), integer(outputs)))
+		return
+	}
+	shown, omitted := chooseCoefficients(r)
+	inferred := hasInference(r)
+
+	table, header := terminal.Table{Left: 1}, []string{"", "coefficient"}
+	if outputs > 1 {
+		header = header[:1]
+		for _, class := range r.Classes {
+			header = append(header, classHeading(class, outputs))
+		}
+	} else if inferred {
+		header = append(header, "std. error", "95% from", "to", "p-value")
+	}
+	table.Add(header...)
+	for _, j := range shown {
+		row := []string{terminal.Cut(r.Coefficients[j].Name, 40)}
+		for _, v := range r.Coefficients[j].Values {
+			row = append(row, significant(v, 5))
+		}
+		if inferred {
+			row = append(row, significant(r.StandardErrors[j].Values[0], 4),
+				significant(r.IntervalLow[j].Values[0], 4), significant(r.IntervalHigh[j].Values[0], 4), pValue(r.PValues[j].Values[0]))
+		}
+		table.Add(row...)
+	}
+	p.add(table.Lines()...)
+	p.say(omitted...)
+}
+
+func scoreMeaning(s *train.Summary) string {
+	switch {
+	case s.Loss == "logistic" && len(s.Classes) == 2:
+		return ", on the log odds of " + quoted(s.Classes[1])
+	case s.Loss == "poisson":
+		return ", on the log of the expected count"
+	}
+	return ""
+}
+
+// hasInference reports whether every coefficient has its standard error, interval and p-value.
+func hasInference(r *train.Result) bool {
+	for _, column := range []train.ByInput{r.StandardErrors, r.IntervalLow, r.IntervalHigh, r.PValues} {
+		if !slices.EqualFunc(column, r.Coefficients, func(a, b train.InputValues) bool { return len(a.Values) == 1 && len(b.Values) == 1 }) {
+			return false
+		}
+	}
+	return true
+}
+
+func pValue(p train.Number) string {
+	if p < 1e-4 {
+		return "<0.0001"
+	}
+	return share(p)
+}
+
+// chooseCoefficients returns the positions of those to list, and says what it left out.
+func chooseCoefficients(r *train.Result) (shown []int, omitted []string) {
+	spreads, long := inputSpreads(&r.Model.Schema), len(r.Coefficients) > mostCoefficients
+	effects := make([]float64, len(r.Coefficients))
+	for j, c := range r.Coefficients {
+		for _, v := range c.Values {
+			effects[j] = max(effects[j], math.Abs(float64(v)))
+		}
+		if effects[j] > 0 || !long {
+			shown = append(shown, j)
+		}
+		if effects[j] *= cmp.Or(spreads[c.Name], 1); c.Name == train.InterceptName {
+			effects[j] = math.Inf(1)
+		}
+	}
+	if zeros := len(r.Coefficients) - len(shown); zeros > 0 {
+		omitted = append(omitted, counted(zeros, "more is zero.", "more are zero."))
+	}
+	if len(shown) > mostCoefficients {
+		omitted = append([]string{fmt.Sprintf("These %d move the score most, for their columns' spread; --json lists the other %s.",
+			fewCoefficients, integer(len(shown)-fewCoefficients))}, omitted...)
+		slices.SortStableFunc(shown, func(a, b int) int { return cmp.Compare(effects[b], effects[a]) })
+		shown = slices.Sorted(slices.Values(shown[:fewCoefficients]))
+	}
+	return shown, omitted
+}
+
+// inputSpreads returns the training deviation of each number and level, by name.
+func inputSpreads(schema *datasets.Schema) map[string]float64 {
+	spreads := map[string]float64{}
+	for _, f := range schema.Features {
+		spreads[f.Name] = f.Deviation
+		for i, part := range f.Shares {
+			spreads[f.Name+"="+f.Levels[i]] = math.Sqrt(part * (1 - part))
+		}
+	}
+	return spreads
+}

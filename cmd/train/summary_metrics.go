@@ -1,0 +1,127 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/descent/descent/internal/terminal"
+	"github.com/descent/descent/train"
+)
+
+// mostConfused is the most classes whose confusion matrix is printed.
+const mostConfused = 10
+
+// measured names the rows that some metrics are of.
+type measured struct {
+	rows string
+	train.Metrics
+}
+
+type metric struct {
+	name   string
+	format func(train.Number) string
+	of     func(*train.Metrics) train.Number
+}
+
+func amount(n train.Number) string { return significant(n, 5) }
+
+func metricsFor(s *train.Summary) []metric {
+	if s.Classes == nil {
+		columns := []metric{
+			{"RMSE", amount, func(m *train.Metrics) train.Number { return m.RMSE }},
+			{"MAE", amount, func(m *train.Metrics) train.Number { return m.MAE }},
+			{"R²", share, func(m *train.Metrics) train.Number { return m.R2 }},
+			{"deviance", amount, func(m *train.Metrics) train.Number { return m.Deviance }},
+		}
+		if s.Loss == "squared" {
+			return columns[:3] // its deviance is the RMSE squared
+		}
+		return columns
+	}
+	mean := ""
+	if len(s.Classes) > 2 {
+		mean = "mean "
+	}
+	return []metric{
+		{"accuracy", share, func(m *train.Metrics) train.Number { return m.Accuracy }},
+		{"log loss", share, func(m *train.Metrics) train.Number { return m.LogLoss }},
+		{"AUC", share, func(m *train.Metrics) train.Number { return m.AUC }},
+		{mean + "precision", share, func(m *train.Metrics) train.Number { return m.Precision }},
+		{mean + "recall", share, func(m *train.Metrics) train.Number { return m.Recall }},
+		{mean + "F1", share, func(m *train.Metrics) train.Number { return m.F1 }},
+	}
+}
+
+// metrics adds a row for each set that was measured. The last of them is the fairest
+// judge, so it gets the baseline and the confusion matrix.
+func (p *page) metrics(s *train.Summary, sets []measured) {
+	sets = slices.DeleteFunc(sets, func(m measured) bool { return m.Rows == 0 })
+	if len(sets) == 0 {
+		return
+	}
+	fairest := sets[len(sets)-1]
+	columns := slices.DeleteFunc(metricsFor(s), func(c metric) bool {
+		return !slices.ContainsFunc(sets, func(m measured) bool { return c.of(&m.Metrics).Known() })
+	})
+	if fairest.Baseline != nil {
+		sets = append(sets, measured{"baseline", *fairest.Baseline})
+	}
+
+	table, header := terminal.Table{Left: 1}, []string{"", "rows"}
+	for _, c := range columns {
+		header = append(header, c.name)
+	}
+	table.Add(header...)
+	for _, m := range sets {
+		row := []string{m.rows, integer(m.Rows)}
+		for _, c := range columns {
+			row = append(row, c.format(c.of(&m.Metrics)))
+		}
+		table.Add(row...)
+	}
+	p.section("Metrics")
+	p.add(table.Lines()...)
+	p.say(fmt.Sprintf("The baseline always predicts %s, on the %s rows.", baselineAnswer(s), fairest.rows))
+	if fairest.rows == "training" {
+		p.say("Training rows flatter a model; --holdout 0.2 or --cv 5 judges it on rows it has not seen.")
+	}
+	p.confusion(fairest)
+}
+
+func baselineAnswer(s *train.Summary) string {
+	if s.Classes == nil {
+		return "the training mean"
+	}
+	return "the commonest class"
+}
+
+func (p *page) confusion(m measured) {
+	classes := len(m.Labels)
+	if classes == 0 || classes > mostConfused || len(m.Confusion) != classes {
+		return
+	}
+	table, header := terminal.Table{Left: 1}, []string{`actual \ predicted`}
+	for _, label := range m.Labels {
+		header = append(header, classHeading(label, classes))
+	}
+	table.Add(header...)
+	for actual, weights := range m.Confusion {
+		row := []string{terminal.Cut(m.Labels[actual], 24)}
+		for _, weight := range weights {
+			if whole := math.Round(weight); math.Abs(weight-whole) < 1e-6 && whole < 1e9 {
+				row = append(row, integer(int(whole)))
+			} else {
+				row = append(row, significant(train.Number(weight), 3))
+			}
+		}
+		table.Add(row...)
+	}
+	p.section("Confusion on the " + m.rows + " rows")
+	p.add(table.Lines()...)
+}
+
+// classHeading shortens a label so that a column for each class fits on the page.
+func classHeading(label string, classes int) string {
+	return terminal.Cut(label, max(8, (pageWidth-26)/classes-2))
+}

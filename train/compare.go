@@ -1,0 +1,223 @@
+package train
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/optimizers"
+)
+
+// compareMaxIter is enough to show a method's rate, and keeps one that crawls from holding up the rest.
+const compareMaxIter = 5000
+
+// ReferenceStage is the [Progress] stage of the fit that finds a comparison's optimum.
+const ReferenceStage = "reference"
+
+// A Candidate is one way to minimise: a named optimizer, perhaps with a step size, or a
+// Method of your own.
+type Candidate struct {
+	Optimizer string
+	Step      float64
+	Method    optimizers.Method
+}
+
+// String names the candidate, as in "gd, step 0.1".
+func (c Candidate) String() string {
+	name := cmp.Or(c.Optimizer, "auto")
+	if c.Method != nil {
+		name = fmt.Sprintf("%T", c.Method)
+	}
+	if c.Step != 0 {
+		name += fmt.Sprintf(", step %g", c.Step)
+	}
+	return name
+}
+
+// Candidates pairs each optimizer with each step. One that has no step size appears once.
+func Candidates(names []string, steps []float64) ([]Candidate, error) {
+	var candidates []Candidate
+	for _, name := range names {
+		if len(steps) == 0 || !stepKnob.suits(&Options{Optimizer: name}) {
+			candidates = append(candidates, Candidate{Optimizer: name})
+			continue
+		}
+		for _, step := range steps {
+			candidates = append(candidates, Candidate{Optimizer: name, Step: step})
+		}
+	}
+	if len(steps) > 0 && !slices.ContainsFunc(names, func(name string) bool { return slices.Contains(stepKnob.optimizers, name) }) {
+		return nil, optionError{stepKnob.errIgnored()}
+	}
+	return candidates, nil
+}
+
+// A Comparison holds several runs on one objective.
+type Comparison struct {
+	// Reference is the default method's fit, which describes the objective.
+	Reference *Result
+	// Minimum is the lowest F that any fit reached. MinimumGap is a proven bound on how far
+	// that is above min F, and is not known for a network.
+	Minimum, MinimumGap Number
+	Runs                []Run
+}
+
+// A Run is one candidate's fit. Its Result has no metrics.
+type Run struct {
+	Candidate Candidate
+	*Result
+	History *History
+	// Excess is how far the run's best F is above the comparison's Minimum.
+	Excess Number
+}
+
+// Compare minimises one objective with each candidate in turn, from one start. With no
+// candidates it takes the usual ones that suit the objective.
+//
+// A tuned penalty is chosen once. A setting such as Shrink goes to the candidates that have
+// it, and MaxIter is 5000 by default. The observer sees a candidate's name as the Stage.
+//
+// A run that does not finish is no error. If ctx ends, Compare returns the runs so far too.
+func Compare(ctx context.Context, table *datasets.Table, opts Options, candidates ...Candidate) (*Comparison, error) {
+	if err := opts.CheckCandidates(candidates); err != nil {
+		return nil, err
+	}
+	t, err := newTask(ctx, table, opts.reference())
+	if err != nil {
+		return nil, err
+	}
+	reference, err := t.fit(t.rows, ReferenceStage)
+	if err != nil {
+		return nil, err
+	}
+	t.describe(&reference.Summary)
+	if opts.L1.tuned || opts.L2.tuned || !opts.network() {
+		opts.L1, opts.L2 = Fixed(reference.L1), Fixed(reference.L2)
+	}
+	if len(candidates) == 0 {
+		candidates = t.usualCandidates(reference)
+	}
+
+	c := &Comparison{Reference: reference}
+	for _, candidate := range candidates {
+		if ctx.Err() != nil {
+			break
+		}
+		run, err := t.race(opts, candidate)
+		if err == nil {
+			c.Runs = append(c.Runs, run)
+		} else if ctx.Err() == nil {
+			return nil, fmt.Errorf("%s: %w", candidate, err)
+		}
+	}
+	c.measure()
+	return c, context.Cause(ctx)
+}
+
+// CheckCandidates is [Options.Check] for [Compare].
+func (o *Options) CheckCandidates(candidates []Candidate) error {
+	if o.Optimizer != "" || o.Method != nil || o.Step != 0 || o.Holdout != 0 || o.Test != nil {
+		return optionError{errors.New("a comparison takes its optimizers and steps from the candidates, and holds no rows out")}
+	}
+	if len(candidates) == 0 {
+		candidates = []Candidate{{Optimizer: "backtracking"}, {}}
+	}
+	var each []Options
+	for _, c := range candidates {
+		each = append(each, o.with(c))
+		if err := each[len(each)-1].Check(); err != nil {
+			return err
+		}
+	}
+	for _, k := range knobs {
+		if k.isSet(o) && !slices.ContainsFunc(each, func(o Options) bool { return k.suits(&o) }) {
+			return optionError{k.errIgnored()}
+		}
+	}
+	return nil
+}
+
+// with returns the options of one candidate, without the settings that it lacks.
+func (o Options) with(c Candidate) Options {
+	o.Optimizer, o.Method = c.Optimizer, c.Method
+	for _, k := range knobs {
+		if !k.suits(&o) {
+			k.clear(&o)
+		}
+	}
+	if o.Step = c.Step; !slices.Contains(stochasticNames, o.tuned()) {
+		o.MaxIter = cmp.Or(o.MaxIter, compareMaxIter)
+	}
+	return o
+}
+
+// reference returns options that find the optimum, however loose the candidates' are.
+func (o Options) reference() Options {
+	o = o.with(Candidate{})
+	o.MaxIter, o.Tol = 0, min(o.Tol, defaultTol)
+	return o
+}
+
+func (t *task) usualCandidates(reference *Result) []Candidate {
+	names := []string{"gd", "backtracking", "nesterov", "lbfgs", "newton"}
+	switch {
+	case t.loss.Traits().Kinked && !t.opts.network():
+		names = []string{"subgradient", "sgd", "adagrad", "auto"}
+	case t.opts.network():
+		names = stochasticNames
+	case reference.L1 > 0 || t.opts.Constraints != nil:
+		names = []string{"gd", "backtracking", "nesterov", "auto"}
+	case reference.Loss == "squared":
+		names[len(names)-1] = "exact"
+	}
+	candidates := make([]Candidate, len(names))
+	for i, name := range names {
+		candidates[i].Optimizer = name
+	}
+	return candidates
+}
+
+// race runs one candidate.
+func (t task) race(opts Options, c Candidate) (Run, error) {
+	history, name := NewHistory(), c.String()
+	t.opts = opts.with(c)
+	t.opts.Observer = func(p Progress) error {
+		if err := history.Observe(p); err != nil || opts.Observer == nil {
+			return err
+		}
+		p.Stage = name
+		return opts.Observer(p)
+	}
+	result, err := t.fit(t.rows, "")
+	if err != nil {
+		return Run{}, err
+	}
+	t.describe(&result.Summary)
+	result.Seconds = &Seconds{Fit: history.Last().Elapsed.Seconds()}
+	return Run{Candidate: c, Result: result, History: history}, result.record()
+}
+
+// measure finds the minimum, and each run's distance from it.
+func (c *Comparison) measure() {
+	lowest, floor := math.Inf(1), math.Inf(-1)
+	see := func(r *Result) {
+		if r.Objective.Known() && r.Status != Infeasible {
+			lowest = min(lowest, float64(r.Objective))
+		}
+		if bound := r.Objective - r.GapBound; bound.Known() {
+			floor = max(floor, float64(bound))
+		}
+	}
+	see(c.Reference)
+	for _, run := range c.Runs {
+		see(run.Result)
+	}
+	c.Minimum, c.MinimumGap = Number(lowest), Number(max(0, lowest-floor))
+	for i := range c.Runs {
+		c.Runs[i].Excess = c.Runs[i].Objective - c.Minimum
+	}
+}
