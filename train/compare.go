@@ -73,6 +73,8 @@ type Run struct {
 	History *History
 	// Excess is how far the run's best F is above the comparison's Minimum.
 	Excess Number
+	// Reversals counts the steps that turned back against the one before, as they do after overshooting.
+	Reversals int
 }
 
 // Compare minimises one objective with each candidate in turn, from one start. With no
@@ -184,8 +186,10 @@ func (t *task) usualCandidates(reference *Result) []Candidate {
 // race runs one candidate.
 func (t task) race(opts Options, c Candidate) (Run, error) {
 	history, name := NewHistory(), c.String()
+	var turns turnCounter
 	t.opts = opts.with(c)
 	t.opts.Observer = func(p Progress) error {
+		turns.see(p.Record)
 		if err := history.Observe(p); err != nil || opts.Observer == nil {
 			return err
 		}
@@ -198,25 +202,47 @@ func (t task) race(opts Options, c Candidate) (Run, error) {
 	}
 	t.describe(&result.Summary)
 	result.Seconds = &Seconds{Fit: history.Last().Elapsed.Seconds()}
-	return Run{Candidate: c, Result: result, History: history}, result.record()
+	return Run{Candidate: c, Result: result, History: history, Reversals: turns.reversals}, result.record()
+}
+
+// A turnCounter counts the moves that are at an obtuse angle to the move before.
+type turnCounter struct {
+	at, move  []float64
+	reversals int
+}
+
+func (c *turnCounter) see(r optimizers.Record) {
+	if r.Iteration == 0 || len(r.X) != len(c.at) {
+		c.at, c.move = slices.Clone(r.X), make([]float64, len(r.X))
+		return
+	}
+	product := 0.0
+	for i, x := range r.X {
+		move := x - c.at[i]
+		product += move * c.move[i]
+		c.at[i], c.move[i] = x, move
+	}
+	if product < 0 {
+		c.reversals++
+	}
 }
 
 // measure finds the minimum, and each run's distance from it.
 func (c *Comparison) measure() {
-	lowest, floor := math.Inf(1), math.Inf(-1)
+	lowest, gap := math.Inf(1), math.Inf(1)
 	see := func(r *Result) {
-		if r.Objective.Known() && r.Status != Infeasible {
-			lowest = min(lowest, float64(r.Objective))
+		if !r.Objective.Known() || r.Status == Infeasible {
+			return
 		}
-		if bound := r.Objective - r.GapBound; bound.Known() {
-			floor = max(floor, float64(bound))
+		if lowest = min(lowest, float64(r.Objective)); r.GapBound.Known() {
+			gap = min(gap, float64(r.GapBound))
 		}
 	}
 	see(c.Reference)
 	for _, run := range c.Runs {
 		see(run.Result)
 	}
-	c.Minimum, c.MinimumGap = Number(lowest), Number(max(0, lowest-floor))
+	c.Minimum, c.MinimumGap = Number(lowest), Number(gap)
 	for i := range c.Runs {
 		c.Runs[i].Excess = c.Runs[i].Objective - c.Minimum
 	}

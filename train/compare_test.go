@@ -56,6 +56,8 @@ func TestCompareFollowsTheKnownRate(t *testing.T) {
 		assert.InEpsilon(t, (start-minimum)*math.Pow(rate, 10), float64(run.Excess), 1e-8)
 		assert.InEpsilon(t, 6.25, run.History.Points[0].GradientNorm, 1e-12)
 	}
+	assert.Equal(t, 0, c.Runs[0].Reversals)
+	assert.Equal(t, 9, c.Runs[1].Reversals)
 	assert.Equal(t, train.Converged, c.Runs[2].Status)
 }
 

@@ -19,7 +19,7 @@ func (p *page) comparison(c *train.Comparison) {
 	case reference.Status == train.NoOptimum || reference.Status == train.Infeasible:
 		p.say(capital(reference.Reason) + ".")
 	case c.MinimumGap.Known():
-		p.say("The optimum is " + lowest + ", proven to within " + bound(c.MinimumGap) + ".")
+		p.say("The optimum is " + lowest + proofPhrase(c.MinimumGap) + ".")
 	default:
 		p.say("The lowest objective found, " + lowest + ", stands in for the optimum.")
 	}
@@ -43,24 +43,18 @@ func (p *page) comparison(c *train.Comparison) {
 	p.say(remarks...)
 }
 
-// remarkOn says what went wrong with a run, if anything did.
+// remarkOn says what went wrong with a run, if anything did. Only plain descent is
+// faulted for turning back, which other methods do by design.
 func remarkOn(run train.Run) string {
-	points := run.History.Points
-	rises := 0
-	for i := 1; i < len(points); i++ {
-		if points[i].F > points[i-1].F+1e-9*math.Abs(points[i-1].F) {
-			rises++
-		}
-	}
 	switch {
 	case run.Status == train.Diverged:
 		return "diverges: its step is too large."
-	case run.Status != train.IterationLimit || run.History.Parts > 1:
-		return ""
-	case rises > 0:
-		return "overshoots: its objective goes up as well as down."
+	case run.Candidate.Optimizer == "gd" && run.Reversals > 0:
+		return "overshoots: " + counted(run.Reversals, "step turns", "steps turn") + " back against the one before."
+	case run.Status == train.IterationLimit:
+		return "crawls: it was still on its way at --max-iter."
 	}
-	return "crawls: it is still going down, and needs a larger step or --max-iter."
+	return ""
 }
 
 // descentChart draws F − min F, or returns nil if there is no such curve to draw.

@@ -6,6 +6,8 @@ import (
 	"reflect"
 
 	"github.com/descent/descent/datasets"
+	_ "github.com/descent/descent/datasets/parquet" // registers its format
+	_ "github.com/descent/descent/datasets/xlsx"    // registers its format
 )
 
 const sampleNotice = "No file was named, so this is the built-in sample: the Palmer penguins."

@@ -14,7 +14,7 @@ func (p *page) summary(r *train.Result) {
 	p.ending(&r.Summary)
 	p.metrics(&r.Summary, []measured{
 		{"training", r.Metrics.Train},
-		{fmt.Sprintf("cross-validated (%d folds)", r.Folds), r.Metrics.CV},
+		{"cross-validated", r.Metrics.CV},
 		{"held-out", r.Metrics.Holdout},
 		{"test", r.Metrics.Test},
 	})
@@ -92,14 +92,7 @@ func (p *page) ending(s *train.Summary) {
 		p.say("That took " + work + ".")
 	}
 	if s.Objective.Known() && s.Status != train.Infeasible {
-		sentence := "The objective is " + significant(s.Objective, 7) + penaltyPhrase(s)
-		switch {
-		case s.GapBound == 0:
-			sentence += ", proven to be the best possible"
-		case s.GapBound.Known():
-			sentence += ", proven to be within " + bound(s.GapBound) + " of the best possible"
-		}
-		p.say(sentence + ".")
+		p.say("The objective is " + significant(s.Objective, 7) + penaltyPhrase(s) + proofPhrase(s.GapBound) + ".")
 	}
 	if remedy, ok := remedies[s.Status]; ok {
 		p.say(remedy)
@@ -118,4 +111,14 @@ func penaltyPhrase(s *train.Summary) string {
 		return " with no penalty"
 	}
 	return " with " + strings.Join(terms, " and ")
+}
+
+func proofPhrase(gap train.Number) string {
+	switch {
+	case !gap.Known():
+		return ""
+	case gap == 0:
+		return ", proven to be the best possible"
+	}
+	return ", proven to be within " + bound(gap) + " of the best possible"
 }

@@ -83,6 +83,9 @@ func (p *page) metrics(s *train.Summary, sets []measured) {
 	p.section("Metrics")
 	p.add(table.Lines()...)
 	p.say(fmt.Sprintf("The baseline always predicts %s, on the %s rows.", baselineAnswer(s), fairest.rows))
+	if slices.ContainsFunc(sets, func(m measured) bool { return m.rows == "cross-validated" }) {
+		p.say(fmt.Sprintf("Cross-validation predicts each of %d folds with a fit to the others.", s.Folds))
+	}
 	if fairest.rows == "training" {
 		p.say("Training rows flatter a model; --holdout 0.2 or --cv 5 judges it on rows it has not seen.")
 	}
