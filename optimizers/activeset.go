@@ -107,7 +107,7 @@ func (s *activeSet) enforce(p *row) error {
 		excess, toHold := max(sign*s.excess(p), 0), math.Inf(1)
 		if free > 1e-12 {
 			toHold = excess / (free * free)
-		} else if excess <= 1e-12*s.magnitude(p)*(1+kernel.MaxAbs(shares)) {
+		} else if excess <= (1e-12*s.magnitude(p)+64*epsilon*norm2(s.reach))*(1+norm2(shares)) {
 			p.redundant = true
 			return nil
 		}

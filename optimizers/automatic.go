@@ -172,7 +172,7 @@ func (c *carefulStepper) seek(at *Point, dir []float64, steps ...float64) error 
 		if err := c.run.EvaluateValue(c.below); err != nil {
 			return err
 		}
-		if at.F()-c.below.F() > flat*math.Abs(at.F()) {
+		if at.F()-c.below.F() > flat*max(math.Abs(at.F()), 1e-14*math.Abs(c.run.startF)) {
 			err := c.run.addGradient(c.below)
 			c.found = err == nil && c.below.finite()
 			return err

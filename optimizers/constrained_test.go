@@ -181,3 +181,30 @@ func TestAnUnboundedConstrainedProblemDiverges(t *testing.T) {
 	_, err := opt.Minimize(t.Context(), p, zeros(2), opt.Options{})
 	assert.ErrorIs(t, err, opt.ErrDiverged)
 }
+
+// Many rows pass through one corner, which is often the only feasible point.
+func TestDegenerateCornersAreFeasible(t *testing.T) {
+	for seed := range uint64(1100) {
+		rng := seeded(seed)
+		n := 2 + rng.IntN(8)
+		small := func() []float64 {
+			v := zeros(n)
+			for i := range v {
+				v[i] = float64(rng.IntN(3) - 1)
+			}
+			return v
+		}
+		var set opt.Polytope
+		corner := small()
+		for range 1 + rng.IntN(5*n) {
+			if a := small(); rng.IntN(8) == 0 {
+				set.AEq, set.BEq = append(set.AEq, a), append(set.BEq, dot(a, corner))
+			} else {
+				set.A, set.B = append(set.A, a), append(set.B, dot(a, corner))
+			}
+		}
+		p := distanceTo(gaussian(rng, n)...)
+		p.Set, p.Prox = set, opt.L1{Lambda: float64(seed%2) / 2}
+		requireOptimal(t, p, solve(t, p, zeros(n), opt.Options{}).X)
+	}
+}

@@ -19,6 +19,16 @@ func typicalSizes(x0 []float64) scales {
 
 func (s scales) of(i int, x float64) float64 { return max(math.Abs(x), s[i]) }
 
+// near reports whether every coordinate of b is within a share of its size from a.
+func (s scales) near(a, b []float64, share float64) bool {
+	for i, x := range a {
+		if math.Abs(x-b[i]) > share*s.of(i, x) {
+			return false
+		}
+	}
+	return true
+}
+
 // A differencer finds gradients from values.
 type differencer struct {
 	f       func(x []float64) (float64, error)

@@ -218,3 +218,30 @@ func TestBadSettingsAreRefusedUpFront(t *testing.T) {
 		assert.Equal(t, opt.Failed, res.Status, want)
 	}
 }
+
+// detour is gradient descent that is thrown far back once.
+type detour struct{}
+
+func (detour) Start(run *opt.Run) (opt.Stepper, error) {
+	return opt.StepFunc(func(at *opt.Point) (float64, error) {
+		if at.X[0] -= 0.1 * at.Grad[0]; run.Iteration() == 50 {
+			at.X[0] = 0.9
+		}
+		return 0.1, run.Evaluate(at)
+	}), nil
+}
+
+func TestTheWayBackFromAnExcursionIsNoStall(t *testing.T) {
+	assert.InDelta(t, 0, solve(t, distanceTo(0), []float64{1}, opt.Options{Method: detour{}}).X[0], 1e-8)
+}
+
+func TestFMayCancelToZero(t *testing.T) {
+	b := newBowl(3, 10, 0.01, 10).problem()
+	p := opt.Problem{Grad: b.Grad, Func: func(x []float64) float64 {
+		ripple := 1 + math.Sin(1e9*dot(x, x)) // makes the rounding differ from point to point
+		return b.Func(x) + ripple + 1 - ripple - 1
+	}}
+	searching.each(t, func(t *testing.T, m opt.Method) {
+		assert.Less(t, norm(gradientOf(b, solve(t, p, zeros(10), opt.Options{Method: m, Tol: 1e-12, MaxIter: 1e5}).X)), 1e-11)
+	})
+}

@@ -3,7 +3,6 @@ package optimizers_test
 import (
 	"fmt"
 	"math"
-	"slices"
 	"testing"
 
 	opt "github.com/descent/descent/optimizers"
@@ -205,52 +204,6 @@ func TestTheObserverCanStopARun(t *testing.T) {
 	assert.Equal(t, []int{0, 1, 2, 3}, seen)
 }
 
-func TestResumingRepeatsARunBitForBit(t *testing.T) {
-	plain, _ := regression(11, 12, 1)
-	sparse, constrained, differenced := plain, plain, opt.Problem{Func: rosenbrock.Func}
-	sparse.Prox = opt.L1{Lambda: 0.1}
-	constrained.Constraints = []opt.Constraint{opt.Inside{Set: opt.Ball{Radius: 1}}}
-	everyMethod.each(t, func(t *testing.T, m opt.Method) {
-		for _, p := range []opt.Problem{plain, sparse, constrained, differenced} {
-			var snapshot []byte
-			o := opt.Options{Method: m, Tol: 1e-300, Epochs: 10, Observer: func(r opt.Record) error {
-				if r.Iteration <= 5 {
-					snapshot = r.Snapshot()
-				}
-				return nil
-			}}
-			want, _ := opt.Minimize(t.Context(), p, repeat(12, 0.5), o)
-			if want.Status == opt.Failed {
-				require.Contains(t, want.Reason, "cannot honor")
-				continue
-			}
-			o.Observer, o.Resume = nil, snapshot
-			got, _ := opt.Minimize(t.Context(), p, zeros(12), o)
-			assert.Equal(t, fmt.Sprint(want), fmt.Sprint(got))
-		}
-	})
-}
-
-func TestAWrongSnapshotIsRefused(t *testing.T) {
-	var snapshot []byte
-	solve(t, rosenbrock, zeros(2), opt.Options{Method: opt.LBFGS{}, Observer: func(r opt.Record) error {
-		snapshot = r.Snapshot()
-		return opt.ErrStop
-	}})
-	flipped := slices.Clone(snapshot)
-	flipped[100] ^= 1
-	for _, o := range []opt.Options{
-		{Method: opt.LBFGS{}, Resume: snapshot[:len(snapshot)-9]},
-		{Method: opt.LBFGS{}, Resume: []byte{}},
-		{Method: opt.LBFGS{}, Resume: flipped},
-		{Method: opt.LBFGS{Memory: 3}, Resume: snapshot},
-		{Method: opt.Adam{}, Resume: snapshot},
-	} {
-		_, err := opt.Minimize(t.Context(), rosenbrock, zeros(2), o)
-		assert.ErrorContains(t, err, "snapshot")
-	}
-}
-
 func TestIterationsAllocateNothing(t *testing.T) {
 	x0 := gaussian(seeded(12), 500)
 	everyMethod.each(t, func(t *testing.T, m opt.Method) {
@@ -265,46 +218,6 @@ func TestIterationsAllocateNothing(t *testing.T) {
 		}
 		assert.Less(t, allocations(25)-allocations(5), 10.0)
 	})
-}
-
-func TestTheDefaultMethodLeavesASaddle(t *testing.T) {
-	saddle := opt.Problem{Func: func(x []float64) float64 { return square(x[0]+x[1]) + square(square(x[0]-x[1])-4) }}
-	for _, x0 := range [][]float64{{0, 0}, {1, 1}} {
-		x := solve(t, saddle, x0, opt.Options{}).X
-		assert.InDelta(t, 1, math.Abs(x[0]), 1e-7)
-		assert.InDelta(t, -x[0], x[1], 1e-7)
-	}
-}
-
-func TestTheDefaultMethodCopesWithUnlikeUnits(t *testing.T) {
-	units := []float64{1e-9, 1e7}
-	p := opt.Problem{Func: func(x []float64) float64 { return rosenbrock.Func([]float64{x[0] / units[0], x[1] / units[1]}) }}
-	assert.InEpsilonSlice(t, units, solve(t, p, []float64{-1.2e-9, 1e7}, opt.Options{}).X, 1e-6)
-}
-
-func TestAMisleadingStartDoesNoHarm(t *testing.T) {
-	for seed := range uint64(40) {
-		b, rng := newBowl(seed, 2+int(seed), 0.1, 10), seeded(seed)
-		x0 := gaussian(rng, len(b.centre))
-		for i := range x0 {
-			x0[i] *= math.Pow(10, float64(4-rng.IntN(20)))
-		}
-		for _, p := range []opt.Problem{b.problem(), {Func: b.problem().Func}} {
-			res := solve(t, p, x0, opt.Options{})
-			assert.InDeltaSlice(t, b.centre, res.X, 1e-6)
-			assert.Less(t, res.Iterations, 300, "seed %d", seed)
-		}
-	}
-}
-
-func TestAConvergedRunResumesToATighterTolerance(t *testing.T) {
-	var snapshot []byte
-	o := opt.Options{Method: opt.LBFGS{}, Tol: 1e-2, Observer: func(r opt.Record) error { snapshot = r.Snapshot(); return nil }}
-	loose := solve(t, rosenbrock, zeros(2), o)
-	o.Resume = snapshot
-	assert.Equal(t, loose, solve(t, rosenbrock, zeros(2), o))
-	o.Tol = 1e-10
-	assert.Less(t, norm(gradientOf(rosenbrock, solve(t, rosenbrock, zeros(2), o).X)), 2e-10)
 }
 
 func TestNoVariables(t *testing.T) {

@@ -47,8 +47,7 @@ func (n *nesterov) Step(at *Point) (float64, error) {
 		n.line.Guess = firstStep(at, at.Grad)
 	}
 	err := n.stepAhead(at)
-	rose := err == nil && !n.settings.NoRestart && n.line.to.F()-at.F() > flat*math.Abs(at.F())
-	if n.momentum > 0 && (rose || errors.Is(err, errNoStep)) {
+	if n.momentum > 0 && (errors.Is(err, errNoStep) || err == nil && n.overshot(at)) {
 		n.restart()
 		err = n.stepAhead(at)
 	}
@@ -66,6 +65,12 @@ func (n *nesterov) Step(at *Point) (float64, error) {
 }
 
 func (n *nesterov) restart() { n.t, n.momentum = 1, 0 }
+
+// overshot reports whether the momentum has raised F by more than rounding could.
+func (n *nesterov) overshot(at *Point) bool {
+	rise := n.line.to.F() - at.F()
+	return !n.settings.NoRestart && rise > flat*math.Abs(at.F()) && !n.line.mayCancel(rise)
+}
 
 // stepAhead takes a gradient step from where the momentum leads.
 func (n *nesterov) stepAhead(at *Point) error {

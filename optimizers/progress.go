@@ -23,7 +23,7 @@ type progress struct {
 	scale                    float64 // the size of F near the start
 	lowF, lowResidual, lastF float64
 	idle                     int    // iterations since F or the residual reached a new low
-	rising                   int    // iterations in a row on which F rose
+	rising, falling          int    // iterations in a row on which F did so
 	anchor                   *Point // early in the idle spell, with the slope as its Grad
 }
 
@@ -37,11 +37,15 @@ func (p *progress) note(it *iterate) {
 	if it.F() < p.lowF || it.residual < p.lowResidual {
 		p.idle = 0
 	}
-	p.rising++
-	if it.F() <= p.lastF {
-		p.rising = 0
-	}
+	p.rising, p.falling = streak(p.rising, it.F() > p.lastF), streak(p.falling, it.F() < p.lastF)
 	p.lowF, p.lowResidual, p.lastF = min(p.lowF, it.F()), min(p.lowResidual, it.residual), it.F()
+}
+
+func streak(length int, holds bool) int {
+	if holds {
+		return length + 1
+	}
+	return 0
 }
 
 func (p *progress) bottomless(f float64) bool { return p.scale > 0 && f < -abyss*p.scale }
@@ -73,6 +77,9 @@ func (d *driver) stuck() error {
 		p.anchor.set(&d.at.Point)
 		copy(p.anchor.Grad, slope)
 		return nil
+	}
+	if p.falling >= minPatience/2 {
+		return nil // on its way back from an excursion
 	}
 	if p.fellUnseen(&d.at.Point, slope) {
 		p.idle = 0

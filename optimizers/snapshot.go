@@ -101,7 +101,7 @@ func (d *driver) restore(snapshot []byte) (err error) {
 
 func (d *driver) state(s *State) {
 	p := &d.progress
-	s.Ints(&d.iteration, &d.evaluations, &d.gradients, &p.idle, &p.rising)
+	s.Ints(&d.iteration, &d.evaluations, &d.gradients, &p.idle, &p.rising, &p.falling)
 	s.Floats(&d.startF, &d.startSlope, &d.tol, &p.scale, &p.lowF, &p.lowResidual, &p.lastF)
 	s.point(p.anchor)
 	for _, it := range []*iterate{&d.at, &d.best} {

@@ -114,9 +114,9 @@ func (d *driver) improved() bool {
 	if max(at.unmet, best.unmet) > d.options.ConstraintTol {
 		return at.unmet <= best.unmet
 	}
-	rise, noise := at.F()-best.F(), flat*math.Abs(best.F())
-	if d.multipliers != nil && math.Abs(rise) <= 1e-6*math.Abs(best.F()) {
+	rise, size := at.F()-best.F(), math.Abs(best.F())
+	if d.multipliers != nil && math.Abs(rise) <= 1e-6*size {
 		return at.unmet <= best.unmet || at.residual <= best.residual // a tolerated violation moves F too
 	}
-	return rise <= 0 || rise <= noise && at.residual < best.residual
+	return rise <= 0 || at.residual < best.residual && (rise <= flat*size || d.typical.near(at.X, best.X, 1e-8))
 }

@@ -48,10 +48,8 @@ func (d *driver) withinTol() (bool, error) {
 	if within := !d.gapDecides() && d.at.residual <= d.tol; !within || !d.selfScaling() {
 		return within, nil
 	}
-	for i, x := range d.at.X {
-		if d.at.residual > 0 && math.Abs(x-d.best.X[i]) > settledMove*d.typical.of(i, x) {
-			return false, nil
-		}
+	if d.at.residual > 0 && !d.typical.near(d.at.X, d.best.X, settledMove) {
+		return false, nil
 	}
 	ratio, err := d.backwardError(&d.at)
 	if err != nil {

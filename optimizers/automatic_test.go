@@ -1,0 +1,39 @@
+package optimizers_test
+
+import (
+	"math"
+	"testing"
+
+	opt "github.com/descent/descent/optimizers"
+	"github.com/stretchr/testify/assert"
+)
+
+func TestTheDefaultMethodLeavesASaddle(t *testing.T) {
+	saddle := opt.Problem{Func: func(x []float64) float64 { return square(x[0]+x[1]) + square(square(x[0]-x[1])-4) }}
+	for _, x0 := range [][]float64{{0, 0}, {1, 1}} {
+		x := solve(t, saddle, x0, opt.Options{}).X
+		assert.InDelta(t, 1, math.Abs(x[0]), 1e-7)
+		assert.InDelta(t, -x[0], x[1], 1e-7)
+	}
+}
+
+func TestTheDefaultMethodCopesWithUnlikeUnits(t *testing.T) {
+	units := []float64{1e-9, 1e7}
+	p := opt.Problem{Func: func(x []float64) float64 { return rosenbrock.Func([]float64{x[0] / units[0], x[1] / units[1]}) }}
+	assert.InEpsilonSlice(t, units, solve(t, p, []float64{-1.2e-9, 1e7}, opt.Options{}).X, 1e-6)
+}
+
+func TestAMisleadingStartDoesNoHarm(t *testing.T) {
+	for seed := range uint64(40) {
+		b, rng := newBowl(seed, 2+int(seed), 0.1, 10), seeded(seed)
+		x0 := gaussian(rng, len(b.centre))
+		for i := range x0 {
+			x0[i] *= math.Pow(10, float64(4-rng.IntN(20)))
+		}
+		for _, p := range []opt.Problem{b.problem(), {Func: b.problem().Func}} {
+			res := solve(t, p, x0, opt.Options{})
+			assert.InDeltaSlice(t, b.centre, res.X, 1e-6)
+			assert.Less(t, res.Iterations, 300, "seed %d", seed)
+		}
+	}
+}
