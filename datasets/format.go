@@ -26,6 +26,7 @@ type Contents struct {
 	// Names are those of the columns, if CSV is nil.
 	Names []string
 	// Next returns the next batch of rows, a Series for each name, and at the end io.EOF.
+	// It may reuse the memory of the batch before.
 	Next func() ([]Series, error)
 
 	// Notes says what was left out.
@@ -96,7 +97,7 @@ func (s *source) openFormat(format *Format, in *input, p *plan) error {
 	}
 	b := &batches{contents: contents}
 	s.chunker, s.width, s.decimal = b, len(contents.Names), decimalMark{mark: '.', settled: true}
-	if b.ahead, err = contents.Next(); err == io.EOF {
+	if err = b.fetch(); err == io.EOF {
 		return errors.New("the file has no rows")
 	}
 	s.sample.series = b.ahead
@@ -109,9 +110,25 @@ type batches struct {
 	ahead    []Series // the next batch, fetched early to know the last one
 }
 
-func (b *batches) next(g *grid) (err error) {
-	g.series = b.ahead
-	b.ahead, err = b.contents.Next()
+// fetch copies the next batch into the memory of ahead.
+func (b *batches) fetch() error {
+	batch, err := b.contents.Next()
+	if err != nil {
+		return err
+	}
+	if len(b.ahead) != len(batch) {
+		b.ahead = make([]Series, len(batch))
+	}
+	for i, s := range batch {
+		to := &b.ahead[i]
+		*to = Series{s.name, s.kind, append(to.numbers[:0], s.numbers...), append(to.texts[:0], s.texts...)}
+	}
+	return nil
+}
+
+func (b *batches) next(g *grid) error {
+	g.series, b.ahead = b.ahead, g.series
+	err := b.fetch()
 	if g.last = err == io.EOF; g.last {
 		return nil
 	}

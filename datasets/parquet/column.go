@@ -26,9 +26,13 @@ type column struct {
 	number func(parquet.Value) float64
 	isDate bool // number gives days since 1970
 	text   func(parquet.Value) string
+
+	buffer  [128]parquet.Value
+	numbers []float64
+	texts   []string
 }
 
-func newColumn(name string, leaf parquet.LeafColumn) *column {
+func newColumn(name string, leaf parquet.LeafColumn, element *format.SchemaElement) *column {
 	c := &column{name: name, index: leaf.ColumnIndex}
 	physical := leaf.Node.Type().Kind()
 	switch physical {
@@ -49,6 +53,8 @@ func newColumn(name string, leaf parquet.LeafColumn) *column {
 	}
 	if logical := leaf.Node.Type().LogicalType(); logical != nil {
 		c.interpret(logical.Value, physical)
+	} else { // the library drops a type that it does not know, such as FLOAT16
+		c.interpret(element.LogicalType.Value, physical)
 	}
 	return c
 }
@@ -130,20 +136,19 @@ func (c *column) begin(group parquet.RowGroup) {
 	c.values = parquet.NewColumnChunkValueReader(group.ColumnChunks()[c.index])
 }
 
-func (c *column) read(rows int) (datasets.Series, error) {
+func (c *column) read(rows int) (s datasets.Series, err error) {
 	if c.number == nil {
-		texts, err := readCells(c, rows, c.text, "")
-		return datasets.Texts(c.name, texts), err
+		c.texts, err = readCells(c, c.texts[:0], rows, c.text, "")
+		return datasets.Texts(c.name, c.texts), err
 	}
-	numbers, err := readCells(c, rows, c.number, math.NaN())
-	if c.isDate {
-		return datasets.Dates(c.name, numbers), err
+	if c.numbers, err = readCells(c, c.numbers[:0], rows, c.number, math.NaN()); c.isDate {
+		return datasets.Dates(c.name, c.numbers), err
 	}
-	return datasets.Numbers(c.name, numbers), err
+	return datasets.Numbers(c.name, c.numbers), err
 }
 
-func readCells[T float64 | string](c *column, rows int, convert func(parquet.Value) T, null T) ([]T, error) {
-	cells, values := make([]T, 0, rows), make([]parquet.Value, min(rows, 256))
+func readCells[T float64 | string](c *column, cells []T, rows int, convert func(parquet.Value) T, null T) ([]T, error) {
+	values := c.buffer[:]
 	for len(cells) < rows {
 		n, err := c.values.ReadValues(values[:min(len(values), rows-len(cells))])
 		for _, v := range values[:n] {

@@ -11,10 +11,12 @@ import (
 	"fmt"
 	"io"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/descent/descent/datasets"
 )
@@ -35,15 +37,16 @@ func open(file io.ReaderAt, size int64) (contents datasets.Contents, err error) 
 		return contents, err
 	}
 	r := &reader{groups: f.RowGroups()}
+	leaves := slices.DeleteFunc(slices.Clone(f.Metadata().Schema), func(e format.SchemaElement) bool { return !e.Type.Valid })
 	for _, path := range f.Schema().Columns() {
 		leaf, _ := f.Schema().Lookup(path...)
 		switch name := strings.Join(path, "."); {
 		case strings.HasPrefix(name, "__index_level_"): // pandas' row labels
 		case leaf.MaxRepetitionLevel > 0:
-			contents.Notes = append(contents.Notes, fmt.Sprintf("the lists in %q left out", name))
+			contents.Notes = append(contents.Notes, fmt.Sprintf("the lists in %q left out", path[0]))
 		default:
 			contents.Names = append(contents.Names, name)
-			r.columns = append(r.columns, newColumn(name, leaf))
+			r.columns = append(r.columns, newColumn(name, leaf, &leaves[leaf.ColumnIndex]))
 		}
 	}
 	contents.Next = r.next
