@@ -14,7 +14,8 @@ type Matrix struct {
 	rows     Rows
 	layout   *layout
 	tileRows int
-	blocks   []int // the blocks of a sample; nil for all
+	blocks   []int   // the blocks of a sample; nil for all
+	window   *window // holds the rows of a minibatch in place of the table
 	*workspace
 
 	// Count is the number of rows with a positive weight on all machines, and Weight
@@ -90,13 +91,7 @@ func (m *Matrix) Sample(every int) (*Matrix, error) {
 func (m *Matrix) weigh() error {
 	var sums [4]float64
 	err := m.sum(sums[:], 4, false, func(t *Tile, sums []float64) {
-		count := 0
-		for _, w := range t.Weight {
-			if w > 0 {
-				count++
-			}
-		}
-		sums[0] += float64(count)
+		sums[0] += float64(countPositive(t.Weight))
 		sums[1] += kernel.Sum(t.Weight)
 		sums[2] += float64(t.Rows)
 		if m.layout.hasSparse {

@@ -43,7 +43,7 @@ type Rows struct {
 	Weight      *datasets.Column
 	WeightScale float64
 
-	// Offset is added to each score.
+	// Offset, divided by TargetScale too, is added to each score.
 	Offset *datasets.Column
 }
 

@@ -103,22 +103,29 @@ func (w *workspace) runGroup(worker, task int) {
 	if w.errs[worker] == nil {
 		w.errs[worker] = m.rows.Context.Err()
 	}
-	if w.tiles[worker] == nil {
-		w.tiles[worker] = newTile(m.layout, worker, m.tileRows)
-	}
-	t, sums := w.tiles[worker], w.buffer(group)
+	t, sums := m.tile(worker), w.buffer(group)
 	clear(sums)
 	end := min((group+1)*p.groupSize, p.tiles)
 	for i := group * p.groupSize; i < end && w.errs[worker] == nil; i++ {
-		if err := t.load(&m.rows, m.firstRow(i), p.withInputs); err != nil {
+		if m.window != nil {
+			m.window.gather(t, i)
+		} else if err := t.load(&m.rows, m.firstRow(i), p.withInputs); err != nil {
 			w.errs[worker] = err
 			return
 		}
-		if t.Last, t.ahead = i == end-1, nil; !t.Last && m.tileRows == m.rows.Table.BlockRows() {
+		if t.Last, t.ahead = i == end-1, nil; !t.Last && m.window == nil && m.tileRows == m.rows.Table.BlockRows() {
 			t.ahead, _ = m.rows.Table.Memory(m.firstRow(i+1) / m.tileRows)
 		}
 		p.add(t, sums)
 	}
+}
+
+// tile returns a worker's tile.
+func (m *Matrix) tile(worker int) *Tile {
+	if m.tiles[worker] == nil {
+		m.tiles[worker] = newTile(m.layout, worker, m.tileRows)
+	}
+	return m.tiles[worker]
 }
 
 func (w *workspace) takeError() error {
@@ -132,6 +139,9 @@ func (w *workspace) takeError() error {
 }
 
 func (m *Matrix) tileCount() int {
+	if m.window != nil {
+		return m.window.tiles()
+	}
 	table := m.rows.Table
 	if m.blocks == nil {
 		return ceilDiv(table.Rows(), m.tileRows)

@@ -100,8 +100,7 @@ func (t *Tile) load(r *Rows, first int, withInputs bool) error {
 		t.block, t.blockIndex = block, i
 	}
 	t.start = first % blockRows
-	t.First, t.Rows = first, min(t.capacity, t.block.Rows-t.start)
-	t.used, t.usedScores, t.hasEncoded, t.hasEntries = 0, 0, false, false
+	t.reset(first, min(t.capacity, t.block.Rows-t.start))
 	if withInputs {
 		t.loadInputs()
 	}
@@ -110,8 +109,24 @@ func (t *Tile) load(r *Rows, first int, withInputs bool) error {
 	t.Offset = nil
 	if r.Offset != nil {
 		t.Offset, _ = t.filled(r.Offset, 0, false)
+		t.Offset = t.inTargetUnits(r, t.Offset, 0)
 	}
 	return nil
+}
+
+// reset forgets the last tile.
+func (t *Tile) reset(first, rows int) {
+	t.First, t.Rows = first, rows
+	t.used, t.usedScores, t.hasEncoded, t.hasEntries = 0, 0, false, false
+}
+
+func (t *Tile) inTargetUnits(r *Rows, values []float64, centre float64) []float64 {
+	if r.TargetScale == 0 {
+		return values
+	}
+	scaled := t.Scratch()
+	kernel.Standardize(scaled, values, centre, 1/r.TargetScale)
+	return scaled
 }
 
 func (t *Tile) loadInputs() {
@@ -202,11 +217,7 @@ func (t *Tile) loadTarget(r *Rows) {
 		t.Target = target
 	case r.Target != nil:
 		t.Target, _ = t.filled(r.Target, r.TargetCentre, false)
-		if r.TargetScale != 0 {
-			target := t.Scratch()
-			kernel.Standardize(target, t.Target, r.TargetCentre, 1/r.TargetScale)
-			t.Target = target
-		}
+		t.Target = t.inTargetUnits(r, t.Target, r.TargetCentre)
 	default:
 		t.Target = nil
 	}

@@ -1,0 +1,178 @@
+package design
+
+import (
+	"math/bits"
+	"slices"
+	"sync/atomic"
+
+	"github.com/descent/descent/internal/kernel"
+)
+
+// windowBytes bounds the rows that are shuffled together.
+const windowBytes = 16 << 20
+
+// Batches deals a matrix's weighted rows into minibatches of all but equal size. Which
+// rows a batch has depends on the seed, the epoch and its number alone.
+//
+// An epoch passes through the table in windows. Each takes one block from every stretch
+// of the table, so that it is a fair sample even of a sorted file, and shuffles their
+// rows. A table that fits one window is shuffled perfectly.
+type Batches struct {
+	// PerEpoch is the number of batches in an epoch, the same on every machine.
+	PerEpoch int
+
+	matrix *Matrix
+	seed   uint64
+	budget int // bytes in a window
+
+	counts []int // this machine's rows with weight, by block; nil before the first use
+	rows   int   // and in all
+
+	epoch, batch int // as selected
+	planned      int // the epoch that blocks and starts describe
+	blocks       [][]int
+	starts       []int // the place in the epoch of each window's first row, then the end
+	loaded       int   // the window in hand, or -1
+	window       *window
+	view         Matrix // of the part of the window in hand that is being summed
+	part         []float64
+}
+
+// Batches returns the minibatches of at most size rows. They cost nothing until used.
+func (m *Matrix) Batches(size int, seed uint64) *Batches {
+	return &Batches{PerEpoch: max(1, ceilDiv(m.Count, max(1, min(size, m.Count)))), matrix: m, seed: seed, budget: windowBytes, planned: -1, loaded: -1}
+}
+
+// Select makes a batch the one that Mean sums over, and returns b.
+func (b *Batches) Select(epoch, batch int) *Batches {
+	b.epoch, b.batch = epoch, batch
+	return b
+}
+
+// Mean is like [Matrix.Mean] for the selected batch. It divides by an equal share of the
+// total weight, so that an epoch's means average to the mean over all the rows.
+// The tiles hold inputs, targets, weights and offsets, but no place in the table.
+func (b *Batches) Mean(mean []float64, cost float64, add func(t *Tile, sums []float64)) error {
+	if err := b.plan(); err != nil {
+		return err
+	}
+	from, to := b.batch*b.rows/b.PerEpoch, (b.batch+1)*b.rows/b.PerEpoch
+	if from == to {
+		clear(mean) // other machines have this batch's rows
+	}
+	for at := from; at < to; {
+		sums := mean
+		if at > from {
+			b.part = slices.Grow(b.part[:0], len(mean))[:len(mean)]
+			sums = b.part
+		}
+		rows, err := b.sumPart(sums, at, to, cost, add)
+		if err != nil {
+			return err
+		}
+		if at > from {
+			kernel.Axpy(mean, 1, sums)
+		}
+		at += rows
+	}
+	err := b.matrix.rows.Sum(mean)
+	kernel.Scale(mean, float64(b.PerEpoch)/b.matrix.Weight, mean)
+	return err
+}
+
+// sumPart sums from one place in the epoch up to another or to the end of its window, and
+// returns how many rows that was.
+func (b *Batches) sumPart(sums []float64, from, to int, cost float64, add func(*Tile, []float64)) (int, error) {
+	w, _ := slices.BinarySearch(b.starts, from+1)
+	w--
+	if err := b.load(w); err != nil {
+		return 0, err
+	}
+	rows := min(to, b.starts[w+1]) - from
+	b.window.choose(from-b.starts[w], rows, b.matrix.tileRows)
+	return rows, b.view.sum(sums, cost, true, add)
+}
+
+// plan shares the blocks among the selected epoch's windows.
+func (b *Batches) plan() error {
+	if b.planned == b.epoch {
+		return nil
+	}
+	if b.counts == nil {
+		if err := b.prepare(); err != nil {
+			return err
+		}
+	}
+	windows := len(b.blocks)
+	for w := range windows {
+		b.blocks[w], b.starts[w+1] = b.blocks[w][:0], b.starts[w]
+		for first := 0; first < len(b.counts); first += windows {
+			if block := first + Permute(w, windows, b.key(^first)); block < len(b.counts) && b.counts[block] > 0 {
+				b.blocks[w] = append(b.blocks[w], block)
+				b.starts[w+1] += b.counts[block]
+			}
+		}
+	}
+	b.planned, b.loaded = b.epoch, -1
+	return nil
+}
+
+// prepare counts the rows of each block, and settles the number of windows.
+func (b *Batches) prepare() error {
+	m, table := b.matrix, b.matrix.rows.Table
+	counts := make([]atomic.Int32, table.Blocks())
+	err := m.sum(nil, 4, false, func(t *Tile, _ []float64) {
+		counts[t.First/table.BlockRows()].Add(int32(countPositive(t.Weight)))
+	})
+	if err != nil {
+		return err
+	}
+	b.counts = make([]int, len(counts))
+	for block := range counts {
+		b.counts[block] = int(counts[block].Load())
+		b.rows += b.counts[block]
+	}
+	b.window = newWindow(m, b.counts)
+	windows := max(1, min(table.Blocks(), ceilDiv(b.rows*b.window.rowBytes(), b.budget)))
+	b.blocks, b.starts = make([][]int, windows), make([]int, windows+1)
+	b.view = *m
+	b.view.window, b.view.rows.Reduce = b.window, nil
+	return nil
+}
+
+// load brings in a window and shuffles it.
+func (b *Batches) load(w int) error {
+	if b.loaded == w {
+		return nil
+	}
+	b.loaded = -1
+	if err := b.window.fill(b.blocks[w]); err != nil {
+		return err
+	}
+	shuffle(b.window.order, b.key(w))
+	b.loaded = w
+	return nil
+}
+
+// key returns the seed of one of the selected epoch's random choices.
+func (b *Batches) key(choice int) uint64 {
+	return mix(mix(mix(b.seed)+uint64(b.epoch)) + uint64(choice) + uint64(b.matrix.rows.Machine)<<40)
+}
+
+// shuffle sets order to a random order of its indices, by Fisher and Yates's method.
+func shuffle(order []int32, key uint64) {
+	for i := range order {
+		j, _ := bits.Mul64(mix(key+uint64(i)), uint64(i+1))
+		order[i] = order[j]
+		order[j] = int32(i)
+	}
+}
+
+func countPositive(weights []float64) (count int) {
+	for _, w := range weights {
+		if w > 0 {
+			count++
+		}
+	}
+	return count
+}

@@ -1,0 +1,204 @@
+package design
+
+import (
+	"slices"
+
+	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/kernel"
+)
+
+// A window holds the weighted rows of some blocks, row by row, so that a tile of rows in
+// any order is quick to gather.
+type window struct {
+	matrix *Matrix
+	counts []int // of rows with weight, in each of the table's blocks
+
+	blocks  []int
+	firsts  []int       // each block's first record
+	records []float64   // a row's dense inputs, weight, target, offset and codes
+	width   int         // of a record
+	sparse  []sparseRow // for each record, over the memory in stores
+	stores  []sparseRow // for each block
+	task    func(worker, task int)
+
+	order   []int32 // of the records
+	chosen  []int32 // the part of it that is being summed
+	perTile int
+	spares  []gathered // for each worker
+}
+
+type sparseRow struct {
+	index []int32
+	value []float64
+}
+
+// gathered is the memory that one worker moves rows through.
+type gathered struct {
+	columns [][]float64
+	kept    []int32
+	codes   [][]int32
+	sparse  datasets.Sparse
+}
+
+// A record has these after its dense inputs, and then its codes.
+const (
+	weightField = iota
+	targetField
+	offsetField
+	otherFields
+)
+
+func newWindow(m *Matrix, counts []int) *window {
+	l := m.layout
+	w := &window{matrix: m, counts: counts, width: l.dense() + otherFields + len(l.categories), spares: make([]gathered, m.Workers())}
+	w.task = w.copyBlock
+	return w
+}
+
+// rowBytes returns the memory that a row takes, on average.
+func (w *window) rowBytes() int {
+	bytes, l := 8*w.width+4, w.matrix.layout
+	if l.hasSparse {
+		bytes += 48 + 16*(int(w.matrix.Entries)-l.dense()-len(l.categories))
+	}
+	return bytes
+}
+
+// fill copies in the rows of the given blocks, unless they are there already.
+func (w *window) fill(blocks []int) error {
+	if slices.Equal(blocks, w.blocks) {
+		return nil
+	}
+	rows := 0
+	w.blocks, w.firsts = append(w.blocks[:0], blocks...), w.firsts[:0]
+	for _, block := range blocks {
+		w.firsts = append(w.firsts, rows)
+		rows += w.counts[block]
+	}
+	w.order, w.records = resize(w.order, rows), resize(w.records, rows*w.width)
+	if w.matrix.layout.hasSparse {
+		w.sparse, w.stores = resize(w.sparse, rows), resize(w.stores, len(blocks))
+	}
+	w.matrix.rows.Pool.Run(len(blocks), w.task)
+	err := w.matrix.takeError()
+	if err != nil {
+		w.blocks = nil
+	}
+	return err
+}
+
+// resize leaves room to spare, as windows differ a little in size.
+func resize[T float64 | int32 | sparseRow](s []T, n int) []T {
+	if n > cap(s) {
+		return make([]T, n, n+n/16+1)
+	}
+	return s[:n]
+}
+
+func (w *window) copyBlock(worker, task int) {
+	m, record := w.matrix, w.firsts[task]
+	t, table := m.tile(worker), m.rows.Table
+	if m.layout.hasSparse {
+		w.stores[task] = sparseRow{w.stores[task].index[:0], w.stores[task].value[:0]}
+	}
+	first := w.blocks[task] * table.BlockRows()
+	for row := first; row < min(first+table.BlockRows(), table.Rows()); row += m.tileRows {
+		if err := t.load(&m.rows, row, true); err != nil {
+			m.errs[worker] = err
+			return
+		}
+		kept := w.copyTile(w.records[record*w.width:], t)
+		if m.layout.hasSparse {
+			copySparse(w.sparse[record:], &w.stores[task], t.sparse, kept)
+		}
+		record += len(kept)
+	}
+}
+
+// copyTile writes a record for each of the tile's rows that has weight, and returns those rows.
+func (w *window) copyTile(records []float64, t *Tile) []int32 {
+	s := &w.spares[t.Worker]
+	s.kept = s.kept[:0]
+	for i, weight := range t.Weight {
+		if weight > 0 {
+			s.kept = append(s.kept, int32(i))
+		}
+	}
+	s.columns = append(append(s.columns[:0], t.dense...), t.Weight, t.Target, t.Offset)
+	for j, column := range s.columns {
+		if column == nil {
+			s.columns[j] = t.Weight // a stand-in that is never read back
+		}
+	}
+	kernel.PackRows(records, w.width, s.columns, s.kept)
+	for j, codes := range t.codes {
+		for r, i := range s.kept {
+			records[r*w.width+len(s.columns)+j] = float64(codes[i])
+		}
+	}
+	return s.kept
+}
+
+func copySparse(rows []sparseRow, store *sparseRow, from datasets.Sparse, kept []int32) {
+	for r, i := range kept {
+		at := len(store.index)
+		store.index = append(store.index, from.Index[from.Start[i]:from.Start[i+1]]...)
+		store.value = append(store.value, from.Value[from.Start[i]:from.Start[i+1]]...)
+		rows[r] = sparseRow{store.index[at:], store.value[at:]}
+	}
+}
+
+// choose cuts a run of the order into the fewest tiles, of about equal size.
+func (w *window) choose(from, rows, tileRows int) {
+	w.chosen = w.order[from:][:rows]
+	w.perTile = min(tileRows, 8*ceilDiv(rows, 8*ceilDiv(rows, tileRows)))
+}
+
+func (w *window) tiles() int { return ceilDiv(len(w.chosen), w.perTile) }
+
+// gather loads t with the i-th tile of the chosen rows.
+func (w *window) gather(t *Tile, i int) {
+	rows := w.chosen[i*w.perTile : min((i+1)*w.perTile, len(w.chosen))]
+	t.reset(-1, len(rows))
+	fields, dense := t.ScratchScores(w.width), t.layout.dense()
+	kernel.UnpackRows(fields, w.records, rows)
+
+	t.dense = t.dense[:0]
+	for j := range dense {
+		t.dense = append(t.dense, fields.Row(j))
+	}
+	t.Weight, t.Target, t.Offset = fields.Row(dense+weightField), nil, nil
+	if r := &w.matrix.rows; r.Class != nil || r.Target != nil {
+		t.Target = fields.Row(dense + targetField)
+	}
+	if w.matrix.rows.Offset != nil {
+		t.Offset = fields.Row(dense + offsetField)
+	}
+	w.gatherCodes(t, fields.Slice(dense+otherFields, w.width, 0, len(rows)))
+	if t.layout.hasSparse {
+		w.gatherSparse(t, rows)
+	}
+}
+
+func (w *window) gatherCodes(t *Tile, fields kernel.Matrix) {
+	s := &w.spares[t.Worker]
+	for j := range fields.Rows {
+		if j == len(s.codes) {
+			s.codes = append(s.codes, make([]int32, t.capacity))
+		}
+		t.codes[j] = s.codes[j][:t.Rows]
+		for i, code := range fields.Row(j) {
+			t.codes[j][i] = int32(code)
+		}
+	}
+}
+
+func (w *window) gatherSparse(t *Tile, rows []int32) {
+	s := &w.spares[t.Worker].sparse
+	s.Start, s.Index, s.Value = append(s.Start[:0], 0), s.Index[:0], s.Value[:0]
+	for _, r := range rows {
+		s.Index, s.Value = append(s.Index, w.sparse[r].index...), append(s.Value, w.sparse[r].value...)
+		s.Start = append(s.Start, int32(len(s.Index)))
+	}
+	t.sparse = *s
+}
