@@ -22,6 +22,9 @@ func (t *task) fitLinear(r *Result, s *setup, stage string) error {
 		return err
 	}
 	name, run := t.opts.run(stage)
+	if err := s.planMinibatches(&problem, &run, &r.Summary); err != nil {
+		return err
+	}
 	solution, err := convex.Solve(problem, run)
 	if err != nil {
 		return err

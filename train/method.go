@@ -37,6 +37,13 @@ var textbooks = []textbook{
 	{"backtracking", manyIterations, func(o *Options) optimizers.Method {
 		return optimizers.GradientDescent{Search: optimizers.Backtracking{Initial: o.Step, Shrink: o.Shrink, Decrease: o.Armijo}}
 	}},
+	{"nesterov", manyIterations, func(o *Options) optimizers.Method { return optimizers.Nesterov{Step: o.Step} }},
+	{"newton", fewIterations, func(*Options) optimizers.Method { return optimizers.Newton{} }},
+	// The noisy methods get a budget, and without --step a step, once the data is known.
+	{"subgradient", 0, func(o *Options) optimizers.Method { return optimizers.Subgradient{Step: o.Step} }},
+	{"sgd", 0, func(o *Options) optimizers.Method { return optimizers.SGD{Step: o.Step} }},
+	{"adam", 0, func(o *Options) optimizers.Method { return optimizers.Adam{Step: o.Step} }},
+	{"adagrad", 0, func(o *Options) optimizers.Method { return optimizers.AdaGrad{Step: o.Step} }},
 	{"lbfgs", fewIterations, func(*Options) optimizers.Method { return optimizers.LBFGS{} }},
 	{"cd", fewIterations, func(*Options) optimizers.Method { return convex.CoordinateDescent{} }},
 	{"exact", fewIterations, func(*Options) optimizers.Method { return convex.Exact{} }},
@@ -44,6 +51,17 @@ var textbooks = []textbook{
 
 // auto reports whether the choice of method is left to the package.
 func (o *Options) auto() bool { return o.Method == nil && cmp.Or(o.Optimizer, "auto") == "auto" }
+
+// uses reports whether the optimizer is one of those named.
+func (o *Options) uses(names ...string) bool { return slices.Contains(names, o.Optimizer) }
+
+// stochastic reports whether the method is known to step after each minibatch.
+func (o *Options) stochastic() bool {
+	return o.uses("sgd", "adam", "adagrad") || o.auto() && o.network()
+}
+
+// noisy reports whether the method runs for a budget, as its objective rises and falls.
+func (o *Options) noisy() bool { return o.stochastic() || o.uses("subgradient") }
 
 func (o *Options) checkOptimizer() error {
 	if o.Method != nil && o.Optimizer != "" {
@@ -55,6 +73,46 @@ func (o *Options) checkOptimizer() error {
 	}
 	if o.Optimizer != "" && !slices.Contains(names, o.Optimizer) {
 		return fmt.Errorf("unknown optimizer %q; use one of %s", o.Optimizer, strings.Join(names, ", "))
+	}
+	return cmp.Or(o.checkPairing(), o.checkSettings())
+}
+
+// checkPairing refuses a method that cannot minimise the objective.
+func (o *Options) checkPairing() error {
+	kinked := o.Loss == nil && o.Model == "svm" || o.Loss != nil && o.Loss.Traits().Kinked
+	switch {
+	case o.network() && o.uses("cd", "exact"):
+		return fmt.Errorf("--optimizer %s needs a linear model; for a network use auto, adam or lbfgs", o.Optimizer)
+	case o.network() && (o.L1.tuned || o.L2.tuned):
+		return errors.New("a network's penalty cannot be tuned with cv; give a number, and compare numbers with --cv or --holdout")
+	case kinked && !o.auto() && !o.noisy() && o.Method == nil:
+		return fmt.Errorf("--optimizer %s needs a smooth loss, and this one has a kink; use auto, subgradient, sgd, adam or adagrad", o.Optimizer)
+	case o.uses("newton") && (o.L1.value > 0 || o.L1.tuned || len(o.Constraints) > 0):
+		return errors.New("--optimizer newton cannot honour --l1 or --constraint; use auto or nesterov")
+	}
+	return nil
+}
+
+// checkSettings refuses a setting that the method would ignore.
+func (o *Options) checkSettings() error {
+	own, name := o.Method != nil, cmp.Or(o.Optimizer, "auto")
+	if own {
+		name = "Options.Method"
+	}
+	for _, s := range []struct {
+		flag, owners string
+		given, used  bool
+	}{
+		{"step", "gd, backtracking, nesterov, subgradient, sgd, adam or adagrad", o.Step > 0, o.noisy() || o.uses("gd", "backtracking", "nesterov")},
+		{"shrink", "backtracking", o.Shrink > 0, o.uses("backtracking")},
+		{"armijo", "backtracking", o.Armijo > 0, o.uses("backtracking")},
+		{"batch-size", "sgd, adam or adagrad", o.BatchSize > 0, o.stochastic() || own},
+		{"epochs", "sgd, adam or adagrad", o.Epochs > 0, o.noisy() || o.network() || own},
+		{"tol", "lbfgs or another that sees all of a network's rows at once", o.Tol > 0, !o.network() || !o.stochastic()},
+	} {
+		if s.given && !s.used {
+			return fmt.Errorf("%s would ignore --%s; leave it out, or use --optimizer %s", name, s.flag, s.owners)
+		}
 	}
 	return nil
 }

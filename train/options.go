@@ -192,7 +192,7 @@ func (o *Options) architecture(outputs int) model.Architecture {
 	if o.network() {
 		a.Hidden, a.Activation = o.Hidden, cmp.Or(o.Activation, model.ReLU)
 		if len(a.Hidden) == 0 {
-			a.Hidden = []int{64, 64}
+			a.Hidden = defaultHidden(outputs)
 		}
 	}
 	return a

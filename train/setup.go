@@ -131,6 +131,9 @@ func (t *task) fit(rows design.Rows, stage string) (*Result, error) {
 	if len(s.classes) == 1 {
 		return r, s.fitOneClass(r, stage)
 	}
+	if t.opts.network() {
+		return r, t.fitNetwork(r, s, stage)
+	}
 	return r, t.fitLinear(r, s, stage)
 }
 

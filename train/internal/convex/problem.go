@@ -33,6 +33,8 @@ type Problem struct {
 	Unit float64
 	// Spread is each input's typical size. It is nil where they are standardized.
 	Spread []float64
+
+	Minibatches Minibatches
 }
 
 // size returns the number of parameters.

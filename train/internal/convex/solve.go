@@ -39,6 +39,9 @@ func Solve(p Problem, run optimizers.Options) (Solution, error) {
 		chosen = coordinateDescent(o, chosen.judge.guide, run.Tol)
 	default:
 		chosen = textbook(o, chosen.judge.guide, run)
+		if start, err = chosen.addMinibatches(&run); err != nil {
+			return Solution{}, err
+		}
 	}
 	findRunaway := chosen.watchSeparation(&run)
 	result, err := chosen.minimize(start, run)
@@ -121,6 +124,9 @@ func (p plan) conclude(r *optimizers.Result) {
 	if r.Status == optimizers.Converged {
 		r.Reason = convergedReason(r)
 	}
+	if r.Status == optimizers.Completed {
+		r.Reason = completedReason(r)
+	}
 }
 
 func convergedReason(r *optimizers.Result) string {
@@ -128,6 +134,13 @@ func convergedReason(r *optimizers.Result) string {
 		return fmt.Sprintf("converged: a Newton step would move the coefficients by a relative %.1g, but no bound could be proven", r.Residual)
 	}
 	return fmt.Sprintf("converged: within %.1g of the best possible", roundUp(r.Gap))
+}
+
+func completedReason(r *optimizers.Result) string {
+	if math.IsInf(r.Gap, 0) {
+		return "completed, but no bound on the gap could be proven"
+	}
+	return fmt.Sprintf("completed: within %.1g of the best possible", roundUp(r.Gap))
 }
 
 // roundUp returns x rounded up to one digit, so that a printed bound is still a bound.

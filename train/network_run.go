@@ -1,0 +1,132 @@
+package train
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/descent/descent/optimizers"
+)
+
+// train runs the optimizer, and returns the weights to keep with their objective.
+func (n *network) train(stage string) (result optimizers.Result, err error) {
+	fitting, watch, err := n.setAside()
+	if err != nil {
+		return result, err
+	}
+	squares, err := meanSquares(n.x)
+	if err != nil {
+		return result, err
+	}
+	start, err := n.start(squares)
+	if err != nil {
+		return result, err
+	}
+	size := n.opts.batchSize(fitting)
+	batches := fitting.Batches(size, n.opts.Seed)
+	run, err := n.plan(stage, squares, size, batches.PerEpoch)
+	if err != nil {
+		return result, err
+	}
+	watch.attach(n, &run, batches.PerEpoch)
+
+	result, err = optimizers.Minimize(n.rows.Context, optimizers.Problem{
+		Prox: n.l1,
+		Eval: func(grad, theta []float64) (float64, error) { return n.risk.Eval(fitting, grad, theta) },
+		Batches: optimizers.Batches{PerEpoch: batches.PerEpoch, Eval: func(grad, theta []float64, epoch, batch int) (float64, error) {
+			watch.blend(theta, epoch*batches.PerEpoch+batch)
+			return n.risk.Eval(batches.Select(epoch, batch), grad, theta)
+		}},
+	}, start, run)
+	if result.Status == optimizers.Failed {
+		return result, err
+	}
+	return result, n.conclude(&result, watch)
+}
+
+// plan returns the driver's settings, with the method's defaults filled in.
+func (n *network) plan(stage string, squares []float64, batchSize, perEpoch int) (run optimizers.Options, err error) {
+	o := n.opts
+	n.summary.Optimizer, run = o.run(stage)
+	if o.auto() {
+		n.summary.Optimizer, run.Method = "adam", optimizers.Adam{Step: o.Step}
+	}
+	budget := 2000
+	if o.stochastic() {
+		run.BatchLossOnly, budget = true, epochsFor(100_000, perEpoch)
+	}
+	run.Epochs, run.MaxIter = o.budget(budget), 0
+	if o.Step > 0 || !o.noisy() {
+		return run, nil
+	}
+
+	steps := steps{adam: 0.003, adagrad: 0.05, slope: 1, schedule: slowDecay(4000)}
+	if o.Optimizer == "sgd" {
+		// The last layer's inputs are the hidden units, and all but agree in sign.
+		sharpness, err := sharpness(n.x, squares, batchSize)
+		if err != nil {
+			return run, err
+		}
+		hidden := n.architecture.Hidden
+		steps.sgd = 1 / (n.curvature() * (sharpness + float64(hidden[len(hidden)-1])/4))
+	}
+	run.Method = steps.apply(run.Method, batchSize, n.summary)
+	return run, nil
+}
+
+// conclude swaps in the weights to keep, measures them on all the training rows, and words the ending.
+func (n *network) conclude(r *optimizers.Result, w *watch) error {
+	unit := "iteration"
+	if n.opts.stochastic() {
+		unit = "epoch"
+	}
+	// At a kink, as relu has, a line search ends without the gradient being small.
+	if r.Status == optimizers.Stalled && r.Iterations > 0 || r.Status == optimizers.Converged && w.validation != nil {
+		r.Status = optimizers.Completed
+	}
+	if r.Status == optimizers.Completed || r.Status == optimizers.Interrupted {
+		r.X = w.weights(r.X)
+	}
+	if r.Status == optimizers.Interrupted {
+		return nil
+	}
+	if err := n.measure(r); err != nil {
+		if n.rows.Context.Err() != nil {
+			r.Status = optimizers.Interrupted
+			return nil
+		}
+		return err
+	}
+	switch ran := count(r.Iterations, unit); {
+	case r.Status == optimizers.Converged:
+		r.Reason = fmt.Sprintf("converged to a stationary point, which need not be the best: the largest gradient entry is %.1g", r.Residual)
+	case r.Status != optimizers.Completed:
+	case !Number(r.F).Known():
+		r.Status, r.Reason = optimizers.Diverged, fmt.Sprintf("diverged: the objective is %g after %s; lower --step", r.F, ran)
+	case w.validation != nil && w.spent():
+		r.Reason = fmt.Sprintf("completed: stopped early after %s, and kept %s %d, which had the lowest validation loss", ran, unit, w.BestAt)
+	case w.validation != nil:
+		r.Reason = fmt.Sprintf("completed: ran %s, and kept %s %d, which had the lowest validation loss", ran, unit, w.BestAt)
+	default:
+		r.Reason = "completed: ran " + ran
+	}
+	return nil
+}
+
+// measure sets the objective and gradient at r.X. Under an L1 penalty the gradient is
+// the least subgradient.
+func (n *network) measure(r *optimizers.Result) (err error) {
+	r.Grad, r.Gap = make([]float64, len(r.X)), math.Inf(1)
+	if r.F, err = n.risk.Eval(n.x, r.Grad, r.X); err != nil || n.l1 == nil {
+		return err
+	}
+	r.F += n.l1.Value(r.X)
+	for i, l1 := range n.l1.(optimizers.L1).Weights {
+		if r.X[i] == 0 {
+			r.Grad[i] -= min(max(r.Grad[i], -l1), l1)
+		} else {
+			r.Grad[i] += math.Copysign(l1, r.X[i])
+		}
+	}
+	return nil
+}
+

@@ -1,0 +1,137 @@
+package train
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/graph"
+	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/optimizers"
+)
+
+const (
+	validationShare = 0.1
+	// With fewer validation rows than this, their loss is mostly luck; more add nothing.
+	fewestValidationRows, mostValidationRows = 10, 20_000
+)
+
+// A watch follows a network's training and decides which weights to keep: it averages
+// them, and stops early once a validation loss no longer falls.
+type watch struct {
+	watchState
+	validation *design.Batches // nil without early stopping
+	loss       *graph.Risk     // without the penalty
+	patience   int
+}
+
+// watchState is all that a watch carries from one iteration to the next.
+type watchState struct {
+	Average []float64 // of the recent weights; nil if they are not averaged
+	Best    []float64
+	BestAt  int
+	// These are validation losses: at the start, at Best, and at the last fall that counted.
+	First, Lowest, Mark float64
+	Idle                int // iterations since that fall
+}
+
+// setAside returns the rows that the optimizer sees, and a watch over the others.
+func (n *network) setAside() (fitting *design.Matrix, w *watch, err error) {
+	w = &watch{}
+	if n.opts.Epochs > 0 {
+		return n.x, w, nil
+	}
+	split, err := design.NewSplit(n.rows, ^n.opts.Seed)
+	if err != nil {
+		return nil, nil, err
+	}
+	share := min(validationShare, mostValidationRows/float64(split.Rows()))
+	if split.Held(share) < fewestValidationRows {
+		n.explain("There are too few rows to set some aside for early stopping, so the budget is fixed; --epochs sets another.")
+		return n.x, w, nil
+	}
+	keptRows, heldRows := split.Holdout(share)
+	held, err := n.x.With(heldRows)
+	if err != nil {
+		return nil, nil, err
+	}
+	w.validation = held.Batches(held.Count, 0)
+	if w.loss, err = graph.NewRisk(n.x, n.totalLoss); err != nil {
+		return nil, nil, err
+	}
+	n.explain(fmt.Sprintf("Training stops when the loss on %d validation rows no longer falls; --epochs trains on every row for a set time.", held.Count))
+	fitting, err = n.x.With(keptRows)
+	return fitting, w, err
+}
+
+// attach has the watch follow a run.
+func (w *watch) attach(n *network, run *optimizers.Options, perEpoch int) {
+	// An average would lose the exact zeros of an L1 penalty.
+	if n.opts.auto() && n.l1 == nil {
+		w.Average = make([]float64, n.risk.Size())
+		n.explain("The weights are a running average of Adam's, which smooths out the minibatches' noise.")
+	}
+	if w.validation == nil {
+		return
+	}
+	w.patience = 100
+	if n.opts.stochastic() {
+		w.patience = max(2, min(100, 1000/perEpoch))
+	}
+	observer := run.Observer
+	run.Observer = func(r optimizers.Record) error {
+		err := w.validate(r)
+		if err == nil && observer != nil {
+			err = observer(r)
+		}
+		if err == nil && w.spent() {
+			return optimizers.ErrStop
+		}
+		return err
+	}
+}
+
+// blend adds the weights before update t to the average. It forgets at the pace 9/t, and
+// so spans about the last tenth of a run of any length.
+func (w *watch) blend(theta []float64, t int) {
+	if w.Average != nil {
+		share := 9 / float64(t+9)
+		kernel.Scale(w.Average, 1-share, w.Average)
+		kernel.Axpy(w.Average, share, theta)
+	}
+}
+
+// validate judges an iterate. A fall counts if it is a noticeable share of all so far.
+func (w *watch) validate(r optimizers.Record) error {
+	theta := r.X
+	if w.Average != nil && r.Iteration > 0 {
+		theta = w.Average
+	}
+	loss, err := w.loss.Eval(w.validation, nil, theta)
+	if err != nil {
+		return err
+	}
+	if r.Iteration == 0 {
+		w.First, w.Mark = loss, loss
+	}
+	if r.Iteration == 0 || loss < w.Lowest {
+		w.Best, w.BestAt, w.Lowest = append(w.Best[:0], theta...), r.Iteration, loss
+	}
+	if w.Idle++; loss < w.Mark-3e-4*(w.First-w.Mark) {
+		w.Mark, w.Idle = loss, 0
+	}
+	return nil
+}
+
+func (w *watch) spent() bool { return w.validation != nil && w.Idle >= w.patience }
+
+// weights returns the weights to keep, given the optimizer's.
+func (w *watch) weights(last []float64) []float64 {
+	switch {
+	case w.Best != nil:
+		return w.Best
+	case slices.ContainsFunc(w.Average, func(v float64) bool { return v != 0 }):
+		return w.Average
+	}
+	return last
+}
