@@ -53,17 +53,34 @@ func (m *Model) ReadOptions() datasets.Options {
 // Predict returns the model's answers for a table, whose columns it finds by name.
 // Read a file for it with [Model.ReadOptions].
 func (m *Model) Predict(ctx context.Context, table *datasets.Table) (*Predictions, error) {
-	rows, err := design.Rows{Context: ctx, Table: table, Pool: parallel.New(0)}.WithOffset(m.Offset)
+	return m.predict(design.Rows{Context: ctx, Table: table, Pool: parallel.New(0)}, nil, m.Parameters())
+}
+
+// Batches returns a [Model.Predict] for many small tables, such as those of [datasets.Scan].
+// It prepares once what they share. A call uses one core, and calls may overlap.
+func (m *Model) Batches() func(context.Context, *datasets.Table) (*Predictions, error) {
+	matchers, theta := make([]datasets.Matcher, len(m.Schema.Features)), m.Parameters()
+	for j, f := range m.Schema.Features {
+		matchers[j] = datasets.NewMatcher(f.Levels)
+	}
+	return func(ctx context.Context, table *datasets.Table) (*Predictions, error) {
+		return m.predict(design.Rows{Context: ctx, Table: table, Pool: parallel.New(1)}, matchers, theta)
+	}
+}
+
+func (m *Model) predict(rows design.Rows, matchers []datasets.Matcher, theta []float64) (*Predictions, error) {
+	table := rows.Table
+	rows, err := rows.WithOffset(m.Offset)
 	if err != nil {
 		return nil, err
 	}
 	architecture := m.Architecture()
-	x, err := design.New(rows, &m.Schema, design.Shape{Intercept: true, TileRows: architecture.TileRows()})
+	x, err := design.New(rows, &m.Schema, design.Shape{Intercept: true, TileRows: architecture.TileRows(), Matchers: matchers})
 	if err != nil {
 		return nil, err
 	}
 	p := m.newPredictions(table.Rows())
-	err = graph.Scores(x, architecture.Scores, m.Parameters(), nil, func(t *design.Tile, z Scores, _ []float64) {
+	err = graph.Scores(x, architecture.Scores, theta, nil, func(t *design.Tile, z Scores, _ []float64) {
 		m.answer(p, t.First, z)
 	})
 	if err != nil {

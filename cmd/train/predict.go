@@ -1,7 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"io"
+	"runtime"
+	"runtime/debug"
 	"slices"
 
 	"github.com/descent/descent/datasets"
@@ -33,40 +37,82 @@ func (p *predictCommand) Run(ctx context.Context, c *console) error {
 	}
 	opts := p.over(m.ReadOptions())
 	opts.Keep = p.Keep
-
-	labels := make([][]byte, len(m.Classes))
-	for k, class := range m.Classes {
-		labels[k] = appendCell(nil, class)
-	}
-	var notes []string
-	var mismatches []model.Mismatch
-	text, stop := p.header(m), func() {}
+	debug.SetGCPercent(400) // little stays alive, so the usual pace would collect after every few tables
+	stop := func() {}
 	if !c.onScreen { // where the rows themselves show the progress
 		stop = c.watchReading("predicting", &opts)
 	}
-	err = datasets.Scan(ctx, opts, func(table *datasets.Table) error {
-		if notes = append(notes, table.Notes()...); table.Rows() == 0 {
-			return nil
-		}
-		predictions, err := m.Predict(ctx, table)
-		if err != nil {
-			return err
-		}
-		mismatches = addMismatches(mismatches, predictions.Mismatches)
-		text = p.appendRows(text, table, predictions, labels)
-		_, err = c.stdout.Write(text)
-		text = text[:0]
-		return err
-	}, p.Data...)
+	notes, err := p.stream(ctx, m, opts, c.stdout)
 	stop()
-	if err != nil {
-		return err
+	c.note(notes...)
+	return err
+}
+
+// An answer is the output for one table of a scan.
+type answer struct {
+	text       []byte
+	mismatches []model.Mismatch
+	err        error
+}
+
+// stream answers a few tables at a time, each on its own goroutine, and writes them in order.
+func (p *predictCommand) stream(ctx context.Context, m *model.Model, opts datasets.Options, out io.Writer) (notes []string, err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	answerTo := p.answerer(m)
+	pending := make(chan chan answer, runtime.GOMAXPROCS(0))
+	var scanErr error
+	go func() {
+		defer close(pending)
+		scanErr = datasets.Scan(ctx, opts, func(table *datasets.Table) error {
+			if notes = append(notes, table.Notes()...); table.Rows() > 0 {
+				next := make(chan answer, 1)
+				pending <- next
+				go func() { next <- answerTo(ctx, table) }()
+			}
+			return nil
+		}, p.Data...)
+	}()
+
+	var mismatches []model.Mismatch
+	header := p.header(m) // waits for the first answer, so that a wrong file gives no output
+	for next := range pending {
+		a := <-next
+		if err = cmp.Or(err, a.err); err == nil {
+			_, err = out.Write(slices.Insert(a.text, 0, header...))
+			header, mismatches = nil, addMismatches(mismatches, a.mismatches)
+		}
+		if err != nil {
+			cancel()
+		}
+	}
+	if err = cmp.Or(err, scanErr); err != nil {
+		return nil, err
 	}
 	for _, mismatch := range mismatches {
 		notes = append(notes, mismatch.String())
 	}
-	c.note(notes...)
-	return nil
+	return notes, nil
+}
+
+func (p *predictCommand) answerer(m *model.Model) func(context.Context, *datasets.Table) answer {
+	predict, labels := m.Batches(), make([][]byte, len(m.Classes))
+	for k, class := range m.Classes {
+		labels[k] = appendCell(nil, class)
+	}
+	cells := 1 + len(p.Keep)
+	if p.Proba {
+		cells += len(m.Classes)
+	}
+	return func(ctx context.Context, table *datasets.Table) answer {
+		predictions, err := predict(ctx, table)
+		if err != nil {
+			return answer{err: err}
+		}
+		const usualCell = 22 // bytes
+		text := make([]byte, 0, table.Rows()*cells*usualCell)
+		return answer{text: p.appendRows(text, table, predictions, labels), mismatches: predictions.Mismatches}
+	}
 }
 
 func (p *predictCommand) header(m *model.Model) []byte {

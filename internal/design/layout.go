@@ -49,9 +49,9 @@ type category struct {
 
 func (l *layout) dense() int { return len(l.centre) }
 
-func bind(table *datasets.Table, schema *datasets.Schema, intercept bool) (*layout, error) {
-	l := &layout{intercept: intercept}
-	if intercept {
+func bind(table *datasets.Table, schema *datasets.Schema, shape Shape) (*layout, error) {
+	l := &layout{intercept: shape.Intercept}
+	if shape.Intercept {
 		l.addDense(0, 1)
 	}
 	columns := make([]*datasets.Column, len(schema.Features))
@@ -71,10 +71,17 @@ func bind(table *datasets.Table, schema *datasets.Schema, intercept bool) (*layo
 	}
 	for j, f := range schema.Features {
 		if f.Kind == datasets.Text {
-			l.addCategory(columns[j], f)
+			l.addCategory(columns[j], f, func() datasets.Matcher { return shape.matcher(j, f) })
 		}
 	}
 	return l, l.addSparse(table, schema.Sparse)
+}
+
+func (s Shape) matcher(feature int, f datasets.Feature) datasets.Matcher {
+	if s.Matchers != nil {
+		return s.Matchers[feature]
+	}
+	return datasets.NewMatcher(f.Levels)
 }
 
 // Column finds a usable column of the given kind.
@@ -99,7 +106,7 @@ func (l *layout) addDense(centre, scale float64) {
 	l.inputs++
 }
 
-func (l *layout) addCategory(column *datasets.Column, f datasets.Feature) {
+func (l *layout) addCategory(column *datasets.Column, f datasets.Feature, newMatcher func() datasets.Matcher) {
 	skip := f.FirstInput()
 	c := category{
 		column:    column,
@@ -110,7 +117,7 @@ func (l *layout) addCategory(column *datasets.Column, f datasets.Feature) {
 	}
 	match := func(code int) (int, bool) { return code, true }
 	if !slices.Equal(column.Levels, f.Levels) {
-		matcher := datasets.NewMatcher(f.Levels)
+		matcher := newMatcher()
 		match = func(code int) (int, bool) { return matcher.Match(column.Levels[code]) }
 	}
 	for code := range column.Levels {

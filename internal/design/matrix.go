@@ -31,11 +31,13 @@ type Shape struct {
 	Intercept bool
 	// TileRows is a power of two that limits a tile's rows; 0 allows a whole block.
 	TileRows int
+	// Matchers may hold one for each feature, to spare building them for every table.
+	Matchers []datasets.Matcher
 }
 
 // New binds a schema to rows, matching columns by name.
 func New(rows Rows, schema *datasets.Schema, shape Shape) (*Matrix, error) {
-	l, err := bind(rows.Table, schema, shape.Intercept)
+	l, err := bind(rows.Table, schema, shape)
 	if err != nil {
 		return nil, err
 	}
