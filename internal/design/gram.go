@@ -34,6 +34,21 @@ func (m *Matrix) GramCost(s *Subset) float64 {
 	return dense*(dense+16) + sparse*(4*dense+12*sparse+40)
 }
 
+// MeanGram is like Mean, but the sums begin with the subset's Xᵀ·diag(d)·X for the d that
+// weigh returns. weigh may add to the rest of them.
+func (m *Matrix) MeanGram(mean []float64, s *Subset, weigh func(t *Tile, rest []float64) (d []float64)) error {
+	grams := make([]*Gram, m.Workers())
+	return m.Mean(mean, 30*m.Entries+m.GramCost(s), func(t *Tile, sums []float64) {
+		if grams[t.Worker] == nil {
+			grams[t.Worker] = m.NewGram(s)
+		}
+		grams[t.Worker].Add(sums, t, weigh(t, sums[len(s.Inputs)*len(s.Inputs):]))
+		if t.Last {
+			grams[t.Worker].Flush(sums)
+		}
+	})
+}
+
 // A Gram adds up Xᵀ·diag(d)·X over a subset of inputs, for one worker.
 type Gram struct {
 	subset *Subset

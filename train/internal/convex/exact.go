@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
+	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/model"
 	"github.com/descent/descent/optimizers"
@@ -31,8 +33,32 @@ func exact(o *objective, tol float64) plan {
 	q.every = 1
 	p := newPlan(o, q, tol)
 	p.name, p.method = "exact", newtonSteps{q}
-	p.start = func() ([]float64, error) { return make([]float64, o.size()), nil }
+	p.start = q.normalEquations
 	return p
+}
+
+// normalEquations returns the solution of Xᵀ·X·θ = Xᵀ·y, both sides from one pass over the
+// data, and keeps the factor.
+func (q *quadratic) normalEquations() ([]float64, error) {
+	size := q.size()
+	both := kernel.NewMatrix(size+1, size)
+	err := q.X.MeanGram(both.Data, q.head, func(t *design.Tile, right []float64) []float64 {
+		y := t.ScratchScores(1)
+		if copy(y.Row(0), t.Target); t.Offset != nil {
+			kernel.Sub(y.Row(0), t.Target, t.Offset)
+		}
+		addWeighted(right, t, y)
+		return t.Weight
+	})
+	if err != nil {
+		return nil, err
+	}
+	theta := slices.Clone(both.Row(size))
+	q.rows, q.matrix = q.X, both.Slice(0, size, 0, size)
+	if err := q.factorise(make([]float64, size)); err != nil {
+		return nil, err
+	}
+	return theta, q.solve(theta, theta)
 }
 
 // passesSaved is about how many more passes least squares takes with a sampled Gram matrix.

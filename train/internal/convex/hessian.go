@@ -78,7 +78,7 @@ func (p *Problem) lossHessian(rows *design.Matrix, subset *design.Subset, theta 
 	if h.Rows != inputs*outputs {
 		h = kernel.NewMatrix(inputs*outputs, inputs*outputs)
 	}
-	blocks := h.Data // one Gram matrix for each pair of outputs
+	blocks := h.Data[:h.Rows*h.Rows] // one Gram matrix for each pair of outputs
 	if outputs > 1 {
 		blocks = make([]float64, p.pairs()*inputs*inputs)
 	}

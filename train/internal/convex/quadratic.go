@@ -92,17 +92,17 @@ func (q *quadratic) refresh(theta []float64) (err error) {
 				return err
 			}
 			if q.every == 1 || q.dependent() == 0 {
-				break
+				return nil
 			}
 		}
 		q.widenSample()
 	}
-	q.version++
-	q.at, q.scratch = append(q.at[:0], theta...), slices.Grow(q.scratch[:0], q.matrix.Rows)[:q.matrix.Rows]
-	return nil
 }
 
+// factorise takes the matrix as the loss's Hessian at theta.
 func (q *quadratic) factorise(theta []float64) (err error) {
+	q.version++
+	q.at, q.scratch = append(q.at[:0], theta...), make([]float64, q.matrix.Rows)
 	q.addPenalty()
 	pool := q.X.Rows().Pool
 	if q.weak = nil; q.Outputs > 1 || len(q.head.Inputs) < q.X.Inputs() {

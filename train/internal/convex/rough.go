@@ -131,14 +131,8 @@ func (r *rough) factorHead(theta []float64) error {
 	if rows.Count == 0 {
 		rows = r.X
 	}
-	grams := make([]*design.Gram, rows.Workers())
-	err = rows.Mean(r.matrix.Data, r.passCost()+r.X.GramCost(r.head), func(t *design.Tile, sums []float64) {
-		if grams[t.Worker] == nil {
-			grams[t.Worker] = rows.NewGram(r.head)
-		}
-		if grams[t.Worker].Add(sums, t, sharedWeight(t, r.curvature(t, theta)).Row(0)); t.Last {
-			grams[t.Worker].Flush(sums)
-		}
+	err = rows.MeanGram(r.matrix.Data, r.head, func(t *design.Tile, _ []float64) []float64 {
+		return sharedWeight(t, r.curvature(t, theta)).Row(0)
 	})
 	for place, j := range r.head.Inputs {
 		diagonal, variance := &r.matrix.Row(place)[place], 0.0
