@@ -185,6 +185,7 @@ func (d *driver) observe(size float64) error {
 	}
 	return d.options.Observer(Record{
 		Iteration: d.iteration, X: d.at.X, F: d.at.F(), Residual: d.at.residual, Gap: d.at.gap,
+		Limit:        min(d.options.MaxIter, cmp.Or(d.options.Epochs, math.MaxInt)),
 		GradientNorm: gradientNorm, Step: size, Evaluations: d.evaluations, Elapsed: time.Since(d.began), driver: d,
 	})
 }

@@ -47,6 +47,7 @@ type Options struct {
 // A Record describes one iterate. Numbers that are not known are NaN.
 type Record struct {
 	Iteration    int       // 0 at the starting point
+	Limit        int       // the iteration at which the run ends at the latest
 	X            []float64 // read-only, and valid only until the observer returns
 	F            float64
 	GradientNorm float64 // the largest entry of ∇f

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/model"
 	"github.com/descent/descent/optimizers"
 )
 
@@ -41,8 +42,9 @@ func (c Candidate) String() string {
 // Candidates pairs each optimizer with each step. One that has no step size appears once.
 func Candidates(names []string, steps []float64) ([]Candidate, error) {
 	var candidates []Candidate
+	stepSetting := func(name string) setting { return (&Options{Optimizer: name}).settings()[0] }
 	for _, name := range names {
-		if len(steps) == 0 || !stepKnob.suits(&Options{Optimizer: name}) {
+		if len(steps) == 0 || !stepSetting(name).used {
 			candidates = append(candidates, Candidate{Optimizer: name})
 			continue
 		}
@@ -50,8 +52,8 @@ func Candidates(names []string, steps []float64) ([]Candidate, error) {
 			candidates = append(candidates, Candidate{Optimizer: name, Step: step})
 		}
 	}
-	if len(steps) > 0 && !slices.ContainsFunc(names, func(name string) bool { return slices.Contains(stepKnob.optimizers, name) }) {
-		return nil, optionError{stepKnob.errIgnored()}
+	if len(steps) > 0 && !slices.ContainsFunc(names, func(name string) bool { return stepSetting(name).used }) {
+		return nil, optionError{stepSetting("").ignoredBy("every run")}
 	}
 	return candidates, nil
 }
@@ -81,7 +83,8 @@ type Run struct {
 // candidates it takes the usual ones that suit the objective.
 //
 // A tuned penalty is chosen once. A setting such as Shrink goes to the candidates that have
-// it, and MaxIter is 5000 by default. The observer sees a candidate's name as the Stage.
+// it, and MaxIter is 5000 for those without a budget of epochs.
+// The observer sees a candidate's name as the Stage.
 //
 // A run that does not finish is no error. If ctx ends, Compare returns the runs so far too.
 func Compare(ctx context.Context, table *datasets.Table, opts Options, candidates ...Candidate) (*Comparison, error) {
@@ -97,11 +100,11 @@ func Compare(ctx context.Context, table *datasets.Table, opts Options, candidate
 		return nil, err
 	}
 	t.describe(&reference.Summary)
-	if opts.L1.tuned || opts.L2.tuned || !opts.network() {
+	if !opts.network() {
 		opts.L1, opts.L2 = Fixed(reference.L1), Fixed(reference.L2)
 	}
 	if len(candidates) == 0 {
-		candidates = t.usualCandidates(reference)
+		candidates = opts.usualCandidates(t.loss)
 	}
 
 	c := &Comparison{Reference: reference}
@@ -126,18 +129,21 @@ func (o *Options) CheckCandidates(candidates []Candidate) error {
 		return optionError{errors.New("a comparison takes its optimizers and steps from the candidates, and holds no rows out")}
 	}
 	if len(candidates) == 0 {
-		candidates = []Candidate{{Optimizer: "backtracking"}, {}}
+		candidates = o.usualCandidates(nil)
 	}
-	var each []Options
+	used := make([]bool, len(o.settings()))
 	for _, c := range candidates {
-		each = append(each, o.with(c))
-		if err := each[len(each)-1].Check(); err != nil {
+		one := o.with(c)
+		if err := one.Check(); err != nil {
 			return err
 		}
+		for i, s := range one.settings() {
+			used[i] = used[i] || s.used
+		}
 	}
-	for _, k := range knobs {
-		if k.isSet(o) && !slices.ContainsFunc(each, func(o Options) bool { return k.suits(&o) }) {
-			return optionError{k.errIgnored()}
+	for i, s := range o.settings() {
+		if s.given && !used[i] {
+			return optionError{s.ignoredBy("every run")}
 		}
 	}
 	return nil
@@ -146,12 +152,12 @@ func (o *Options) CheckCandidates(candidates []Candidate) error {
 // with returns the options of one candidate, without the settings that it lacks.
 func (o Options) with(c Candidate) Options {
 	o.Optimizer, o.Method = c.Optimizer, c.Method
-	for _, k := range knobs {
-		if !k.suits(&o) {
-			k.clear(&o)
+	for _, s := range o.settings() {
+		if s.given && !s.used {
+			s.clear()
 		}
 	}
-	if o.Step = c.Step; !slices.Contains(stochasticNames, o.tuned()) {
+	if o.Step = c.Step; !o.noisy() && !o.network() {
 		o.MaxIter = cmp.Or(o.MaxIter, compareMaxIter)
 	}
 	return o
@@ -160,20 +166,23 @@ func (o Options) with(c Candidate) Options {
 // reference returns options that find the optimum, however loose the candidates' are.
 func (o Options) reference() Options {
 	o = o.with(Candidate{})
-	o.MaxIter, o.Tol = 0, min(o.Tol, defaultTol)
+	if !o.network() {
+		o.MaxIter, o.Tol = 0, min(o.Tol, defaultTol)
+	}
 	return o
 }
 
-func (t *task) usualCandidates(reference *Result) []Candidate {
+// usualCandidates suit the options and, if it is known yet, the loss.
+func (o *Options) usualCandidates(loss model.Loss) []Candidate {
 	names := []string{"gd", "backtracking", "nesterov", "lbfgs", "newton"}
 	switch {
-	case t.loss.Traits().Kinked && !t.opts.network():
+	case o.network():
+		names = []string{"sgd", "adagrad", "adam"}
+	case o.kinked():
 		names = []string{"subgradient", "sgd", "adagrad", "auto"}
-	case t.opts.network():
-		names = stochasticNames
-	case reference.L1 > 0 || t.opts.Constraints != nil:
+	case o.L1.value > 0 || o.L1.tuned || len(o.Constraints) > 0:
 		names = []string{"gd", "backtracking", "nesterov", "auto"}
-	case reference.Loss == "squared":
+	case loss == model.Squared{}:
 		names[len(names)-1] = "exact"
 	}
 	candidates := make([]Candidate, len(names))

@@ -63,6 +63,11 @@ func (o *Options) stochastic() bool {
 // noisy reports whether the method runs for a budget, as its objective rises and falls.
 func (o *Options) noisy() bool { return o.stochastic() || o.uses("subgradient") }
 
+// kinked reports whether the loss's slope jumps.
+func (o *Options) kinked() bool {
+	return o.Loss == nil && o.Model == "svm" || o.Loss != nil && o.Loss.Traits().Kinked
+}
+
 func (o *Options) checkOptimizer() error {
 	if o.Method != nil && o.Optimizer != "" {
 		return errors.New("set either Options.Optimizer or Options.Method, not both")
@@ -79,40 +84,15 @@ func (o *Options) checkOptimizer() error {
 
 // checkPairing refuses a method that cannot minimise the objective.
 func (o *Options) checkPairing() error {
-	kinked := o.Loss == nil && o.Model == "svm" || o.Loss != nil && o.Loss.Traits().Kinked
 	switch {
 	case o.network() && o.uses("cd", "exact"):
 		return fmt.Errorf("--optimizer %s needs a linear model; for a network use auto, adam or lbfgs", o.Optimizer)
 	case o.network() && (o.L1.tuned || o.L2.tuned):
 		return errors.New("a network's penalty cannot be tuned with cv; give a number, and compare numbers with --cv or --holdout")
-	case kinked && !o.auto() && !o.noisy() && o.Method == nil:
+	case o.kinked() && !o.auto() && !o.noisy() && o.Method == nil:
 		return fmt.Errorf("--optimizer %s needs a smooth loss, and this one has a kink; use auto, subgradient, sgd, adam or adagrad", o.Optimizer)
 	case o.uses("newton") && (o.L1.value > 0 || o.L1.tuned || len(o.Constraints) > 0):
 		return errors.New("--optimizer newton cannot honour --l1 or --constraint; use auto or nesterov")
-	}
-	return nil
-}
-
-// checkSettings refuses a setting that the method would ignore.
-func (o *Options) checkSettings() error {
-	own, name := o.Method != nil, cmp.Or(o.Optimizer, "auto")
-	if own {
-		name = "Options.Method"
-	}
-	for _, s := range []struct {
-		flag, owners string
-		given, used  bool
-	}{
-		{"step", "gd, backtracking, nesterov, subgradient, sgd, adam or adagrad", o.Step > 0, o.noisy() || o.uses("gd", "backtracking", "nesterov")},
-		{"shrink", "backtracking", o.Shrink > 0, o.uses("backtracking")},
-		{"armijo", "backtracking", o.Armijo > 0, o.uses("backtracking")},
-		{"batch-size", "sgd, adam or adagrad", o.BatchSize > 0, o.stochastic() || own},
-		{"epochs", "sgd, adam or adagrad", o.Epochs > 0, o.noisy() || o.network() || own},
-		{"tol", "lbfgs or another that sees all of a network's rows at once", o.Tol > 0, !o.network() || !o.stochastic()},
-	} {
-		if s.given && !s.used {
-			return fmt.Errorf("%s would ignore --%s; leave it out, or use --optimizer %s", name, s.flag, s.owners)
-		}
 	}
 	return nil
 }

@@ -129,4 +129,3 @@ func (n *network) measure(r *optimizers.Result) (err error) {
 	}
 	return nil
 }
-

@@ -32,12 +32,12 @@ func readingLine(verb string, done, total int64, elapsed time.Duration) string {
 	}
 	part := min(1, float64(done)/float64(total))
 	bar := strings.Repeat("█", int(part*cells)) + strings.Repeat("░", cells-int(part*cells))
-	return fmt.Sprintf("%s  %s %3.0f%% of %s MB%s", verb, bar, 100*part, integer(int(total/megabyte)), timeLeft(elapsed.Seconds()*(1-part)/part))
+	return fmt.Sprintf("%s  %s %3.0f%% of %s MB%s", verb, bar, 100*part, integer(int(total/megabyte)), timeLeft("about", elapsed.Seconds()*(1-part)/part))
 }
 
 // watchFitting shows how the optimizer is doing.
 func (c *console) watchFitting(opts *train.Options) (stop func()) {
-	gauge := &fitGauge{tol: cmp.Or(opts.Tol, 1e-6), budget: cmp.Or(opts.Epochs, opts.MaxIter)}
+	gauge := &fitGauge{tol: cmp.Or(opts.Tol, 1e-6)}
 	if c.watched() {
 		addObserver(opts, gauge.observe)
 	}
@@ -54,8 +54,7 @@ func addObserver(opts *train.Options, observer func(train.Progress) error) {
 
 // A fitGauge samples a fit once for each refresh, so that other iterations cost one atomic load.
 type fitGauge struct {
-	tol    float64
-	budget int // of iterations, or 0 if it is not known
+	tol float64
 
 	sated   atomic.Bool
 	mutex   sync.Mutex
@@ -102,19 +101,18 @@ func (g *fitGauge) line() string {
 	if len(losses) > 1 {
 		line += "  " + terminal.Sparkline(losses, 12)
 	}
-	return line + timeLeft(g.secondsLeft())
+	return line + g.timeLeft()
 }
 
-// secondsLeft extends the latter half of the run until the residual meets the tolerance
-// or the budget is spent.
-func (g *fitGauge) secondsLeft() float64 {
+// timeLeft extends the latter half of the run until the residual meets the tolerance, or
+// else to the limit of iterations.
+func (g *fitGauge) timeLeft() string {
 	then, now := g.samples[(len(g.samples)-1)/2], g.samples[len(g.samples)-1]
-	spent, left := (now.Elapsed - then.Elapsed).Seconds(), math.Inf(1)
-	if now.Residual < then.Residual && now.Residual > g.tol {
-		left = spent * math.Log(now.Residual/g.tol) / math.Log(then.Residual/now.Residual)
+	spent := (now.Elapsed - then.Elapsed).Seconds()
+	toLimit := spent * float64(now.Limit-now.Iteration) / float64(now.Iteration-then.Iteration)
+	toTolerance := spent * math.Log(now.Residual/g.tol) / math.Log(then.Residual/now.Residual)
+	if now.Residual < then.Residual && toTolerance < toLimit {
+		return timeLeft("about", toTolerance)
 	}
-	if g.budget > now.Iteration {
-		left = min(left, spent*float64(g.budget-now.Iteration)/float64(now.Iteration-then.Iteration))
-	}
-	return left
+	return timeLeft("at most", toLimit)
 }

@@ -80,12 +80,12 @@ func duration(d time.Duration) string {
 }
 
 // timeLeft words an estimate in seconds, or nothing if it is not worth stating.
-func timeLeft(seconds float64) string {
+func timeLeft(hedge string, seconds float64) string {
 	switch {
 	case !(seconds >= 0 && seconds < 1e6):
 		return ""
 	case seconds < 100:
-		return fmt.Sprintf("  about %.0f s left", max(1, seconds))
+		return fmt.Sprintf("  %s %.0f s left", hedge, max(1, seconds))
 	}
-	return "  about " + duration(time.Duration(seconds)*time.Second) + " left"
+	return "  " + hedge + " " + duration(time.Duration(seconds)*time.Second) + " left"
 }
