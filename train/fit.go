@@ -5,6 +5,7 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -16,8 +17,8 @@ import (
 // Fit trains a model on a table.
 //
 // If the optimizer does not finish, Fit returns both the best model that it reached
-// and an error; the result's Status says how it ended. After any other error the
-// result is nil.
+// and an error; the result's Status says how it ended. It does the same if only the
+// last checkpoint could not be saved. After any other error the result is nil.
 func Fit(ctx context.Context, table *datasets.Table, opts Options) (*Result, error) {
 	began := time.Now()
 	t, err := newTask(ctx, table, opts)
@@ -28,7 +29,11 @@ func Fit(ctx context.Context, table *datasets.Table, opts Options) (*Result, err
 	if err != nil {
 		return nil, err
 	}
+	if t.keeper, err = t.newKeeper(); err != nil {
+		return nil, err
+	}
 	result, err := t.fit(training, "")
+	unsaved := t.keeper.finish(result)
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +50,7 @@ func Fit(ctx context.Context, table *datasets.Table, opts Options) (*Result, err
 		return nil, err
 	}
 	result.Seconds = &Seconds{Fit: time.Since(began).Seconds()}
-	return result, result.err(ctx)
+	return result, cmp.Or(result.err(ctx), unsaved)
 }
 
 // holdOut returns the rows to train on, and those held out if any are.

@@ -22,6 +22,7 @@ func (t *task) fitLinear(r *Result, s *setup, stage string) error {
 		return err
 	}
 	name, run := t.opts.run(stage)
+	problem.Keeper = t.keeperOf(stage)
 	if err := s.planMinibatches(&problem, &run, &r.Summary); err != nil {
 		return err
 	}

@@ -32,7 +32,7 @@ func (t *task) fitNetwork(r *Result, s *setup, stage string) error {
 	if err != nil {
 		return err
 	}
-	result, err := n.train(stage)
+	result, err := n.train(stage, t.keeperOf(stage))
 	if err != nil {
 		return err
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 // train runs the optimizer, and returns the weights to keep with their objective.
-func (n *network) train(stage string) (result optimizers.Result, err error) {
+func (n *network) train(stage string, keeper *keeper) (result optimizers.Result, err error) {
 	fitting, watch, err := n.setAside()
 	if err != nil {
 		return result, err
@@ -28,6 +28,12 @@ func (n *network) train(stage string) (result optimizers.Result, err error) {
 		return result, err
 	}
 	watch.attach(n, &run, batches.PerEpoch)
+	if err := keeper.keep(&run, start, true, &watch.watchState); err != nil {
+		return result, err
+	}
+	if watch.spent() {
+		run.Epochs = watch.Seen // the checkpoint had stopped early already
+	}
 
 	result, err = optimizers.Minimize(n.rows.Context, optimizers.Problem{
 		Prox: n.l1,
@@ -59,7 +65,7 @@ func (n *network) plan(stage string, squares []float64, batchSize, perEpoch int)
 		return run, nil
 	}
 
-	steps := steps{adam: 0.003, adagrad: 0.05, slope: 1, schedule: slowDecay(4000)}
+	steps := steps{adam: 0.005, adagrad: 0.05, slope: 1, schedule: slowDecay(4000)}
 	if o.Optimizer == "sgd" {
 		// The last layer's inputs are the hidden units, and all but agree in sign.
 		sharpness, err := sharpness(n.x, squares, batchSize)

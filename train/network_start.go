@@ -19,7 +19,7 @@ func defaultHidden(outputs int) []int {
 
 // defaultL2 acts as a fixed prior on the weights, which counts for less as rows are added.
 func (n *network) defaultL2() float64 {
-	return 0.3 / n.weight
+	return 1 / n.weight
 }
 
 // start returns the seeded starting point. Weights are uniform, with a variance that

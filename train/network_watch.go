@@ -29,7 +29,8 @@ type watch struct {
 type watchState struct {
 	Average []float64 // of the recent weights; nil if they are not averaged
 	Best    []float64
-	BestAt  int
+	// Seen is the last iteration that was judged, and BestAt that of Best.
+	Seen, BestAt int
 	// These are validation losses: at the start, at Best, and at the last fall that counted.
 	First, Lowest, Mark float64
 	Idle                int // iterations since that fall
@@ -76,7 +77,7 @@ func (w *watch) attach(n *network, run *optimizers.Options, perEpoch int) {
 	}
 	w.patience = 100
 	if n.opts.stochastic() {
-		w.patience = max(2, min(100, 1000/perEpoch))
+		w.patience = max(2, min(100, 700/perEpoch))
 	}
 	observer := run.Observer
 	run.Observer = func(r optimizers.Record) error {
@@ -111,13 +112,13 @@ func (w *watch) validate(r optimizers.Record) error {
 	if err != nil {
 		return err
 	}
-	if r.Iteration == 0 {
+	if w.Seen = r.Iteration; r.Iteration == 0 {
 		w.First, w.Mark = loss, loss
 	}
 	if r.Iteration == 0 || loss < w.Lowest {
 		w.Best, w.BestAt, w.Lowest = append(w.Best[:0], theta...), r.Iteration, loss
 	}
-	if w.Idle++; loss < w.Mark-3e-4*(w.First-w.Mark) {
+	if w.Idle++; loss < w.Mark-5e-4*(w.First-w.Mark) {
 		w.Mark, w.Idle = loss, 0
 	}
 	return nil
@@ -134,4 +135,9 @@ func (w *watch) weights(last []float64) []float64 {
 		return w.Average
 	}
 	return last
+}
+
+func (s watchState) clone() watchState {
+	s.Average, s.Best = slices.Clone(s.Average), slices.Clone(s.Best)
+	return s
 }

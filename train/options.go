@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/model"
@@ -69,6 +70,14 @@ type Options struct {
 	CV int
 	// Test is another table to judge the fit on.
 	Test *datasets.Table
+
+	// Checkpoint names a file for the state of the fit. It is replaced atomically every
+	// CheckpointEvery (by default 30 seconds), when the context ends, and at the end.
+	Checkpoint      string
+	CheckpointEvery time.Duration
+	// Resume names a checkpoint of the same data and options to carry on from. Epochs and
+	// MaxIter may differ, and count what it has done.
+	Resume string
 
 	// Threads limits the cores used. It never changes the result.
 	Threads int
@@ -146,6 +155,9 @@ func (o *Options) checkRanges() error {
 		default:
 			return fmt.Errorf("--%s must be at least 0 and below %g, but is %g", r.flag, r.below, r.value)
 		}
+	}
+	if o.CheckpointEvery < 0 || o.CheckpointEvery > 0 && o.Checkpoint == "" {
+		return errors.New("--checkpoint-every needs a positive time, and --checkpoint to name the file")
 	}
 	if o.CV < 0 || o.CV == 1 {
 		return fmt.Errorf("--cv needs at least 2 folds, not %d", o.CV)

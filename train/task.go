@@ -18,6 +18,8 @@ type task struct {
 	features []*datasets.Column
 	loss     model.Loss // for two classes, if it classifies
 
+	keeper *keeper
+
 	ignored        []string
 	choices, notes []string
 }

@@ -84,10 +84,12 @@ type namedPath struct{ flag, path string }
 
 // checkFiles expands the patterns among the inputs, and refuses an output that cannot be
 // written or would replace another file of the run. The tag file marks a path as "in" or
-// "out", and the tag beside gives the suffix of a second file that an output may bring.
+// "out", the tag beside gives the suffix of a second file that an output may bring, and the
+// tag replaces names an input flag whose file an output may take over.
 func checkFiles(parsed *kong.Context) error {
 	var inputs []string
 	var outputs []namedPath
+	byFlag, replaces := map[string]string{}, map[string]string{}
 	for _, v := range given(parsed) {
 		switch role := v.Tag.Get("file"); {
 		case role == "in" && v.IsSlice():
@@ -95,8 +97,9 @@ func checkFiles(parsed *kong.Context) error {
 			v.Target.Set(reflect.ValueOf(paths))
 			inputs = append(inputs, paths...)
 		case role == "in":
-			inputs = append(inputs, v.Target.String())
+			inputs, byFlag[v.Name] = append(inputs, v.Target.String()), v.Target.String()
 		case role == "out":
+			replaces["--"+v.Name] = v.Tag.Get("replaces")
 			outputs = append(outputs, namedPath{"--" + v.Name, v.Target.String()})
 			if suffix := v.Tag.Get("beside"); suffix != "" && !safefile.IsStream(v.Target.String()) {
 				outputs = append(outputs, namedPath{"--" + v.Name, v.Target.String() + suffix})
@@ -107,7 +110,8 @@ func checkFiles(parsed *kong.Context) error {
 		return usage("standard input can be read only once")
 	}
 	for i, out := range outputs {
-		if err := checkOutput(out, inputs, outputs[:i]); err != nil {
+		protected := slices.DeleteFunc(slices.Clone(inputs), func(in string) bool { return in == byFlag[replaces[out.flag]] })
+		if err := checkOutput(out, protected, outputs[:i]); err != nil {
 			return err
 		}
 	}

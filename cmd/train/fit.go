@@ -36,7 +36,8 @@ type fitCommand struct {
 	JSON       bool   `group:"Output" name:"json" help:"Print the summary as one JSON object."`
 	traceFlags `embed:"" group:"Output"`
 
-	threadFlags `embed:"" group:"Resources"`
+	threadFlags     `embed:"" group:"Resources"`
+	checkpointFlags `embed:"" group:"Resources"`
 }
 
 func (*fitCommand) Help() string {
@@ -81,10 +82,10 @@ func (f *fitCommand) Run(ctx context.Context, c *console) error {
 	// The files come first, and the summary is printed even if one of them fails.
 	saved, err := f.save(result)
 	err = cmp.Or(err, finishTrace(), f.print(c, result, saved))
-	if err == nil && ending != nil {
+	if err == nil && !result.Status.Finished() {
 		return unfinishedError{ending}
 	}
-	return err
+	return cmp.Or(err, ending)
 }
 
 func (f *fitCommand) fitOptions() (train.Options, error) {
@@ -94,6 +95,7 @@ func (f *fitCommand) fitOptions() (train.Options, error) {
 	}
 	opts.Optimizer, opts.Step, opts.Threads = f.Optimizer, f.Step, f.Threads
 	opts.Holdout, opts.CV = f.Holdout, f.CV
+	f.checkpointFlags.addTo(&opts)
 	if f.Data == nil {
 		opts.Target = cmp.Or(opts.Target, sampleTarget)
 		if f.Holdout == 0 && f.CV == 0 && f.Test == nil {

@@ -35,6 +35,7 @@ type Problem struct {
 	Spread []float64
 
 	Minibatches Minibatches
+	Keeper      Keeper // may be nil
 }
 
 // size returns the number of parameters.

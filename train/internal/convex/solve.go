@@ -43,6 +43,9 @@ func Solve(p Problem, run optimizers.Options) (Solution, error) {
 			return Solution{}, err
 		}
 	}
+	if err := chosen.keep(&run, start); err != nil {
+		return Solution{}, err
+	}
 	findRunaway := chosen.watchSeparation(&run)
 	result, err := chosen.minimize(start, run)
 	if result.Status == optimizers.Failed {
@@ -120,6 +123,9 @@ func (p plan) conclude(r *optimizers.Result) {
 	}
 	if r.Status == optimizers.Stalled && r.Gap <= 2*p.rounding(r.X, r.F) {
 		r.Status = optimizers.Converged
+	}
+	if r.Status == optimizers.Stalled && p.Minibatches.Unjudged && r.Iterations > 0 {
+		r.Status = optimizers.Completed // its shrinking steps fell below rounding
 	}
 	if r.Status == optimizers.Converged {
 		r.Reason = convergedReason(r)
