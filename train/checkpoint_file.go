@@ -21,7 +21,7 @@ const checkpointHeader = "descent checkpoint 1\n"
 
 // A checkpoint is an unfinished fit, and what it was a fit of.
 type checkpoint struct {
-	Settings []setting
+	Flags    []savedFlag
 	Rows     int
 	Columns  []string // the target, then the features
 	Checksum uint64   // of their cells
@@ -29,8 +29,8 @@ type checkpoint struct {
 	Runs []savedRun
 }
 
-// A setting is a flag and its value, which is empty by default.
-type setting struct{ Flag, Value string }
+// A savedFlag is a flag and its value, which is empty by default.
+type savedFlag struct{ Flag, Value string }
 
 // A savedRun has either the optimizer's whole state or just its point.
 type savedRun struct {
@@ -41,7 +41,7 @@ type savedRun struct {
 }
 
 func (t *task) blankCheckpoint() (c checkpoint, err error) {
-	c = checkpoint{Settings: t.opts.settings(), Rows: t.rows.Table.Rows()}
+	c = checkpoint{Flags: t.opts.savedFlags(), Rows: t.rows.Table.Rows()}
 	for _, column := range slices.Concat([]*datasets.Column{t.target}, t.features) {
 		c.Columns = append(c.Columns, column.Name)
 	}
@@ -54,8 +54,8 @@ func (t *task) blankCheckpoint() (c checkpoint, err error) {
 	return c, err
 }
 
-// settings lists what decides the course of a fit, apart from its data and its budget.
-func (o *Options) settings() []setting {
+// savedFlags lists what decides the course of a fit, apart from its data and its budget.
+func (o *Options) savedFlags() []savedFlag {
 	var loss, method, epochs string
 	if o.Loss != nil {
 		loss = strings.TrimSpace(o.Loss.Traits().Name + " " + given(o.Loss.Traits().Parameter))
@@ -68,7 +68,7 @@ func (o *Options) settings() []setting {
 	if o.Epochs > 0 {
 		epochs = "N" // any number will do, but the schedule and early stopping depend on there being one
 	}
-	return []setting{
+	return []savedFlag{
 		{"weights", o.Weights}, {"offset", o.Offset}, {"positive", o.Positive},
 		{"model", o.Model}, {"loss", loss}, {"hidden", givenList(o.Hidden)}, {"activation", given(o.Activation)},
 		{"l1", o.L1.text()}, {"l2", o.L2.text()}, {"penalty-factors", strings.Trim(strings.TrimPrefix(fmt.Sprint(o.PenaltyFactors), "map"), "[]")},
@@ -106,7 +106,7 @@ func (s Strength) text() string {
 	return ""
 }
 
-func (s setting) String() string {
+func (s savedFlag) String() string {
 	switch s.Value {
 	case "":
 		return "no --" + s.Flag
@@ -118,8 +118,8 @@ func (s setting) String() string {
 
 // mismatch says why a fit cannot carry on from c, or is empty if it can.
 func (c *checkpoint) mismatch(now *checkpoint) string {
-	for i, was := range c.Settings[:min(len(c.Settings), len(now.Settings))] {
-		if is := now.Settings[i]; is != was {
+	for i, was := range c.Flags[:min(len(c.Flags), len(now.Flags))] {
+		if is := now.Flags[i]; is != was {
 			return fmt.Sprintf("it was made with %s, and this run has %s", was, is)
 		}
 	}
