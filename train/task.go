@@ -97,6 +97,10 @@ func (t *task) labelRows() (err error) {
 	if len(t.classes) < 2 {
 		return fmt.Errorf("%s: the target %q is always %q, so there is nothing to tell apart; --target names another column", t.rows.Table.Name(), t.target.Name, t.classes[0])
 	}
+	if rows := t.rows.Table.Rows() - t.skipped; len(t.classes) > max(manyClasses, rows/2) {
+		return fmt.Errorf("%s: the target %q has %d different values in %d rows, too many to be classes; for a quantity use --model linear, or else --target",
+			t.rows.Table.Name(), t.target.Name, len(t.classes), rows)
+	}
 	t.noteLookalikes(t.target.Name, t.classes)
 	return t.putLast(t.opts.Positive)
 }

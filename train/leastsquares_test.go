@@ -1,0 +1,195 @@
+package train_test
+
+import (
+	"fmt"
+	"math"
+	"math/big"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/descent/descent/model"
+	"github.com/descent/descent/train"
+)
+
+// rationalFit solves the normal equations without rounding. The intercept comes first.
+func rationalFit(s study) []float64 {
+	n := len(s.x) + 1
+	cell := func(j, i int) *big.Rat {
+		switch j {
+		case 0:
+			return big.NewRat(1, 1)
+		case n:
+			return new(big.Rat).SetFloat64(s.y[i])
+		}
+		return new(big.Rat).SetFloat64(s.x[j-1][i])
+	}
+	system := make([][]big.Rat, n)
+	for a := range system {
+		system[a] = make([]big.Rat, n+1)
+		for b := range system[a] {
+			for i := range s.y {
+				system[a][b].Add(&system[a][b], new(big.Rat).Mul(cell(a, i), cell(b, i)))
+			}
+		}
+	}
+	solution := make([]float64, n)
+	for pivot := range n {
+		for a := range n {
+			factor := new(big.Rat).Quo(&system[a][pivot], &system[pivot][pivot])
+			for b := 0; b <= n && a != pivot; b++ {
+				system[a][b].Sub(&system[a][b], new(big.Rat).Mul(factor, &system[pivot][b]))
+			}
+		}
+	}
+	for a := range solution {
+		solution[a], _ = new(big.Rat).Quo(&system[a][n], &system[a][a]).Float64()
+	}
+	return solution
+}
+
+func polynomial(rows, degree int, from, to, noise float64) study {
+	s := study{x: make([][]float64, degree)}
+	for i := range rows {
+		x, power, y := from+(to-from)*float64(i%83)/82, 1.0, 1+noise*math.Sin(float64(i*i))
+		for j := range s.x {
+			power *= x
+			s.x[j], y = append(s.x[j], power), y+power
+		}
+		s.y = append(s.y, y)
+	}
+	return s
+}
+
+func TestLeastSquaresKeepsItsDigits(t *testing.T) {
+	for name, c := range map[string]struct {
+		study
+		within float64
+	}{
+		"ordinary":              {newStudy(1, 200, 6, 0, model.Squared{}), 1e-14},
+		"an exact fit":          {polynomial(83, 5, 0, 82, 0), 1e-13},
+		"huge residuals":        {polynomial(83, 5, 0, 20, 1e7), 1e-13},
+		"many tiles":            {polynomial(9000, 4, 0, 20, 1e7), 1e-13},
+		"past the Gram matrix":  {polynomial(83, 10, -9, -3, 1e4), 1e-10},
+		"a distant, short span": {polynomial(83, 2, 1e6, 1e6+50, 1), 1e-10},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := converge(t, c.table(t), train.Options{})
+			assert.InEpsilonSlice(t, rationalFit(c.study), r.Model.Parameters(), c.within)
+			assert.Empty(t, r.Notes)
+		})
+	}
+}
+
+func TestDescentReachesTheClosedForm(t *testing.T) {
+	s := newStudy(2, 300, 4, 0, model.Squared{})
+	want := rationalFit(s)
+	for _, optimizer := range []string{"gd", "backtracking", "lbfgs", "exact"} {
+		assert.InEpsilonSlice(t, want, converge(t, s.table(t), train.Options{Optimizer: optimizer}).Model.Parameters(), 1e-4, optimizer)
+	}
+}
+
+func TestToleranceIsFreeOfTheTargetsScale(t *testing.T) {
+	s := newStudy(3, 100, 3, 0, model.Squared{})
+	plain := converge(t, s.table(t), train.Options{Optimizer: "gd"})
+	for _, scale := range []float64{0x1p-60, 0x1p60} {
+		scaled := s.clone()
+		for i := range scaled.y {
+			scaled.y[i] *= scale
+		}
+		assert.Equal(t, plain.Iterations, converge(t, scaled.table(t), train.Options{Optimizer: "gd"}).Iterations)
+	}
+}
+
+func TestATargetFarFromZeroConverges(t *testing.T) {
+	s := newStudy(4, 500, 3, 0, model.Squared{})
+	for i := range s.y {
+		s.y[i] += 1e13
+	}
+	for _, optimizer := range []string{"auto", "lbfgs"} {
+		got := converge(t, s.table(t), train.Options{Optimizer: optimizer}).Model.Parameters()
+		assert.InEpsilonSlice(t, rationalFit(s), got, 1e-2, optimizer)
+	}
+}
+
+func TestDependentColumnsAreNamed(t *testing.T) {
+	for _, loss := range smoothLosses {
+		s := newStudy(5, 400, 3, 0, loss)
+		opts := train.Options{Loss: loss, L2: train.Fixed(0)}
+		without := converge(t, s.table(t), opts)
+		s.x = append(s.x, make([]float64, len(s.y)))
+		for i := range s.y {
+			s.x[3][i] = 0.3*s.x[0][i] - 0.07*s.x[2][i]
+		}
+		with := converge(t, s.table(t), opts)
+		assert.InEpsilon(t, float64(without.Objective), float64(with.Objective), 1e-10)
+		require.Len(t, with.Notes, 1, loss.Traits().Name)
+		assert.Contains(t, with.Notes[0], `"x0", "x2" and "x3" are linearly dependent`)
+		assert.True(t, with.GapBound.Known(), loss.Traits().Name)
+	}
+}
+
+// The slope of a line has the error √(s²/Σ(x−x̄)²), and Student's t with 2 degrees of freedom
+// has P(|T| > t) = 1 − t/√(2+t²).
+func TestStandardErrorsOfALine(t *testing.T) {
+	r := converge(t, fromCSV(t, "x,y\n1,3\n2,5\n3,8\n4,9\n"), train.Options{})
+	const variance, slope, critical = 0.7 / 2, 2.1, 4.302652729749464
+	se := math.Sqrt(variance / 5)
+	assert.InEpsilon(t, se, first(r.StandardErrors, "x"), 1e-12)
+	assert.InEpsilon(t, math.Sqrt(variance*(0.25+2.5*2.5/5)), first(r.StandardErrors, train.InterceptName), 1e-12)
+	assert.InEpsilon(t, 1-slope/se/math.Sqrt(2+slope*slope/(se*se)), first(r.PValues, "x"), 1e-10)
+	assert.InEpsilon(t, slope+critical*se, first(r.IntervalHigh, "x"), 1e-10)
+}
+
+// A log odds ratio has the variance Σ 1/cell, and a log rate ratio Σ 1/count.
+func TestStandardErrorsOfTwoGroups(t *testing.T) {
+	text := "g,y\n"
+	for cell, n := range map[string]int{"a,0": 12, "a,1": 5, "b,0": 7, "b,1": 20} {
+		text += strings.Repeat(cell+"\n", n)
+	}
+	for name, variance := range map[string]float64{"logistic": 1./12 + 1./5 + 1./7 + 1./20, "poisson": 1./5 + 1./20} {
+		r := converge(t, fromCSV(t, text), train.Options{Model: name, L2: train.Fixed(0)})
+		assert.InEpsilon(t, math.Sqrt(variance), first(r.StandardErrors, "g=b"), 1e-6, name)
+		assert.Nil(t, converge(t, fromCSV(t, text), train.Options{Model: name}).StandardErrors, "a penalised fit has none")
+	}
+}
+
+func TestNoOptimumNamesItsCause(t *testing.T) {
+	for _, loss := range []model.Loss{model.Logistic{}, model.Softmax{}, model.Poisson{}} {
+		for _, shape := range [][2]int{{300, 4}, {60_000, 4}, {60_000, 2100}} {
+			for _, optimizer := range []string{"auto", "lbfgs"} {
+				if shape[1] > 100 && (optimizer != "auto" || loss.Traits().Coupled) {
+					continue
+				}
+				t.Run(fmt.Sprint(loss.Traits().Name, shape, optimizer), func(t *testing.T) {
+					s := newStudy(6, shape[0], 2, shape[1], loss)
+					for _, row := range []int{5, 6, 7} {
+						s.group[row], s.y[row] = "rare", 0
+					}
+					r, err := train.Fit(t.Context(), s.table(t), train.Options{Loss: loss, L2: train.Fixed(0), Optimizer: optimizer})
+					require.Error(t, err)
+					assert.Equal(t, train.NoOptimum, r.Status)
+					assert.Contains(t, r.Reason, `"group=rare"`)
+					assert.NotContains(t, r.Reason, `"x0"`)
+					assert.Contains(t, r.Reason, "--l2")
+					assert.False(t, r.GapBound.Known())
+				})
+			}
+		}
+	}
+}
+
+func TestSeparationIsToldFromNearMisses(t *testing.T) {
+	for text, want := range map[string]train.Status{
+		"x,y\n1,0\n2,0\n3,1\n4,1\n":                         train.NoOptimum,
+		"x,y\n1,0\n2,0\n2,1\n4,1\n":                         train.NoOptimum,
+		"a,b,y\n0,3,1\n3,0,1\n1,1,0\n2,0,0\n0,2,0\n2,2,1\n": train.NoOptimum,
+		"x,y\n1,0\n2.0001,0\n2,1\n4,1\n":                    train.Converged,
+		"x,y\n1,0\n2,1\n3,0\n4,1\n1e8,1\n":                  train.Converged,
+	} {
+		r, _ := train.Fit(t.Context(), fromCSV(t, text), train.Options{L2: train.Fixed(0)})
+		assert.Equal(t, want, r.Status, text+r.Reason)
+	}
+}
