@@ -77,7 +77,8 @@ func TestAClassMissingFromAFoldGetsNoProbability(t *testing.T) {
 	for _, text := range []string{"x,y\n1,a\n2,a\n3,a\n11,b\n12,b\n13,b\n30,c\n", "x,y\n1,a\n2,a\n3,a\n4,a\n5,a\n6,a\n30,c\n"} {
 		cv := converge(t, fromCSV(t, text), train.Options{CV: 3}).Metrics.CV
 		assert.InDelta(t, 6.0/7, float64(cv.Accuracy), 1e-12)
-		assert.InDelta(t, -math.Log(1e-15)/7, float64(cv.LogLoss), 0.4)
+		others := float64(cv.LogLoss) + math.Log(1e-15)/7
+		assert.True(t, others > -1e-12 && others < math.Ln2, "the other rows' share of the log loss is %g", others)
 	}
 }
 

@@ -95,7 +95,7 @@ func (o *objective) findRunaway() ([]int, error) {
 			}
 			help, harm, err := p.effect(step)
 			// Beside one far outlier the harm is tiny too, but there it does not fall.
-			if err == nil && help > 0.1 && (harm < 1e-13 || harm < 1e-8 && harm < 0.6*lastHarm) {
+			if err == nil && help > 0.1 && (harm < 1e-13 || harm < 1e-10 && harm < 0.6*lastHarm) {
 				return 0, errRunaway
 			}
 			lastHarm = harm

@@ -162,7 +162,13 @@ func roundUp(x float64) float64 {
 // the optimum bounds min F from below, however far away the run ended.
 func (p plan) boundUnfinished(r *optimizers.Result) {
 	const tol, iterations = 1e-6, 100
-	best, _ := choose(p.objective, tol).minimize(r.X, optimizers.Options{Tol: tol, MaxIter: iterations})
+	finisher := choose(p.objective, tol)
+	best, _ := finisher.minimize(r.X, optimizers.Options{Tol: tol, MaxIter: iterations})
+	if best.Status == optimizers.Stalled { // rounding kept its steps too long for a proof to be tried
+		if gap, err := finisher.judge.guide.prove(best.X, best.Grad); err == nil {
+			best.Gap = gap + 4*epsilon*math.Abs(best.F)
+		}
+	}
 	if gap := max(0, r.F-best.F) + best.Gap; gap < r.Gap {
 		r.Gap = gap
 	}
