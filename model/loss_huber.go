@@ -7,6 +7,7 @@ import (
 
 // Huber is the loss r²/2 for a residual r = z−y within Delta of zero, and
 // Delta·(|r| − Delta/2) beyond, so that outliers pull with a bounded force.
+// With a Delta of zero, training chooses one from a robust scale of the residuals.
 type Huber struct {
 	identityLink
 	Delta float64

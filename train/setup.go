@@ -121,11 +121,15 @@ func (t *task) fit(rows design.Rows, stage string) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	choices, err := s.chooseDelta()
+	if err != nil {
+		return nil, err
+	}
 	r := &Result{Summary: s.summary(), Model: &model.Model{
 		Spelling: rows.Table.Spelling(), Target: t.target.Name, TargetKind: t.target.Kind,
 		Classes: s.classes, Loss: s.loss, Activation: s.architecture.Activation,
 	}}
-	if rows.Offset != nil {
+	if r.Choices = choices; rows.Offset != nil {
 		r.Model.Offset = rows.Offset.Name
 	}
 	if len(s.classes) == 1 {

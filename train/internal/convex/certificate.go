@@ -114,31 +114,7 @@ func (q *quadratic) proveLarge(theta, grad []float64) (float64, error) {
 // exactStep finds the Newton step on all rows by preconditioned conjugate gradients.
 func (q *quadratic) exactStep(step, theta, grad []float64) error {
 	const iterations, accuracy = 500, 1e-16 // in the squared residual
-	n := len(step)
-	residual, solved, direction, product := make([]float64, n), make([]float64, n), make([]float64, n), make([]float64, n)
-	kernel.Scale(residual, -1, grad)
-	clear(step)
-	first, last := 0.0, math.Inf(1)
-	for range iterations {
-		if err := q.solve(solved, residual); err != nil {
-			return err
-		}
-		size := kernel.Dot(residual, solved)
-		if first = max(first, size); size <= accuracy*first {
-			break
-		}
-		kernel.Scale(direction, size/last, direction)
-		kernel.Axpy(direction, 1, solved)
-		if err := q.hessianTimes(product, q.X, theta, direction); err != nil {
-			return err
-		}
-		bent := kernel.Dot(direction, product)
-		if !(bent > 0) {
-			break
-		}
-		kernel.Axpy(step, size/bent, direction)
-		kernel.Axpy(residual, -size/bent, product)
-		last = size
-	}
-	return nil
+	times := func(dst, v []float64) error { return q.hessianTimes(dst, q.X, theta, v) }
+	_, err := conjugateGradients(step, grad, times, q.solve, iterations, accuracy)
+	return err
 }

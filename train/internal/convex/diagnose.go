@@ -19,6 +19,10 @@ type Findings struct {
 
 func (p plan) diagnose(r *optimizers.Result, runaway []int) (f Findings, err error) {
 	f.Runaway = runaway
+	if m, ok := p.method.(multiplierMethod); ok {
+		f.Dependences = m.dependences
+		return f, nil
+	}
 	q, smooth := p.judge.guide.(*quadratic)
 	if !smooth || !q.whole() || runaway != nil || r.Status == optimizers.Interrupted {
 		return f, nil

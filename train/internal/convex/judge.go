@@ -2,6 +2,10 @@ package convex
 
 import (
 	"math"
+	"slices"
+
+	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/model"
 )
 
 // gapShare relates the two tests of convergence: a tolerance of 1e-6 on the coefficients
@@ -62,7 +66,7 @@ func (j *judge) residual(theta, grad []float64, f float64) (float64, error) {
 		}
 		sharper, err := j.guide.sharpen(theta)
 		if err != nil || !sharper {
-			return j.unproven(), err
+			return j.unproven(theta, grad, f), err
 		}
 	}
 }
@@ -79,12 +83,28 @@ func (j *judge) verdict(gap float64, theta []float64, f float64) float64 {
 // unproven is the residual where the best model finds no step and no proof. Among
 // standardized inputs that means all but dependent columns, along which rounding decides.
 // In the file's units it may only mean that the Hessian has lost its digits.
-func (j *judge) unproven() float64 {
-	if j.Spread == nil {
+// A loss with straight parts hides directions from its Hessian, so the gradient must agree.
+func (j *judge) unproven(theta, grad []float64, f float64) float64 {
+	if j.Spread == nil && (j.curvedEverywhere() || j.level(theta, grad, f)) {
 		return j.distance
 	}
 	j.retry, j.failed = j.distance/2, 1
 	return 1
+}
+
+func (j *judge) curvedEverywhere() bool {
+	switch j.Loss.(type) {
+	case model.Squared, model.Logistic, model.Softmax, model.Poisson:
+		return true
+	}
+	return false
+}
+
+// level reports whether a move of the scores' natural size would hardly change F.
+func (j *judge) level(theta, grad []float64, f float64) bool {
+	slope := slices.Clone(grad)
+	j.toResidual(slope, theta)
+	return kernel.MaxAbs(slope)*j.Unit <= gapShare*j.tol*math.Abs(f)
 }
 
 // rounding returns the gap that errors in the last place of F and of the scores explain.

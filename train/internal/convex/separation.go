@@ -60,7 +60,7 @@ func (p plan) watchSeparation(run *optimizers.Options) func(r *optimizers.Result
 	}
 	return func(r *optimizers.Result) ([]int, error) {
 		q, smooth := p.judge.guide.(*quadratic)
-		settled := r.Status == optimizers.Converged && smooth && q.dependent() == 0
+		settled := looked || r.Status == optimizers.Converged && smooth && q.dependent() == 0
 		if settled || r.Status == optimizers.Interrupted {
 			return runaway, nil
 		}

@@ -68,6 +68,13 @@ func Solve(p Problem, run optimizers.Options) (Solution, error) {
 
 // choose is the choice of method.
 func choose(o *objective, tol float64) plan {
+	if shape, ok := rampOf(o.Loss); ok {
+		return chooseSmooth(o, tol).byMultipliers(shape)
+	}
+	return chooseSmooth(o, tol)
+}
+
+func chooseSmooth(o *objective, tol float64) plan {
 	if o.sparse() {
 		return proximalNewton(o, tol)
 	}
@@ -104,6 +111,9 @@ func textbook(o *objective, g guide, run optimizers.Options) plan {
 	if g, ok := g.(*proximal); ok {
 		g.aloof = 10 * run.Tol
 	}
+	if o.Loss.Traits().Kinked {
+		p.judgeByFloor()
+	}
 	p.problem.HessAt = func(theta []float64) (optimizers.Operator, error) {
 		at := slices.Clone(theta)
 		return func(dst, v []float64) error { return o.hessianTimes(dst, o.X, at, v) }, nil
@@ -118,10 +128,12 @@ func (p plan) minimize(start []float64, run optimizers.Options) (optimizers.Resu
 
 // conclude bounds the gap of a run that ended without a proof, and words its ending.
 func (p plan) conclude(r *optimizers.Result) {
-	if r.Status != optimizers.Converged && r.Status != optimizers.Interrupted {
+	_, isRamp := rampOf(p.Loss)
+	settled := r.Status == optimizers.Converged && !(isRamp && math.IsInf(r.Gap, 0))
+	if !settled && r.Status != optimizers.Interrupted {
 		p.boundUnfinished(r)
 	}
-	if r.Status == optimizers.Stalled && r.Gap <= 2*p.rounding(r.X, r.F) {
+	if r.Status == optimizers.Stalled && (r.Gap <= 2*p.rounding(r.X, r.F) || isRamp && r.Gap <= gapShare*p.judge.tol*r.F) {
 		r.Status = optimizers.Converged
 	}
 	if r.Status == optimizers.Stalled && p.Minibatches.Unjudged && r.Iterations > 0 {

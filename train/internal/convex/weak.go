@@ -127,15 +127,7 @@ func (q *quadratic) dependences() ([]Dependence, error) {
 		return nil, nil
 	}
 	if !q.constant() || q.every > 1 {
-		plain := *q.Problem
-		plain.Loss, plain.Outputs = model.Squared{}, 1
-		q = newQuadratic(&plain)
-		if q.every = 1; !q.whole() {
-			return nil, nil
-		}
-		if err := q.refresh(make([]float64, plain.size())); err != nil || q.weak == nil {
-			return nil, err
-		}
+		return q.plainDependences()
 	}
 	var found []Dependence
 	for _, a := range q.weak.factor.Dependent() {
@@ -148,4 +140,18 @@ func (q *quadratic) dependences() ([]Dependence, error) {
 		found = append(found, d)
 	}
 	return found, nil
+}
+
+// plainDependences finds the dependences from the inputs alone, whatever the loss.
+func (p *Problem) plainDependences() ([]Dependence, error) {
+	plain := *p
+	plain.Loss, plain.Outputs = model.Squared{}, 1
+	q := newQuadratic(&plain)
+	if q.every = 1; !q.whole() {
+		return nil, nil
+	}
+	if err := q.refresh(make([]float64, plain.size())); err != nil || q.weak == nil {
+		return nil, err
+	}
+	return q.dependences()
 }

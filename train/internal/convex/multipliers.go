@@ -1,0 +1,270 @@
+package convex
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/optimizers"
+)
+
+// multipliers is the method of multipliers, for ramp losses. Each iteration minimises F with
+// its kinks rounded off, then moves the anchors to the duals and narrows the rounding. The
+// duals settle on those of F itself at a finite width, so the answer is not an approximation,
+// and being feasible they prove the gap.
+type multipliers struct {
+	*objective
+	loss  *rounded
+	stops stops
+	terms []restraint
+	tol   float64
+
+	width    float64   // of the rounding, in scores
+	measured float64   // the width when the residuals were last found afresh
+	reach    []float64 // each input's root mean square
+	base     []float64 // the point where the anchors were last moved
+	shift    []float64 // the way gone since
+	forces
+	newton
+	ascent *ascent // while it is used in Newton's place
+
+	dependences []Dependence // whose redundant inputs stay where they start
+
+	gap, residual float64 // at the last iterate
+}
+
+// byMultipliers plans the method in place of a smooth one.
+func (p plan) byMultipliers(shape ramp) plan {
+	m := &multipliers{objective: p.objective, tol: p.judge.tol, gap: math.Inf(1), residual: 1}
+	p.name, p.method = "multipliers", multiplierMethod{m, shape}
+	p.start = func() ([]float64, error) {
+		theta, _, err := p.nullModel()
+		return theta, err
+	}
+	p.problem = optimizers.Problem{
+		Eval: p.eval, Prox: p.problem.Prox, Set: p.problem.Set,
+		Residual: func([]float64, []float64, float64) (float64, error) { return m.residual, nil },
+		Gap:      func([]float64, []float64, float64) (float64, error) { return m.gap, nil },
+	}
+	return p
+}
+
+// judgeByFloor has a named method's run judged by its distance from a proven lower bound, as
+// a kink leaves no Hessian to judge by. The bound is found when it is first needed.
+func (p *plan) judgeByFloor() {
+	o, j := p.objective, p.judge
+	floor := sync.OnceValue(func() float64 {
+		r := optimizers.Result{X: make([]float64, o.size()), F: math.MaxFloat64, Gap: math.Inf(1)}
+		if _, ok := rampOf(o.Loss); ok {
+			r, _ = choose(o, 1e-6).minimize(r.X, optimizers.Options{Tol: 1e-6, MaxIter: 100})
+		}
+		return r.F - r.Gap
+	})
+	p.problem.Residual = func(_, _ []float64, f float64) (float64, error) {
+		if j.gap = max(0, f-floor()) + 4*epsilon*math.Abs(f); !(j.gap < math.Inf(1)) {
+			j.gap = math.Inf(1)
+			return 1, nil
+		}
+		return j.gap / (gapShare*math.Abs(f) + math.SmallestNonzeroFloat64), nil
+	}
+}
+
+type multiplierMethod struct {
+	*multipliers
+	shape ramp
+}
+
+func (m multiplierMethod) Start(run *optimizers.Run) (optimizers.Stepper, error) {
+	return optimizers.StepFunc(func(at *optimizers.Point) (float64, error) {
+		if m.loss == nil {
+			if err := m.begin(m.shape, at.X); err != nil {
+				return 0, err
+			}
+		}
+		return 1, m.iterate(run, at)
+	}), nil
+}
+
+func (m *multipliers) begin(shape ramp, theta []float64) error {
+	size := m.size()
+	m.loss, m.forces = newRounded(&m.Problem, shape), newForces(size)
+	m.base, m.shift, m.reach = slices.Clone(theta), make([]float64, size), make([]float64, size)
+	err := m.X.Mean(m.reach, m.passCost(), func(t *design.Tile, sums []float64) { t.AddSquares(sums, t.Weight) })
+	if err = cmp.Or(err, m.loss.begin(theta)); err != nil {
+		return err
+	}
+	for j, square := range m.reach {
+		m.reach[j] = cmp.Or(math.Sqrt(square), 1)
+	}
+	m.stops = m.lassoStops(m.reach)
+	m.terms = []restraint{m.stops}
+	m.width = cmp.Or(2*m.loss.size, m.Unit)
+	m.measured, m.newton = m.width, newNewton(m)
+	if len(m.stops) == 0 && slices.Contains(m.L2[min(1, size-1):], 0) {
+		if m.dependences, err = m.plainDependences(); err != nil {
+			return err
+		}
+	}
+	if len(m.stops) == 0 && m.suitsAscent() {
+		m.ascent, err = newAscent(&m.Problem, shape, theta[0])
+	}
+	return err
+}
+
+func (m *multipliers) iterate(run *optimizers.Run, at *optimizers.Point) error {
+	improve := m.descend
+	if m.ascent != nil {
+		improve = m.ascend
+	}
+	distance, err := improve(at.F())
+	if err != nil {
+		return err
+	}
+	copy(at.X, m.base)
+	m.stops.snap(at.X)
+	if err := run.Evaluate(at); err != nil {
+		return err
+	}
+	return m.judge(at.X, at.F(), distance)
+}
+
+// descend solves one rounded problem, and returns the relative distance that seems to remain.
+func (m *multipliers) descend(f float64) (float64, error) {
+	if m.width < epsilon*epsilon*m.Unit {
+		return 0, fmt.Errorf("%w: rounding decides the duals", optimizers.ErrStalled)
+	}
+	if err := m.settle(); err != nil {
+		return 0, err
+	}
+	steps, err := m.minimizeRounded(f)
+	kernel.Axpy(m.base, 1, m.shift)
+	clear(m.shift)
+	distance := m.distance()
+	// A narrower problem is harder, so one that is unsolved or gains quickly keeps its width.
+	if steps < mostSteps && distance > m.residual/5 {
+		m.narrow(steps)
+	}
+	return max(distance, m.unsolved), err
+}
+
+// ascend gains a digit or two by the ascent. If that is slow, Newton's method takes over.
+func (m *multipliers) ascend(float64) (float64, error) {
+	a := m.ascent
+	gain := 30.0
+	if !math.IsInf(m.gap, 0) {
+		gain = min(gain, 2*m.residual/m.tol)
+	}
+	goal := m.width / gain
+	violation, err := a.climb(m.width, goal, m.X.Rows().Context.Err)
+	copy(m.base, a.theta)
+	a.export(m.loss.all.dual)
+	if m.width = violation; err == nil && (violation > goal || violation < epsilon*m.Unit) {
+		err = m.loss.begin(m.base)
+		m.ascent, m.width = nil, max(10*violation, 1e-3*m.loss.size, 1e-6*m.Unit)
+	}
+	return m.share(violation), err
+}
+
+// settle starts the next rounded problem.
+func (m *multipliers) settle() error {
+	r := m.loss
+	if m.width < m.measured/1e5 { // the long early steps have cost the residuals their last digits
+		if err := r.begin(m.base); err != nil {
+			return err
+		}
+		m.measured = m.width
+	}
+	copy(r.all.anchor, r.all.dual)
+	r.give = max(0, m.width/(r.high-r.low)-r.softness)
+	for _, t := range m.terms {
+		t.settle(m.base, m.width)
+	}
+	clear(m.shift)
+	m.pullTerms(m.shift)
+	return r.advance(0)
+}
+
+func (m *multipliers) pullTerms(shift []float64) {
+	m.forces.reset()
+	for _, t := range m.terms {
+		t.pull(&m.forces, shift)
+	}
+}
+
+// narrow shrinks the width, the faster the easier the last problem was.
+func (m *multipliers) narrow(steps int) {
+	factor := max(2, 8/float64(steps))
+	m.width = min(m.width/factor, cmp.Or(2*m.loss.size, m.width))
+}
+
+// distance returns how far the rows and terms with curvature are from their kinks, as a
+// share of the largest coefficient. The coefficients can be further off than the scores.
+func (m *multipliers) distance() float64 {
+	const amplification = 10
+	r := m.loss
+	miss := r.give * math.Sqrt(r.strain/max(r.bending, 1/float64(m.X.Count)))
+	return m.share(amplification * max(miss, m.miss))
+}
+
+// share returns a change in the scores beside the largest coefficient, less what rounding explains.
+func (m *multipliers) share(change float64) float64 {
+	var largest, all float64
+	for j, v := range m.base {
+		size := math.Abs(v+m.shift[j]) * m.spread(j)
+		if all += size; j > 0 || !m.X.Intercept() {
+			largest = max(largest, size)
+		}
+	}
+	// Unit is a poor floor alone, as one outlier can make it huge.
+	return max(0, change-4*epsilon*(all+m.measured)) / max(largest, 1e-3*min(m.Unit, all), epsilon*m.Unit)
+}
+
+// judge sets the residual, and once that is small the gap. theta is feasible.
+func (m *multipliers) judge(theta []float64, f, distance float64) error {
+	if m.gap = f; f <= m.allowedGap(theta, 0) { // no ramp is negative
+		m.residual = 0
+		return nil
+	}
+	m.gap = math.Inf(1)
+	if m.residual = distance; m.residual > m.tol {
+		return nil
+	}
+	d, err := m.loss.certify(theta)
+	if err != nil {
+		return err
+	}
+	for _, t := range m.terms {
+		d.slack += t.slack(theta)
+	}
+	m.complete(d.residual, theta)
+	gap := m.objective.gap(d)
+	m.gap = gap + 4*epsilon*math.Abs(f)
+	m.residual = min(1, max(m.residual, m.tol*gap/m.allowedGap(theta, f)))
+	return nil
+}
+
+// complete turns the loss's gradient into F's, at the present duals.
+func (m *multipliers) complete(grad, theta []float64) {
+	for j, v := range theta {
+		grad[j] += m.L2[j]*v + m.forces.grad[j]
+	}
+}
+
+// allowedGap adds to the tolerance what the scores' last places cost. At a kink that is of
+// first order.
+func (m *multipliers) allowedGap(theta []float64, f float64) float64 {
+	score := m.Unit
+	for j, v := range theta {
+		score += math.Abs(v) * m.reach[j]
+	}
+	r, blur := m.loss, 16*epsilon*score
+	slope := r.high - r.low
+	if r.softness > 0 {
+		slope = min(slope, blur/r.softness)
+	}
+	return m.tol*gapShare*math.Abs(f) + blur*slope
+}
