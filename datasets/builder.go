@@ -128,7 +128,7 @@ func (c *columnPlan) fault(t *tally) (sighting, string) {
 	case t.twoWay.seen():
 		return t.twoWay, "could have a decimal mark or a thousands separator; name the decimal mark with --decimal . or --decimal ,"
 	}
-	return t.units[1], fmt.Sprintf("is in another unit than %s; convert it, or leave the column out with --ignore", quote(t.units[0].cell))
+	return t.units[1], fmt.Sprintf("is in another unit than %s; convert it, or read the column as text with --categorical", quote(t.units[0].cell))
 }
 
 func (c *columnPlan) strayFault(cell string) string {

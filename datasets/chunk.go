@@ -38,7 +38,7 @@ func (c *cutter) next(g *grid) error {
 			g.text = g.text[:cut]
 			return nil
 		}
-		if size > (footerLines+1)*maxRowBytes {
+		if size > maxRowBytes && len(g.text)-lineStart(g.text) > maxRowBytes || size > footerLines*maxRowBytes {
 			return errLongRow
 		}
 	}

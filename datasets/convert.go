@@ -111,7 +111,7 @@ func (w *worker) number(cell string, row int, t *tally) float64 {
 	if cell != "" {
 		n, ok := parseNumber(cell, mark)
 		if ok && !math.IsInf(n.value, 0) && !slices.Contains(w.plan.conventions.markers, cell) {
-			if n.unit != 0 {
+			if n.unit != "" {
 				t.noteUnit(sighting{row, cell, n.unit})
 			}
 			t.cells[numberCell]++

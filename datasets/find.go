@@ -124,7 +124,7 @@ func quoteList(texts []string, limit int) string {
 // quote makes a user's text safe and short enough for a message.
 func quote(text string) string {
 	const limit = 60
-	if runes := []rune(text); len(runes) > limit {
+	if runes := []rune(text[:min(len(text), 4*limit+1)]); len(runes) > limit {
 		text = string(runes[:limit]) + "…"
 	}
 	return strconv.Quote(text)

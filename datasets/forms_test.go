@@ -39,6 +39,7 @@ func TestFormsOfOneTable(t *testing.T) {
 		"aligned NumPy header":  {"# " + with(",", " "), "space-separated"},
 		"fenced":                {"```csv\n" + plain + "```\n", "1 line above"},
 		"units":                 {with("y\n", "y\n(m),kg\n"), "units"},
+		"no units":              {with("y\n", "y\n-,-\n"), "units"},
 		"group names":           {"Input,\n" + plain, "1 line above"},
 		"totals":                {plain + "Total,49.5\n\n", "totals on line 6"},
 		"psql":                  {with(",", " | ") + "(4 rows)\n", "pipe-separated"},
@@ -88,6 +89,19 @@ func TestHeaders(t *testing.T) {
 	} {
 		assert.Equal(t, c.want, spelledOut(mustReadText(t, c.text, c.opts)), "%q", c.text)
 	}
+}
+
+func TestTotalsWithoutALabel(t *testing.T) {
+	rows := "x,y\n" + repeatRows(10, "%[1]d,%[1]d.5")
+	table := mustReadText(t, rows+"45,50\n", Options{})
+	assert.Equal(t, 10, table.Rows())
+	assert.Equal(t, []string{"d.csv: the totals on line 12 left out"}, table.Notes())
+	assert.Equal(t, 11, mustReadText(t, rows+"45,51\n", Options{}).Rows())
+}
+
+func TestALongFirstCell(t *testing.T) {
+	table := mustReadText(t, "essay\ty\n\""+strings.Repeat("one, two\n", 10_000)+"\"\t1\n"+repeatRows(9, "a\t%d"), Options{})
+	assert.Equal(t, []int{10, 2}, []int{table.Rows(), len(table.Columns())})
 }
 
 func TestFaultyFiles(t *testing.T) {

@@ -2,6 +2,7 @@ package datasets
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -12,14 +13,20 @@ import (
 // A number is a cell read as one.
 type number struct {
 	value float64
-	unit  rune // its currency or percent sign, or zero
+	unit  string // its currency sign, percent sign or unit of measure, if any
+}
+
+// measures are the units that may follow a number after a space.
+var measures = []string{
+	"mg", "g", "kg", "lb", "lbs", "oz", "mm", "cm", "m", "km", "ft", "mi", "m²", "m2", "sqft", "ml", "l", "L", "cc",
+	"ms", "s", "min", "h", "km/h", "mph", "m/s", "°", "°C", "°F", "W", "kW", "kWh", "hp", "bhp", "USD", "EUR", "GBP", "CHF",
 }
 
 // otherMark returns the decimal mark that is not the given one.
 func otherMark(mark byte) byte { return '.' + ',' - mark }
 
 // parseNumber reads a trimmed cell as people write numbers: with thousands separators, a
-// currency or percent sign, or brackets for a loss. 12% is 0.12.
+// unit, or brackets for a loss. 12% is 0.12.
 func parseNumber(cell string, mark byte) (n number, ok bool) {
 	if v, length := kernel.ScanDecimal(cell, mark); length > 0 && length == len(cell) {
 		return number{value: v}, true
@@ -27,29 +34,43 @@ func parseNumber(cell string, mark byte) (n number, ok bool) {
 	if len(cell) > 64 {
 		return n, false
 	}
-	cell = strings.Map(plainRune, cell)
-	negative, signed := false, false
-	if len(cell) > 2 && cell[0] == '(' && cell[len(cell)-1] == ')' {
-		cell, negative, signed = cell[1:len(cell)-1], true, true
+	cell, sign := cutSign(strings.Map(plainRune, cell))
+	if cell, n.unit = cutUnit(cell); sign == 0 {
+		cell, sign = cutSign(cell)
 	}
-	for cell != "" && !isDigit(cell[0]) {
-		r, size := utf8.DecodeRuneInString(cell)
-		if !signed && (r == '-' || r == '+') {
-			negative, signed = r == '-', true
-		} else if n.unit == 0 && unicode.Is(unicode.Sc, r) {
-			n.unit = r
-		} else {
-			break
-		}
-		cell = strings.TrimLeft(cell[size:], " ")
-	}
-	if r, size := utf8.DecodeLastRuneInString(cell); n.unit == 0 && (r == '%' || r == '$' || r > unicode.MaxASCII && unicode.Is(unicode.Sc, r)) {
-		n.unit, cell = r, strings.TrimRight(cell[:len(cell)-size], " ")
-	}
-	if n.value, ok = parseMagnitude(cell, mark, n.unit == '%'); negative {
+	if n.value, ok = parseMagnitude(cell, mark, n.unit == "%"); sign == '-' {
 		n.value = -n.value
 	}
 	return n, ok
+}
+
+// cutSign removes a sign: -1 or +1, or as ledgers write a loss, (1) or 1-.
+func cutSign(s string) (rest string, sign byte) {
+	switch n := len(s); {
+	case n < 2:
+	case s[0] == '-' || s[0] == '+':
+		return strings.TrimLeft(s[1:], " "), s[0]
+	case s[0] == '(' && s[n-1] == ')':
+		return s[1 : n-1], '-'
+	case s[n-1] == '-':
+		return s[:n-1], '-'
+	}
+	return s, 0
+}
+
+// cutUnit removes a currency sign from either end, or a percent sign or a measure from the last.
+func cutUnit(s string) (rest, unit string) {
+	isCurrency := func(r rune) bool { return r == '$' || r > unicode.MaxASCII && unicode.Is(unicode.Sc, r) }
+	if r, size := utf8.DecodeRuneInString(s); isCurrency(r) {
+		return strings.TrimLeft(s[size:], " "), s[:size]
+	}
+	if r, size := utf8.DecodeLastRuneInString(s); r == '%' || isCurrency(r) {
+		return strings.TrimRight(s[:len(s)-size], " "), s[len(s)-size:]
+	}
+	if space := strings.LastIndexByte(s, ' '); space > 0 && isDigit(s[space-1]) && slices.Contains(measures, s[space+1:]) {
+		return s[:space], s[space+1:]
+	}
+	return s, ""
 }
 
 // plainRune maps the typographic and full-width forms of a number's characters to ASCII.

@@ -26,6 +26,8 @@ type plan struct {
 	unread  []string
 	widths  map[*input]int  // where a late row filled more fields than the first ones
 	marks   map[*input]byte // where a late row settled the decimal mark
+
+	endsInSums bool // the one file's last row has proved to be its totals
 }
 
 type columnPlan struct {

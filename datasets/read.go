@@ -82,6 +82,10 @@ func (p *pass) read(inputs []*input) (*Table, error) {
 		return nil, errNoRows(name)
 	}
 	t := p.finish(name, p.plan.threads)
+	if len(inputs) == 1 && !p.plan.endsInSums && t.endsInSums() {
+		p.plan.endsInSums = true
+		return nil, errReplanned
+	}
 	p.blame(t)
 	t.notes, t.spelling.Decimal = append(p.notes, p.columnNotes()...), p.decimal
 	return t, nil
@@ -160,7 +164,7 @@ func (b *builder) columnNotes() (notes []string) {
 		case c.Err != nil:
 		case c.Kind == Date && c.Layout != isoLayout && !b.plan.columns[i].fixedLayout:
 			notes = append(notes, fmt.Sprintf("column %q has dates like %s", c.Name, exampleDate(c.Layout)))
-		case b.tallies[i].units[0].unit == '%':
+		case b.tallies[i].units[0].unit == "%":
 			percentages = append(percentages, c.Name)
 		}
 	}

@@ -69,7 +69,7 @@ func sniff(h *head, separator byte, p *plan) *form {
 			n++
 		}
 	}
-	if end := len(text) - len(rest); openQuote(text[:end], ',') < 0 {
+	if end := len(text) - len(rest); !oddQuotes(text[:end]) {
 		text = text[:end]
 	}
 	if separator != 0 {

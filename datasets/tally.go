@@ -14,14 +14,14 @@ type tally struct {
 	// The rest is gathered for the file that is being read.
 	proofs [2]int      // numbers that read only with a decimal point, and only with a comma
 	twoWay sighting    // the first number that reads both ways, such as 1.234
-	units  [2]sighting // the first number with a currency or percent sign, and the first with another
+	units  [2]sighting // the first number with a unit, and the first with another
 }
 
 // A sighting is a cell worth showing to the user. Its zero value is none.
 type sighting struct {
 	row  int
 	cell string
-	unit rune
+	unit string
 }
 
 func (s *sighting) seen() bool { return s.cell != "" }
@@ -29,8 +29,7 @@ func (s *sighting) seen() bool { return s.cell != "" }
 // note keeps the earlier of two sightings.
 func (s *sighting) note(other sighting) {
 	if other.seen() && (!s.seen() || other.row < s.row) {
-		*s = other
-		s.cell = strings.Clone(other.cell)
+		*s = sighting{other.row, strings.Clone(other.cell), strings.Clone(other.unit)}
 	}
 }
 

@@ -29,7 +29,9 @@ func TestCells(t *testing.T) {
 	}{
 		{separator: ",", cells: "1,200.5|12,000|1,23,456|1 000|1'000", want: "x: 1200.5 12000 123456 1000 1000"},
 		{separator: ";", cells: "1.200,5|12.000|1\u00a0234,5", want: "x: 1200.5 12000 1234.5"},
-		{separator: ",", cells: "$1,200|-$3|$-4|($5)|6 $|−7|８", want: "x: 1200 -3 -4 -5 6 -7 8"},
+		{separator: ",", cells: "$1,200|-$3|$-4|($5)|6 $|−7|８|9-", want: "x: 1200 -3 -4 -5 6 -7 8 -9"},
+		{separator: ",", cells: "1.5 kg|-2 kg|1 200 kg", want: "x: 1.5 -2 1200"},
+		{separator: ",", cells: "1 kg|500 g", want: `x! d.csv:3: column "x": "500 g" is in another unit than "1 kg"`},
 		{separator: ",", cells: "12%|0.7 %|57.7%", want: "x: 0.12 0.007 0.577"},
 		{separator: ",", cells: "1|+2|.5|3.|1e3|007", want: "x: 1 2 0.5 3 1000 7"},
 		{separator: ",", cells: "1||NA|n/a|NaN|null|None|?|-|#N/A", want: "x: 1" + strings.Repeat(" NaN", 9)},

@@ -1,0 +1,85 @@
+package xlsx_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/xuri/excelize/v2"
+
+	"github.com/descent/descent/datasets"
+	_ "github.com/descent/descent/datasets/xlsx"
+)
+
+// workbook has a cover sheet, then a titled table that starts at B3 and ends in totals.
+// The serial numbers in its first column are shown in the given format.
+func workbook(format string, from1904 bool) []byte {
+	book := excelize.NewFile()
+	_, err1 := book.NewSheet("Data")
+	first, err2 := book.NewStyle(&excelize.Style{CustomNumFmt: &format})
+	rounded, err3 := book.NewStyle(&excelize.Style{NumFmt: 4})
+	set := func(cell string, row ...float64) error { return book.SetSheetRow("Data", cell, &row) }
+	err := errors.Join(err1, err2, err3,
+		book.SetWorkbookProps(&excelize.WorkbookPropsOptions{Date1904: &from1904}),
+		book.SetCellStr("Sheet1", "A1", "Read me"),
+		book.SetCellStr("Data", "B1", "Sales"),
+		book.SetSheetRow("Data", "B3", &[]string{"when", "price", "paid"}),
+		set("B4", 25570.25), book.SetCellFloat("Data", "C4", 0.30000000000000004, 17, 64), book.SetCellBool("Data", "D4", true),
+		set("B5", 25571.5, 1234.56789), book.SetCellBool("Data", "D5", false),
+		set("B6", 0, 1234.86789), book.SetCellStr("Data", "B6", "Total"),
+		book.SetCellStyle("Data", "B4", "B5", first), book.SetCellStyle("Data", "C4", "C6", rounded),
+	)
+	var file bytes.Buffer
+	if err = errors.Join(err, book.Write(&file)); err != nil {
+		log.Fatal(err)
+	}
+	return file.Bytes()
+}
+
+func Example() {
+	table, err := datasets.ReadFrom(context.Background(), bytes.NewReader(workbook("d mmm yyyy", false)), "sales.xlsx", datasets.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, c := range table.Columns() {
+		fmt.Println(c.Name, c.Kind, c.Levels)
+	}
+	fmt.Println(table.Notes()[0])
+	// Output:
+	// when date []
+	// price number []
+	// paid text [FALSE TRUE]
+	// sales.xlsx: sheet "Data", of 2 sheets; 2 lines above the table left out; the totals on line 6 left out
+}
+
+func TestCellsAreStoredValues(t *testing.T) {
+	for _, c := range []struct {
+		format   string
+		from1904 bool
+		want     []float64
+	}{
+		{"dd/mm/yy", false, []float64{1.25, 2.5}},
+		{"[$-409]mmm yy", true, []float64{1463.25, 1464.5}},
+		{`0.0 "days"`, false, []float64{25570.25, 25571.5}},
+		{"[Red]# ?/?", false, []float64{25570.25, 25571.5}},
+		{"[h]:mm:ss", false, []float64{25570.25, 25571.5}},
+	} {
+		table, err := datasets.ReadFrom(t.Context(), bytes.NewReader(workbook(c.format, c.from1904)), "d.xlsx", datasets.Options{})
+		require.NoError(t, err)
+		block, err := table.Block(0, new(datasets.Block))
+		require.NoError(t, err)
+		assert.Equal(t, c.want, block.Numbers(&table.Columns()[0]), c.format)
+		assert.Equal(t, []float64{0.30000000000000004, 1234.56789}, block.Numbers(&table.Columns()[1]))
+		assert.Equal(t, "d.xlsx:5", table.Locate(1))
+	}
+}
+
+func TestACutOffWorkbook(t *testing.T) {
+	_, err := datasets.ReadFrom(t.Context(), bytes.NewReader(workbook("0", false)[:500]), "d.xlsx", datasets.Options{})
+	assert.ErrorContains(t, err, "d.xlsx: this zip file is not a whole xlsx workbook")
+}
