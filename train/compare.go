@@ -66,6 +66,9 @@ type Comparison struct {
 	// that is above min F, and is not known for a network.
 	Minimum, MinimumGap Number
 	Runs                []Run
+	// These come with Options.Survey, where the objective has them.
+	Guarantee *Guarantee
+	Landscape *Landscape
 }
 
 // A Run is one candidate's fit. Its Result has no metrics.
@@ -108,11 +111,15 @@ func Compare(ctx context.Context, table *datasets.Table, opts Options, candidate
 	}
 
 	c := &Comparison{Reference: reference}
+	survey, err := t.newSurvey(c)
+	if err != nil {
+		return nil, err
+	}
 	for _, candidate := range candidates {
 		if ctx.Err() != nil {
 			break
 		}
-		run, err := t.race(opts, candidate)
+		run, err := t.race(survey.follow(opts, candidate), candidate)
 		if err == nil {
 			c.Runs = append(c.Runs, run)
 		} else if ctx.Err() == nil {
@@ -120,7 +127,10 @@ func Compare(ctx context.Context, table *datasets.Table, opts Options, candidate
 		}
 	}
 	c.measure()
-	return c, context.Cause(ctx)
+	if survey != nil && ctx.Err() == nil {
+		c.Landscape, err = survey.landscape()
+	}
+	return c, cmp.Or(context.Cause(ctx), err)
 }
 
 // CheckCandidates is [Options.Check] for [Compare].

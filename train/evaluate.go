@@ -34,24 +34,11 @@ func (r *Result) Evaluate(ctx context.Context, table *datasets.Table) (*Evaluati
 }
 
 func (r *Result) evaluate(ctx context.Context, table *datasets.Table, pool *parallel.Pool) (*Evaluation, error) {
-	target, err := usable(table, r.Model.Target)
+	l, notes, err := r.label(ctx, table, pool)
 	if err != nil {
 		return nil, err
 	}
-	weights := r.Weights
-	if _, err := table.Find(weights); err != nil {
-		weights = ""
-	}
-	l, err := label(design.Rows{Context: ctx, Table: table, Pool: pool}, target, r.Model.Loss.Traits(), weights, r.Model.Offset)
-	if err != nil {
-		return nil, err
-	}
-	e := &Evaluation{Rows: table.Rows() - l.skipped, RowsSkipped: l.skipped}
-	if l.classes != nil {
-		if e.Notes, err = l.adopt(r.Model.Classes); err != nil {
-			return nil, err
-		}
-	}
+	e := &Evaluation{Rows: table.Rows() - l.skipped, RowsSkipped: l.skipped, Notes: notes}
 	var t tally
 	if err := t.add(r, l.rows, l.classes); err != nil {
 		return nil, err
@@ -61,6 +48,23 @@ func (r *Result) evaluate(ctx context.Context, table *datasets.Table, pool *para
 		e.Notes = append(e.Notes, m.String())
 	}
 	return e, nil
+}
+
+// label finds a table's targets and weights, in the model's terms.
+func (r *Result) label(ctx context.Context, table *datasets.Table, pool *parallel.Pool) (l labelled, notes []string, err error) {
+	target, err := usable(table, r.Model.Target)
+	if err != nil {
+		return l, nil, err
+	}
+	weights := r.Weights
+	if _, err := table.Find(weights); err != nil {
+		weights = ""
+	}
+	l, err = label(design.Rows{Context: ctx, Table: table, Pool: pool}, target, r.Model.Loss.Traits(), weights, r.Model.Offset)
+	if err == nil && l.classes != nil {
+		notes, err = l.adopt(r.Model.Classes)
+	}
+	return l, notes, err
 }
 
 // adopt renumbers the rows' classes so that the known ones come first, in their order.

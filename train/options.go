@@ -79,6 +79,9 @@ type Options struct {
 	// MaxIter may differ, and count what it has done.
 	Resume string
 
+	// Survey has [Compare] draw its runs' paths over the objective.
+	Survey bool
+
 	// Threads limits the cores used. It never changes the result.
 	Threads int
 	// Observer sees every iteration. It returns optimizers.ErrStop to end a fit early.

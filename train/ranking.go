@@ -46,11 +46,21 @@ func newRanking(x *design.Matrix, m *model.Model) (*ranking, error) {
 		sums[0] += sum
 		sums[1] += squares
 	})
-	r := &ranking{centre: means[0], spread: math.Sqrt(means[1] - means[0]*means[0])}
+	return binnedRanking(means[0], means[1]), err
+}
+
+// binnedRanking places the bins to suit scores with the given mean and mean square.
+func binnedRanking(mean, square float64) *ranking {
+	r := &ranking{centre: mean, spread: math.Sqrt(square - mean*mean)}
 	if !(r.spread > 0) || math.IsInf(r.spread, 0) {
 		r.centre, r.spread = 0, 1
 	}
-	return r, err
+	return r
+}
+
+func (r *ranking) bin(score float64) int {
+	s := score - r.centre
+	return min(max(int((1+s/(math.Abs(s)+r.spread))*(rankingBins/2)), 0), rankingBins-1)
 }
 
 func (r *ranking) size() int {
@@ -70,9 +80,7 @@ func (r *ranking) add(t *design.Tile, z model.Scores, bins []float64) {
 		}
 	default:
 		for i, score := range z.Row(0) {
-			s := score - r.centre
-			bin := int((1 + s/(math.Abs(s)+r.spread)) * (rankingBins / 2))
-			bins[2*min(max(bin, 0), rankingBins-1)+int(t.Target[i])] += t.Weight[i]
+			bins[2*r.bin(score)+int(t.Target[i])] += t.Weight[i]
 		}
 	}
 }

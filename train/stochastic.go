@@ -136,13 +136,19 @@ func sharpness(x *design.Matrix, squares []float64, batchSize int) (float64, err
 	if sample.Count == 0 {
 		sample = x
 	}
+	largest, err := largestEigenvalue(sample)
+	return cmp.Or(max(largest, slices.Max(squares))+kernel.Sum(squares)/float64(batchSize), 1), err
+}
+
+// largestEigenvalue returns that of XᵀX/rows.
+func largestEigenvalue(x *design.Matrix) (float64, error) {
 	largest, _, err := optimizers.PowerMethod(x.Rows().Context, func(dst, v []float64) error {
-		return sample.Mean(dst, 4*x.Entries, func(t *design.Tile, sums []float64) {
+		return x.Mean(dst, 4*x.Entries, func(t *design.Tile, sums []float64) {
 			z := t.ScratchScores(1)
 			t.Mul(z, v)
 			kernel.Mul(z.Row(0), z.Row(0), t.Weight)
 			t.AddMulT(sums, z)
 		})
 	}, x.Inputs())
-	return cmp.Or(max(largest, slices.Max(squares))+kernel.Sum(squares)/float64(batchSize), 1), err
+	return largest, err
 }

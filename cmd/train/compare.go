@@ -5,6 +5,8 @@ import (
 	"context"
 	"strings"
 
+	"github.com/alecthomas/kong"
+
 	"github.com/descent/descent/train"
 )
 
@@ -20,8 +22,9 @@ type compareCommand struct {
 	Step        []float64 `group:"Optimizer" placeholder:"X" help:"Step sizes to try with each optimizer that has one."`
 	searchFlags `embed:"" group:"Optimizer"`
 
-	JSON       bool `group:"Output" name:"json" help:"Print the comparison as one JSON object."`
-	traceFlags `embed:"" group:"Output"`
+	JSON        bool `group:"Output" name:"json" help:"Print the comparison as one JSON object."`
+	traceFlags  `embed:"" group:"Output"`
+	reportFlags `embed:"" group:"Output"`
 
 	threadFlags `embed:"" group:"Resources"`
 }
@@ -32,7 +35,7 @@ train compare --step 0.01,0.1,1,3
 train compare churn.csv --l2 0.01 --optimizer gd,newton --trace runs.csv`
 }
 
-func (f *compareCommand) Run(ctx context.Context, c *console) error {
+func (f *compareCommand) Run(ctx context.Context, parsed *kong.Context, c *console) error {
 	opts, candidates, err := f.compareOptions()
 	if err != nil {
 		return err
@@ -42,6 +45,7 @@ func (f *compareCommand) Run(ctx context.Context, c *console) error {
 		return err
 	}
 	finishTrace := f.startTrace(&opts, func(stage string) bool { return !strings.HasPrefix(stage, train.ReferenceStage) })
+	opts.Survey = f.Report != ""
 	stop := c.watchFitting(&opts)
 	comparison, interruption := train.Compare(ctx, table, opts, candidates...)
 	stop()
@@ -49,7 +53,7 @@ func (f *compareCommand) Run(ctx context.Context, c *console) error {
 		return interruption
 	}
 	c.note(comparison.Reference.Notes...)
-	return cmp.Or(finishTrace(), f.print(c, comparison), interruption)
+	return cmp.Or(finishTrace(), f.reportComparison(ctx, parsed.Args, table, &opts, comparison), f.print(c, comparison), interruption)
 }
 
 func (f *compareCommand) compareOptions() (train.Options, []train.Candidate, error) {

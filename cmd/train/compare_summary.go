@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"math"
-	"time"
 
 	"github.com/descent/descent/internal/terminal"
 	"github.com/descent/descent/train"
@@ -13,27 +12,15 @@ import (
 const runMarks = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 func (p *page) comparison(c *train.Comparison) {
-	reference := &c.Reference.Summary
-	p.problem(reference)
-	switch lowest := significant(c.Minimum, 7) + penaltyPhrase(reference); {
-	case reference.Status == train.NoOptimum || reference.Status == train.Infeasible:
-		p.say(capital(reference.Reason) + ".")
-	case c.MinimumGap.Known():
-		p.say("The optimum is " + lowest + proofPhrase(c.MinimumGap) + ".")
-	default:
-		p.say("The lowest objective found, " + lowest + ", stands in for the optimum.")
-	}
+	p.problem(&c.Reference.Summary)
+	p.say(optimumSentence(c))
 
 	table := terminal.Table{Left: 3}
 	table.Add("", "optimizer", "status", "iterations", "evaluations", "time", "distance")
 	var remarks []string
 	for i, run := range c.Runs {
-		distance := fmt.Sprintf("%.1e", run.Excess)
-		if run.Excess == 0 || !run.Excess.Known() {
-			distance = significant(run.Excess, 1)
-		}
 		table.Add(runMarks[i:i+1], run.Candidate.String(), string(run.Status), integer(run.Iterations), integer(run.Evaluations),
-			duration(time.Duration(run.Seconds.Fit*float64(time.Second))), distance)
+			seconds(run.Seconds.Fit), distance(run))
 		if remark := remarkOn(run); remark != "" {
 			remarks = append(remarks, runMarks[i:i+1]+" "+remark)
 		}
@@ -41,6 +28,25 @@ func (p *page) comparison(c *train.Comparison) {
 	p.section("Runs from one start; the distance is the best objective reached, less the optimum")
 	p.add(table.Lines()...)
 	p.say(remarks...)
+}
+
+func optimumSentence(c *train.Comparison) string {
+	reference := &c.Reference.Summary
+	lowest := significant(c.Minimum, 7) + penaltyPhrase(reference)
+	switch {
+	case reference.Status == train.NoOptimum || reference.Status == train.Infeasible:
+		return capital(reference.Reason) + "."
+	case c.MinimumGap.Known():
+		return "The optimum is " + lowest + proofPhrase(c.MinimumGap) + "."
+	}
+	return "The lowest objective found, " + lowest + ", stands in for the optimum."
+}
+
+func distance(run train.Run) string {
+	if run.Excess == 0 || !run.Excess.Known() {
+		return significant(run.Excess, 1)
+	}
+	return fmt.Sprintf("%.1e", run.Excess)
 }
 
 // remarkOn says what went wrong with a run, if anything did. Only plain descent is

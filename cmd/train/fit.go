@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/alecthomas/kong"
+
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/safefile"
 	"github.com/descent/descent/train"
@@ -32,9 +34,10 @@ type fitCommand struct {
 	CV      int      `group:"Validation" name:"cv" placeholder:"K" help:"Number of folds to cross-validate on."`
 	Test    []string `group:"Validation" file:"in" sep:"none" placeholder:"FILE" help:"Another file to judge the fit on."`
 
-	Out        string `group:"Output" short:"o" file:"out" beside:".partial" placeholder:"FILE" help:"Save the model. An unfinished fit goes to FILE.partial."`
-	JSON       bool   `group:"Output" name:"json" help:"Print the summary as one JSON object."`
-	traceFlags `embed:"" group:"Output"`
+	Out         string `group:"Output" short:"o" file:"out" beside:".partial" placeholder:"FILE" help:"Save the model. An unfinished fit goes to FILE.partial."`
+	JSON        bool   `group:"Output" name:"json" help:"Print the summary as one JSON object."`
+	traceFlags  `embed:"" group:"Output"`
+	reportFlags `embed:"" group:"Output"`
 
 	threadFlags     `embed:"" group:"Resources"`
 	checkpointFlags `embed:"" group:"Resources"`
@@ -49,7 +52,7 @@ train data.csv --optimizer gd --step 0.1 --trace t.csv  follow plain gradient de
 train predict model.json new.csv --proba                use a saved model`
 }
 
-func (f *fitCommand) Run(ctx context.Context, c *console) error {
+func (f *fitCommand) Run(ctx context.Context, parsed *kong.Context, c *console) error {
 	opts, err := f.fitOptions()
 	if err != nil {
 		return err
@@ -67,6 +70,7 @@ func (f *fitCommand) Run(ctx context.Context, c *console) error {
 	loading := time.Since(began)
 
 	finishTrace := f.startTrace(&opts, func(stage string) bool { return stage == "" })
+	finishReport := f.startReport(ctx, parsed.Args, table, &opts)
 	stop := c.watchFitting(&opts)
 	result, ending := train.Fit(ctx, table, opts)
 	stop()
@@ -81,7 +85,7 @@ func (f *fitCommand) Run(ctx context.Context, c *console) error {
 
 	// The files come first, and the summary is printed even if one of them fails.
 	saved, err := f.save(result)
-	err = cmp.Or(err, finishTrace(), f.print(c, result, saved))
+	err = cmp.Or(err, finishTrace(), finishReport(result), f.print(c, result, saved))
 	if err == nil && !result.Status.Finished() {
 		return unfinishedError{ending}
 	}

@@ -23,6 +23,7 @@ type commands struct {
 	Evaluate evaluateCommand `cmd:"" help:"Measure a saved model on labelled data."`
 	Show     showCommand     `cmd:"" help:"Print a saved model's summary again."`
 	Compare  compareCommand  `cmd:"" help:"Race several optimizers or step sizes on one objective."`
+	Export   exportCommand   `cmd:"" help:"Write a saved model as ONNX or as Go source."`
 
 	Completion completionCommand `cmd:"" help:"Print a completion script for bash, zsh or fish."`
 	Explain    helpCommand       `cmd:"" name:"help" help:"Explain a command."`

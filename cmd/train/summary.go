@@ -12,13 +12,17 @@ import (
 func (p *page) summary(r *train.Result) {
 	p.problem(&r.Summary)
 	p.ending(&r.Summary)
-	p.metrics(&r.Summary, []measured{
+	p.metrics(&r.Summary, measuredSets(r))
+	p.coefficients(r)
+}
+
+func measuredSets(r *train.Result) []measured {
+	return []measured{
 		{"training", r.Metrics.Train},
 		{"cross-validated", r.Metrics.CV},
 		{"held-out", r.Metrics.Holdout},
 		{"test", r.Metrics.Test},
-	})
-	p.coefficients(r)
+	}
 }
 
 // problem says what was fitted to what, and which of that was chosen for the user.

@@ -61,23 +61,8 @@ func (p *page) metrics(s *train.Summary, sets []measured) {
 		return
 	}
 	fairest := sets[len(sets)-1]
-	columns := slices.DeleteFunc(metricsFor(s), func(c metric) bool {
-		return !slices.ContainsFunc(sets, func(m measured) bool { return c.of(&m.Metrics).Known() })
-	})
-	if fairest.Baseline != nil {
-		sets = append(sets, measured{"baseline", *fairest.Baseline})
-	}
-
-	table, header := terminal.Table{Left: 1}, []string{"", "rows"}
-	for _, c := range columns {
-		header = append(header, c.name)
-	}
-	table.Add(header...)
-	for _, m := range sets {
-		row := []string{m.rows, integer(m.Rows)}
-		for _, c := range columns {
-			row = append(row, c.format(c.of(&m.Metrics)))
-		}
+	table := terminal.Table{Left: 1}
+	for _, row := range metricRows(s, sets) {
 		table.Add(row...)
 	}
 	p.section("Metrics")
@@ -90,6 +75,30 @@ func (p *page) metrics(s *train.Summary, sets []measured) {
 		p.say("Training rows flatter a model; --holdout 0.2 or --cv 5 judges it on rows it has not seen.")
 	}
 	p.confusion(fairest)
+}
+
+// metricRows returns a header, a row for each of the sets, and one for the last set's baseline.
+func metricRows(s *train.Summary, sets []measured) [][]string {
+	columns := slices.DeleteFunc(metricsFor(s), func(c metric) bool {
+		return !slices.ContainsFunc(sets, func(m measured) bool { return c.of(&m.Metrics).Known() })
+	})
+	if fairest := sets[len(sets)-1]; fairest.Baseline != nil {
+		sets = append(sets, measured{"baseline", *fairest.Baseline})
+	}
+
+	header := []string{"", "rows"}
+	for _, c := range columns {
+		header = append(header, c.name)
+	}
+	rows := [][]string{header}
+	for _, m := range sets {
+		row := []string{m.rows, integer(m.Rows)}
+		for _, c := range columns {
+			row = append(row, c.format(c.of(&m.Metrics)))
+		}
+		rows = append(rows, row)
+	}
+	return rows
 }
 
 func baselineAnswer(s *train.Summary) string {

@@ -3,6 +3,7 @@ package export
 import (
 	"bytes"
 	_ "embed"
+	"errors"
 	"fmt"
 	"go/format"
 	"go/token"
@@ -16,6 +17,9 @@ import (
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/model"
 )
+
+// ErrPackageName is the fault of a name that Go does not allow for a package.
+var ErrPackageName = errors.New("cannot name a Go package")
 
 //go:embed golang.tmpl
 var goTemplate string
@@ -48,7 +52,7 @@ type goLayer struct{ Number, Previous int }
 // standard library.
 func Go(m *model.Model, pkg string) ([]byte, error) {
 	if !token.IsIdentifier(pkg) || pkg == "_" {
-		return nil, fmt.Errorf("%q cannot name a Go package; give --package a name such as model", pkg)
+		return nil, fmt.Errorf("%q %w; give --package a name such as model", pkg, ErrPackageName)
 	}
 	s, err := newSource(m)
 	if err != nil {

@@ -1,0 +1,133 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/report"
+	"github.com/descent/descent/internal/terminal"
+	"github.com/descent/descent/train"
+)
+
+// mostListed is the most columns or notes that a report lists.
+const mostListed = 150
+
+func metricsTable(r *train.Result) *report.Table {
+	rows := metricRows(&r.Summary, slices.DeleteFunc(measuredSets(r), func(m measured) bool { return m.Rows == 0 }))
+	table := &report.Table{Head: report.Cells(rows[0]...)}
+	for _, row := range rows[1:] {
+		table.Rows = append(table.Rows, report.Cells(row...))
+	}
+	return table
+}
+
+// coefficientSection is the summary's table of coefficients, with a drawing in each row.
+func coefficientSection(r *train.Result) report.Section {
+	if len(r.Coefficients) == 0 {
+		return report.Section{}
+	}
+	shown, omitted := chooseCoefficients(r)
+	outputs, inferred, spreads := len(r.Coefficients[0].Values), hasInference(r), inputSpreads(&r.Model.Schema)
+	table := &report.Table{Class: "effects", Head: report.Cells("", "effect of one standard deviation")}
+	switch {
+	case inferred:
+		table.Head = append(table.Head, report.Cells("coefficient", "95% from", "to", "p-value")...)
+	case outputs == 1:
+		table.Head = append(table.Head, report.Cell{Text: "coefficient"})
+	case outputs <= mostOutputs:
+		for k, class := range r.Classes {
+			table.Head = append(table.Head, report.Cell{Text: classHeading(class, outputs), Swatch: report.Colour(k)})
+		}
+	default:
+		omitted = append(omitted, fmt.Sprintf("Each dot is one of the %s classes; --json lists the numbers.", integer(outputs)))
+	}
+
+	effects := make([][]report.Effect, len(shown))
+	for i, j := range shown {
+		c := r.Coefficients[j]
+		row, spread := report.Cells(terminal.Cut(c.Name, 40), ""), cmp.Or(spreads[c.Name], 1)
+		for _, v := range c.Values[:min(outputs, mostListed)] {
+			if outputs <= mostOutputs {
+				row = append(row, report.Cell{Text: significant(v, 5)})
+			}
+			effect := report.Effect{Value: spread * float64(v), Low: math.NaN(), High: math.NaN()}
+			if inferred {
+				low, high := r.IntervalLow[j].Values[0], r.IntervalHigh[j].Values[0]
+				effect.Low, effect.High = spread*float64(low), spread*float64(high)
+				row = append(row, report.Cells(significant(low, 4), significant(high, 4), pValue(r.PValues[j].Values[0]))...)
+			}
+			if c.Name != train.InterceptName {
+				effects[i] = append(effects[i], effect)
+			}
+		}
+		table.Rows = append(table.Rows, row)
+	}
+	for i, strip := range report.Strips(effects) {
+		table.Rows[i][1] = strip
+	}
+	if !inferred {
+		omitted = append(omitted, "Intervals come with least-squares, two-class logistic and Poisson fits that have no penalty.")
+	}
+	text := "The numbers are in the file's units" + scoreMeaning(&r.Summary) + ". The dots allow for each input's spread, so they can be compared. "
+	return report.Section{Title: "The coefficients", Text: text + strings.Join(omitted, " "), Table: table}
+}
+
+// columnSection says what became of each column.
+func columnSection(table *datasets.Table, opts *train.Options, r *train.Result) report.Section {
+	parts := map[string]string{}
+	for _, f := range r.Model.Schema.Features {
+		parts[f.Name] = treatment(f)
+	}
+	for name, part := range map[string]string{r.Target: "The target.", r.Weights: "Weighs the rows.", r.Model.Offset: "Added to the score."} {
+		parts[name] = strings.TrimSpace(part + " " + parts[name])
+	}
+	section := report.Section{Title: "The columns", Table: &report.Table{Class: "prose", Left: 3, Head: report.Cells("column", "kind", "what was done")}}
+	switch {
+	case len(r.Model.Schema.Features) == 0:
+	case opts.NoStandardize:
+		section.Text = "The penalty sees each number in the file's own units."
+	case opts.NoIntercept:
+		section.Text = "The fit sees each number divided by its standard deviation in the training rows."
+	default:
+		section.Text = "The fit sees each number less its mean, and divided by its standard deviation, in the training rows."
+	}
+	add := func(cells ...string) { section.Table.Rows = append(section.Table.Rows, report.Cells(cells...)) }
+	for j, c := range table.Columns() {
+		if j == mostListed {
+			section.Text += fmt.Sprintf(" These are the first %d of %s columns.", mostListed, integer(len(table.Columns())))
+			break
+		}
+		part := parts[c.Name]
+		if part == "" {
+			part = "Left out: " + cmp.Or(table.Unfit(j), "by the command's flags") + "."
+		}
+		add(terminal.Cut(c.Name, 60), string(c.Kind), part)
+	}
+	if indices := len(r.Model.Schema.Sparse); indices > 0 {
+		add(counted(indices, "LIBSVM index", "LIBSVM indices"), "sparse", "Used as they are.")
+	}
+	return section
+}
+
+func treatment(f datasets.Feature) string {
+	if f.Kind == datasets.Text {
+		text := fmt.Sprintf("An indicator for each of %s: %s.", counted(len(f.Levels), "level", "levels"), listed(f.Levels, 4))
+		if f.Baseline {
+			text += " The first is the baseline, and has none."
+		}
+		return text
+	}
+	mean, text := amount(train.Number(f.Mean)), "Mean %s, standard deviation %s."
+	if f.Kind == datasets.Date {
+		mean, text = time.Unix(int64(f.Mean*24*60*60), 0).UTC().Format(time.DateOnly), "Turned into days since 1970. Mean %s, standard deviation %s days."
+	}
+	if f.Indicator {
+		text += " Gaps get the mean, and an indicator of their own."
+	}
+	return fmt.Sprintf(text, mean, amount(train.Number(f.Deviation)))
+}

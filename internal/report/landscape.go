@@ -1,0 +1,82 @@
+package report
+
+import (
+	"math"
+
+	"github.com/descent/descent/train"
+)
+
+// Landscape draws each run's path, in the [Colour] of its position, over the objective's contours.
+func Landscape(l *train.Landscape, runs []Run) Figure {
+	c := chart{
+		x: axis{title: "from the start towards the optimum", low: l.X[0], high: l.X[len(l.X)-1]},
+		y: axis{title: "sideways, as the first gradient step leans", low: l.Y[0], high: l.Y[len(l.Y)-1]},
+	}
+	c.add(series{style: "contour", mark: plain, points: contours(l)})
+	for i, path := range l.Paths {
+		if path != nil {
+			c.add(series{name: runs[i].Name, style: Colour(i), points: path})
+		}
+	}
+	c.labels = []label{{point{}, "start"}, {point{l.Optimum, 0}, "optimum"}}
+	c.add(series{style: "ink medium", mark: dots, points: []point{c.labels[0].at, c.labels[1].at}})
+
+	caption := "A slice of the objective through the start and the optimum. The paths are their shadows on it, so they can cross a contour while F falls."
+	if l.Sampled {
+		caption += " The contours are estimated from a sample of the rows."
+	}
+	return c.figure("Paths over the objective", caption)
+}
+
+// contours returns the segments of level lines, found by marching squares. They are evenly
+// spaced in √(F − min F), which grows like the distance from a smooth optimum.
+func contours(l *train.Landscape) (segments []point) {
+	const levelsToStart, levels = 8, 20
+	lowest := math.Inf(1)
+	for _, row := range l.F {
+		for _, f := range row {
+			if f < lowest {
+				lowest = f
+			}
+		}
+	}
+	lowest = min(lowest, l.AtOptimum)
+	height := func(f float64) float64 { return math.Sqrt(f - lowest) }
+	for k := 1.0; k <= levels; k++ {
+		level := height(l.AtStart) * k / levelsToStart
+		for row := range len(l.Y) - 1 {
+			for column := range len(l.X) - 1 {
+				var corners [4]corner
+				for i, step := range [4][2]int{{0, 0}, {0, 1}, {1, 1}, {1, 0}} {
+					r, c := row+step[0], column+step[1]
+					corners[i] = corner{point{l.X[c], l.Y[r]}, height(l.F[r][c]) - level}
+				}
+				segments = appendCrossings(segments, corners)
+			}
+		}
+	}
+	return segments
+}
+
+// A corner of a grid's cell is some way above a level.
+type corner struct {
+	at    point
+	above float64
+}
+
+// appendCrossings joins in pairs the points at which a cell's sides cross the level.
+func appendCrossings(segments []point, corners [4]corner) []point {
+	crossings := 0
+	for i, a := range corners {
+		b := corners[(i+1)%len(corners)]
+		if (a.above < 0) == (b.above < 0) {
+			continue
+		}
+		t := a.above / (a.above - b.above)
+		segments = append(segments, point{a.at[0] + t*(b.at[0]-a.at[0]), a.at[1] + t*(b.at[1]-a.at[1])})
+		if crossings++; crossings%2 == 0 {
+			segments = append(segments, point{math.NaN()})
+		}
+	}
+	return segments
+}

@@ -1,0 +1,83 @@
+// Package report draws a fit or a comparison as one HTML page, with inline SVG, no
+// scripts and no use of the network.
+package report
+
+import (
+	"bytes"
+	_ "embed"
+	"html/template"
+)
+
+var (
+	//go:embed page.html
+	pageTemplate string
+	//go:embed style.css
+	style string
+)
+
+// A Page is a whole report. Every string in it is shown as text.
+type Page struct {
+	Title, Subtitle string
+	// Status is how the work ended, and Trouble says that this was not as asked.
+	Status   string
+	Trouble  bool
+	Ending   string
+	Facts    []Fact
+	Sections []Section
+	Command  string
+}
+
+// A Fact is a headline figure.
+type Fact struct{ Value, Name string }
+
+// A Section is a heading, and whatever it has of sentences, a table, figures and a list.
+type Section struct {
+	Title   string
+	Text    string
+	Table   *Table
+	Figures []Figure
+	List    []string
+}
+
+// A Figure is a chart or a table, with its words.
+type Figure struct {
+	Title, Caption string
+	SVG            template.HTML
+	Table          *Table
+	Legend         []Key
+}
+
+// A Key is an entry in a legend.
+type Key struct{ Name, Style string }
+
+// A Table has a heading for each column. All but the first Left columns hold numbers.
+type Table struct {
+	Class string
+	Left  int
+	Head  []Cell
+	Rows  [][]Cell
+}
+
+// A Cell holds text, after a swatch if it has that style, or a small drawing.
+type Cell struct {
+	Text, Swatch string
+	Class, Hint  string
+	SVG          template.HTML
+}
+
+// Cells returns a cell for each text.
+func Cells(texts ...string) []Cell {
+	cells := make([]Cell, len(texts))
+	for i, text := range texts {
+		cells[i].Text = text
+	}
+	return cells
+}
+
+// HTML returns the page's file.
+func (p *Page) HTML() ([]byte, error) {
+	functions := template.FuncMap{"style": func() template.CSS { return template.CSS(style) }}
+	var out bytes.Buffer
+	err := template.Must(template.New("").Funcs(functions).Parse(pageTemplate)).Execute(&out, p)
+	return out.Bytes(), err
+}
