@@ -11,13 +11,11 @@ import (
 
 // Mul sets z to (X·w)ᵀ.
 func (t *Tile) Mul(z kernel.Matrix, w []float64) {
-	for k := range z.Rows {
-		clear(z.Row(k))
-	}
 	if z.Rows == 1 {
+		clear(z.Row(0))
 		t.addMulVector(z.Row(0), w)
 	} else {
-		t.addMulMatrix(z, w)
+		t.mulMatrix(z, w)
 	}
 	for j := range t.layout.categories {
 		if c := &t.layout.categories[j]; c.inexact {
@@ -54,9 +52,9 @@ func (t *Tile) addMulVector(z, w []float64) {
 	}
 }
 
-func (t *Tile) addMulMatrix(z kernel.Matrix, w []float64) {
+func (t *Tile) mulMatrix(z kernel.Matrix, w []float64) {
 	scores := z.Rows
-	kernel.AddTMul(z, t.denseRows(w, scores), t.Dense())
+	kernel.SetTMul(z, t.denseRows(w, scores), t.Dense(), nil, false)
 	if t.layout.inputs == t.layout.dense() {
 		return
 	}

@@ -11,7 +11,7 @@ import (
 // its slices are valid until the next is loaded. They must not be changed.
 type Tile struct {
 	Rows   int
-	First  int // the table's row number of row 0
+	First  int // the table's row number of row 0, or -1 in a minibatch
 	Worker int
 	// Last marks the final tile that adds to the current sums.
 	Last bool

@@ -130,6 +130,7 @@ func (w *window) copyTile(records []float64, t *Tile) []int32 {
 			s.columns[j] = t.Weight // a stand-in that is never read back
 		}
 	}
+	clear(records[:len(s.kept)*w.width]) // brings them into cache in order, which scattered writes cannot
 	kernel.PackRows(records, w.width, s.columns, s.kept)
 	for j, codes := range t.codes {
 		for r, i := range s.kept {

@@ -16,11 +16,11 @@ func (b *Builder) Activate(f Activation, z *G.Node) *G.Node {
 	// One call over the rows and the padding between them is quicker than one for each
 	// row. Nothing reads what it makes of the padding.
 	return b.apply(&op{
-		name: "activation", shape: z.Shape(),
+		name: "activation", shape: z.Shape(), elementwise: true,
 		compute: func(a []float64, in [][]float64) { f.Forward(a, in[0]) },
 		backward: func(a, grad *G.Node) G.Nodes {
 			return G.Nodes{b.apply(&op{
-				name: "∂activation", shape: z.Shape(),
+				name: "∂activation", shape: z.Shape(), elementwise: true,
 				compute: func(dz []float64, in [][]float64) { f.Backward(dz, in[0], in[1]) },
 			}, grad, a)}
 		},

@@ -20,6 +20,9 @@ type op struct {
 	// lets the executor add a gradient straight into its sum.
 	compute, accumulate func(out []float64, in [][]float64)
 
+	// elementwise says that compute may write over its first operand.
+	elementwise bool
+
 	// backward returns the gradient of each operand, given the op's own node and that
 	// node's gradient. It is nil for the ops of the backward pass.
 	backward func(out, grad *G.Node) G.Nodes
@@ -48,10 +51,7 @@ func (b *Builder) apply(o *op, operands ...*G.Node) *G.Node {
 }
 
 func (o *op) Do(operands ...G.Value) (G.Value, error) {
-	if o.value == nil {
-		o.value = newValue(o.shape, make([]float64, max(1, o.shape.TotalSize())))
-	}
-	out := floats(o.value)
+	out := floats(o.result())
 	if o.compute == nil {
 		clear(out)
 		o.addTo(out, operands)
@@ -59,6 +59,14 @@ func (o *op) Do(operands ...G.Value) (G.Value, error) {
 		o.compute(out, o.slices(operands))
 	}
 	return o.value, nil
+}
+
+// result returns the op's value, which gets its memory when first needed.
+func (o *op) result() G.Value {
+	if o.value == nil {
+		o.value = newValue(o.shape, make([]float64, max(1, o.shape.TotalSize())))
+	}
+	return o.value
 }
 
 func (o *op) addTo(sum []float64, operands []G.Value) { o.accumulate(sum, o.slices(operands)) }

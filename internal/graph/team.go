@@ -50,6 +50,7 @@ func (t *team) program(worker int) (*program, error) {
 			return nil, err
 		}
 	}
+	p.shareMemory()
 	t.programs[worker] = p
 	return p, nil
 }

@@ -463,6 +463,23 @@ func innerProducts32AVX512(c []float64, a, b []float32, rows, cols, depth, cStri
 //go:noescape
 func innerProducts32AVX2(c []float64, a, b []float32, rows, cols, depth, cStride, aStride, bStride int, sign float64)
 
+func prefetch(x []float64) {
+	switch active {
+	case pathAVX512:
+		prefetchAVX512(x)
+	case pathAVX2:
+		prefetchAVX2(x)
+	default:
+		prefetchGo(x)
+	}
+}
+
+//go:noescape
+func prefetchAVX512(x []float64)
+
+//go:noescape
+func prefetchAVX2(x []float64)
+
 func addSparse(z []float64, start, index []int32, value, w []float64) {
 	switch active {
 	case pathAVX512:

@@ -112,6 +112,10 @@ func innerProducts32(c []float64, a, b []float32, rows, cols, depth, cStride, aS
 	innerProducts32Go(c, a, b, rows, cols, depth, cStride, aStride, bStride, sign)
 }
 
+func prefetch(x []float64) {
+	prefetchGo(x)
+}
+
 func addSparse(z []float64, start, index []int32, value, w []float64) {
 	addSparseGo(z, start, index, value, w)
 }

@@ -8760,6 +8760,50 @@ done10:
 	VZEROUPPER
 	RET
 
+// func prefetchAVX512(x []float64)
+// Requires: AVX, MMX+
+TEXT ·prefetchAVX512(SB), NOSPLIT, $0-24
+	MOVQ       x_base+0(FP), AX
+	MOVQ       x_len+8(FP), CX
+	IMUL3Q     $0x00000008, CX, CX
+	PREFETCHT0 -1(AX)(CX*1)
+	ADDQ       $0x0000003f, CX
+	SUBQ       $0x00000040, CX
+	JL         done2
+
+loop1:
+	PREFETCHT0 (AX)
+	ADDQ       $0x00000040, AX
+	SUBQ       $0x00000040, CX
+	JGE        loop1
+
+done2:
+	ADDQ $0x00000040, CX
+	VZEROUPPER
+	RET
+
+// func prefetchAVX2(x []float64)
+// Requires: AVX, MMX+
+TEXT ·prefetchAVX2(SB), NOSPLIT, $0-24
+	MOVQ       x_base+0(FP), AX
+	MOVQ       x_len+8(FP), CX
+	IMUL3Q     $0x00000008, CX, CX
+	PREFETCHT0 -1(AX)(CX*1)
+	ADDQ       $0x0000003f, CX
+	SUBQ       $0x00000040, CX
+	JL         done2
+
+loop1:
+	PREFETCHT0 (AX)
+	ADDQ       $0x00000040, AX
+	SUBQ       $0x00000040, CX
+	JGE        loop1
+
+done2:
+	ADDQ $0x00000040, CX
+	VZEROUPPER
+	RET
+
 // func addSparseAVX512(z []float64, start []int32, index []int32, value []float64, w []float64)
 // Requires: AVX, FMA3, MMX+
 TEXT ·addSparseAVX512(SB), NOSPLIT, $0-120

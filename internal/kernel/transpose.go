@@ -4,6 +4,9 @@ package kernel
 func PackRows(records []float64, width int, columns [][]float64, rows []int32) {
 	j := 0
 	for ; j+4 <= len(columns); j += 4 {
+		for _, next := range columns[j+4 : min(j+8, len(columns))] {
+			Prefetch(next)
+		}
 		a := columns[j]
 		b, c, d := columns[j+1][:len(a)], columns[j+2][:len(a)], columns[j+3][:len(a)]
 		for r, i := range rows {
@@ -21,8 +24,15 @@ func PackRows(records []float64, width int, columns [][]float64, rows []int32) {
 // UnpackRows sets column r of dst to record rows[r]. A record has a value for each row of dst.
 func UnpackRows(dst Matrix, records []float64, rows []int32) {
 	record := func(r int) []float64 { return records[int(rows[r])*dst.Rows:][:dst.Rows] }
+	const ahead = 8 // records, which lie anywhere
+	for r := range min(ahead, len(rows)) {
+		Prefetch(record(r))
+	}
 	r := 0
 	for ; r+4 <= len(rows); r += 4 {
+		for next := r + ahead; next < min(r+ahead+4, len(rows)); next++ {
+			Prefetch(record(next))
+		}
 		a, b, c, d := record(r), record(r+1), record(r+2), record(r+3)
 		for j := range a {
 			to := (*[4]float64)(dst.Data[j*dst.Stride+r:])

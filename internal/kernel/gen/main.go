@@ -39,6 +39,7 @@ func main() {
 	functionKernels()
 	columnKernels()
 	productKernels()
+	prefetchKernel()
 	sparseKernels()
 	textKernels()
 
