@@ -99,6 +99,7 @@ func (b *bench) races() []race {
 	mixed := workload{file: "mixed.csv", generate: claims(int(3_000_000 * b.scale))}
 	return append(races,
 		race{"gradient", func() error { return b.logisticGradient(tall) }},
+		race{"network", b.network},
 		race{"read numbers", func() error { return b.read("reading the tall file", 1.5, tall) }},
 		race{"read mixed", func() error { return b.read("reading quotes and categories", 1, mixed) }},
 		race{"small file", b.smallFile},
