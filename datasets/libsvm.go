@@ -21,7 +21,7 @@ func isLIBSVM(text []byte) bool {
 		line, _, _ = bytes.Cut(line, []byte("#"))
 		words := strings.Fields(view(line[:min(len(line), 200)]))
 		if len(words) > 0 && !strings.Contains(words[0], ":") {
-			if strings.Trim(words[0], "0123456789+-.,eE") != "" || strings.HasSuffix(words[0], ",") || allLayouts.fitting(words[0]) != 0 {
+			if _, length := kernel.ScanDecimal(words[0], '.'); length < len(words[0]) {
 				return false
 			}
 			words = words[1:]

@@ -3,6 +3,7 @@ package datasets
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -55,7 +56,8 @@ type form struct {
 
 	steady  int     // the records of that width
 	share   float64 // and their share of those from the first of them on
-	numeric float64 // the share of numbers among their cells
+	numeric float64 // the share of numbers among their filled cells
+	garbled float64 // and of cells that hold another separator
 	header  int     // the record that names most of the expected columns
 	matches int     // and how many it names
 }
@@ -114,12 +116,11 @@ func (f *form) isRemark(row int) bool {
 	return isComment(text) && (len(text) < 2 || text[1] == ' ' || text[1] == '#' || text[1] == '`')
 }
 
-// measure works out share and numeric.
+// measure works out share, numeric and garbled.
 func (f *form) measure() {
 	const enough = 400 // cells
-	rows, numbers, cells := 0, 0, 0
-	for i := len(f.records) - 1; i >= 0; i-- {
-		row := f.records[i]
+	rows, numbers, garbled, cells := 0, 0, 0, 0
+	for _, row := range slices.Backward(f.records) {
 		if f.isRemark(row) {
 			continue
 		}
@@ -129,12 +130,22 @@ func (f *form) measure() {
 		f.share = float64(f.steady) / float64(rows)
 		for field := 0; field < f.width && cells < enough; field++ {
 			cell := f.cell(row, field)
+			if cell == "" {
+				continue
+			}
 			if cells++; isNumber(cell) && !strings.HasSuffix(cell, ",") {
 				numbers++
+			} else if raw := f.raw(row, field); raw == unquote(raw) && holdsSeparator(cell) {
+				garbled++
 			}
 		}
 	}
-	f.numeric = float64(numbers) / float64(max(cells, 1))
+	f.numeric, f.garbled = float64(numbers)/float64(max(cells, 1)), float64(garbled)/float64(max(cells, 1))
+}
+
+// holdsSeparator reports whether a cell looks like several that were not split.
+func holdsSeparator(cell string) bool {
+	return strings.ContainsAny(cell, ",;|\t\"") || strings.Contains(cell, "  ")
 }
 
 func (f *form) matchExpected(p *plan) {
@@ -172,11 +183,19 @@ func (f *form) plausible() bool {
 
 // beats reports whether f reads the file better than a form with a more usual separator.
 func (f *form) beats(other *form) bool {
-	switch {
-	case f.matches != other.matches:
+	if f.matches != other.matches {
 		return f.matches > other.matches
-	case f.separator == aligned && other.share >= 0.5 && 2*other.steady > f.steady:
-		return f.numeric > other.numeric+0.2 && f.steady >= other.steady
 	}
-	return float64(f.steady)*(1+f.numeric) > float64(other.steady)*(1+other.numeric)
+	if f.separator == aligned && other.separator == '\t' && other.share >= 0.8 && other.numeric > 0 && 2*other.steady > f.steady {
+		return false // the spaces are within the fields
+	}
+	return f.score() > other.score()
+}
+
+func (f *form) score() float64 {
+	score := float64(f.steady) * (2 + f.numeric - 2*f.garbled)
+	if f.separator == aligned {
+		score *= 0.95
+	}
+	return score
 }
