@@ -1,5 +1,10 @@
 package datasets
 
+import (
+	"cmp"
+	"context"
+)
+
 // Header says whether a file's first row names its columns.
 type Header int
 
@@ -44,6 +49,13 @@ type Options struct {
 	Progress func(done, total int64)
 
 	chunkBytes int // in place of the usual size, to test the cuts
+}
+
+// Check reports what is wrong with the options whatever the file. Reading checks them too.
+func (o Options) Check() error {
+	_, errPlan := newPlan(context.Background(), o)
+	_, errEncoding := decode(nil, o.Encoding)
+	return cmp.Or(errPlan, errEncoding)
 }
 
 // Spelling records how a file spelled its cells.

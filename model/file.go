@@ -8,9 +8,8 @@ import (
 	"io"
 	"os"
 
-	"github.com/google/renameio/v2/maybe"
-
 	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/safefile"
 )
 
 // formatVersion numbers the file's layout. Every later release must read each earlier version.
@@ -44,7 +43,7 @@ func (m *Model) Save(path string) error {
 	if err != nil {
 		return err
 	}
-	return maybe.WriteFile(path, text, 0o666)
+	return safefile.Write(path, text)
 }
 
 // Write writes the model as JSON that keeps every bit.

@@ -13,8 +13,11 @@ import (
 	"github.com/descent/descent/optimizers"
 )
 
-// compareMaxIter is enough to show a method's rate, and keeps one that crawls from holding up the rest.
-const compareMaxIter = 5000
+// These are enough to show a method's rate, and keep one that crawls from holding up the rest.
+const (
+	compareMaxIter = 5000
+	compareEpochs  = 100 // for a network, whose runs would otherwise set rows aside to stop by
+)
 
 // ReferenceStage is the [Progress] stage of the fit that finds a comparison's optimum.
 const ReferenceStage = "reference"
@@ -86,7 +89,7 @@ type Run struct {
 // candidates it takes the usual ones that suit the objective.
 //
 // A tuned penalty is chosen once. A setting such as Shrink goes to the candidates that have
-// it, and MaxIter is 5000 for those without a budget of epochs.
+// it, and by default a run has 5000 iterations, or a network 100 epochs.
 // The observer sees a candidate's name as the Stage.
 //
 // A run that does not finish is no error. If ctx ends, Compare returns the runs so far too.
@@ -103,7 +106,9 @@ func Compare(ctx context.Context, table *datasets.Table, opts Options, candidate
 		return nil, err
 	}
 	t.describe(&reference.Summary)
-	if !opts.network() {
+	if opts.network() {
+		reference.Choices = t.choices // the others are about its optimizer
+	} else {
 		opts.L1, opts.L2 = Fixed(reference.L1), Fixed(reference.L2)
 	}
 	if len(candidates) == 0 {
@@ -167,7 +172,10 @@ func (o Options) with(c Candidate) Options {
 			s.clear()
 		}
 	}
-	if o.Step = c.Step; !o.noisy() && !o.network() {
+	switch o.Step = c.Step; {
+	case o.network():
+		o.Epochs = o.budget(compareEpochs)
+	case !o.noisy():
 		o.MaxIter = cmp.Or(o.MaxIter, compareMaxIter)
 	}
 	return o

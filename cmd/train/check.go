@@ -31,6 +31,30 @@ func checkSpelling(parser *kong.Kong, args []string) error {
 	return fmt.Errorf("%q is neither a file nor a command; train --help lists the commands", args[0])
 }
 
+// attachValues joins a flag to a value that starts with a hyphen, as in --na -200, which
+// the parser would take for a short flag.
+func attachValues(app *kong.Application, args []string) []string {
+	takesValue := map[string]bool{} // by spelling
+	for _, command := range app.Children {
+		for _, f := range flagsOf(command) {
+			for _, name := range spellings(f) {
+				takesValue[name] = !f.IsBool()
+			}
+		}
+	}
+	var joined []string
+	for _, arg := range args {
+		_, isFlag := takesValue[arg]
+		last, hyphenated := len(joined)-1, strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") && !isFlag
+		if hyphenated && last >= 0 && takesValue[joined[last]] && strings.HasPrefix(joined[last], "--") {
+			joined[last] += "=" + arg
+		} else {
+			joined = append(joined, arg)
+		}
+	}
+	return joined
+}
+
 // given returns the flags and arguments that are on the command line.
 func given(parsed *kong.Context) []*kong.Value {
 	var values []*kong.Value
@@ -39,24 +63,25 @@ func given(parsed *kong.Context) []*kong.Value {
 		if step.Flag != nil {
 			value = step.Flag.Value
 		}
-		if value != nil && !slices.Contains(values, value) {
+		if value != nil && !(value.IsSlice() && slices.Contains(values, value)) {
 			values = append(values, value)
 		}
 	}
 	return values
 }
 
-// checkFlags refuses a zero or empty value, which the library would take for "not given".
-// The tag zero marks a flag whose zero means what it says.
+// checkFlags refuses a value that would be lost: one that a later one replaces, and a zero
+// or empty one, which the library takes for "not given". The tag zero marks a flag whose
+// zero means what it says.
 func checkFlags(parsed *kong.Context) error {
-	for _, v := range given(parsed) {
+	values := given(parsed)
+	for i, v := range values {
 		if v.Flag == nil || v.IsBool() {
 			continue
 		}
-		if strings.HasPrefix(fmt.Sprint(reflect.Indirect(v.Target)), "--") {
-			return usage("--" + v.Name + " needs a value")
-		}
 		switch {
+		case !v.IsSlice() && slices.Contains(values[:i], v):
+			return usage("--" + v.Name + " is given twice")
 		case v.Tag.Has("zero") || !hasZero(v.Target):
 		case v.Target.Kind() == reflect.String || v.Target.Type() == reflect.TypeFor[[]string]():
 			return usage("--" + v.Name + " cannot be empty; leave it out for the default")

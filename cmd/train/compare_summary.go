@@ -19,13 +19,17 @@ func (p *page) comparison(c *train.Comparison) {
 	table.Add("", "optimizer", "status", "iterations", "evaluations", "time", "distance")
 	var remarks []string
 	for i, run := range c.Runs {
-		table.Add(runMarks[i:i+1], run.Candidate.String(), string(run.Status), integer(run.Iterations), integer(run.Evaluations),
+		evaluations := unknown // minibatches are not counted
+		if run.Evaluations > 0 {
+			evaluations = integer(run.Evaluations)
+		}
+		table.Add(runMarks[i:i+1], run.Candidate.String(), string(run.Status), integer(run.Iterations), evaluations,
 			seconds(run.Seconds.Fit), distance(run))
 		if remark := remarkOn(run); remark != "" {
 			remarks = append(remarks, runMarks[i:i+1]+" "+remark)
 		}
 	}
-	p.section("Runs from one start; the distance is the best objective reached, less the optimum")
+	p.section("Runs from one start; distance is the best objective reached, less the optimum")
 	p.add(table.Lines()...)
 	p.say(remarks...)
 }

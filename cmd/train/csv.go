@@ -42,8 +42,8 @@ func isFormula(cell string) bool {
 	case '=', '@':
 		return true
 	case '+', '-':
-		_, err := strconv.ParseFloat(cell, 64)
-		return err != nil && strings.Trim(cell[1:], "0123456789.,% ") != ""
+		v, err := strconv.ParseFloat(cell, 64)
+		return (err != nil || math.IsInf(v, 0)) && strings.Trim(cell[1:], "0123456789.,% ") != ""
 	}
 	return false
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"slices"
@@ -44,12 +43,12 @@ type fitCommand struct {
 }
 
 func (*fitCommand) Help() string {
-	return `train                                                   try it on the built-in penguins
-train houses.csv --target price --holdout 0.2           judge the fit on rows it has not seen
-train churn.csv --l1 cv --out model.json                tune a lasso, and save it
-train letters.csv --model mlp --hidden 128,128          fit a neural network
-train data.csv --optimizer gd --step 0.1 --trace t.csv  follow plain gradient descent
-train predict model.json new.csv --proba                use a saved model`
+	return `train                                           try it on the built-in sample
+train houses.csv --target price --holdout 0.2   judge the fit on unseen rows
+train churn.csv --l1 cv --out model.json        tune a lasso, and save it
+train digits.csv --model mlp --hidden 128,128   fit a neural network
+train data.csv --optimizer gd --trace t.csv     follow plain gradient descent
+train predict model.json new.csv --proba        use a saved model`
 }
 
 func (f *fitCommand) Run(ctx context.Context, parsed *kong.Context, c *console) error {
@@ -124,11 +123,7 @@ func (f *fitCommand) save(r *train.Result) (path string, err error) {
 			return "", nil
 		}
 	}
-	var text bytes.Buffer
-	if err := r.Model.Write(&text); err != nil {
-		return "", err
-	}
-	if err := safefile.Write(path, text.Bytes()); err != nil {
+	if err := r.Model.Save(path); err != nil {
 		return "", err
 	}
 	return path, nil
@@ -160,7 +155,7 @@ func (f *fitCommand) print(c *console, r *train.Result, saved string) error {
 	return nil
 }
 
-const nextSteps = `train --target body_mass_g                      a regression, with standard errors
+const nextSteps = `train --target body_mass_g                      a regression, with p-values
 train --model mlp                               a neural network
 train compare                                   a race between optimizers
 train data.csv --target COL --out model.json    your own file

@@ -79,6 +79,9 @@ func (f *threadFlags) AfterApply() error {
 	return nil
 }
 
+// AfterApply finds a bad value before any file is opened.
+func (f *fileFlags) AfterApply() error { return f.over(datasets.Options{}).Check() }
+
 // over returns opts with the flags that were given in place of its own settings.
 func (f *fileFlags) over(opts datasets.Options) datasets.Options {
 	opts.Separator, opts.Skip, opts.NA = f.Separator, f.Skip, f.NA

@@ -74,11 +74,11 @@ func run(ctx context.Context, args []string, c *console) int {
 
 func execute(ctx context.Context, args []string, c *console) error {
 	var cli commands
-	parser := kong.Must(&cli, kong.Name("train"), kong.NoDefaultHelp(), kong.WithHyphenPrefixedParameters(true), kong.Bind(c))
+	parser := kong.Must(&cli, kong.Name("train"), kong.NoDefaultHelp(), kong.Bind(c))
 	if err := checkSpelling(parser, args); err != nil {
 		return err
 	}
-	parsed, err := parser.Parse(args)
+	parsed, err := parser.Parse(attachValues(parser.Model, args))
 	if errors.Is(err, errAnswered) {
 		return nil
 	} else if err != nil {

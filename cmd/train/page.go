@@ -11,9 +11,10 @@ import (
 )
 
 const (
-	// pageWidth is fixed, so that the output is the same wherever it goes.
-	pageWidth = 100
-	indent    = "  "
+	// The widths are fixed, so that the output is the same wherever it goes.
+	pageWidth  = 80
+	tableWidth = 100
+	indent     = "  "
 )
 
 // A page is lines of text in sections.

@@ -34,13 +34,6 @@ func (p *page) problem(s *train.Summary) {
 	} else if len(s.Classes) > 2 {
 		p.say(fmt.Sprintf("There are %s classes: %s.", integer(len(s.Classes)), listed(s.Classes, 6)))
 	}
-	if s.Hidden != nil {
-		widths := make([]string, len(s.Hidden))
-		for i, width := range s.Hidden {
-			widths[i] = strconv.Itoa(width)
-		}
-		p.say(fmt.Sprintf("The network is --hidden %s --activation %s, with the %s loss.", strings.Join(widths, ","), s.Activation, s.Loss))
-	}
 	if s.Weights != "" {
 		p.say("Rows are weighted by " + quoted(s.Weights) + ".")
 	}
@@ -59,7 +52,11 @@ func (p *page) skipped(rows int) {
 func modelName(s *train.Summary) string {
 	switch {
 	case s.Kind == "mlp":
-		return "Neural network model"
+		widths := make([]string, len(s.Hidden))
+		for i, width := range s.Hidden {
+			widths[i] = strconv.Itoa(width)
+		}
+		return fmt.Sprintf("Network model (%s %s, %s loss)", strings.Join(widths, ","), s.Activation, s.Loss)
 	case s.Kind == "svm":
 		return "Support vector model (" + s.Loss + " loss)"
 	case s.Loss == "squared":
@@ -88,12 +85,15 @@ var remedies = map[train.Status]string{
 
 func (p *page) ending(s *train.Summary) {
 	work := counted(s.Iterations, "iteration", "iterations") + " of " + s.Optimizer
-	proven := s.Status == train.Converged && s.GapBound.Known()
-	if proven {
+	if s.Status == train.Converged && s.GapBound.Known() {
 		p.section("Converged after " + work)
 	} else {
 		p.section(capital(s.Reason))
-		p.say("That took " + work + ".")
+		if strings.Contains(s.Reason, " after ") {
+			p.say("The optimizer was " + s.Optimizer + ".")
+		} else {
+			p.say("That took " + work + ".")
+		}
 	}
 	if s.Objective.Known() && s.Status != train.Infeasible {
 		p.say("The objective is " + significant(s.Objective, 7) + penaltyPhrase(s) + proofPhrase(s.GapBound) + ".")

@@ -72,7 +72,7 @@ func (p *page) metrics(s *train.Summary, sets []measured) {
 		p.say(fmt.Sprintf("Cross-validation predicts each of %d folds with a fit to the others.", s.Folds))
 	}
 	if fairest.rows == "training" {
-		p.say("Training rows flatter a model; --holdout 0.2 or --cv 5 judges it on rows it has not seen.")
+		p.say("Training rows flatter a model; --holdout 0.2 or --cv 5 judges it on others.")
 	}
 	p.confusion(fairest)
 }
@@ -133,7 +133,7 @@ func (p *page) confusion(m measured) {
 	p.add(table.Lines()...)
 }
 
-// classHeading shortens a label so that a column for each class fits on the page.
+// classHeading shortens a label so that a column for each class fits.
 func classHeading(label string, classes int) string {
-	return terminal.Cut(label, max(8, (pageWidth-26)/classes-2))
+	return terminal.Cut(label, max(8, (tableWidth-26)/classes-2))
 }

@@ -23,7 +23,7 @@ type Chart struct {
 }
 
 const (
-	chartColumns = 72
+	chartColumns = 70
 	chartRows    = 16 // at most
 	chartMargin  = 7  // for a label such as 1e-100
 )
@@ -123,6 +123,9 @@ func (a axes) foot() []string {
 		if column := int(math.Round(a.column(float64(x)))); x == 0 || column > len(labels) {
 			rule[column], labels = '┬', fmt.Sprintf("%-*s%s", column, labels, strconv.Itoa(x))
 		}
+	}
+	if end := strconv.Itoa(int(a.right)); len(labels)+len(end) < chartColumns {
+		rule[chartColumns-1], labels = '┬', fmt.Sprintf("%-*s%s", chartColumns-len(end), labels, end)
 	}
 	margin := strings.Repeat(" ", chartMargin+1)
 	return []string{margin + "└" + string(rule), margin + " " + labels}
