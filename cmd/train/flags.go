@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"runtime"
 
+	"github.com/alecthomas/kong"
+
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/model"
 	"github.com/descent/descent/train"
@@ -66,12 +68,26 @@ type searchFlags struct {
 	Seed      uint64  `zero:"" placeholder:"N" help:"Seed of splits, shuffles and a network's start (default: 0)."`
 }
 
+// applyShared acts on the groups of flags that several commands embed.
+func applyShared(command *kong.Node) error {
+	flags := command.Target.Addr().Interface()
+	if f, ok := flags.(interface{ checkForm() error }); ok {
+		if err := f.checkForm(); err != nil {
+			return usageError{err}
+		}
+	}
+	if f, ok := flags.(interface{ limitThreads() error }); ok {
+		return f.limitThreads()
+	}
+	return nil
+}
+
 type threadFlags struct {
 	Threads int `placeholder:"N" help:"Cores to use (default: all). The result is the same for any number."`
 }
 
-// AfterApply limits the whole process, and so every package in it.
-func (f *threadFlags) AfterApply() error {
+// limitThreads limits the whole process, and so every package in it.
+func (f *threadFlags) limitThreads() error {
 	if err := (&train.Options{Threads: f.Threads}).Check(); err != nil {
 		return err
 	}
@@ -79,8 +95,8 @@ func (f *threadFlags) AfterApply() error {
 	return nil
 }
 
-// AfterApply finds a bad value before any file is opened.
-func (f *fileFlags) AfterApply() error { return f.over(datasets.Options{}).Check() }
+// checkForm finds a bad value before any file is opened.
+func (f *fileFlags) checkForm() error { return f.over(datasets.Options{}).Check() }
 
 // over returns opts with the flags that were given in place of its own settings.
 func (f *fileFlags) over(opts datasets.Options) datasets.Options {

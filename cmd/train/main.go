@@ -88,6 +88,9 @@ func execute(ctx context.Context, args []string, c *console) error {
 	if err := checkFlags(parsed); err != nil {
 		return err
 	}
+	if err := applyShared(parsed.Selected()); err != nil {
+		return err
+	}
 	if err := checkFiles(parsed); err != nil {
 		return err
 	}
