@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // dropFooter removes what follows the data: empty lines, a closing fence, a count of rows
@@ -14,6 +15,9 @@ func (d *delimited) dropFooter(g *grid) {
 		text := bytes.TrimSpace(g.rowText(row))
 		switch filled := g.filled(row); {
 		case filled == 0 && (d.source.width > 1 || len(text) == 0):
+			if slices.ContainsFunc(g.rowText(row), func(c byte) bool { return c >= utf8.RuneSelf }) {
+				dropped++ // the cutter took its no-break spaces for content
+			}
 		case filled == 1 && (bytes.HasPrefix(text, []byte("```")) || isRowCount(text)),
 			int(g.fields[row]) != d.source.width && isComment(text):
 			dropped++
