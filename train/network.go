@@ -67,7 +67,9 @@ func (n *network) totalLoss(b *model.Builder) *G.Node {
 // standardizeTarget gives what the network must predict, the target less its offset, a
 // mean of 0 and a deviation of 1. Counts and classes stay as they are.
 func (n *network) standardizeTarget() error {
-	if n.loss.Traits().Family != "linear" {
+	switch n.loss.(type) {
+	case model.Squared, model.Huber, model.Quantile:
+	default: // a loss of the user's own may depend on the units too
 		return nil
 	}
 	centre, scale := n.prior[0], n.deviation

@@ -121,6 +121,9 @@ func (t *task) fit(rows design.Rows, stage string) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := cmp.Or(s.checkOwnLoss(), s.checkOwnKink()); err != nil {
+		return nil, err
+	}
 	choices, err := s.chooseDelta()
 	if err != nil {
 		return nil, err

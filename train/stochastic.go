@@ -117,6 +117,9 @@ func (s *setup) curvature() float64 {
 	if traits.Kinked {
 		return 4 / s.unit()
 	}
+	if math.IsInf(traits.MaxCurvature, 0) {
+		return 1
+	}
 	return traits.MaxCurvature
 }
 

@@ -30,6 +30,7 @@ type Builder struct {
 	cost       float64
 	firstUnits int
 	tile       *design.Tile // the one being run
+	user       userState
 }
 
 // Inputs returns the number of inputs in a row, with the intercept.

@@ -1,0 +1,104 @@
+package model
+
+import "math"
+
+// Pointwise makes a [Loss] of a function that gives a value and a slope. The function must be
+// convex in z, as proofs of the gap rest on that, and safe for concurrent use.
+type Pointwise struct {
+	// Func returns the loss of the score z against the target y, and its derivative in z.
+	Func func(z, y float64) (value, slope float64)
+	// Link turns a score into a prediction, such as math.Exp. Nil means the score itself.
+	Link func(z float64) float64
+	// Classifies says that y is 1 if the score speaks for the example's class, and else 0.
+	// Several classes are each fitted against the rest, and Link is not used.
+	Classifies bool
+	// Kinked says that the slope jumps somewhere.
+	Kinked bool
+}
+
+// Traits implements [Loss].
+func (p Pointwise) Traits() Traits {
+	t := Traits{Name: "custom", Family: "linear", Classifies: p.Classifies, Kinked: p.Kinked, MaxCurvature: math.Inf(1)}
+	if p.Classifies || p.Link != nil {
+		t.Family = "custom"
+	}
+	return t
+}
+
+// each visits every score with its example's number and its target.
+func (p Pointwise) each(z Scores, y []float64, visit func(k, i int, z, y float64)) {
+	for k := range z.Rows {
+		for i, score := range z.Row(k) {
+			target := y[i]
+			if p.Classifies {
+				target = indicator(target == classOf(z, k))
+			}
+			visit(k, i, score, target)
+		}
+	}
+}
+
+// Evaluate implements [Loss].
+func (p Pointwise) Evaluate(value []float64, slope, z Scores, y []float64) {
+	clear(value)
+	p.each(z, y, func(k, i int, z, y float64) {
+		v, s := p.Func(z, y)
+		value[i] += v
+		slope.Row(k)[i] = s
+	})
+}
+
+// Curvature implements [Loss] by differences of the slope.
+func (p Pointwise) Curvature(d, z Scores, y []float64) {
+	p.each(z, y, func(k, i int, z, y float64) { d.Row(k)[i] = p.curvature(z, y) })
+}
+
+// curvature is never quite zero where the loss slopes, so that Newton's steps stay finite.
+func (p Pointwise) curvature(z, y float64) float64 {
+	size := p.size(z, y)
+	_, below := p.Func(z-1e-6*size, y)
+	_, above := p.Func(z+1e-6*size, y)
+	return max((above-below)/(2e-6*size), 1e-3*math.Abs(above)/size)
+}
+
+// size returns the natural size of a score.
+func (p Pointwise) size(z, y float64) float64 {
+	if size := math.Abs(z) + math.Abs(y); size > 0 && p.Link == nil && !p.Classifies {
+		return size
+	}
+	return 1 + math.Abs(z)
+}
+
+// Slack implements [Loss] with an upper bound. The slack is the area between u and the slope,
+// from z to where they meet, so a rectangle that reaches past that point covers it.
+func (p Pointwise) Slack(value []float64, u, z Scores, y []float64) {
+	clear(value)
+	p.each(z, y, func(k, i int, z, y float64) { value[i] += p.slack(u.Row(k)[i], z, y) })
+}
+
+func (p Pointwise) slack(u, z, y float64) float64 {
+	const doublings = 60
+	_, slope := p.Func(z, y)
+	miss := u - slope
+	if miss == 0 {
+		return 0
+	}
+	reach := miss / max(p.curvature(z, y), math.Abs(miss)/p.size(z, y))
+	for range doublings {
+		if _, there := p.Func(z+reach, y); (there-u)*miss >= 0 {
+			return miss * reach
+		}
+		reach *= 2
+	}
+	return math.Inf(1)
+}
+
+// Predict implements [Loss].
+func (p Pointwise) Predict(z Scores) {
+	if p.Link == nil || p.Classifies {
+		return
+	}
+	for i, score := range z.Row(0) {
+		z.Data[i] = p.Link(score)
+	}
+}

@@ -1,0 +1,80 @@
+package train
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/descent/descent/internal/graph"
+	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/optimizers"
+)
+
+// train runs the optimizer and records its result.
+func (c *custom) train() (err error) {
+	batches := c.x.Batches(c.opts.batchSize(c.x), c.opts.Seed)
+	problem := optimizers.Problem{
+		Eval: func(grad, theta []float64) (float64, error) { return c.risk.Eval(c.x, grad, theta) },
+		Batches: optimizers.Batches{PerEpoch: batches.PerEpoch, Eval: func(grad, theta []float64, epoch, batch int) (float64, error) {
+			return c.risk.Eval(batches.Select(epoch, batch), grad, theta)
+		}},
+	}
+	if problem.Prox, err = c.penalise(); err != nil {
+		return err
+	}
+	start := graph.Flatten(c.blocks)
+	result, err := optimizers.Minimize(c.rows.Context, problem, start, c.plan(start, batches.PerEpoch))
+	if result.Status == optimizers.Failed {
+		return err
+	}
+	if c.setOutcome(result); c.Status == Converged {
+		c.Reason = fmt.Sprintf("converged to a stationary point, which need not be the best: the largest gradient entry is %.1g", result.Residual)
+	}
+	theta := result.X
+	for _, block := range c.blocks {
+		size := len(block.Values)
+		c.Parameters[block.Name], theta = theta[:size:size], theta[size:]
+	}
+	return nil
+}
+
+// penalise sets the ridge, and returns the L1 penalty if there is one.
+func (c *custom) penalise() (optimizers.Penalty, error) {
+	var factors []float64
+	for _, block := range c.blocks {
+		factor, given := c.opts.PenaltyFactors[block.Name]
+		if !given {
+			factor = 1
+		}
+		factors = append(factors, slices.Repeat([]float64{factor}, len(block.Values))...)
+	}
+	for name := range c.opts.PenaltyFactors {
+		if !slices.ContainsFunc(c.blocks, func(b graph.Block) bool { return b.Name == name }) {
+			return nil, optionError{fmt.Errorf("there is a penalty factor for %q, but no such parameter", name)}
+		}
+	}
+	c.L1, c.L2 = c.opts.L1.value, c.opts.L2.value
+	if kernel.Scale(c.risk.L2, c.L2, factors); c.L1 == 0 {
+		return nil, nil
+	}
+	return optimizers.L1{Lambda: c.L1, Weights: factors}, nil
+}
+
+// plan returns the driver's settings. The driver's own tolerance and method suit parameters in
+// any units. The only hint of those units, for a stochastic step, is the start.
+func (c *custom) plan(start []float64, perEpoch int) (run optimizers.Options) {
+	o := &c.opts
+	c.Optimizer, run = o.run("")
+	c.Optimizer, run.Tol, run.Epochs = cmp.Or(c.Optimizer, "auto"), o.Tol, o.Epochs
+	if !o.noisy() {
+		return run
+	}
+	run.Epochs, run.MaxIter = o.budget(epochsFor(5000, perEpoch)), 0
+	if size := max(1, kernel.MaxAbs(start)); o.Step == 0 && o.uses("sgd") {
+		run.Method = optimizers.SGD{Schedule: optimizers.LinearDecay}
+	} else if o.Step == 0 && o.stochastic() {
+		steps := steps{adam: 0.02 * size, adagrad: 0.5 * size, slope: 1, schedule: optimizers.LinearDecay}
+		run.Method = steps.apply(run.Method, o.batchSize(c.x), &c.Summary)
+	}
+	return run
+}
