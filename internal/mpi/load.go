@@ -1,0 +1,82 @@
+//go:build linux && (amd64 || arm64) && !nompi
+
+package mpi
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+	"unsafe"
+
+	"github.com/ebitengine/purego"
+	"golang.org/x/sys/unix"
+)
+
+// load binds the library that the user named, or else the first of these that the system has.
+func load(libraries []library) (b *binding, file string, err error) {
+	// UCX, which either library may load, would take signals that Go's runtime needs.
+	if err := errors.Join(os.Setenv("UCX_ERROR_SIGNALS", ""), os.Setenv("UCX_DEBUG_SIGNO", "0")); err != nil {
+		return nil, "", err
+	}
+	if file := os.Getenv(LibraryVariable); file != "" {
+		if b, err = bind(file); err != nil {
+			err = fmt.Errorf("%s names no MPI library: %w; install openmpi-bin or mpich, and unset it or correct it", LibraryVariable, err)
+		}
+		return b, file, err
+	}
+	var first error
+	var packages []string
+	for _, l := range libraries {
+		if b, err = bind(l.file); err == nil {
+			return b, l.file, nil
+		}
+		if first = cmp.Or(first, err); l.install != "" {
+			packages = append(packages, l.install)
+		}
+	}
+	return nil, "", fmt.Errorf("--mpi needs an MPI library (%w); install %s, load your cluster's MPI module, or set %s to the library's path",
+		first, strings.Join(packages, " or "), LibraryVariable)
+}
+
+func bind(file string) (*binding, error) {
+	handle, err := purego.Dlopen(file, purego.RTLD_NOW|purego.RTLD_GLOBAL) // Open MPI's plug-ins need its symbols
+	if err != nil {
+		return nil, err
+	}
+	symbol := func(name string) uintptr {
+		address, missing := purego.Dlsym(handle, name)
+		err = cmp.Or(err, missing)
+		return address
+	}
+	// These are the values in MPICH's mpi.h. Open MPI's are the addresses of its variables.
+	world, double, sum, inPlace := uintptr(0x44000000), uintptr(0x4c00080b), uintptr(0x58000003), ^uintptr(0)
+	if address, err := purego.Dlsym(handle, "ompi_mpi_comm_world"); err == nil {
+		world, double, sum, inPlace = address, symbol("ompi_mpi_double"), symbol("ompi_mpi_op_sum"), 1
+	}
+	initThread, commRank, commSize := symbol("MPI_Init_thread"), symbol("MPI_Comm_rank"), symbol("MPI_Comm_size")
+	allreduce, finalize := symbol("MPI_Allreduce"), symbol("MPI_Finalize")
+	if err != nil {
+		return nil, err
+	}
+
+	b := &binding{world: world, sumInPlace: func(values []float64) int32 {
+		code, _, _ := purego.SyscallN(allreduce, inPlace, uintptr(unsafe.Pointer(&values[0])), uintptr(len(values)), double, sum, world)
+		return int32(code)
+	}}
+	purego.RegisterFunc(&b.initThread, initThread)
+	purego.RegisterFunc(&b.commRank, commRank)
+	purego.RegisterFunc(&b.commSize, commSize)
+	purego.RegisterFunc(&b.finalize, finalize)
+	return b, nil
+}
+
+// Cores names the cores that this process may run on. Ranks that give the same name compete for them.
+func Cores() string {
+	host, _ := os.Hostname()
+	var allowed unix.CPUSet
+	_ = unix.SchedGetaffinity(0, &allowed) // without it, a host's ranks are taken to share
+	return fmt.Sprint(host, runtime.NumCPU(), allowed)
+}

@@ -1,0 +1,69 @@
+package mpi
+
+import (
+	"fmt"
+	"runtime"
+	"slices"
+)
+
+// A World is all the ranks of the job. Only the goroutine that joined it may use it.
+type World struct {
+	*binding
+	rank, size int32
+}
+
+// A binding holds a library's functions and constants. A handle is an address in Open MPI and
+// an int in MPICH, and either is passed as a word.
+type binding struct {
+	initThread func(argc, argv uintptr, required int32, provided *int32) int32
+	commRank   func(comm uintptr, rank *int32) int32
+	commSize   func(comm uintptr, size *int32) int32
+	finalize   func() int32
+	sumInPlace func(values []float64) int32
+
+	world uintptr
+}
+
+// Join loads MPI and meets the other ranks. It ties the calling goroutine to its thread for good.
+func (l Launch) Join() (*World, error) {
+	runtime.LockOSThread()
+	b, file, err := load(l.libraries)
+	if err != nil {
+		return nil, err
+	}
+	const funneled = 1 // there are other threads, but only this one calls MPI
+	var provided int32
+	w := &World{binding: b}
+	if b.initThread(0, 0, funneled, &provided) != 0 || b.commRank(b.world, &w.rank) != 0 || b.commSize(b.world, &w.size) != 0 {
+		return nil, fmt.Errorf("%s could not start MPI", file)
+	}
+	// With another launcher's library, each process takes itself for the whole job.
+	if l.Variable != "" && w.Size() != l.Ranks {
+		return nil, fmt.Errorf("%d ranks were started, but %s sees %d; set %s to the library that goes with the launcher, or give srun the --mpi that suits it",
+			l.Ranks, file, w.size, LibraryVariable)
+	}
+	return w, nil
+}
+
+// Rank numbers this process from 0.
+func (w *World) Rank() int { return int(w.rank) }
+
+// Size returns the number of ranks.
+func (w *World) Size() int { return int(w.size) }
+
+// Sum replaces values by their totals over all ranks.
+func (w *World) Sum(values []float64) error {
+	const most = 1 << 27 // so that even the bytes can be counted in a C int
+	for part := range slices.Chunk(values, most) {
+		if code := w.sumInPlace(part); code != 0 {
+			return fmt.Errorf("MPI_Allreduce failed with code %d", code)
+		}
+	}
+	return nil
+}
+
+// Leave waits for all ranks to call it, as a launcher may kill the rest once one has exited.
+func (w *World) Leave() {
+	w.sumInPlace(make([]float64, 1))
+	w.finalize()
+}
