@@ -13,14 +13,18 @@ import (
 
 // fitLinear fits a model without hidden layers, whose objective is convex.
 func (t *task) fitLinear(r *Result, s *setup, stage string) error {
-	p := s.choosePenalty(&r.Summary)
-	if _, squared := s.loss.(model.Squared); t.opts.Optimizer == "exact" && (!squared || p.l1 > 0 || t.opts.Constraints != nil) {
+	if t.opts.Optimizer == "exact" && (!s.leastSquares() || t.opts.L1.value > 0 || t.opts.L1.tuned || t.opts.Constraints != nil) {
 		return optionError{errors.New("--optimizer exact is the closed form of least squares and ridge alone; use auto")}
+	}
+	p, start, err := t.choosePenalty(s, &r.Summary, stage)
+	if err != nil {
+		return err
 	}
 	problem, err := s.convexProblem(p)
 	if err != nil {
 		return err
 	}
+	problem.Start = start
 	name, run := t.opts.run(stage)
 	problem.Keeper = t.keeperOf(stage)
 	if err := s.planMinibatches(&problem, &run, &r.Summary); err != nil {
@@ -38,9 +42,14 @@ func (t *task) fitLinear(r *Result, s *setup, stage string) error {
 
 // convexProblem states the fit. A named optimizer works in the coordinates that the
 // penalty sees, and auto in standardized ones whatever the penalty sees.
-func (s *setup) convexProblem(p penalty) (problem convex.Problem, err error) {
+func (s *setup) convexProblem(p penalty) (convex.Problem, error) {
+	return s.problemIn(s.opts.auto() || s.opts.Optimizer == "exact" || !s.opts.NoStandardize, p)
+}
+
+func (s *setup) leastSquares() bool { return s.loss == model.Squared{} }
+
+func (s *setup) problemIn(standardized bool, p penalty) (problem convex.Problem, err error) {
 	s.setBaselines(p)
-	standardized := s.opts.auto() || s.opts.Optimizer == "exact" || !s.opts.NoStandardize
 	problem = convex.Problem{Loss: s.loss, Outputs: s.architecture.Outputs, Unit: s.unit()}
 	if problem.X, err = s.matrix(standardized); err != nil {
 		return problem, err

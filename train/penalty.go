@@ -2,6 +2,7 @@ package train
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/descent/descent/datasets"
@@ -10,14 +11,44 @@ import (
 // A penalty is l1·|w|₁ + l2/2·|w|².
 type penalty struct{ l1, l2 float64 }
 
-// choosePenalty settles a linear model's penalty, and records why.
-func (s *setup) choosePenalty(summary *Summary) penalty {
+// choosePenalty settles a linear model's penalty, and records why. Tuning may leave a
+// starting point for the fit.
+func (t *task) choosePenalty(s *setup, summary *Summary, stage string) (_ penalty, start []float64, err error) {
 	l1, l2 := s.opts.L1, s.opts.L2
-	if l1.given || l2.given || s.loss.Traits().Family == "linear" {
-		return penalty{l1.value, l2.value}
+	if !t.measured {
+		t.wide, t.measured = s.wide(), true
 	}
-	summary.Choices = append(summary.Choices, "The penalty is l2 = 1/rows, which keeps coefficients finite; --l2 cv tunes it.")
-	return penalty{l2: 1 / s.weight}
+	switch {
+	case l1.given || l2.given:
+	case s.loss.Traits().Family != "linear":
+		summary.Choices = append(summary.Choices, "The penalty is l2 = 1/rows, which keeps coefficients finite; --l2 cv tunes it.")
+		l2 = Fixed(1 / s.weight)
+	case t.wide:
+		summary.Choices = append(summary.Choices, fmt.Sprintf(
+			"The penalty is --l2 cv, as %s for %s would overfit without one; --l2 0 turns it off.",
+			count(s.coefficients(), "coefficient"), count(int(math.Round(s.weight)), "row")))
+		l2 = Tuned()
+	}
+	if l1.tuned || l2.tuned {
+		return t.tune(s, l1, l2, summary, stage)
+	}
+	return penalty{l1.value, l2.value}, nil, nil
+}
+
+// coefficients counts those of a fit without a penalty, with the intercept.
+func (s *setup) coefficients() int {
+	s.setBaselines(penalty{})
+	if s.opts.NoIntercept {
+		return s.schema.Width()
+	}
+	return s.schema.Width() + 1
+}
+
+// wide reports whether there are too few rows to do without a penalty.
+func (s *setup) wide() bool {
+	const few, rowsForEach = 20, 10
+	coefficients, rows := float64(s.coefficients()), math.Round(s.weight)
+	return coefficients > few && rows < rowsForEach*coefficients || rows <= coefficients
 }
 
 // setBaselines takes away each text column's first level, unless a penalty can share

@@ -66,6 +66,9 @@ type Summary struct {
 	IntervalLow    ByInput `json:"interval_low,omitempty"`
 	IntervalHigh   ByInput `json:"interval_high,omitempty"`
 
+	// Path is there if a penalty was tuned.
+	Path *Path `json:"path,omitempty"`
+
 	Folds   int `json:"folds,omitempty"`
 	Metrics struct {
 		Train   Metrics `json:"train"`

@@ -19,6 +19,8 @@ type task struct {
 	loss     model.Loss // for two classes, if it classifies
 
 	keeper *keeper
+	// wide says that plain least squares would overfit. The first fit measures it for its folds.
+	wide, measured bool
 
 	ignored        []string
 	choices, notes []string

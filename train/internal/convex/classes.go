@@ -11,20 +11,10 @@ import (
 func solveEachClass(p Problem, run optimizers.Options) (Solution, error) {
 	all := Solution{Result: optimizers.Result{X: make([]float64, p.size()), Grad: make([]float64, p.size()), Status: optimizers.Converged}}
 	for class := range p.Outputs {
-		rows := p.X.Rows()
-		targets := rows.ClassTarget
-		rows.ClassTarget = make([]float64, len(targets))
-		for i, target := range targets {
-			if int(target) == class {
-				rows.ClassTarget[i] = 1
-			}
-		}
-		x, err := p.X.With(rows)
+		one, err := p.againstRest(class)
 		if err != nil {
 			return Solution{}, err
 		}
-		one := p
-		one.X, one.Outputs = x, 1
 		s, err := Solve(one, run)
 		if err != nil {
 			return Solution{}, err
@@ -39,6 +29,24 @@ func solveEachClass(p Problem, run optimizers.Options) (Solution, error) {
 		all.Reason = convergedReason(&all.Result)
 	}
 	return all, nil
+}
+
+// againstRest returns the problem of telling one class from all the others.
+func (p Problem) againstRest(class int) (_ Problem, err error) {
+	rows, start := p.X.Rows(), p.Start
+	targets := rows.ClassTarget
+	rows.ClassTarget, p.Start = make([]float64, len(targets)), nil
+	for i, target := range targets {
+		if int(target) == class {
+			rows.ClassTarget[i] = 1
+		}
+	}
+	for i := class; i < len(start); i += p.Outputs {
+		p.Start = append(p.Start, start[i])
+	}
+	p.Outputs = 1
+	p.X, err = p.X.With(rows)
+	return p, err
 }
 
 // absorb adds one class's solution. The first that did not converge gives the status.

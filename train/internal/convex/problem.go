@@ -36,6 +36,8 @@ type Problem struct {
 
 	Minibatches Minibatches
 	Keeper      Keeper // may be nil
+	// Start is a point near the optimum, if one is known. Named methods ignore it.
+	Start []float64
 }
 
 // size returns the number of parameters.

@@ -33,6 +33,9 @@ func newProximal(p *Problem) *proximal {
 // sparse reports whether there is an L1 penalty.
 func (p *Problem) sparse() bool { return kernel.MaxAbs(p.L1) > 0 }
 
+// composite reports whether F has a part that is not smooth, besides the loss.
+func (p *Problem) composite() bool { return p.sparse() }
+
 // term returns what is not smooth about a step from theta, one of the input's weights.
 func (p *Problem) term(input int, theta float64) term {
 	return term{l1: p.L1[input], kink: -theta, lower: math.Inf(-1), upper: math.Inf(1)}
@@ -47,8 +50,17 @@ func (g *proximal) working() []int {
 
 // refresh has the next step take a new Hessian. Choosing its inputs needs the gradient.
 func (g *proximal) refresh([]float64) error {
-	g.stale, g.from = true, g.from[:0]
+	g.stale = true
+	g.forget()
 	return nil
+}
+
+// forget discards the last step, which a change of penalty or model has made wrong.
+func (g *proximal) forget() { g.from = g.from[:0] }
+
+// isExact reports whether the model is F itself.
+func (g *proximal) isExact() bool {
+	return g.constant() && !g.stale && g.hessian.every == 1 && len(g.working()) == g.X.Inputs()
 }
 
 func (g *proximal) step(dst, theta, grad []float64) error {

@@ -126,7 +126,7 @@ func (o *objective) fitSample(every int, start []float64) (_ []float64, err erro
 	}
 	tol := math.Sqrt(float64(p.size())/float64(p.X.Count)) / 2
 	planner := preconditioned
-	if p.sparse() {
+	if p.composite() {
 		planner = proximalNewton
 	}
 	sample := planner(o.on(p), tol)

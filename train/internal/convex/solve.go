@@ -30,7 +30,9 @@ func Solve(p Problem, run optimizers.Options) (Solution, error) {
 	chosen, start := choose(o, run.Tol), make([]float64, p.size())
 	switch run.Method.(type) {
 	case nil:
-		if start, err = chosen.start(); err != nil {
+		if p.Start != nil && chosen.name != "exact" {
+			start = p.Start
+		} else if start, err = chosen.start(); err != nil {
 			return Solution{}, err
 		}
 	case Exact:
@@ -75,7 +77,7 @@ func choose(o *objective, tol float64) plan {
 }
 
 func chooseSmooth(o *objective, tol float64) plan {
-	if o.sparse() {
+	if o.composite() {
 		return proximalNewton(o, tol)
 	}
 	if o.constant() && o.closedFormPays() {

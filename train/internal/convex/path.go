@@ -1,0 +1,208 @@
+package convex
+
+import (
+	"math"
+	"slices"
+
+	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/optimizers"
+)
+
+// A Penalty multiplies a problem's L1 and L2.
+type Penalty struct{ L1, L2 float64 }
+
+// times returns the problem with its penalties multiplied.
+func (p Problem) times(penalty Penalty) Problem {
+	p.L1, p.L2 = slices.Clone(p.L1), slices.Clone(p.L2)
+	kernel.Scale(p.L1, penalty.L1, p.L1)
+	kernel.Scale(p.L2, penalty.L2, p.L2)
+	return p
+}
+
+// pathTol is the accuracy of a fit that is only to be compared with its neighbours.
+const pathTol = 3e-3
+
+// A walker returns the solution for the i-th penalty of a path. It is asked in order, and
+// may reuse what it returned.
+type walker func(i int) ([]float64, error)
+
+// Path solves p roughly for each penalty, which should fall, and shows visit each solution.
+func Path(p Problem, penalties []Penalty, visit func(i int, theta []float64) error) error {
+	next, err := newWalker(p, penalties)
+	for i := 0; i < len(penalties) && err == nil; i++ {
+		var theta []float64
+		if theta, err = next(i); err == nil {
+			err = visit(i, theta)
+		}
+	}
+	return err
+}
+
+func newWalker(p Problem, penalties []Penalty) (walker, error) {
+	if p.Outputs > 1 && !p.Loss.Traits().Coupled {
+		return walkEachClass(p, penalties)
+	}
+	o, err := newObjective(p.times(penalties[0]))
+	if err != nil {
+		return nil, err
+	}
+	if o.ridgeOnly() {
+		return o.on(p).walkRidge(penalties)
+	}
+	w := &walk{objective: o, base: p, penalties: penalties}
+	w.theta, _, err = o.nullModel()
+	return w.next, err
+}
+
+func walkEachClass(p Problem, penalties []Penalty) (walker, error) {
+	walkers, all := make([]walker, p.Outputs), make([]float64, p.size())
+	for class := range walkers {
+		one, err := p.againstRest(class)
+		if err == nil {
+			walkers[class], err = newWalker(one, penalties)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return func(i int) ([]float64, error) {
+		for class, next := range walkers {
+			theta, err := next(i)
+			if err != nil {
+				return nil, err
+			}
+			for j, v := range theta {
+				all[j*p.Outputs+class] = v
+			}
+		}
+		return all, nil
+	}, nil
+}
+
+// A walk starts each fit from the last, and keeps a proximal guide's model while it serves.
+type walk struct {
+	*objective
+	base      Problem
+	penalties []Penalty
+
+	plan         plan
+	theta, ahead []float64 // the last point evaluated, and the guide's step on from it
+	grad         []float64 // at theta, once the model is F itself
+}
+
+func (w *walk) next(i int) ([]float64, error) {
+	w.setPenalty(w.base.times(w.penalties[i]))
+	if w.grad != nil {
+		return w.theta, w.followModel()
+	}
+	guide, reused := w.proximalGuide()
+	if reused {
+		guide.forget()
+		w.plan.problem.Prox = w.penalty()
+	} else if w.composite() && !w.Loss.Traits().Kinked {
+		w.plan = proximalNewton(w.objective, pathTol)
+	} else {
+		w.plan = choose(w.objective, pathTol)
+	}
+	w.plan.judge.trusting = true
+	result, err := w.plan.minimize(w.theta, optimizers.Options{Tol: pathTol, MaxIter: 100})
+	if result.Status == optimizers.Failed || result.Status == optimizers.Interrupted {
+		return nil, err
+	}
+	w.theta, w.ahead = result.X, append(w.ahead[:0], result.X...)
+	if guide, ok := w.proximalGuide(); ok && guide.isExact() {
+		w.grad = result.Grad
+		return w.theta, w.followModel()
+	}
+	if result.Status == optimizers.Converged {
+		w.advance(w.ahead, w.theta, 1, w.plan.judge.step)
+	}
+	return w.ahead, nil
+}
+
+func (w *walk) proximalGuide() (*proximal, bool) {
+	if steps, ok := w.plan.method.(*proximalSteps); ok {
+		return steps.proximal, true
+	}
+	return nil, false
+}
+
+func (w *walk) setPenalty(p Problem) {
+	if !slices.Equal(p.L2, w.L2) {
+		w.hasLast = false
+		for i := range w.grad {
+			w.grad[i] += (p.L2[i] - w.L2[i]) * w.theta[i]
+		}
+	}
+	copy(w.L1, p.L1)
+	copy(w.L2, p.L2)
+}
+
+// followModel solves least squares from its Gram matrix, without a pass over the data.
+func (w *walk) followModel() error {
+	g, _ := w.proximalGuide()
+	g.forget()
+	step := w.ahead
+	if err := g.step(step, w.theta, w.grad); err != nil {
+		return err
+	}
+	for j, d := range step {
+		if d != 0 {
+			kernel.Axpy(w.grad, d, g.hessian.matrix.Row(j))
+			w.grad[j] += d * w.L2[j]
+		}
+	}
+	w.advance(w.theta, w.theta, 1, step)
+	return w.X.Rows().Context.Err()
+}
+
+// ZeroingL1 returns the smallest multiple of p.L1 that keeps every input under it at zero.
+func ZeroingL1(p Problem) (float64, error) {
+	if p.Outputs > 1 && !p.Loss.Traits().Coupled {
+		return p.largestByClass(ZeroingL1)
+	}
+	o, err := newObjective(p)
+	if err != nil {
+		return 0, err
+	}
+	theta, err := o.fitUnpenalised()
+	if err != nil {
+		return 0, err
+	}
+	grad, multiple := make([]float64, len(theta)), 0.0
+	_, err = o.eval(grad, theta)
+	for i, slope := range grad {
+		if l1 := p.L1[i/p.Outputs]; l1 > 0 {
+			multiple = max(multiple, math.Abs(slope)/l1)
+		}
+	}
+	return multiple, err
+}
+
+// fitUnpenalised returns the best model of only the inputs that have no L1 penalty.
+func (o *objective) fitUnpenalised() ([]float64, error) {
+	const tol, forbidding = 1e-8, 1e100
+	theta, _, err := o.nullModel()
+	alone := o.X.Intercept() && !slices.Contains(o.L1[1:], 0) && o.X.Rows().Offset == nil
+	if err != nil || !slices.Contains(o.L1, 0) || alone && (o.constant() || o.Loss.Traits().Probabilistic) {
+		return theta, err
+	}
+	p := choose(o.on(o.times(Penalty{forbidding, 1})), tol)
+	result, _ := p.minimize(theta, optimizers.Options{Tol: tol, MaxIter: 30})
+	return result.X, o.X.Rows().Context.Err()
+}
+
+func (p Problem) largestByClass(measure func(Problem) (float64, error)) (largest float64, err error) {
+	for class := range p.Outputs {
+		one, err := p.againstRest(class)
+		if err != nil {
+			return 0, err
+		}
+		value, err := measure(one)
+		if err != nil {
+			return 0, err
+		}
+		largest = max(largest, value)
+	}
+	return largest, nil
+}

@@ -1,0 +1,207 @@
+package convex
+
+import (
+	"math"
+	"slices"
+
+	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/linalg"
+	"github.com/descent/descent/model"
+	"github.com/descent/descent/optimizers"
+)
+
+// Ridge regression solves (A + λ·I)x = b, and the Krylov spaces of all those matrices are the
+// same. One run of conjugate gradients therefore serves every λ, whatever the table's shape.
+// Here x = √L2·θ for the penalised inputs, and the others are eliminated from A and b.
+
+// ridgeOnly reports whether p is ridge regression, with few inputs left unpenalised.
+func (p *Problem) ridgeOnly() bool {
+	const few = 32
+	return p.constant() && !p.composite() && len(p.unridged()) <= few
+}
+
+func (p *Problem) unridged() []int {
+	return slices.DeleteFunc(upTo(len(p.L2)), func(j int) bool { return p.L2[j] > 0 })
+}
+
+// A ridgeSystem is the matrix A.
+type ridgeSystem struct {
+	hessian optimizers.Operator // of the loss alone
+	scale   []float64           // 1/√L2, or 0 for a free input
+	free    []int
+	columns kernel.Matrix // the Hessian's, for each free input
+	factor  *linalg.Cholesky
+	scratch []float64
+}
+
+func (o *objective) walkRidge(penalties []Penalty) (walker, error) {
+	theta, _, err := o.nullModel()
+	if err != nil {
+		return nil, err
+	}
+	grad := make([]float64, len(theta))
+	if _, err := o.eval(grad, theta); err != nil {
+		return nil, err
+	}
+	a, err := o.newRidgeSystem(theta)
+	if err != nil {
+		return nil, err
+	}
+	shifts, b := make([]float64, len(penalties)), slices.Clone(grad)
+	for i, penalty := range penalties {
+		shifts[i] = penalty.L2
+	}
+	a.eliminate(b)
+	kernel.Scale(b, -1, b)
+	solutions, err := solveShifted(a.times, b, shifts, 1e-5*o.Unit*o.Unit)
+	return func(i int) ([]float64, error) {
+		a.complete(solutions[i], grad)
+		kernel.Axpy(solutions[i], 1, theta)
+		return solutions[i], nil
+	}, err
+}
+
+func (p *Problem) newRidgeSystem(theta []float64) (a *ridgeSystem, err error) {
+	size, free := p.size(), p.unridged()
+	a = &ridgeSystem{scale: make([]float64, size), free: free, columns: kernel.NewMatrix(len(free), size), scratch: make([]float64, size)}
+	for j, l2 := range p.L2 {
+		if l2 > 0 {
+			a.scale[j] = 1 / math.Sqrt(l2)
+		}
+	}
+	if a.hessian, err = p.gramOperator(theta); err != nil {
+		return nil, err
+	}
+	block := kernel.NewMatrix(len(free), len(free))
+	for place, j := range free {
+		clear(a.scratch)
+		a.scratch[j] = 1
+		if err := a.hessian(a.columns.Row(place), a.scratch); err != nil {
+			return nil, err
+		}
+		for other, i := range free {
+			block.Row(place)[other] = a.columns.Row(place)[i]
+		}
+	}
+	a.factor = linalg.Factor(nil, block, weakPivot)
+	return a, nil
+}
+
+// gramOperator multiplies by the Gram matrix, which it keeps if that saves time.
+func (p *Problem) gramOperator(theta []float64) (optimizers.Operator, error) {
+	const usualProducts = 40
+	all := p.X.Subset(upTo(p.size()))
+	if p.size() > min(maxFactored, 2*p.X.Count) || p.hessianCost(all) > usualProducts*p.passCost() {
+		return func(dst, v []float64) error {
+			return p.X.Mean(dst, p.passCost(), func(t *design.Tile, sums []float64) { addWeighted(sums, t, p.product(t, v)) })
+		}, nil
+	}
+	gram, err := p.lossHessian(p.X, all, theta, kernel.Matrix{})
+	mirror(gram)
+	return func(dst, v []float64) error {
+		for j := range dst {
+			dst[j] = kernel.Dot(gram.Row(j), v)
+		}
+		return p.X.Rows().Context.Err()
+	}, err
+}
+
+// times sets dst to A·x.
+func (a *ridgeSystem) times(dst, x []float64) error {
+	kernel.Mul(a.scratch, x, a.scale)
+	err := a.hessian(dst, a.scratch)
+	a.eliminate(dst)
+	return err
+}
+
+// eliminate turns a gradient in θ into that in x, once the free inputs have answered it.
+func (a *ridgeSystem) eliminate(grad []float64) {
+	answer := make([]float64, len(a.free))
+	for place, j := range a.free {
+		answer[place] = grad[j]
+	}
+	a.factor.Solve(answer, answer)
+	for place, v := range answer {
+		kernel.Axpy(grad, -v, a.columns.Row(place))
+	}
+	kernel.Mul(grad, grad, a.scale)
+}
+
+// complete turns x into the step in θ, from where the gradient is grad.
+func (a *ridgeSystem) complete(x, grad []float64) {
+	kernel.Mul(x, x, a.scale)
+	answer := make([]float64, len(a.free))
+	for place, j := range a.free {
+		answer[place] = -grad[j] - kernel.Dot(a.columns.Row(place), x)
+	}
+	a.factor.Solve(answer, answer)
+	for place, j := range a.free {
+		x[j] = answer[place]
+	}
+}
+
+// A shifted run follows conjugate gradients on A + shift·I. Its residual is always that of
+// the run on A, times ratio.
+type shifted struct {
+	shift, ratio, lastRatio float64
+	x, direction            []float64
+}
+
+// solveShifted solves (A + λ·I)x = b for each λ, until |residual|²/λ is within accuracy.
+func solveShifted(a optimizers.Operator, b, shifts []float64, accuracy float64) ([][]float64, error) {
+	const iterations = 2000
+	base, solutions := slices.Min(shifts), make([][]float64, len(shifts))
+	var runs []*shifted
+	for i, shift := range shifts {
+		solutions[i] = make([]float64, len(b))
+		runs = append(runs, &shifted{shift - base, 1, 1, solutions[i], slices.Clone(b)})
+	}
+	residual, direction, product := slices.Clone(b), slices.Clone(b), make([]float64, len(b))
+	size, lastStep, turn := kernel.Dot(b, b), 1.0, 0.0
+	for k := 0; k < iterations && len(runs) > 0 && size > 0; k++ {
+		if err := a(product, direction); err != nil {
+			return nil, err
+		}
+		kernel.Axpy(product, base, direction)
+		step := size / kernel.Dot(direction, product)
+		kernel.Axpy(residual, -step, product)
+		memory, next := turn*step/lastStep, kernel.Dot(residual, residual)
+		size, lastStep, turn = next, step, next/size
+		kernel.Scale(direction, turn, direction)
+		kernel.Axpy(direction, 1, residual)
+		runs = slices.DeleteFunc(runs, func(r *shifted) bool {
+			r.follow(residual, step, turn, memory)
+			return r.ratio*r.ratio*size <= accuracy*(base+r.shift)
+		})
+	}
+	return solutions, nil
+}
+
+func (r *shifted) follow(residual []float64, step, turn, memory float64) {
+	change := 1 / (1 + step*r.shift + memory*(1-r.ratio/r.lastRatio))
+	r.ratio, r.lastRatio = change*r.ratio, r.ratio
+	kernel.Axpy(r.x, step*change, r.direction)
+	kernel.Scale(r.direction, turn*change*change, r.direction)
+	kernel.Axpy(r.direction, r.ratio, residual)
+}
+
+// RidgeScale returns the multiple of p.L2 that suits inputs which explain half the target:
+// the loss's total curvature at the null model, over the total weight.
+func RidgeScale(p Problem) (float64, error) {
+	theta, _, err := p.nullModel()
+	if err != nil {
+		return 0, err
+	}
+	if traits := p.Loss.Traits(); !traits.Probabilistic && traits.Family != "poisson" {
+		p.Loss, p.Outputs = model.Squared{}, 1 // which curves everywhere
+	}
+	diagonal, total := make([]float64, p.size()), 0.0
+	err = p.lossDiagonal(diagonal, theta[:p.size()])
+	for i, curvature := range diagonal {
+		if l2 := p.L2[i/p.Outputs]; l2 > 0 {
+			total += curvature / l2 / float64(p.Outputs)
+		}
+	}
+	return total / p.X.Weight, err
+}

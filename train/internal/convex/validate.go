@@ -1,0 +1,53 @@
+package convex
+
+import (
+	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/kernel"
+)
+
+// Validate returns the mean loss on the held rows of p's solution for each penalty.
+func Validate(p Problem, held *design.Matrix, penalties []Penalty) ([]float64, error) {
+	// Many solutions are scored in one pass, as if they were the outputs of one model.
+	const mostValues, mostScores = 1 << 21, 128
+	batch := max(1, min(len(penalties), mostValues/p.size(), mostScores/p.Outputs))
+	weights, losses := kernel.NewMatrix(p.X.Inputs(), batch*p.Outputs), make([]float64, len(penalties)+batch)
+	err := Path(p, penalties, func(i int, theta []float64) error {
+		place := i % batch
+		for j := range weights.Rows {
+			copy(weights.Row(j)[place*p.Outputs:][:p.Outputs], theta[j*p.Outputs:])
+		}
+		if place < batch-1 && i < len(penalties)-1 {
+			return nil
+		}
+		return p.meanLosses(losses[i-place:][:batch], held, weights)
+	})
+	return losses[:len(penalties)], err
+}
+
+// meanLosses copies out the rows that count, as a fold holds few of them.
+func (p *Problem) meanLosses(losses []float64, rows *design.Matrix, weights kernel.Matrix) error {
+	selections := make([]design.Selection, rows.Workers())
+	return rows.Mean(losses, p.passCost()*float64(len(losses))/16, func(t *design.Tile, sums []float64) {
+		list := make([]int32, 0, t.Rows)
+		for i, w := range t.Weight {
+			if w > 0 {
+				list = append(list, int32(i))
+			}
+		}
+		if len(list) == 0 {
+			return
+		}
+		listed := func(values []float64) []float64 { return compact(append(t.Scratch()[:0], values...), list) }
+		z, slope, value := t.ScratchScores(weights.Cols), t.ScratchScores(p.Outputs), t.Scratch()[:len(list)]
+		z.Cols, slope.Cols = len(list), len(list)
+		part, target, weight := selectInto(&selections[t.Worker], t, list), listed(t.Target), listed(t.Weight)
+		if part.Mul(z, weights.Data); t.Offset != nil {
+			part.Offset = listed(t.Offset)
+			part.AddOffset(z)
+		}
+		for i := range sums {
+			p.Loss.Evaluate(value, slope, z.Slice(i*p.Outputs, (i+1)*p.Outputs, 0, len(list)), target)
+			sums[i] += kernel.Dot(value, weight)
+		}
+	})
+}

@@ -1,0 +1,202 @@
+package train
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/train/internal/convex"
+)
+
+const defaultFolds = 5
+
+// A tuning chooses penalties for one fit, by cross-validation within its training rows.
+type tuning struct {
+	task   *task
+	setup  *setup
+	l1, l2 Strength
+	// unit is the fit with penalties of 1, and each of the paths a sequence of multiples.
+	unit  convex.Problem
+	paths [][]convex.Penalty
+}
+
+// tune returns the penalty with the lowest validation loss. For the fit that gives the
+// model it records the path, and returns a starting point from it.
+func (t *task) tune(s *setup, l1, l2 Strength, summary *Summary, stage string) (_ penalty, start []float64, err error) {
+	u := &tuning{task: t, setup: s, l1: l1, l2: l2}
+	if u.unit, err = s.unitProblem(); err != nil {
+		return penalty{}, nil, err
+	}
+	if err := u.layPaths(); err != nil {
+		return penalty{}, nil, err
+	}
+	folds := cmp.Or(t.opts.CV, defaultFolds)
+	if stage != "" {
+		folds = min(folds, 2*defaultFolds) // within each of many folds, as many again would take their square
+	}
+	curves, err := u.validate(folds)
+	if err != nil {
+		return penalty{}, nil, err
+	}
+	best := slices.MinFunc(curves, func(a, b *Path) int { return cmp.Compare(a.Mean[a.Chosen], b.Mean[b.Chosen]) })
+	path := u.paths[slices.Index(curves, best)]
+	if stage == "" {
+		summary.Path, summary.Choices = best, append(summary.Choices, u.explain(best, path[best.Chosen]))
+		start, err = u.trace(best, path)
+	}
+	return penalty{path[best.Chosen].L1, path[best.Chosen].L2}, start, err
+}
+
+// unitProblem states the fit with both penalties at 1, in the coordinates that suit auto.
+func (s *setup) unitProblem() (convex.Problem, error) {
+	return s.problemIn(true, penalty{1, 1})
+}
+
+// layPaths chooses the values to try: one path, or one of l1 for each of a few l2.
+func (u *tuning) layPaths() (err error) {
+	l1s, l2s := []float64{u.l1.value}, []float64{u.l2.value}
+	if u.l1.tuned {
+		if l1s, err = u.l1Grid(); err != nil {
+			return err
+		}
+	}
+	if u.l2.tuned {
+		if l2s, err = u.l2Grid(); err != nil {
+			return err
+		}
+	}
+	var all []convex.Penalty
+	for _, l2 := range l2s {
+		for _, l1 := range l1s {
+			all = append(all, convex.Penalty{L1: l1, L2: l2})
+		}
+	}
+	if u.paths = [][]convex.Penalty{all}; u.l1.tuned {
+		u.paths = slices.Collect(slices.Chunk(all, len(l1s)))
+	}
+	return nil
+}
+
+// l1Grid falls from the value that zeroes every coefficient. On a wide table the far end
+// would only interpolate the rows, so it stops sooner.
+func (u *tuning) l1Grid() ([]float64, error) {
+	const values = 100
+	top, err := convex.ZeroingL1(u.unit)
+	top, span := cmp.Or(top, 1), 1e-4
+	if u.setup.weight < float64(u.unit.X.Inputs()) {
+		span = 1e-2
+	}
+	return geometric(top, top*span, values), err
+}
+
+// l2Grid runs from inputs that are almost all noise to inputs that leave almost none.
+func (u *tuning) l2Grid() ([]float64, error) {
+	scale, err := convex.RidgeScale(u.unit)
+	if scale = cmp.Or(scale, 1); u.setup.loss.Traits().Kinked {
+		scale /= u.unit.Unit // such a loss grows as the residual, not its square
+	}
+	// Where the penalty sees the file's units, the smallest of them need less.
+	weights := slices.DeleteFunc(slices.Clone(u.unit.L2), func(l2 float64) bool { return l2 == 0 })
+	reach := 1.0
+	if len(weights) > 0 {
+		reach = max(slices.Min(weights)/slices.Max(weights), 1e-24)
+	}
+	top, bottom, perDecade := 1e3*scale, 1e-4*scale*reach, 3.0
+	switch {
+	case u.l1.tuned:
+		top, bottom, perDecade = 10*scale, 1e-3*scale*reach, 1
+	case u.setup.leastSquares():
+		bottom, perDecade = bottom/10, 5
+	}
+	values := min(math.Round(perDecade*math.Log10(top/bottom)), 20*perDecade) + 1
+	return geometric(top, bottom, int(values)), err
+}
+
+func geometric(first, last float64, count int) []float64 {
+	values := make([]float64, count)
+	for i := range values {
+		values[i] = first * math.Pow(last/first, float64(i)/float64(count-1))
+	}
+	return values
+}
+
+// validate returns each path's curve of validation losses.
+func (u *tuning) validate(folds int) ([]*Path, error) {
+	split, err := design.NewSplit(u.setup.rows, u.task.opts.Seed)
+	if err != nil {
+		return nil, err
+	}
+	folds = min(folds, split.Rows())
+	byPath := make([][]foldLosses, len(u.paths))
+	for k := range folds {
+		unit, held, err := u.fold(split.Fold(k, folds))
+		for i := 0; i < len(u.paths) && held != nil && err == nil; i++ {
+			var losses []float64
+			losses, err = convex.Validate(unit, held, u.paths[i])
+			byPath[i] = append(byPath[i], foldLosses{losses, held.Weight})
+		}
+		if err != nil {
+			return nil, fmt.Errorf("tuning the penalty, fold %d of %d: %w", k+1, folds, err)
+		}
+	}
+	curves := make([]*Path, len(u.paths))
+	for i, path := range u.paths {
+		curves[i] = newPath(path, u.l1.tuned, byPath[i])
+	}
+	return curves, nil
+}
+
+// fold learns scaling and levels from the kept rows, and sees the held ones through them.
+// The matrix is nil if the fold can say nothing about the penalty.
+func (u *tuning) fold(kept, held design.Rows) (unit convex.Problem, _ *design.Matrix, err error) {
+	kept.ClassWeight = nil
+	bare, err := design.New(kept, &datasets.Schema{}, design.Shape{})
+	if err != nil || bare.Count == 0 {
+		return unit, nil, err
+	}
+	s, err := u.task.newSetup(kept)
+	if err != nil || len(s.classes) == 1 {
+		return unit, nil, err
+	}
+	if s.classes == nil {
+		s.loss = u.setup.loss // with the delta that was chosen for it
+	}
+	if unit, err = s.unitProblem(); err != nil {
+		return unit, nil, err
+	}
+	rows := s.rows
+	if rows.Mask = held.Mask; rows.ClassWeight == nil && len(s.classes) < len(u.task.classes) {
+		// A class that the fold never saw is missed alike at every penalty.
+		rows.ClassWeight = make([]float64, len(u.task.classes))
+		for class, name := range u.task.classes {
+			if slices.Contains(s.classes, name) {
+				rows.ClassWeight[class] = 1
+			}
+		}
+	}
+	matrix, err := unit.X.With(rows)
+	if err != nil || matrix.Count == 0 {
+		return unit, nil, err
+	}
+	return unit, matrix, nil
+}
+
+func (u *tuning) explain(p *Path, chosen convex.Penalty) string {
+	what := fmt.Sprintf("%s = %.3g", p.Penalty, p.Values[p.Chosen])
+	if u.l1.tuned && u.l2.tuned {
+		what += fmt.Sprintf(" and l2 = %.3g", chosen.L2)
+	}
+	if p.Folds == 0 {
+		return fmt.Sprintf("There are too few rows to cross-validate, so the penalty is a middling %s.", what)
+	}
+	edge := ""
+	if p.Chosen == 0 {
+		edge = ", the strongest tried"
+	} else if p.Chosen == len(p.Values)-1 {
+		edge = ", the weakest tried"
+	}
+	return fmt.Sprintf("Cross-validation on %s chose %s%s.", count(p.Folds, "fold"), what, edge)
+}
