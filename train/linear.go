@@ -8,11 +8,21 @@ import (
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/model"
+	"github.com/descent/descent/optimizers"
 	"github.com/descent/descent/train/internal/convex"
 )
 
 // fitLinear fits a model without hidden layers, whose objective is convex.
 func (t *task) fitLinear(r *Result, s *setup, stage string) error {
+	err := t.solveLinear(r, s, stage)
+	if errors.Is(err, optimizers.ErrInfeasible) {
+		s.reportInfeasible(r)
+		return nil
+	}
+	return err
+}
+
+func (t *task) solveLinear(r *Result, s *setup, stage string) error {
 	if t.opts.Optimizer == "exact" && (!s.leastSquares() || t.opts.L1.value > 0 || t.opts.L1.tuned || t.opts.Constraints != nil) {
 		return optionError{errors.New("--optimizer exact is the closed form of least squares and ridge alone; use auto")}
 	}
@@ -37,6 +47,7 @@ func (t *task) fitLinear(r *Result, s *setup, stage string) error {
 	r.L1, r.L2, r.Optimizer = p.l1, p.l2, cmp.Or(solution.Method, name)
 	r.setOutcome(solution.Result)
 	r.Model.Schema, r.Model.Layers = s.inFileUnits(solution.X)
+	snapToBounds(r.Model.Layers[0].Weights, problem.Limits)
 	return s.report(r, &solution.Findings)
 }
 
@@ -60,7 +71,8 @@ func (s *setup) problemIn(standardized bool, p penalty) (problem convex.Problem,
 	if !standardized {
 		problem.Spread = s.spreads()
 	}
-	return problem, nil
+	problem.Limits, err = s.limits()
+	return problem, err
 }
 
 // spreads returns the deviation of each numeric input, and 1 for the others.

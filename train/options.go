@@ -132,7 +132,7 @@ var modelNames = []string{"auto", "linear", "logistic", "svm", "poisson", "mlp"}
 
 // Check reports what is wrong with the options whatever the data. [Fit] calls it too.
 func (o *Options) Check() error {
-	for _, check := range []func() error{o.checkRanges, o.checkLoss, o.checkModel, o.checkOptimizer} {
+	for _, check := range []func() error{o.checkRanges, o.checkLoss, o.checkModel, o.checkOptimizer, o.checkConstraints} {
 		if err := check(); err != nil {
 			return optionError{err}
 		}

@@ -101,7 +101,7 @@ func (s *setup) penaltyFactors(inputs []datasets.Input) ([]float64, error) {
 	}
 	for name := range given {
 		// A fold may lack a level that the whole table has.
-		if !known[name] && s.rows.Mask == nil {
+		if !known[name] && !s.refit {
 			return nil, optionError{fmt.Errorf("there is a penalty factor for %q, but no such feature or coefficient", name)}
 		}
 	}

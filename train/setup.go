@@ -18,6 +18,7 @@ type setup struct {
 	classes      []string // those that have training rows
 	loss         model.Loss
 	architecture model.Architecture
+	refit        bool // not the task's first fit, so it may lack levels that the options name
 
 	// prior is the prediction that ignores the features: the target's mean, or each
 	// class's share. deviation is that of a numeric target.
@@ -27,7 +28,7 @@ type setup struct {
 }
 
 func (t *task) newSetup(rows design.Rows) (s *setup, err error) {
-	s = &setup{opts: &t.opts, rows: rows, loss: t.loss}
+	s = &setup{opts: &t.opts, rows: rows, loss: t.loss, refit: t.measured}
 	bare, err := design.New(rows, &datasets.Schema{}, design.Shape{})
 	if err != nil {
 		return nil, err

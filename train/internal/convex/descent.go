@@ -51,12 +51,20 @@ func (p *Problem) penalty() optimizers.Penalty {
 	return optimizers.L1{Lambda: 1, Weights: weights}
 }
 
-// toResidual replaces the gradient at theta by the shortest subgradient of F.
-func (p *Problem) toResidual(grad, theta []float64) {
+// toResidual replaces the gradient at theta by the shortest subgradient of the Lagrangian.
+func (p *Problem) toResidual(grad, theta []float64, at prices) {
 	for i, slope := range grad {
-		t := p.term(i/p.Outputs, theta[i])
-		grad[i] = t.steepest(0, slope)
+		c := p.charge(at, i/p.Outputs, theta[i])
+		grad[i] = c.steepest(0, slope+c.force)
 	}
+}
+
+// prices returns those of the guide's last step.
+func (j *judge) prices() prices {
+	if g, ok := j.guide.(*proximal); ok {
+		return g.sub.prices
+	}
+	return prices{}
 }
 
 // proximalSteps follows a proximal guide with a line search, and paces its Hessians.
@@ -112,10 +120,19 @@ func (m *proximalSteps) search(run *optimizers.Run, trial, at *optimizers.Point,
 	return 0, fmt.Errorf("%w: no step lowers the objective", optimizers.ErrStalled)
 }
 
-// advance sets dst to theta + size·step.
+// advance sets dst to theta + size·step. A step that reaches a bound lands exactly on it.
 func (p *Problem) advance(dst, theta []float64, size float64, step []float64) {
-	copy(dst, theta)
-	kernel.Axpy(dst, size, step)
+	for i, from := range theta {
+		lower, upper := p.Limits.bounds(i / p.Outputs)
+		switch d := size * step[i]; {
+		case d <= lower-from:
+			dst[i] = lower
+		case d >= upper-from:
+			dst[i] = upper
+		default:
+			dst[i] = from + d
+		}
+	}
 }
 
 // pace asks for a new Hessian once the old one has cost more in steps than a new one would.

@@ -14,21 +14,24 @@ import (
 //
 // Without a ridge that is finite only if |v_j| ≤ L1[j], so the dual point is shrunk until
 // it is. The slack is convex, so at a share s it is at most s·slack(u) + (1−s)·slack(0).
+//
+// Bounds confine x. The other limits join φ at their prices, and add what those charge for
+// any room left under them, which is Lagrange's bound.
 
-// sparseGap returns the bound that a dual point proves, or +Inf.
-func (p *Problem) sparseGap(d dual, theta []float64) (float64, error) {
+// compositeGap returns the bound that a dual point proves, or +Inf.
+func (p *Problem) compositeGap(d dual, at prices, theta []float64) (float64, error) {
 	share := 1.0
 	for i, force := range d.residual {
 		j := i / p.Outputs
-		t := p.term(j, theta[i])
-		if p.L2[j] == 0 && t.escapes(force, d.noise*p.spread(j)) {
-			share = min(share, t.l1/math.Abs(force))
+		c := p.charge(at, j, theta[i])
+		if force += c.force; p.L2[j]+c.ridge == 0 && c.escapes(force, c.noise+d.noise*p.spread(j)) {
+			share = min(share, c.l1/math.Abs(force))
 		}
 	}
 	if share == 0 {
 		return math.Inf(1), nil
 	}
-	gap := share * d.slack
+	gap := share*d.slack + p.unspent(at, theta)
 	if share < 1 {
 		idle, err := p.idleSlack(theta)
 		if err != nil {
@@ -38,8 +41,9 @@ func (p *Problem) sparseGap(d dual, theta []float64) (float64, error) {
 	}
 	for i, force := range d.residual {
 		j := i / p.Outputs
-		t := p.term(j, theta[i])
-		gap += t.gain(share*force+(1-share)*p.L2[j]*theta[i], p.L2[j], d.noise*p.spread(j))
+		c := p.charge(at, j, theta[i])
+		ridge := p.L2[j] + c.ridge
+		gap += c.gain(share*(force+c.force)+(1-share)*ridge*theta[i], ridge, c.noise+d.noise*p.spread(j))
 	}
 	if math.IsNaN(gap) {
 		return math.Inf(1), nil

@@ -85,7 +85,7 @@ func (j *judge) verdict(gap float64, theta []float64, f float64) float64 {
 // In the file's units it may only mean that the Hessian has lost its digits.
 // A loss with straight parts hides directions from its Hessian, so the gradient must agree.
 func (j *judge) unproven(theta, grad []float64, f float64) float64 {
-	if j.Spread == nil && (j.curvedEverywhere() || j.level(theta, grad, f)) {
+	if j.Spread == nil && j.Limits == nil && (j.curvedEverywhere() || j.level(theta, grad, f)) {
 		return j.distance
 	}
 	j.retry, j.failed = j.distance/2, 1
@@ -103,7 +103,7 @@ func (j *judge) curvedEverywhere() bool {
 // level reports whether a move of the scores' natural size would hardly change F.
 func (j *judge) level(theta, grad []float64, f float64) bool {
 	slope := slices.Clone(grad)
-	j.toResidual(slope, theta)
+	j.toResidual(slope, theta, j.prices())
 	return kernel.MaxAbs(slope)*j.Unit <= gapShare*j.tol*math.Abs(f)
 }
 

@@ -11,8 +11,8 @@ import (
 // A Penalty multiplies a problem's L1 and L2.
 type Penalty struct{ L1, L2 float64 }
 
-// times returns the problem with its penalties multiplied.
-func (p Problem) times(penalty Penalty) Problem {
+// scaled returns the problem with its penalties multiplied.
+func (p Problem) scaled(penalty Penalty) Problem {
 	p.L1, p.L2 = slices.Clone(p.L1), slices.Clone(p.L2)
 	kernel.Scale(p.L1, penalty.L1, p.L1)
 	kernel.Scale(p.L2, penalty.L2, p.L2)
@@ -42,7 +42,7 @@ func newWalker(p Problem, penalties []Penalty) (walker, error) {
 	if p.Outputs > 1 && !p.Loss.Traits().Coupled {
 		return walkEachClass(p, penalties)
 	}
-	o, err := newObjective(p.times(penalties[0]))
+	o, err := newObjective(p.scaled(penalties[0]))
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +50,9 @@ func newWalker(p Problem, penalties []Penalty) (walker, error) {
 		return o.on(p).walkRidge(penalties)
 	}
 	w := &walk{objective: o, base: p, penalties: penalties}
-	w.theta, _, err = o.nullModel()
+	if w.theta, _, err = o.nullModel(); err == nil {
+		w.theta, err = o.nearest(w.theta)
+	}
 	return w.next, err
 }
 
@@ -91,7 +93,7 @@ type walk struct {
 }
 
 func (w *walk) next(i int) ([]float64, error) {
-	w.setPenalty(w.base.times(w.penalties[i]))
+	w.setPenalty(w.base.scaled(w.penalties[i]))
 	if w.grad != nil {
 		return w.theta, w.followModel()
 	}
@@ -161,6 +163,7 @@ func ZeroingL1(p Problem) (float64, error) {
 	if p.Outputs > 1 && !p.Loss.Traits().Coupled {
 		return p.largestByClass(ZeroingL1)
 	}
+	p.Limits = nil
 	o, err := newObjective(p)
 	if err != nil {
 		return 0, err
@@ -187,7 +190,7 @@ func (o *objective) fitUnpenalised() ([]float64, error) {
 	if err != nil || !slices.Contains(o.L1, 0) || alone && (o.constant() || o.Loss.Traits().Probabilistic) {
 		return theta, err
 	}
-	p := choose(o.on(o.times(Penalty{forbidding, 1})), tol)
+	p := choose(o.on(o.scaled(Penalty{forbidding, 1})), tol)
 	result, _ := p.minimize(theta, optimizers.Options{Tol: tol, MaxIter: 30})
 	return result.X, o.X.Rows().Context.Err()
 }

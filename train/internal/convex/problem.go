@@ -28,6 +28,7 @@ type Problem struct {
 	Loss    model.Loss
 	Outputs int
 	L1, L2  []float64 // for each input
+	Limits  *Limits   // may be nil
 
 	// Unit is the natural size of a score, which makes the tolerances free of scale.
 	Unit float64

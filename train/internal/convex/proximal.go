@@ -12,7 +12,7 @@ import (
 type proximal struct {
 	*Problem
 	hessian  quadratic // its head is the working set; it is never factored
-	sub      *subproblem
+	sub      confined
 	stale    bool
 	thinnest int // the sparsest sample that has not proved too thin
 	version  int // counts the Hessians
@@ -27,26 +27,29 @@ type proximal struct {
 }
 
 func newProximal(p *Problem) *proximal {
-	return &proximal{Problem: p, hessian: quadratic{Problem: p}, stale: true, thinnest: math.MaxInt, reach: math.Inf(1), move: make([]float64, p.size())}
+	g := &proximal{
+		Problem: p, hessian: quadratic{Problem: p}, sub: confined{Problem: p},
+		stale: true, thinnest: math.MaxInt, reach: math.Inf(1), move: make([]float64, p.size()),
+	}
+	if p.Limits != nil && !math.IsInf(p.Limits.L1, 0) {
+		g.sub.prices.l1 = token
+	}
+	return g
 }
 
 // sparse reports whether there is an L1 penalty.
 func (p *Problem) sparse() bool { return kernel.MaxAbs(p.L1) > 0 }
 
 // composite reports whether F has a part that is not smooth, besides the loss.
-func (p *Problem) composite() bool { return p.sparse() }
+func (p *Problem) composite() bool { return p.sparse() || p.Limits != nil }
 
 // term returns what is not smooth about a step from theta, one of the input's weights.
 func (p *Problem) term(input int, theta float64) term {
-	return term{l1: p.L1[input], kink: -theta, lower: math.Inf(-1), upper: math.Inf(1)}
+	lower, upper := p.Limits.bounds(input)
+	return term{l1: p.L1[input], kink: -theta, lower: min(lower-theta, 0), upper: max(upper-theta, 0)}
 }
 
-func (g *proximal) working() []int {
-	if g.sub == nil {
-		return nil
-	}
-	return g.hessian.head.Inputs
-}
+func (g *proximal) working() []int { return g.sub.inputs }
 
 // refresh has the next step take a new Hessian. Choosing its inputs needs the gradient.
 func (g *proximal) refresh([]float64) error {
@@ -75,7 +78,7 @@ func (g *proximal) step(dst, theta, grad []float64) error {
 }
 
 func (g *proximal) findStep(theta, grad []float64) error {
-	if c := g.takeCensus(g.working(), theta, grad); g.stale || g.outgrown(c) {
+	if c := g.takeCensus(g.working(), g.sub.prices, theta, grad); g.stale || g.outgrown(c) {
 		if far, err := g.stillFar(theta, grad); far || err != nil {
 			return err
 		}
@@ -83,19 +86,33 @@ func (g *proximal) findStep(theta, grad []float64) error {
 			return err
 		}
 	}
+	if err := g.solve(theta, grad); err != nil || g.Limits.OnlyBounds() {
+		return err
+	}
+	// At the new prices other inputs may be worth their cost.
+	if c := g.takeCensus(g.working(), g.sub.prices, theta, grad); g.outgrown(c) {
+		if err := g.build(c.mostUrgent(g.workingSize(c)), theta); err != nil {
+			return err
+		}
+		return g.solve(theta, grad)
+	}
+	return nil
+}
+
+func (g *proximal) solve(theta, grad []float64) error {
 	g.pose(theta, grad)
-	g.sub.solve()
+	err := g.sub.solve(theta)
 	clear(g.move)
 	for place, j := range g.working() {
 		copy(g.move[j*g.Outputs:][:g.Outputs], g.sub.d[place*g.Outputs:])
 	}
-	return nil
+	return err
 }
 
 // stillFar sets the step to what each parameter would do alone, if that is long enough to
 // show that a model is not needed yet.
 func (g *proximal) stillFar(theta, grad []float64) (bool, error) {
-	if g.aloof == 0 || g.size() <= smallModel {
+	if g.aloof == 0 || g.size() <= smallModel || !g.Limits.OnlyBounds() {
 		return false, nil
 	}
 	if g.diagonal == nil {
@@ -134,7 +151,8 @@ func (g *proximal) build(inputs []int, theta []float64) (err error) {
 	}
 	g.pinShifts(q.matrix, inputs)
 	mirror(q.matrix)
-	q.at, g.sub, g.stale = append(q.at[:0], theta...), newSubproblem(q.matrix), false
+	g.sub.inputs, g.sub.subproblem = inputs, newSubproblem(q.matrix, q.matrix.Rows)
+	q.at, g.stale = append(q.at[:0], theta...), false
 	g.version++
 	return nil
 }
@@ -148,7 +166,7 @@ func (g *proximal) widenSample() {
 // could give a reason to move that way.
 func (g *proximal) pinShifts(h kernel.Matrix, inputs []int) {
 	for place, j := range inputs {
-		if t := g.term(j, 0); g.Outputs == 1 || t.l1 > 0 || !math.IsInf(t.lower, 0) || !math.IsInf(t.upper, 0) {
+		if t := g.charge(g.sub.prices, j, 0); g.Outputs == 1 || t.l1 > 0 || !math.IsInf(t.lower, 0) || !math.IsInf(t.upper, 0) {
 			continue
 		}
 		block, shift := h.Slice(place*g.Outputs, (place+1)*g.Outputs, place*g.Outputs, (place+1)*g.Outputs), 0.0
@@ -163,11 +181,10 @@ func (g *proximal) pinShifts(h kernel.Matrix, inputs []int) {
 
 // pose states the subproblem at theta.
 func (g *proximal) pose(theta, grad []float64) {
-	s, reach := g.sub, g.reach
+	s, reach := g.sub.subproblem, g.reach
 	if !g.constant() {
 		reach = min(reach, 100*g.Unit+10*g.largest(theta))
 	}
-	clear(s.d)
 	for place, j := range g.working() {
 		for k := range g.Outputs {
 			a, i := place*g.Outputs+k, j*g.Outputs+k
@@ -200,7 +217,7 @@ func (g *proximal) prove(theta, grad []float64) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return g.sparseGap(d, theta)
+	return g.compositeGap(d, g.sub.prices, theta)
 }
 
 func (g *proximal) sharpen(theta []float64) (bool, error) {

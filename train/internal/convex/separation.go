@@ -27,13 +27,16 @@ func (p *Problem) mayRunAway() bool {
 	return false
 }
 
-func (p *Problem) free(j int) bool { return p.L1[j] == 0 && p.L2[j] == 0 }
+func (p *Problem) free(j int) bool { return p.L1[j] == 0 && p.L2[j] == 0 && !p.Limits.hasBall() }
 
 // watchSeparation has a run look for a runaway direction once it has gone on for longer than
 // a fit usually does. The returned function gives that direction's inputs, and looks now if
 // the run left any doubt.
 func (p plan) watchSeparation(run *optimizers.Options) func(r *optimizers.Result) ([]int, error) {
 	const patience = 20
+	if p.Limits != nil {
+		return p.findRecession
+	}
 	var runaway []int
 	looked := !p.mayRunAway()
 	look := func() (err error) {

@@ -98,14 +98,17 @@ func (o *objective) warmStart() ([]float64, error) {
 	if every == 1 {
 		return cold, nil
 	}
-	theta := cold
+	theta, err := o.nearest(cold)
+	if err != nil {
+		return nil, err
+	}
 	for ; every > 1; every /= growth {
 		if theta, err = o.fitSample(every, theta); err != nil {
 			return nil, err
 		}
 	}
 	// A sample can miss the rows that matter most, and then misleads.
-	if value, err := o.eval(make([]float64, len(theta)), theta); err != nil || !(value <= coldValue) {
+	if value, err := o.eval(make([]float64, len(theta)), theta); err != nil || !(value <= coldValue) && o.Limits == nil {
 		return cold, err
 	}
 	return theta, nil

@@ -18,7 +18,8 @@ type Solution struct {
 
 // Solve minimises p with run.Method from zero or, if that is nil, in the fastest way
 // known. run.Tol is the relative accuracy wanted of the coefficients. An unfinished run
-// is no error: the solution's status says how it ended.
+// is no error: the solution's status says how it ended. Limits that contradict each other
+// give optimizers.ErrInfeasible.
 func Solve(p Problem, run optimizers.Options) (Solution, error) {
 	if p.Outputs > 1 && !p.Loss.Traits().Coupled {
 		return solveEachClass(p, run)
@@ -41,9 +42,15 @@ func Solve(p Problem, run optimizers.Options) (Solution, error) {
 		chosen = coordinateDescent(o, chosen.judge.guide, run.Tol)
 	default:
 		chosen = textbook(o, chosen.judge.guide, run)
+		if err := p.confine(&chosen.problem); err != nil {
+			return Solution{}, err
+		}
 		if start, err = chosen.addMinibatches(&run); err != nil {
 			return Solution{}, err
 		}
+	}
+	if start, err = p.nearest(start); err != nil {
+		return Solution{}, err
 	}
 	if err := chosen.keep(&run, start); err != nil {
 		return Solution{}, err
@@ -57,7 +64,7 @@ func Solve(p Problem, run optimizers.Options) (Solution, error) {
 	if runaway == nil {
 		chosen.conclude(&result)
 	}
-	chosen.toResidual(result.Grad, result.X)
+	chosen.toResidual(result.Grad, result.X, chosen.judge.prices())
 	s := Solution{Result: result, Method: chosen.name}
 	if err == nil {
 		s.Findings, err = chosen.diagnose(&result, runaway)
@@ -70,7 +77,7 @@ func Solve(p Problem, run optimizers.Options) (Solution, error) {
 
 // choose is the choice of method.
 func choose(o *objective, tol float64) plan {
-	if shape, ok := rampOf(o.Loss); ok {
+	if shape, ok := rampOf(o.Loss); ok && (o.Limits == nil || o.Loss.Traits().Kinked) {
 		return chooseSmooth(o, tol).byMultipliers(shape)
 	}
 	return chooseSmooth(o, tol)

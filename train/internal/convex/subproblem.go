@@ -59,7 +59,7 @@ func soft(v, threshold float64) float64 { return v - min(max(v, -threshold), thr
 // A subproblem is to minimise g·d + ½·dᵀ(H + diag(ridge))d plus a term for each coordinate.
 // Coordinate descent finds which coordinates rest on walls, and Newton's method the others.
 type subproblem struct {
-	h     kernel.Matrix // both triangles
+	h     kernel.Matrix // both triangles, or none if H is zero
 	ridge []float64
 	terms []term
 	noise []float64 // the rounding in each slope
@@ -68,8 +68,7 @@ type subproblem struct {
 	face     face
 }
 
-func newSubproblem(h kernel.Matrix) *subproblem {
-	n := h.Rows
+func newSubproblem(h kernel.Matrix, n int) *subproblem {
 	s := &subproblem{
 		h: h, ridge: make([]float64, n), terms: make([]term, n),
 		noise: make([]float64, n), d: make([]float64, n), slope: make([]float64, n),
@@ -78,7 +77,31 @@ func newSubproblem(h kernel.Matrix) *subproblem {
 	return s
 }
 
-func (s *subproblem) curvature(j int) float64 { return s.h.Data[j*s.h.Stride+j] + s.ridge[j] }
+func (s *subproblem) curvature(j int) float64 {
+	if s.h.Rows == 0 {
+		return s.ridge[j]
+	}
+	return s.h.Data[j*s.h.Stride+j] + s.ridge[j]
+}
+
+// addColumn adds a multiple of the j-th column of the whole curvature to dst.
+func (s *subproblem) addColumn(dst []float64, j int, multiple float64) {
+	if s.h.Rows > 0 {
+		kernel.Axpy(dst[:s.h.Cols], multiple, s.h.Row(j))
+	}
+	dst[j] += multiple * s.ridge[j]
+}
+
+// times sets dst to the whole curvature times v.
+func (s *subproblem) times(dst, v []float64) error {
+	clear(dst)
+	for j, x := range v {
+		if x != 0 {
+			s.addColumn(dst, j, x)
+		}
+	}
+	return nil
+}
 
 // setRidge changes a coordinate's ridge, which the factor cannot follow.
 func (s *subproblem) setRidge(j int, ridge float64) {
@@ -91,14 +114,17 @@ func (s *subproblem) setRidge(j int, ridge float64) {
 // moveTo sets one coordinate, and keeps the slope up to date.
 func (s *subproblem) moveTo(j int, d float64) {
 	if change := d - s.d[j]; change != 0 {
-		kernel.Axpy(s.slope, change, s.h.Row(j))
-		s.slope[j] += change * s.ridge[j]
+		s.addColumn(s.slope, j, change)
 		s.d[j] = d
 	}
 }
 
 // solve goes from d to the minimiser.
-func (s *subproblem) solve() {
+func (s *subproblem) solve() error {
+	if s.h.Rows == 0 {
+		s.sweep()
+		return nil
+	}
 	// A sweep costs as much as one change of the face, so it pays while it makes several.
 	const rounds, sweeps, fewChanges = 200, 30, 2
 	for range rounds {
@@ -108,9 +134,10 @@ func (s *subproblem) solve() {
 			}
 		}
 		if s.polish(); s.settled() {
-			return
+			break
 		}
 	}
+	return nil
 }
 
 // resting reports whether a wall holds coordinate j.
@@ -131,11 +158,8 @@ func (s *subproblem) settled() bool {
 // sweep minimises each coordinate in turn, and counts those that reached or left a wall.
 func (s *subproblem) sweep() (changes int) {
 	for j := range s.d {
-		if s.resting(j) {
-			continue
-		}
 		t, from := &s.terms[j], s.d[j]
-		if t.steepest(from, s.slope[j]) == 0 {
+		if !(math.Abs(t.steepest(from, s.slope[j])) > s.noise[j]) {
 			continue
 		}
 		to := t.minimiser(from, s.slope[j], s.curvature(j))

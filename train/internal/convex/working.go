@@ -25,15 +25,15 @@ type census struct {
 	inside, outside float64
 }
 
-func (p *Problem) takeCensus(working []int, theta, grad []float64) census {
+func (p *Problem) takeCensus(working []int, at prices, theta, grad []float64) census {
 	c := census{urgency: slices.Repeat([]float64{math.Inf(-1)}, p.X.Inputs())}
 	for j := range c.urgency {
 		steepest, spread := 0.0, p.spread(j)
 		for i := j * p.Outputs; i < (j+1)*p.Outputs; i++ {
-			t := p.term(j, theta[i])
-			slope := math.Abs(t.steepest(0, grad[i])) / spread
+			t := p.charge(at, j, theta[i])
+			slope := math.Abs(t.steepest(0, grad[i]+t.force)) / spread
 			switch steepest = max(steepest, slope); {
-			case !t.onWall(0):
+			case !t.onWall(0), theta[i] != 0 && !p.Limits.OnlyBounds():
 				c.urgency[j] = math.Inf(1)
 			case slope > 0:
 				c.urgency[j] = max(c.urgency[j], slope)
@@ -63,7 +63,7 @@ func (p *Problem) outgrown(c census) bool { return c.outside > c.inside/2+1e-14*
 func (p *Problem) workingSize(c census) int {
 	least := max(smallModel, int(math.Sqrt(p.passCost()))) / p.Outputs
 	size := max(least, c.used*3/2, min(c.used+c.violating, 3*c.used), c.used+8)
-	if size*5/4 >= p.X.Inputs() {
+	if size*5/4 >= p.X.Inputs() || p.Limits.hasRows() {
 		return p.X.Inputs()
 	}
 	return size

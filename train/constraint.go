@@ -1,0 +1,170 @@
+package train
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/train/internal/convex"
+)
+
+// maxCoupled is the most coefficients of a model with a constraint that joins several.
+const maxCoupled = 5000
+
+// limits states the constraints for the schema's inputs. It is nil if there are none.
+func (s *setup) limits() (*convex.Limits, error) {
+	comparisons, err := parseConstraints(s.opts.Constraints)
+	if err != nil || comparisons == nil {
+		return nil, err
+	}
+	inf, names := math.Inf(1), s.inputNames()
+	l := &convex.Limits{L1: inf, L2: inf, Lower: slices.Repeat([]float64{-inf}, len(names)), Upper: slices.Repeat([]float64{inf}, len(names))}
+	if !s.opts.NoIntercept {
+		l.Units = []float64{0}
+	}
+	for _, input := range s.schema.Inputs() {
+		l.Units = append(l.Units, 1/input.Scale)
+	}
+	for _, c := range comparisons {
+		if err := s.addLimit(l, c, names); err != nil {
+			return nil, err
+		}
+	}
+	if radius := min(l.L1, l.L2); radius <= 0 { // a point, or less, has no price
+		bound(l, upTo(len(names)), -radius, radius)
+		l.L1, l.L2 = inf, inf
+	}
+	return l, s.checkLimits(l)
+}
+
+func upTo(n int) []int {
+	all := make([]int, n)
+	for j := range all {
+		all[j] = j
+	}
+	return all
+}
+
+func bound(l *convex.Limits, inputs []int, lower, upper float64) {
+	for _, j := range inputs {
+		if l.Units[j] > 0 {
+			l.Lower[j], l.Upper[j] = max(l.Lower[j], lower), min(l.Upper[j], upper)
+		}
+	}
+}
+
+func (s *setup) addLimit(l *convex.Limits, c comparison, names []string) error {
+	if first := c.terms[0]; first.keyword && first.name != "sum" {
+		switch lower, upper := c.over(first.factor); first.name {
+		case "all":
+			bound(l, upTo(len(names)), lower, upper)
+		case "l1":
+			l.L1 = min(l.L1, upper)
+		case "l2":
+			l.L2 = min(l.L2, upper)
+		}
+		return nil
+	}
+	normal, known := make([]float64, len(names)), true
+	for _, term := range c.terms {
+		inputs, err := s.resolve(term, names)
+		if err != nil {
+			return err
+		}
+		known = known && inputs != nil
+		for _, j := range inputs {
+			normal[j] += term.factor
+		}
+	}
+	switch used := slices.DeleteFunc(upTo(len(names)), func(j int) bool { return normal[j] == 0 }); {
+	case len(used) == 1:
+		lower, upper := c.over(normal[used[0]])
+		bound(l, used, lower, upper)
+	case len(used) > 0 || known:
+		l.Rows = append(l.Rows, convex.Row{Normal: normal, Lower: c.lower, Upper: c.upper})
+	}
+	return nil
+}
+
+// resolve returns the inputs that a term stands for. A fold may lack a level that the whole
+// table has, and then there are none.
+func (s *setup) resolve(term summand, names []string) ([]int, error) {
+	inputs := upTo(len(names))
+	if !s.opts.NoIntercept {
+		inputs = inputs[1:]
+	}
+	if term.keyword {
+		return inputs, nil
+	}
+	if exact := slices.IndexFunc(inputs, func(j int) bool { return names[j] == term.name }); exact >= 0 {
+		return inputs[exact:][:1], nil
+	}
+	inputs = slices.DeleteFunc(inputs, func(j int) bool { return !strings.EqualFold(names[j], strings.TrimSpace(term.name)) })
+	switch {
+	case len(inputs) == 1:
+		return inputs, nil
+	case s.refit:
+		return nil, nil
+	case len(inputs) > 1:
+		return nil, term.at.fail(fmt.Sprintf("this could be %q or %q; match the case", names[inputs[0]], names[inputs[1]]))
+	}
+	return nil, s.unknownCoefficient(term, names)
+}
+
+func (s *setup) unknownCoefficient(term summand, names []string) error {
+	for _, f := range s.schema.Features {
+		switch {
+		case f.Kind != datasets.Text || len(f.Levels) == 0:
+		case strings.EqualFold(f.Name, term.name):
+			return term.at.fail(fmt.Sprintf("%q has a coefficient for each level; name one, as in %q", f.Name, "`"+f.Name+"="+f.Levels[len(f.Levels)-1]+"`"))
+		case strings.EqualFold(f.Name+"="+f.Levels[0], term.name):
+			return term.at.fail(fmt.Sprintf("%q is the baseline, which has no coefficient unless there is a penalty", term.name))
+		}
+	}
+	if strings.EqualFold(strings.Trim(term.name, "()"), strings.Trim(InterceptName, "()")) {
+		return term.at.fail("the intercept cannot be constrained; --no-intercept holds it at 0")
+	}
+	return term.at.fail(fmt.Sprintf("there is no coefficient %q; the model has %s", term.name, listInputs(upTo(len(names)), names, false)))
+}
+
+// checkLimits refuses what the model or the optimizer cannot honour.
+func (s *setup) checkLimits(l *convex.Limits) error {
+	switch {
+	case l.Rows != nil && s.loss.Traits().Coupled:
+		return optionError{errors.New("softmax has a coefficient for each class, so a --constraint may bound them or their norm but not add them up; --model svm holds it for each class")}
+	case l.Rows != nil && len(l.Units) > maxCoupled:
+		return optionError{fmt.Errorf("a --constraint that adds up coefficients works for at most %d, and the model has %d; use bounds or a norm", maxCoupled, len(l.Units))}
+	case s.opts.uses("lbfgs") && !l.OnlyBounds():
+		return optionError{errors.New("--optimizer lbfgs can honour no --constraint but bounds on single coefficients; use auto or nesterov")}
+	}
+	return nil
+}
+
+// snapToBounds undoes the rounding of the change of units, for a coefficient on a bound.
+func snapToBounds(weights [][]float64, l *convex.Limits) {
+	if l == nil {
+		return
+	}
+	first := len(l.Units) - len(weights)
+	for j, row := range weights {
+		for k, w := range row {
+			for _, limit := range []float64{l.Lower[first+j], l.Upper[first+j]} {
+				if math.Abs(w-limit) <= 1e-15*math.Abs(w) {
+					row[k] = limit
+				}
+			}
+			row[k] = min(max(row[k], l.Lower[first+j]), l.Upper[first+j])
+		}
+	}
+}
+
+// reportInfeasible leaves a model of zeros, as no coefficients will do.
+func (s *setup) reportInfeasible(r *Result) {
+	r.Status, r.Optimizer = Infeasible, cmp.Or(s.opts.Optimizer, "auto")
+	r.Reason = fmt.Sprintf("infeasible: no coefficients meet all of %q; loosen one or leave it out", s.opts.Constraints)
+	r.Model.Schema, r.Model.Layers = s.inFileUnits(make([]float64, len(s.inputNames())*s.architecture.Outputs))
+}

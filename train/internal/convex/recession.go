@@ -1,0 +1,61 @@
+package convex
+
+import (
+	"math"
+	"slices"
+
+	"github.com/descent/descent/optimizers"
+)
+
+// findRecession looks for a runaway direction that the limits allow, by following proximal
+// Newton steps from where a run ended. A run that has proven its optimum needs no search.
+func (p plan) findRecession(r *optimizers.Result) (runaway []int, err error) {
+	const iterations, usual = 40, 20
+	if !p.mayRunAway() || r.Status == optimizers.Interrupted || r.Status == optimizers.Converged && r.Iterations < usual {
+		return nil, nil
+	}
+	start, _, err := p.nullModel()
+	if err == nil {
+		start, err = p.nearest(start)
+	}
+	if err != nil {
+		return nil, err
+	}
+	search := proximalNewton(p.objective, 1e-6)
+	_, _ = search.minimize(start, optimizers.Options{Tol: 1e-6, MaxIter: iterations, Observer: func(optimizers.Record) error {
+		if runaway, err = p.recedes(search.judge.step); runaway != nil || err != nil {
+			return optimizers.ErrStop
+		}
+		return nil
+	}})
+	return runaway, err
+}
+
+// recedes returns the inputs of a step if, less its parts that cannot go on forever, it
+// helps some rows and harms none.
+func (p *Problem) recedes(step []float64) ([]int, error) {
+	const negligible = 1e-9
+	step = slices.Clone(step)
+	size := p.largest(step)
+	for i, d := range step {
+		j := i / p.Outputs
+		if t := p.term(j, 0); !p.free(j) || !math.IsInf(t.wall(0, d), 0) {
+			step[i] = 0
+		}
+	}
+	for _, row := range p.Limits.Rows {
+		scale := 0.0
+		for j, a := range row.Normal {
+			scale += math.Abs(a) * p.Limits.Units[j] * size / p.spread(j)
+		}
+		rise, ends := p.Limits.level(row, step), term{lower: row.Lower, upper: row.Upper}
+		if math.Abs(rise) > negligible*scale && !math.IsInf(ends.wall(0, rise), 0) {
+			return nil, nil
+		}
+	}
+	help, harm, err := p.effect(step)
+	if err != nil || !(help > 0.1 && harm < negligible) {
+		return nil, err
+	}
+	return p.leading(step), nil
+}
