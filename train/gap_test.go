@@ -15,7 +15,7 @@ import (
 	"github.com/descent/descent/train"
 )
 
-// byHand returns a fit's objective and the largest entry of its gradient in standardized
+// byHand returns a fit's objective and the largest entry of its shortest subgradient in standardized
 // coordinates, from the reported coefficients and the textbook formulas.
 func byHand(s study, r *train.Result) (objective, steepest float64) {
 	weights, slopes := map[string][]train.Number{}, map[string][]float64{}
@@ -60,7 +60,13 @@ func byHand(s study, r *train.Result) (objective, steepest float64) {
 			} else if name == train.InterceptName {
 				seen = 0
 			}
-			objective, steepest = objective+r.L2/2*seen*seen, max(steepest, math.Abs(slopes[name][k]+r.L2*seen))
+			slope := math.Abs(slopes[name][k] + r.L2*seen + math.Copysign(r.L1, seen))
+			if name == train.InterceptName {
+				slope = math.Abs(slopes[name][k])
+			} else if seen == 0 {
+				slope = math.Abs(slopes[name][k]) - r.L1
+			}
+			objective, steepest = objective+r.L2/2*seen*seen+r.L1*math.Abs(seen), max(steepest, slope)
 		}
 	}
 	return objective, steepest

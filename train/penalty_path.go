@@ -47,7 +47,7 @@ func newPath(penalties []convex.Penalty, ofL1 bool, folds []foldLosses) *Path {
 		if ofL1 {
 			p.Penalty, value = "l1", penalty.L1
 		}
-		mean, spread := pool(folds, i)
+		mean, spread := poolFolds(folds, i)
 		p.Values, p.Mean, p.StandardError = append(p.Values, value), append(p.Mean, Number(mean)), append(p.StandardError, Number(spread))
 		// A tie, to rounding, goes to the stronger penalty.
 		if lowest := float64(p.Mean[p.Chosen]); mean < lowest-1e-12*math.Abs(lowest) {
@@ -60,8 +60,8 @@ func newPath(penalties []convex.Penalty, ofL1 bool, folds []foldLosses) *Path {
 	return p
 }
 
-// pool returns the weighted mean of the folds' i-th losses, and its standard error.
-func pool(folds []foldLosses, i int) (mean, standardError float64) {
+// poolFolds returns the weighted mean of the folds' i-th losses, and its standard error.
+func poolFolds(folds []foldLosses, i int) (mean, standardError float64) {
 	var weight, squares float64
 	for _, f := range folds {
 		weight, mean = weight+f.weight, mean+f.weight*f.means[i]

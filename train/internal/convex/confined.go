@@ -93,7 +93,7 @@ func (b ball) ask(price float64) (quote, error) {
 }
 
 func (b ball) met(q quote) bool {
-	return math.Abs(q.excess) <= ballSlack || q.excess < 0 && q.price == b.free
+	return math.Abs(q.excess) <= ballSlack || q.excess <= 2*ballSlack && q.price == b.free
 }
 
 // solve finds the price at which the norm, which falls as that rises, equals the radius.

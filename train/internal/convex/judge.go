@@ -2,7 +2,6 @@ package convex
 
 import (
 	"math"
-	"slices"
 
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/model"
@@ -66,7 +65,7 @@ func (j *judge) residual(theta, grad []float64, f float64) (float64, error) {
 		}
 		sharper, err := j.guide.sharpen(theta)
 		if err != nil || !sharper {
-			return j.unproven(theta, grad, f), err
+			return j.unproven(grad, f), err
 		}
 	}
 }
@@ -84,8 +83,8 @@ func (j *judge) verdict(gap float64, theta []float64, f float64) float64 {
 // standardized inputs that means all but dependent columns, along which rounding decides.
 // In the file's units it may only mean that the Hessian has lost its digits.
 // A loss with straight parts hides directions from its Hessian, so the gradient must agree.
-func (j *judge) unproven(theta, grad []float64, f float64) float64 {
-	if j.Spread == nil && j.Limits == nil && (j.curvedEverywhere() || j.level(theta, grad, f)) {
+func (j *judge) unproven(grad []float64, f float64) float64 {
+	if j.Spread == nil && !j.composite() && (j.curvedEverywhere() || j.level(grad, f)) {
 		return j.distance
 	}
 	j.retry, j.failed = j.distance/2, 1
@@ -101,10 +100,8 @@ func (j *judge) curvedEverywhere() bool {
 }
 
 // level reports whether a move of the scores' natural size would hardly change F.
-func (j *judge) level(theta, grad []float64, f float64) bool {
-	slope := slices.Clone(grad)
-	j.toResidual(slope, theta, j.prices())
-	return kernel.MaxAbs(slope)*j.Unit <= gapShare*j.tol*math.Abs(f)
+func (j *judge) level(grad []float64, f float64) bool {
+	return kernel.MaxAbs(grad)*j.Unit <= gapShare*j.tol*math.Abs(f)
 }
 
 // rounding returns the gap that errors in the last place of F and of the scores explain.

@@ -29,7 +29,7 @@ func newTableau(s *subproblem, l *Limits, theta []float64) *tableau {
 		if row.Lower == row.Upper {
 			value = term{}
 		}
-		t.terms, t.x = append(t.terms, value), append(t.x, min(max(l.level(row, s.d), value.lower), value.upper))
+		t.terms, t.x = append(t.terms, value), append(t.x, l.level(row, s.d))
 		kernel.StandardizeBy(t.rows.Row(r)[:n], row.Normal, 0, -1, l.Units)
 		t.rows.Row(r)[n+r], t.basic = 1, append(t.basic, n+r)
 	}
@@ -39,6 +39,7 @@ func newTableau(s *subproblem, l *Limits, theta []float64) *tableau {
 // solve goes towards the reduced subproblem's answer, until no basic variable meets a wall.
 func (t *tableau) solve() error {
 	t.improve()
+	t.restore()
 	for round := range 100 + 20*len(t.basic) {
 		free := slices.DeleteFunc(upTo(len(t.x)), func(j int) bool { return slices.Contains(t.basic, j) })
 		reduced := t.reduce(free)
@@ -58,6 +59,26 @@ func (t *tableau) solve() error {
 		}
 	}
 	return nil
+}
+
+// restore undoes the rounding that a long way out and back has left in the rows' values.
+func (t *tableau) restore() {
+	for j := len(t.d); j < len(t.x); j++ {
+		within := min(max(t.x[j], t.terms[j].lower), t.terms[j].upper)
+		for r, b := range t.basic {
+			if own := &t.terms[b]; b < len(t.d) && !own.onWall(t.x[b]) {
+				t.x[b] = min(max(t.x[b]-t.rows.Row(r)[j]*(within-t.x[j]), own.lower), own.upper)
+			}
+		}
+		t.x[j] = within
+	}
+	t.commit()
+}
+
+func (t *tableau) commit() {
+	for j := range t.d {
+		t.moveTo(j, t.x[j])
+	}
 }
 
 // pull returns the objective's slope in the r-th basic variable.
@@ -142,9 +163,7 @@ func (t *tableau) follow(free []int, targets, move []float64) (blocked int, push
 			t.x[b] = walls[r]
 		}
 	}
-	for j := range t.d {
-		t.moveTo(j, t.x[j])
-	}
+	t.commit()
 	return blocked, push
 }
 

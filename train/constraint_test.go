@@ -1,0 +1,148 @@
+package train_test
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/descent/descent/model"
+	"github.com/descent/descent/train"
+)
+
+// excesses says by how much coefficients break each constraint of the random menu.
+var excesses = map[string]func(w []float64) float64{
+	"all>=0":       func(w []float64) float64 { return -slices.Min(w) * 1e300 },
+	"-0.3<=all<=2": func(w []float64) float64 { return max(-0.3-slices.Min(w), slices.Max(w)-2) * 1e300 },
+	"x1<=0.01":     func(w []float64) float64 { return (w[1] - 0.01) * 1e300 },
+	"l2<=0.7":      func(w []float64) float64 { return floats.Norm(w, 2) - 0.7 },
+	"l1<=0.9":      func(w []float64) float64 { return floats.Norm(w, 1) - 0.9 },
+	"sum<=0.2":     func(w []float64) float64 { return floats.Sum(w) - 0.2 },
+	"x0+x1+x2=0.3": func(w []float64) float64 { return math.Abs(w[0] + w[1] + w[2] - 0.3) },
+	"2*x0-x2<=0":   func(w []float64) float64 { return 2*w[0] - w[2] },
+	"x1>=x2":       func(w []float64) float64 { return w[2] - w[1] },
+	"x0+x2<=0.3":   func(w []float64) float64 { return w[0] + w[2] - 0.3 },
+}
+
+func TestConstraintsHoldAndAreProvenInAnyUnits(t *testing.T) {
+	for seed := range uint64(400) {
+		rng := rand.New(rand.NewPCG(seed, 3))
+		loss := []model.Loss{model.Squared{}, model.Logistic{}, model.Squared{}, model.Huber{Delta: 5}, model.Poisson{}}[seed%5]
+		s := newStudy(seed, 200+rng.IntN(100), 3+rng.IntN(8), 4*rng.IntN(2), loss)
+		for j := 3 * int(seed%2); j < len(s.x); j++ {
+			power := rng.IntN(11) - 10
+			if j >= 3 && loss != (model.Poisson{}) { // a coefficient forced on a huge column would overflow exp
+				power += 5
+			}
+			floats.Scale(math.Pow(10, float64(power)), s.x[j])
+		}
+		opts := train.Options{
+			Loss: loss, L1: train.Fixed(0.01 * float64(rng.IntN(2))), L2: train.Fixed(0.01 * float64(rng.IntN(2))),
+			Constraints: randomConstraints(rng, false),
+		}
+		label := fmt.Sprint("seed ", seed, " ", opts.Constraints)
+		r, err := train.Fit(t.Context(), s.table(t), opts)
+		if contradict := slices.Contains(opts.Constraints, "all>=0") && slices.Contains(opts.Constraints, "sum<=0.2") && slices.Contains(opts.Constraints, "x0+x1+x2=0.3"); contradict {
+			assert.Equal(t, train.Infeasible, r.Status, label)
+			continue
+		}
+		if !assert.NoError(t, err, label) {
+			continue
+		}
+		assert.Less(t, float64(r.GapBound), 1e-9*math.Abs(float64(r.Objective)), label)
+		w := slopesOf(r)
+		for _, c := range opts.Constraints {
+			assert.LessOrEqual(t, excesses[c](w), 1e-13*(1+floats.Norm(w, 1)), "%s: %s", label, c)
+		}
+	}
+}
+
+func TestOptimizersAgreeUnderConstraints(t *testing.T) {
+	for seed := range uint64(40) {
+		rng := rand.New(rand.NewPCG(seed, 4))
+		loss := smoothLosses[seed%5]
+		s := newStudy(seed, 120, 4, 0, loss)
+		opts := train.Options{Loss: loss, L1: train.Fixed(0.01 * float64(rng.IntN(2))), L2: train.Fixed(0.05), Constraints: randomConstraints(rng, loss.Traits().Coupled)}
+		want, _ := train.Fit(t.Context(), s.table(t), opts)
+		if want.Status == train.Infeasible {
+			continue
+		}
+		for _, opts.Optimizer = range []string{"cd", "backtracking", "nesterov"} {
+			t.Run(fmt.Sprint(seed, opts.Optimizer, opts.Constraints), func(t *testing.T) {
+				assert.InEpsilon(t, float64(want.Objective), float64(converge(t, s.table(t), opts).Objective), 2e-9)
+			})
+		}
+	}
+}
+
+func TestABallIsThePenaltyOfTheSameNorm(t *testing.T) {
+	for _, shape := range [][2]int{{100, 6}, {40, 400}} {
+		table := newStudy(2, shape[0], shape[1], 0, model.Squared{}).table(t)
+		for norm, opts := range map[float64]train.Options{1: {L1: train.Fixed(3)}, 2: {L2: train.Fixed(3)}} {
+			opts.NoStandardize = true
+			want := slopesOf(converge(t, table, opts))
+			ball := train.Options{L2: train.Fixed(0), Constraints: []string{fmt.Sprintf("l%g<=%v", norm, floats.Norm(want, norm))}}
+			assert.InDeltaSlice(t, want, slopesOf(converge(t, table, ball)), 1e-6*floats.Norm(want, 2))
+		}
+	}
+}
+
+func TestBoundsAreMetExactly(t *testing.T) {
+	table := newStudy(1, 100, 3, 3, model.Squared{}).table(t)
+	for _, optimizer := range []string{"auto", "gd", "lbfgs"} {
+		r := converge(t, table, train.Options{Optimizer: optimizer, Constraints: []string{"X0<=0.1", "2*x1=1.4", "`group=g1`>=77.7"}})
+		assert.Equal(t, []float64{0.1, 0.7, 77.7}, []float64{first(r.Coefficients, "x0"), first(r.Coefficients, "x1"), first(r.Coefficients, "group=g1")})
+		assert.Nil(t, r.StandardErrors)
+	}
+}
+
+func TestContradictionsAreInfeasible(t *testing.T) {
+	table := newStudy(1, 100, 3, 0, model.Squared{}).table(t)
+	for _, constraints := range [][]string{
+		{"x0>=1", "x0<=0"}, {"all>=1", "sum<=2"}, {"x0>=2", "l2<=1"}, {"sum=3", "l1<=2.9"}, {"sum=3", "l2<=1.7"}, {"l1<=-1"}, {"x0-x0>=1"},
+	} {
+		for _, opts := range []train.Options{{}, {Optimizer: "gd"}, {L1: train.Tuned()}} {
+			opts.Constraints = constraints
+			r, err := train.Fit(t.Context(), table, opts)
+			require.Error(t, err)
+			assert.Equal(t, train.Infeasible, r.Status, constraints)
+		}
+	}
+	for _, constraints := range [][]string{{"sum=3", "l2<=1.74"}, {"l2<=0"}, {"sum=1", "2*sum=2", "all>=0", "l1<=1"}, {"x0>=1", "l2<=1"}} {
+		t.Run(fmt.Sprint(constraints), func(t *testing.T) { converge(t, table, train.Options{Constraints: constraints}) })
+	}
+}
+
+func TestSeparationMustRespectTheConstraints(t *testing.T) {
+	table := fromCSV(t, "a,b,y\n1,3,0\n2,1,0\n3,4,0\n4,1,1\n5,5,1\n6,2,1\n")
+	for constraint, want := range map[string]train.Status{"all>=0": train.NoOptimum, "a-b>=0": train.NoOptimum, "a<=1": train.Converged, "l2<=5": train.Converged} {
+		r, _ := train.Fit(t.Context(), table, train.Options{L2: train.Fixed(0), Constraints: []string{constraint}})
+		assert.Equal(t, want, r.Status, constraint)
+	}
+}
+
+func TestABadConstraintNamesItsPlace(t *testing.T) {
+	table := newStudy(1, 50, 2, 3, model.Squared{}).table(t)
+	for constraint, want := range map[string]string{
+		"x0<1":          "at character 3: expected <=, >= or =",
+		"x0+":           "at the end: expected a number or a coefficient's name",
+		"x0*x1<=1":      "at character 4: a constraint is linear",
+		"x0 + nope<=1":  `at character 6: there is no coefficient "nope"`,
+		"group>=0":      "`group=g2`",
+		"`group=g0`>=0": "baseline",
+		"l2>=1":         "only be limited from above",
+		"all+x0<=1":     "can only be compared with a number",
+		"1<=2":          "compares two numbers",
+		"x0<=1e999":     "too large",
+		"intercept>=0":  "the intercept cannot be constrained",
+	} {
+		_, err := train.Fit(t.Context(), table, train.Options{Constraints: []string{constraint}, Holdout: 0.2})
+		assert.ErrorIs(t, err, train.ErrOptions, constraint)
+		assert.ErrorContains(t, err, want)
+	}
+}

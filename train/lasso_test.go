@@ -1,0 +1,143 @@
+package train_test
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/descent/descent/model"
+	"github.com/descent/descent/train"
+)
+
+// slopesOf returns the coefficients, without the intercept.
+func slopesOf(r *train.Result) (all []float64) {
+	for _, c := range r.Coefficients {
+		for _, v := range c.Values {
+			if c.Name != train.InterceptName {
+				all = append(all, float64(v))
+			}
+		}
+	}
+	return all
+}
+
+func nonZero(r *train.Result) int {
+	return len(slices.DeleteFunc(slopesOf(r), func(v float64) bool { return v == 0 }))
+}
+
+func TestLassoMeetsItsOptimalityConditions(t *testing.T) {
+	for _, loss := range smoothLosses {
+		for seed, shape := range [][3]int{{200, 6, 0}, {300, 8, 12}, {40, 300, 0}, {60, 150, 30}, {9000, 5, 4}} {
+			for _, penalty := range [][2]float64{{0.03, 0}, {0.002, 0}, {0.01, 0.1}} {
+				t.Run(fmt.Sprint(loss.Traits().Name, shape, penalty), func(t *testing.T) {
+					s := newStudy(uint64(seed), shape[0], shape[1], shape[2], loss)
+					r := converge(t, s.table(t), train.Options{Loss: loss, L1: train.Fixed(penalty[0]), L2: train.Fixed(penalty[1]), Tol: 1e-9})
+					objective, steepest := byHand(s, r)
+					assert.InEpsilon(t, objective, float64(r.Objective), 1e-10)
+					assert.Less(t, steepest, 1e-7)
+					assert.Less(t, float64(r.GradientNorm), 1e-7)
+					assert.Less(t, float64(r.GapBound), 1e-10*math.Abs(objective))
+				})
+			}
+		}
+	}
+}
+
+func TestTheSmallestL1ThatZeroesEverything(t *testing.T) {
+	for _, loss := range []model.Loss{model.Squared{}, model.Logistic{}, model.Poisson{}} {
+		s, least := newStudy(3, 200, 7, 0, loss), 0.0
+		for _, x := range s.x {
+			_, deviation := stat.PopMeanStdDev(x, nil)
+			least = max(least, math.Abs(stat.Covariance(x, s.y, nil))*199/200/deviation)
+		}
+		fit := func(l1 train.Strength) *train.Result { return converge(t, s.table(t), train.Options{Loss: loss, L1: l1}) }
+		assert.Equal(t, 0, nonZero(fit(train.Fixed(least*1.0001))))
+		assert.Equal(t, 1, nonZero(fit(train.Fixed(least*0.9999))))
+		assert.InEpsilon(t, least, fit(train.Tuned()).Path.Values[0], 1e-9)
+	}
+}
+
+func TestOrthogonalInputsAreSoftThresholded(t *testing.T) {
+	s, truth := study{x: make([][]float64, 4)}, []float64{3, -2, 0.4, -0.1}
+	for i := range 16 {
+		y := 7.0
+		for j, w := range truth {
+			s.x[j] = append(s.x[j], float64(i>>j&1)*2-1)
+			y += w * s.x[j][i]
+		}
+		s.y = append(s.y, y)
+	}
+	opts := train.Options{L1: train.Fixed(0.5), L2: train.Fixed(1)}
+	assert.InDeltaSlice(t, []float64{2.5 / 2, -1.5 / 2, 0, 0}, slopesOf(converge(t, s.table(t), opts)), 1e-14)
+	opts.PenaltyFactors = map[string]float64{"x0": 2, "x3": 0}
+	assert.InDeltaSlice(t, []float64{2.0 / 3, -1.5 / 2, 0, -0.1}, slopesOf(converge(t, s.table(t), opts)), 1e-14)
+}
+
+func TestATinyL1ChoosesAmongDependentColumns(t *testing.T) {
+	s := newStudy(1, 50, 2, 0, model.Squared{})
+	s.x = append(s.x, make([]float64, 50))
+	for i := range s.y {
+		s.x[2][i] = s.x[0][i] + s.x[1][i]
+		s.y[i] = s.x[2][i]
+	}
+	r := converge(t, s.table(t), train.Options{L1: train.Fixed(1e-11), NoStandardize: true})
+	assert.InDeltaSlice(t, []float64{0, 0, 1}, slopesOf(r), 1e-7)
+}
+
+func TestOptimizersAgreeOnTheLasso(t *testing.T) {
+	for _, loss := range append(slices.Clone(smoothLosses), model.SquaredHinge{}) {
+		table := newStudy(5, 150, 5, 3, loss).table(t)
+		opts := train.Options{Loss: loss, L1: train.Fixed(0.02)}
+		want := converge(t, table, opts)
+		for _, opts.Optimizer = range []string{"cd", "gd", "backtracking", "nesterov", "lbfgs"} {
+			t.Run(loss.Traits().Name+" "+opts.Optimizer, func(t *testing.T) {
+				assert.InEpsilon(t, float64(want.Objective), float64(converge(t, table, opts).Objective), 2e-9)
+			})
+		}
+	}
+}
+
+// randomConstraints returns some that the study's coefficients can meet, and are likely to feel.
+func randomConstraints(rng *rand.Rand, coupled bool) (constraints []string) {
+	menu := []string{"all>=0", "-0.3<=all<=2", "l2<=0.7", "l1<=0.9", "x1<=0.01", "sum<=0.2", "x0+x1+x2=0.3", "2*x0-x2<=0", "x1>=x2", "x0+x2<=0.3"}
+	if coupled {
+		menu = menu[:5]
+	}
+	for _, i := range rng.Perm(len(menu))[:1+rng.IntN(4)] {
+		constraints = append(constraints, menu[i])
+	}
+	return constraints
+}
+
+func TestCompositeBoundsNeverUnderstateTheGap(t *testing.T) {
+	for seed := range uint64(150) {
+		rng := rand.New(rand.NewPCG(seed, 2))
+		loss := smoothLosses[seed%5]
+		s := newStudy(seed, 30+rng.IntN(100), 3+rng.IntN(12), 5*rng.IntN(2), loss)
+		opts := train.Options{Loss: loss, L1: train.Fixed(math.Pow(10, -1-3*rng.Float64())), L2: train.Fixed(0.01 * float64(rng.IntN(2))), Tol: 1e-10}
+		if rng.IntN(2) == 0 {
+			opts.Constraints = randomConstraints(rng, loss.Traits().Coupled)
+		}
+		best, err := train.Fit(t.Context(), s.table(t), opts)
+		if best != nil && best.Status == train.Infeasible {
+			continue
+		}
+		require.NoError(t, err, "seed %d %v", seed, opts.Constraints)
+		lowest, _ := byHand(s, best)
+
+		opts.Optimizer = []string{"auto", "cd", "gd", "nesterov"}[rng.IntN(4)]
+		opts.MaxIter, opts.Tol = 1+rng.IntN(30), math.Pow(10, -0.5-6*rng.Float64())
+		r, _ := train.Fit(t.Context(), s.table(t), opts)
+		require.NotNil(t, r, "seed %d", seed)
+		reached, _ := byHand(s, r)
+		require.True(t, r.GapBound.Known(), "seed %d %+v %s", seed, opts, r.Reason)
+		assert.GreaterOrEqual(t, float64(r.GapBound), reached-lowest-1e-12*math.Abs(lowest), "seed %d %v", seed, opts.Constraints)
+		assert.GreaterOrEqual(t, reached, lowest-1e-11*math.Abs(lowest), "seed %d %v", seed, opts.Constraints)
+	}
+}
