@@ -27,7 +27,7 @@ func (n *network) train(stage string, keeper *keeper) (result optimizers.Result,
 	if err != nil {
 		return result, err
 	}
-	watch.attach(n, &run, batches.PerEpoch)
+	watch.attach(n, &run)
 	if err := keeper.keep(&run, start, true, &watch.watchState); err != nil {
 		return result, err
 	}
@@ -39,7 +39,7 @@ func (n *network) train(stage string, keeper *keeper) (result optimizers.Result,
 		Prox: n.l1,
 		Eval: func(grad, theta []float64) (float64, error) { return n.risk.Eval(fitting, grad, theta) },
 		Batches: optimizers.Batches{PerEpoch: batches.PerEpoch, Eval: func(grad, theta []float64, epoch, batch int) (float64, error) {
-			watch.blend(theta, epoch*batches.PerEpoch+batch)
+			watch.update(theta, epoch*batches.PerEpoch+batch)
 			return n.risk.Eval(batches.Select(epoch, batch), grad, theta)
 		}},
 	}, start, run)
@@ -56,9 +56,9 @@ func (n *network) plan(stage string, squares []float64, batchSize, perEpoch int)
 	if o.auto() {
 		n.summary.Optimizer, run.Method = "adam", optimizers.Adam{Step: o.Step}
 	}
-	budget := 2000
+	budget := fullBatchBudget
 	if o.stochastic() {
-		run.BatchLossOnly, budget = true, epochsFor(100_000, perEpoch)
+		run.BatchLossOnly, budget = true, epochsFor(networkUpdates, perEpoch)
 	}
 	run.Epochs, run.MaxIter = o.budget(budget), 0
 	if o.Step > 0 || !o.noisy() {
@@ -79,43 +79,48 @@ func (n *network) plan(stage string, squares []float64, batchSize, perEpoch int)
 	return run, nil
 }
 
-// conclude swaps in the weights to keep, measures them on all the training rows, and words the ending.
+// conclude swaps in the weights to keep, and measures them on all the training rows.
 func (n *network) conclude(r *optimizers.Result, w *watch) error {
-	unit := "iteration"
-	if n.opts.stochastic() {
-		unit = "epoch"
-	}
-	// At a kink, as relu has, a line search ends without the gradient being small.
+	// At a kink, as relu has, a line search ends without the gradient being small. And with
+	// validation rows the weights that are kept need not be those that converged.
 	if r.Status == optimizers.Stalled && r.Iterations > 0 || r.Status == optimizers.Converged && w.validation != nil {
 		r.Status = optimizers.Completed
 	}
 	if r.Status == optimizers.Completed || r.Status == optimizers.Interrupted {
 		r.X = w.weights(r.X)
 	}
-	if r.Status == optimizers.Interrupted {
+	measured := *r
+	if err := n.measure(&measured); n.rows.Context.Err() != nil {
+		r.Status = optimizers.Interrupted
 		return nil
-	}
-	if err := n.measure(r); err != nil {
-		if n.rows.Context.Err() != nil {
-			r.Status = optimizers.Interrupted
-			return nil
-		}
+	} else if err != nil {
 		return err
+	}
+	*r = measured
+	n.word(r, w)
+	return nil
+}
+
+// word says how a run ended, claiming no more than a stationary point.
+func (n *network) word(r *optimizers.Result, w *watch) {
+	unit := "iteration"
+	if n.opts.stochastic() {
+		unit = "epoch"
 	}
 	switch ran := count(r.Iterations, unit); {
 	case r.Status == optimizers.Converged:
-		r.Reason = fmt.Sprintf("converged to a stationary point, which need not be the best: the largest gradient entry is %.1g", r.Residual)
+		r.Reason = "converged: at a stationary point, which need not be the best possible"
 	case r.Status != optimizers.Completed:
 	case !Number(r.F).Known():
 		r.Status, r.Reason = optimizers.Diverged, fmt.Sprintf("diverged: the objective is %g after %s; lower --step", r.F, ran)
-	case w.validation != nil && w.spent():
-		r.Reason = fmt.Sprintf("completed: stopped early after %s, and kept %s %d, which had the lowest validation loss", ran, unit, w.BestAt)
-	case w.validation != nil:
-		r.Reason = fmt.Sprintf("completed: ran %s, and kept %s %d, which had the lowest validation loss", ran, unit, w.BestAt)
-	default:
+	case w.validation == nil:
 		r.Reason = "completed: ran " + ran
+	default:
+		r.Reason = fmt.Sprintf("completed: ran %s, and kept %s %d, which had the lowest validation loss", ran, unit, w.BestAt)
+		if w.BestAt == 0 {
+			n.summary.Notes = append(n.summary.Notes, "Training never beat the random start on the validation rows: the features say little about the target, or the step is too large.")
+		}
 	}
-	return nil
 }
 
 // measure sets the objective and gradient at r.X. Under an L1 penalty the gradient is

@@ -18,12 +18,11 @@ func defaultHidden(outputs int) []int {
 }
 
 // defaultL2 acts as a fixed prior on the weights, which counts for less as rows are added.
-func (n *network) defaultL2() float64 {
-	return 1 / n.weight
-}
+// Any stronger than its limit, it would flatten the fit to a handful of rows.
+func (n *network) defaultL2() float64 { return min(1/n.weight, 0.02) }
 
 // start returns the seeded starting point. Weights are uniform, with a variance that
-// carries a signal's size from layer to layer; the last biases fit the target's mean.
+// carries a signal's size from layer to layer.
 func (n *network) start(squares []float64) ([]float64, error) {
 	rng := rand.New(rand.NewPCG(n.opts.Seed, 0))
 	theta := make([]float64, 0, n.risk.Size())
@@ -41,7 +40,7 @@ func (n *network) start(squares []float64) ([]float64, error) {
 	}
 	for i, width := range widths[1:] {
 		if i == len(widths)-2 {
-			gain = 0.25
+			gain = 0.25 // the first scores stay near the biases
 		}
 		draw(width, 0)
 		draw(widths[i]*width, gain/float64(widths[i]))

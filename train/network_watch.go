@@ -14,6 +14,11 @@ const (
 	validationShare = 0.1
 	// With fewer validation rows than this, their loss is mostly luck; more add nothing.
 	fewestValidationRows, mostValidationRows = 10, 20_000
+	// Training stops once the loss has not fallen for two epochs and patientUpdates
+	// minibatches, or else for patientIterations.
+	patientUpdates, patientIterations = 700, 100
+	// noticeableFall is a share of the whole fall so far.
+	noticeableFall = 5e-4
 )
 
 // A watch follows a network's training and decides which weights to keep: it averages
@@ -22,7 +27,6 @@ type watch struct {
 	watchState
 	validation *design.Batches // nil without early stopping
 	loss       *graph.Risk     // without the penalty
-	patience   int
 }
 
 // watchState is all that a watch carries from one iteration to the next.
@@ -33,7 +37,8 @@ type watchState struct {
 	Seen, BestAt int
 	// These are validation losses: at the start, at Best, and at the last fall that counted.
 	First, Lowest, Mark float64
-	Idle                int // iterations since that fall
+	// These count from that fall.
+	IdleIterations, IdleUpdates int
 }
 
 // setAside returns the rows that the optimizer sees, and a watch over the others.
@@ -66,7 +71,7 @@ func (n *network) setAside() (fitting *design.Matrix, w *watch, err error) {
 }
 
 // attach has the watch follow a run.
-func (w *watch) attach(n *network, run *optimizers.Options, perEpoch int) {
+func (w *watch) attach(n *network, run *optimizers.Options) {
 	// An average would lose the exact zeros of an L1 penalty.
 	if n.opts.auto() && n.l1 == nil {
 		w.Average = make([]float64, n.risk.Size())
@@ -74,10 +79,6 @@ func (w *watch) attach(n *network, run *optimizers.Options, perEpoch int) {
 	}
 	if w.validation == nil {
 		return
-	}
-	w.patience = 100
-	if n.opts.stochastic() {
-		w.patience = max(2, min(100, 700/perEpoch))
 	}
 	observer := run.Observer
 	run.Observer = func(r optimizers.Record) error {
@@ -92,17 +93,17 @@ func (w *watch) attach(n *network, run *optimizers.Options, perEpoch int) {
 	}
 }
 
-// blend adds the weights before update t to the average. It forgets at the pace 9/t, and
-// so spans about the last tenth of a run of any length.
-func (w *watch) blend(theta []float64, t int) {
-	if w.Average != nil {
+// update sees the weights before update t. The average forgets at the pace 9/t, and so
+// spans about the last tenth of a run of any length.
+func (w *watch) update(theta []float64, t int) {
+	if w.IdleUpdates++; w.Average != nil {
 		share := 9 / float64(t+9)
 		kernel.Scale(w.Average, 1-share, w.Average)
 		kernel.Axpy(w.Average, share, theta)
 	}
 }
 
-// validate judges an iterate. A fall counts if it is a noticeable share of all so far.
+// validate judges an iterate.
 func (w *watch) validate(r optimizers.Record) error {
 	theta := r.X
 	if w.Average != nil && r.Iteration > 0 {
@@ -118,13 +119,16 @@ func (w *watch) validate(r optimizers.Record) error {
 	if r.Iteration == 0 || loss < w.Lowest {
 		w.Best, w.BestAt, w.Lowest = append(w.Best[:0], theta...), r.Iteration, loss
 	}
-	if w.Idle++; loss < w.Mark-5e-4*(w.First-w.Mark) {
-		w.Mark, w.Idle = loss, 0
+	if w.IdleIterations++; loss < w.Mark-noticeableFall*(w.First-w.Mark) {
+		w.Mark, w.IdleIterations, w.IdleUpdates = loss, 0, 0
 	}
 	return nil
 }
 
-func (w *watch) spent() bool { return w.validation != nil && w.Idle >= w.patience }
+// spent reports whether it is time to stop early.
+func (w *watch) spent() bool {
+	return w.IdleIterations >= patientIterations || w.IdleIterations >= 2 && w.IdleUpdates >= patientUpdates
+}
 
 // weights returns the weights to keep, given the optimizer's.
 func (w *watch) weights(last []float64) []float64 {

@@ -13,6 +13,12 @@ import (
 	"github.com/descent/descent/train/internal/convex"
 )
 
+// The default budgets.
+const (
+	fullBatchBudget               = 2000 // iterations
+	linearUpdates, networkUpdates = 20_000, 100_000
+)
+
 // batchSize returns the most rows in a minibatch. By default a small table still gets many
 // updates in an epoch, and the rows of a wide sparse one outweigh the cost of an update.
 func (o *Options) batchSize(x *design.Matrix) int {
@@ -69,10 +75,10 @@ func (s *setup) planMinibatches(p *convex.Problem, run *optimizers.Options, summ
 		run.Epochs = o.Epochs
 		return nil
 	}
-	budget, perEpoch := 2000, 1
+	budget, perEpoch := fullBatchBudget, 1
 	if o.stochastic() {
 		perEpoch = p.X.Batches(p.Minibatches.Size, 0).PerEpoch
-		budget = epochsFor(20_000, perEpoch)
+		budget = epochsFor(linearUpdates, perEpoch)
 	}
 	run.Epochs, run.MaxIter, p.Minibatches.Unjudged = o.budget(budget), 0, o.Tol == 0
 	if o.Step > 0 {
