@@ -49,8 +49,8 @@ func printJSON[T any](c *console, v T) error {
 	if err := encoder.Encode(v); err != nil {
 		return err
 	}
-	_, err := c.stdout.WriteString(terminal.CleanJSON(text.String()))
-	return err
+	fmt.Fprint(c.stdout, terminal.CleanJSON(text.String()))
+	return nil
 }
 
 // note tells the user what is worth knowing but is no part of the result.

@@ -153,6 +153,10 @@ func flagUsage(f *kong.Flag) string {
 // entry adds a term with its explanation beside it.
 func (p *page) entry(term, explanation string) {
 	const termWidth = 24
+	if len(term) > termWidth {
+		p.add(term)
+		term = ""
+	}
 	for _, line := range terminal.Wrap(explanation, pageWidth-len(indent)-termWidth-1) {
 		p.add(fmt.Sprintf("%-*s %s", termWidth, term, line))
 		term = ""

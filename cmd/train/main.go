@@ -58,8 +58,12 @@ func main() {
 
 func run(ctx context.Context, args []string, c *console) int {
 	err := execute(ctx, args, c)
-	if flushed := c.flush(); flushed != nil && !errors.Is(flushed, syscall.EPIPE) {
+	switch flushed := c.flush(); {
+	case flushed == nil:
+	case !errors.Is(flushed, syscall.EPIPE):
 		err = flushed
+	case errors.Is(err, syscall.EPIPE):
+		err = nil // the reader has all that it wants
 	}
 	code := exitCode(ctx, err)
 	switch code {
@@ -102,7 +106,7 @@ func exitCode(ctx context.Context, err error) int {
 	_, misused := errors.AsType[usageError](err)
 	_, unfinished := errors.AsType[unfinishedError](err)
 	switch {
-	case err == nil, errors.Is(err, syscall.EPIPE):
+	case err == nil:
 		return exitOK
 	case ctx.Err() != nil:
 		return exitInterrupted

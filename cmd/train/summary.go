@@ -85,9 +85,12 @@ var remedies = map[train.Status]string{
 
 func (p *page) ending(s *train.Summary) {
 	work := counted(s.Iterations, "iteration", "iterations") + " of " + s.Optimizer
-	if s.Status == train.Converged && s.GapBound.Known() {
+	switch proven := s.Status == train.Converged && s.GapBound.Known(); {
+	case proven && s.Optimizer == "exact":
+		p.section("Converged: solved exactly")
+	case proven:
 		p.section("Converged after " + work)
-	} else {
+	default:
 		p.section(capital(s.Reason))
 		if strings.Contains(s.Reason, " after ") {
 			p.say("The optimizer was " + s.Optimizer + ".")
