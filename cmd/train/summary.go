@@ -11,6 +11,7 @@ import (
 // summary is the account of a fit that a person reads.
 func (p *page) summary(r *train.Result) {
 	p.problem(&r.Summary)
+	p.tuning(r.Path)
 	p.ending(&r.Summary)
 	p.metrics(&r.Summary, measuredSets(r))
 	p.coefficients(r)
@@ -88,6 +89,8 @@ func (p *page) ending(s *train.Summary) {
 	switch proven := s.Status == train.Converged && s.GapBound.Known(); {
 	case proven && s.Optimizer == "exact":
 		p.section("Converged: solved exactly")
+	case proven && s.Iterations == 0:
+		p.section("Converged: the starting point needed no iterations")
 	case proven:
 		p.section("Converged after " + work)
 	default:

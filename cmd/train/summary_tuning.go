@@ -1,0 +1,41 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/descent/descent/internal/terminal"
+	"github.com/descent/descent/train"
+)
+
+// tuning lists a few of the penalties that were tried: both ends, the chosen one, and
+// some evenly spaced from it.
+func (p *page) tuning(path *train.Path) {
+	const strides = 6
+	if path == nil {
+		return
+	}
+	tried := min(len(path.Values), len(path.Mean), len(path.StandardError))
+	stride := max(1, tried/strides)
+
+	table, header := terminal.Table{}, []string{path.Penalty, "validation loss", "std. error"}
+	sparse := path.Penalty == "l1" && len(path.NonZero) >= tried
+	if sparse {
+		header = append(header, "non-zero")
+	}
+	table.Add(header...)
+	for i, value := range path.Values[:tried] {
+		if (i-path.Chosen)%stride != 0 && i != 0 && i != tried-1 {
+			continue
+		}
+		row := []string{significant(train.Number(value), 3), amount(path.Mean[i]), significant(path.StandardError[i], 2)}
+		if sparse {
+			row = append(row, integer(path.NonZero[i]))
+		}
+		if i == path.Chosen {
+			row = append(row, "← chosen")
+		}
+		table.Add(row...)
+	}
+	p.section(fmt.Sprintf("Tuning on %d folds; --json lists all %d values tried", path.Folds, tried))
+	p.add(table.Lines()...)
+}
