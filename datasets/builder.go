@@ -17,6 +17,7 @@ type builder struct {
 	kept         [][]string
 	places       []place
 	spans        []span // those reserved last
+	otherRows    int    // in the shares of other ranks
 }
 
 // newBuilder starts a table. Given the one before it in a scan, it reuses what that has learned.
@@ -80,7 +81,8 @@ func (b *builder) finish(name string, threads int) *Table {
 			c.Err = fmt.Errorf("%s: column %q has %s", name, c.Name, d.excess())
 		} else {
 			c.Levels, final = d.levels(b.usedCodes(c, d))
-			c.unfit = unfitText(c.Levels, b.store.rows-t.cells[blankCell], b.store.rows)
+			rows := b.store.rows + b.otherRows
+			c.unfit = unfitText(c.Levels, rows-t.cells[blankCell], rows)
 		}
 		r.codes = append(r.codes, final)
 	}

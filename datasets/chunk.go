@@ -23,6 +23,7 @@ type cutter struct {
 	quoted    bool // whether quotes can hide a line end
 	size      int
 	carry     []byte // what followed the last cut
+	partial   bool   // the text stops short of the file's end
 }
 
 // next loads the next chunk into g.
@@ -70,6 +71,12 @@ func (c *cutter) cut(text []byte) int {
 		}
 		end = lineStart(text[:end])
 	}
+	return c.outsideQuotes(text[:end])
+}
+
+// outsideQuotes returns the length of some whole lines, less the row whose quote they leave open.
+func (c *cutter) outsideQuotes(text []byte) int {
+	end := len(text)
 	for c.quoted && end > 0 {
 		open := openQuote(text[:end], c.separator)
 		if open < 0 {

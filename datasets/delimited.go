@@ -52,7 +52,7 @@ func (d *delimited) split(g *grid) error {
 		return err
 	}
 	quoteErr := g.tokenize(d.separator)
-	if g.last && quoteErr == nil {
+	if g.last && !d.partial && quoteErr == nil {
 		d.dropFooter(g)
 	}
 	width, kept := d.source.width, 0

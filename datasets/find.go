@@ -139,10 +139,15 @@ type place struct {
 
 // Locate says where a row, counted from zero, came from: "file:line".
 func (t *Table) Locate(row int) string {
+	p := t.placeOf(row)
+	return fmt.Sprintf("%s:%d", p.file, p.line)
+}
+
+func (t *Table) placeOf(row int) place {
 	i := sort.Search(len(t.places), func(i int) bool { return t.places[i].row > row })
 	if i == 0 {
-		return fmt.Sprintf("%s:%d", t.name, row+1)
+		return place{row, t.name, row + 1}
 	}
 	p := t.places[i-1]
-	return fmt.Sprintf("%s:%d", p.file, p.line+row-p.row)
+	return place{row, p.file, p.line + row - p.row}
 }

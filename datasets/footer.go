@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/descent/descent/internal/collective"
 )
 
 // dropFooter removes what follows the data: empty lines, a closing fence, a count of rows
@@ -67,34 +69,66 @@ func (p *plan) expectsTotalsLabel() bool {
 
 // endsInSums reports whether the last row is a totals row that no label gives away: in most
 // of the columns that it fills, it holds the sum of the rows above.
-func (t *Table) endsInSums() bool {
-	var spare Block
-	block, err := t.Block(t.Blocks()-1, &spare)
-	if err != nil || t.sparse != nil {
-		return false
+func (t *Table) endsInSums(ranks *collective.Group) (bool, error) {
+	const fewest = 8
+	if t.sparse != nil {
+		return false, nil
 	}
+	last := t.lastNumbers()
+	if err := ranks.Sum(last); err != nil {
+		return false, err
+	}
+	n := len(last)
+	above := make([]float64, 2*n) // each column's sum, and then each one's number of terms
+	for i, total := range last {
+		if !math.IsNaN(total) {
+			above[i], above[n+i] = t.sumAbove(&t.columns[i], total)
+		}
+	}
+	err := ranks.Sum(above)
 	filled, sums := 0, 0
-	for i := range t.columns {
-		c := &t.columns[i]
-		if c.Kind != Number || math.IsNaN(block.Numbers(c)[block.Rows-1]) {
+	for i, total := range last {
+		if math.IsNaN(total) {
 			continue
 		}
-		if filled++; t.addsUpTo(c, block.Numbers(c)[block.Rows-1]) {
+		if filled++; above[n+i] >= fewest && math.Abs(above[i]-total) <= total*sumTolerance {
 			sums++
 		}
 	}
-	return sums > 0 && 2*sums > filled
+	return sums > 0 && 2*sums > filled, err
 }
 
-// addsUpTo reports whether the cells above a column's last one are many, none of them
-// negative, and come to total. For most columns a few cells disprove it.
-func (t *Table) addsUpTo(c *Column, total float64) bool {
-	const fewest, tolerance = 8, 1e-9
-	sum, terms, rows := 0.0, 0, 0
-	return t.all(c, func(v float64) bool {
-		if rows++; rows < t.rows && v > 0 {
+const sumTolerance = 1e-9
+
+// lastNumbers returns the file's last row, with NaN for what is no number. A share that
+// lacks the row gives zeros.
+func (t *Table) lastNumbers() []float64 {
+	row := make([]float64, len(t.columns))
+	if share := t.Share(); t.rows == 0 || share.Before+t.rows < share.Total {
+		return row
+	}
+	var spare Block
+	block, err := t.Block(t.Blocks()-1, &spare)
+	for i := range row {
+		if row[i] = math.NaN(); err == nil && t.columns[i].Kind == Number {
+			row[i] = block.Numbers(&t.columns[i])[block.Rows-1]
+		}
+	}
+	return row
+}
+
+// sumAbove adds up the cells above the file's last one. It returns NaN as soon as one is
+// negative or they exceed total, which for most columns takes a few cells.
+func (t *Table) sumAbove(c *Column, total float64) (sum, terms float64) {
+	share := t.Share()
+	rows := share.Before
+	if !t.all(c, func(v float64) bool {
+		if rows++; rows < share.Total && v > 0 {
 			sum, terms = sum+v, terms+1
 		}
-		return !(v < 0) && sum <= total*(1+tolerance)
-	}) && terms >= fewest && sum >= total*(1-tolerance)
+		return !(v < 0) && sum <= total*(1+sumTolerance)
+	}) {
+		return math.NaN(), 0
+	}
+	return sum, terms
 }

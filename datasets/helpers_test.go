@@ -11,8 +11,14 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+// readText also checks that three ranks would make the same of the text.
 func readText(t testing.TB, text string, opts Options) (*Table, error) {
-	return ReadFrom(t.Context(), strings.NewReader(text), "d.csv", opts)
+	table, err := ReadFrom(t.Context(), strings.NewReader(text), "d.csv", opts)
+	if len(text) < 1<<15 {
+		shares, errs := readShares(t, 3, opts, text)
+		requireSameAsWhole(t, table, err, shares, errs)
+	}
+	return table, err
 }
 
 func mustReadText(t testing.TB, text string, opts Options) *Table {

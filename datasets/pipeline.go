@@ -1,7 +1,6 @@
 package datasets
 
 import (
-	"strconv"
 	"sync"
 	"sync/atomic"
 )
@@ -99,11 +98,9 @@ func (p *pipeline) advance(w *worker, do steps, err error) error {
 		return p.file.locate(err)
 	}
 	s := p.file
-	if s.emptyRows += w.empty; w.last && s.emptyRows > 0 {
-		s.found = append(s.found, counted(s.emptyRows, "empty row")+" left out")
-	}
+	s.emptyRows += w.empty
 	for _, line := range w.footers {
-		s.found = append(s.found, "the totals on line "+strconv.Itoa(s.line+int(line))+" left out")
+		s.totals = append(s.totals, s.line+int(line))
 	}
 	err = do.inOrder()
 	s.line += w.span

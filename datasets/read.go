@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"runtime/debug"
+
+	"github.com/descent/descent/internal/collective"
 )
 
 // Read reads files as one table, matching their columns by name. The path "-" is standard
@@ -27,17 +29,24 @@ func ReadFrom(ctx context.Context, r io.Reader, name string, opts Options) (*Tab
 // errReplanned ends a pass that has shown its plan to be wrong.
 var errReplanned = errors.New("the plan has changed")
 
-// read makes passes until one agrees with its plan. Nearly always the first one does.
-// Reading again, rather than converting what is stored, recovers each cell as it was spelled.
 func read(ctx context.Context, opts Options, inputs []*input) (*Table, error) {
 	defer closeInputs(inputs)
 	p, err := newPlan(ctx, opts)
 	if err != nil {
 		return nil, err
 	}
+	return p.follow(func(attempt *pass) (*Table, error) {
+		attempt.progress = newProgress(opts, inputs)
+		return attempt.read(inputs)
+	})
+}
+
+// follow makes passes until one agrees with the plan. Nearly always the first one does.
+// Reading again, rather than converting what is stored, recovers each cell as it was spelled.
+func (p *plan) follow(read func(*pass) (*Table, error)) (*Table, error) {
 	for {
-		attempt := &pass{plan: p, progress: newProgress(opts, inputs)}
-		t, err := attempt.read(inputs)
+		attempt := &pass{plan: p}
+		t, err := read(attempt)
 		if err != errReplanned {
 			return t, err
 		}
@@ -81,10 +90,16 @@ func (p *pass) read(inputs []*input) (*Table, error) {
 	if p.store.rows == 0 {
 		return nil, errNoRows(name)
 	}
-	t := p.finish(name, p.plan.threads)
-	if len(inputs) == 1 && !p.plan.endsInSums && t.endsInSums() {
-		p.plan.endsInSums = true
-		return nil, errReplanned
+	return p.conclude(p.finish(name, p.plan.threads), len(inputs), nil)
+}
+
+// conclude adds a table's faults and notes, unless its last row proves to be the totals.
+func (p *pass) conclude(t *Table, files int, ranks *collective.Group) (*Table, error) {
+	if files == 1 && !p.plan.endsInSums {
+		var err error
+		if p.plan.endsInSums, err = t.endsInSums(ranks); err != nil || p.plan.endsInSums {
+			return nil, cmp.Or(err, errReplanned)
+		}
 	}
 	p.blame(t)
 	t.notes, t.spelling.Decimal = append(p.notes, p.columnNotes()...), p.decimal
@@ -111,13 +126,29 @@ func (p *pass) readFile(in *input, last bool) error {
 	if p.builder == nil {
 		p.builder = newBuilder(p.plan, nil)
 	}
+	tallies, err := p.parse(s, in, last)
+	if width, ok := errors.AsType[widerRow](err); ok {
+		return p.plan.widen(in, int(width))
+	} else if err == nil {
+		p.endFile(in, s, tallies)
+	}
+	return err
+}
+
+// A widerRow ends a pass at a row that fills so many fields, which is more than the first rows did.
+type widerRow int
+
+func (widerRow) Error() string { return "a row is wider than the first ones" }
+
+// parse adds a source's rows, and returns the evidence in them.
+func (p *pass) parse(s *source, in *input, last bool) ([]tally, error) {
 	line := &pipeline{plan: p.plan, file: s, steps: func(w *worker) steps {
 		var spans []span
 		return steps{
 			before: func() {},
 			inOrder: func() error {
 				if w.widest > s.width && len(p.plan.expected) == 0 {
-					return p.plan.widen(in, w.widest)
+					return widerRow(w.widest)
 				}
 				p.progress.report(s, in, w.last)
 				p.places = w.addPlaces(p.places, p.store.rows)
@@ -127,19 +158,16 @@ func (p *pass) readFile(in *input, last bool) error {
 			after: func() { p.fill(w, spans) },
 		}
 	}}
-	if err := line.run(); err != nil {
-		return err
-	}
-	p.endFile(in, s, line.workers)
-	return nil
-}
-
-// endFile gathers the workers' evidence.
-func (p *pass) endFile(in *input, s *source, workers []*worker) {
-	tallies := workers[0].tallies
-	for _, w := range workers[1:] {
+	err := line.run()
+	tallies := line.workers[0].tallies
+	for _, w := range line.workers[1:] {
 		mergeTallies(tallies, w.tallies)
 	}
+	return tallies, err
+}
+
+// endFile weighs a file's evidence.
+func (p *pass) endFile(in *input, s *source, tallies []tally) {
 	if p.plan.settleMark(s, tallies) {
 		p.plan.marks[in], p.replanned = otherMark(s.decimal.mark), true
 	}

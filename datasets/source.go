@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -26,6 +27,7 @@ type source struct {
 	kept    []int // and of each column of Options.Keep
 
 	emptyRows int
+	totals    []int // the lines that were left out for being totals
 }
 
 // A chunker delivers a file's rows.
@@ -56,10 +58,19 @@ func (p *plan) openSource(in *input) (*source, error) {
 // locate puts the file, and the line if it is known, in front of an error.
 func (s *source) locate(err error) error {
 	if at, ok := errors.AsType[*lineError](err); ok {
-		return fmt.Errorf("%s:%d: %s", s.name, s.line+at.line, at.message)
+		return &rowError{s.name, s.line + at.line, at.message}
 	}
 	return fileError(s.name, err)
 }
+
+// A rowError is a fault on a line of a file.
+type rowError struct {
+	file    string
+	line    int
+	message string
+}
+
+func (e *rowError) Error() string { return fmt.Sprintf("%s:%d: %s", e.file, e.line, e.message) }
 
 func (s *source) detect(in *input, p *plan) error {
 	if err := s.decompress(); err != nil {
@@ -136,10 +147,17 @@ func (s *source) setNames(header []string, fields int) error {
 
 // note returns the one note on how the file was read, if it was not plain.
 func (s *source) note() []string {
-	if len(s.found) == 0 {
+	found := slices.Clone(s.found)
+	if s.emptyRows > 0 {
+		found = append(found, counted(s.emptyRows, "empty row")+" left out")
+	}
+	for _, line := range s.totals {
+		found = append(found, "the totals on line "+strconv.Itoa(line)+" left out")
+	}
+	if len(found) == 0 {
 		return nil
 	}
-	return []string{s.name + ": " + strings.Join(s.found, "; ")}
+	return []string{s.name + ": " + strings.Join(found, "; ")}
 }
 
 // counted returns "1 line" or "2 lines".

@@ -48,6 +48,7 @@ type Table struct {
 	kept      [][]string // the cells of Options.Keep, by column
 	places    []place
 	spelling  Spelling
+	share     *Share // nil if the table is whole
 
 	indexOnce sync.Once
 	index     *nameIndex

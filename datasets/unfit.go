@@ -23,7 +23,7 @@ const (
 func (t *Table) Unfit(column int) string {
 	c := &t.columns[column]
 	switch {
-	case c.Kind == Text:
+	case c.Kind == Text, t.share != nil:
 		return c.unfit
 	case c.Err != nil:
 		return ""
@@ -31,10 +31,14 @@ func (t *Table) Unfit(column int) string {
 		return unfitEmpty
 	case c.Gaps == 0 && t.constant(c):
 		return unfitConstant
-	case c.Kind == Number && (c.unnamed || identifierName().MatchString(c.Name)) && t.distinctIntegers(c):
+	case c.mayIdentify() && distinctIntegers(t.firstIntegers(c, identifierSample)):
 		return unfitIdentifier
 	}
 	return ""
+}
+
+func (c *Column) mayIdentify() bool {
+	return c.Kind == Number && (c.unnamed || identifierName().MatchString(c.Name))
 }
 
 var identifierName = sync.OnceValue(func() *regexp.Regexp {
@@ -69,15 +73,21 @@ func (t *Table) constant(c *Column) bool {
 	})
 }
 
-func (t *Table) distinctIntegers(c *Column) bool {
-	const enough = 1 << 20 // distinct values that settle the matter
-	var values []float64
-	integers := t.all(c, func(v float64) bool {
+// identifierSample is how many distinct values show that a column identifies rows.
+const identifierSample = 1 << 20
+
+// firstIntegers returns a column's first values, and whether all of its values are whole.
+func (t *Table) firstIntegers(c *Column, enough int) (values []float64, integers bool) {
+	integers = t.all(c, func(v float64) bool {
 		if len(values) < enough && !math.IsNaN(v) {
 			values = append(values, v)
 		}
 		return math.IsNaN(v) || v == math.Trunc(v)
 	})
+	return values, integers
+}
+
+func distinctIntegers(values []float64, integers bool) bool {
 	slices.Sort(values)
 	n := len(values)
 	return integers && len(slices.Compact(values)) == n

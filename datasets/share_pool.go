@@ -1,0 +1,152 @@
+package datasets
+
+import (
+	"math"
+	"slices"
+
+	"github.com/descent/descent/internal/collective"
+)
+
+// inTurn lets each rank tell all the others what the ranks before it have not. So no more
+// travels than they hold between them, however many they are.
+func inTurn[T any](ranks *collective.Group, tell func() T, hear func(T)) error {
+	for rank := range ranks.Size() {
+		news, err := collective.Broadcast(ranks, rank, func() (T, error) { return tell(), nil })
+		if err != nil {
+			return err
+		}
+		hear(news)
+	}
+	return nil
+}
+
+// spellings are some entries of a dictionary.
+type spellings struct {
+	Raw  []string
+	Full bool
+}
+
+// poolSpellings returns dictionaries of all the ranks' spellings, which are the same on every
+// rank, and adds those to this rank's own.
+func (p sharedPass) poolSpellings() ([]*dictionary, error) {
+	pooled := newBuilder(p.plan, nil).dictionaries
+	if !slices.ContainsFunc(pooled, func(d *dictionary) bool { return d != nil }) {
+		return pooled, nil
+	}
+	return pooled, inTurn(p.ranks, func() map[int]spellings {
+		news := map[int]spellings{}
+		for i, d := range p.dictionaries {
+			if d != nil && !pooled[i].full.Load() {
+				news[i] = d.beyond(pooled[i])
+			}
+		}
+		return news
+	}, func(news map[int]spellings) {
+		for i, s := range news {
+			pooled[i].learn(s)
+			p.dictionaries[i].learn(s)
+		}
+	})
+}
+
+// beyond returns the spellings that another dictionary lacks.
+func (d *dictionary) beyond(other *dictionary) spellings {
+	s, slots := spellings{Full: d.full.Load()}, *other.slots.Load()
+	for _, e := range d.entries {
+		if _, known := probe(slots, e.hash, e.raw); known == nil {
+			s.Raw = append(s.Raw, e.raw)
+		}
+	}
+	return s
+}
+
+func (d *dictionary) learn(s spellings) {
+	text := make([]byte, margin)
+	for _, raw := range s.Raw {
+		text = append(text[:margin], raw...)
+		d.find(text, margin, len(text))
+	}
+	if s.Full {
+		d.full.Store(true)
+	}
+}
+
+// poolIndices adds the other ranks' LIBSVM indices to this one's.
+func (p sharedPass) poolIndices() error {
+	if p.indices == nil {
+		return nil
+	}
+	var told indexSet
+	own := p.indices.list()
+	return inTurn(p.ranks, func() (news []int32) {
+		for _, index := range own {
+			if !told.has(index) {
+				news = append(news, int32(index))
+			}
+		}
+		return news
+	}, func(news []int32) {
+		told.add(news)
+		p.indices.add(news)
+	})
+}
+
+func (s *indexSet) has(index int) bool {
+	word := index / 64
+	page := word / indexPageWords
+	return page < len(s.pages) && s.pages[page] != nil && s.pages[page].bits[word%indexPageWords]>>(index%64)&1 != 0
+}
+
+// A glimpse is what one share of a Number or Date column says of its fitness.
+type glimpse struct {
+	Varies, Fractions bool
+	Values            []float64 // its first, or as many as could show it to be an identifier
+}
+
+// settleUnfit judges the Number and Date columns as [Table.Unfit] would have judged them whole.
+func (t *Table) settleUnfit(ranks *collective.Group) error {
+	own := make([]glimpse, len(t.columns))
+	for i := range t.columns {
+		if c := &t.columns[i]; c.Kind != Text && c.Err == nil {
+			own[i] = t.glimpse(c)
+		}
+	}
+	all, err := collective.Gather(ranks, own)
+	if err != nil {
+		return err
+	}
+	for i := range t.columns {
+		var whole glimpse
+		for _, share := range all {
+			g := share[i]
+			whole = glimpse{whole.Varies || g.Varies, whole.Fractions || g.Fractions, append(whole.Values, g.Values...)}
+		}
+		switch c := &t.columns[i]; {
+		case c.Kind == Text || c.Err != nil:
+		case c.Gaps == t.share.Total:
+			c.unfit = unfitEmpty
+		case c.Gaps == 0 && !whole.Varies && slices.Min(whole.Values) == slices.Max(whole.Values):
+			c.unfit = unfitConstant
+		case c.mayIdentify() && distinctIntegers(whole.Values[:min(len(whole.Values), identifierSample)], !whole.Fractions):
+			c.unfit = unfitIdentifier
+		}
+	}
+	return nil
+}
+
+func (t *Table) glimpse(c *Column) glimpse {
+	g := glimpse{Varies: !t.constant(c)}
+	if c.mayIdentify() {
+		// However the gaps lie, the lower ranks have all but that many values.
+		values, integers := t.firstIntegers(c, max(1, min(identifierSample, identifierSample-t.share.Before+c.Gaps)))
+		g.Values, g.Fractions = values, !integers
+		return g
+	}
+	t.all(c, func(first float64) bool {
+		if !math.IsNaN(first) {
+			g.Values = []float64{first}
+		}
+		return false
+	})
+	return g
+}
