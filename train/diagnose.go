@@ -83,13 +83,14 @@ func (d *Diagnosis) findOptimum(t task, rows design.Rows, r *Result) (err error)
 	if d.Minimum, d.MinimumGap = best.Objective, best.GapBound; !t.guaranteed(best) {
 		return nil
 	}
+	history := NewHistory() // whose clock, like a fit's, counts the scaling and the search for β
 	f, err := t.newSurface(rows, best)
 	if err != nil {
 		return err
 	}
 	d.Guarantee, err = f.guarantee(best.Model.Loss)
 	if err == nil && d.Guarantee != nil && (!given.uses("gd") || given.Step > 0) {
-		d.Descent, err = f.descend(d.Guarantee.Beta)
+		d.Descent, err = history, f.descend(d.Guarantee.Beta, history)
 	}
 	return err
 }

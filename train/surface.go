@@ -134,8 +134,7 @@ func (f *surface) guarantee(loss model.Loss) (*Guarantee, error) {
 }
 
 // descend runs gradient descent with the step 1/β for as long as the budget allows.
-func (f *surface) descend(beta float64) (*History, error) {
-	history := NewHistory()
+func (f *surface) descend(beta float64, history *History) error {
 	result, err := optimizers.Minimize(f.x.Rows().Context, optimizers.Problem{
 		Eval: func(grad, theta []float64) (float64, error) { return f.risk.Eval(f.x, grad, theta) }, Prox: f.l1,
 	}, f.start, optimizers.Options{
@@ -143,7 +142,7 @@ func (f *surface) descend(beta float64) (*History, error) {
 		Observer: func(r optimizers.Record) error { return history.Observe(Progress{Record: r}) },
 	})
 	if result.Status == optimizers.Failed || result.Status == optimizers.Interrupted {
-		return nil, err
+		return err
 	}
-	return history, nil
+	return nil
 }

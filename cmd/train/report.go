@@ -70,6 +70,7 @@ func fitPage(table *datasets.Table, opts *train.Options, r *train.Result, histor
 				Title: "The predictions", Text: "The charts are of the " + d.Rows + " rows. The baseline always predicts " + baselineAnswer(&r.Summary) + ".",
 				Table: metricsTable(r), Figures: report.Predictions(d),
 			},
+			{Title: "The penalty", Figures: report.Penalty(r.Path)},
 			coefficientSection(r),
 			columnSection(table, opts, r),
 			remarks(table, &r.Summary),
@@ -82,15 +83,14 @@ func origin(table *datasets.Table, s *train.Summary) string {
 }
 
 func endingSentence(s *train.Summary) string {
-	sentence := fmt.Sprintf("After %s of %s, the objective is ", counted(s.Iterations, "iteration", "iterations"), s.Optimizer)
-	if s.Status == train.Converged && s.Iterations == 0 {
-		sentence = "Solved with no need to iterate. The objective is "
+	objective := "objective is " + significant(s.Objective, 7) + penaltyPhrase(s)
+	switch {
+	case s.Status != train.Converged || !s.GapBound.Known():
+		return fmt.Sprintf("%s. The optimizer was %s, and the %s. %s", capital(s.Reason), s.Optimizer, objective, remedies[s.Status])
+	case s.Iterations == 0:
+		return "Solved with no need to iterate. The " + objective + proofPhrase(s.GapBound) + "."
 	}
-	sentence += significant(s.Objective, 7) + penaltyPhrase(s)
-	if s.Status == train.Converged && s.GapBound.Known() {
-		return sentence + proofPhrase(s.GapBound) + "."
-	}
-	return sentence + ". " + capital(s.Reason) + ". " + remedies[s.Status]
+	return fmt.Sprintf("After %s of %s, the %s%s.", counted(s.Iterations, "iteration", "iterations"), s.Optimizer, objective, proofPhrase(s.GapBound))
 }
 
 func fitFacts(r *train.Result, d *train.Diagnosis) (facts []report.Fact) {

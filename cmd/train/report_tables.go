@@ -33,7 +33,7 @@ func coefficientSection(r *train.Result) report.Section {
 	}
 	shown, omitted := chooseCoefficients(r)
 	outputs, inferred, spreads := len(r.Coefficients[0].Values), hasInference(r), inputSpreads(&r.Model.Schema)
-	table := &report.Table{Class: "effects", Head: report.Cells("", "effect of one standard deviation")}
+	table := &report.Table{Class: "effects", Head: report.Cells("", "effect")}
 	switch {
 	case inferred:
 		table.Head = append(table.Head, report.Cells("coefficient", "95% from", "to", "p-value")...)
@@ -73,7 +73,10 @@ func coefficientSection(r *train.Result) report.Section {
 	if !inferred {
 		omitted = append(omitted, "Intervals come with least-squares, two-class logistic and Poisson fits that have no penalty.")
 	}
-	text := "The numbers are in the file's units" + scoreMeaning(&r.Summary) + ". The dots allow for each input's spread, so they can be compared. "
+	text := "The numbers are in the file's units" + scoreMeaning(&r.Summary) + ". "
+	if len(spreads) > 0 {
+		text += "So that they can be compared, the dots of numeric columns and levels are per standard deviation. "
+	}
 	return report.Section{Title: "The coefficients", Text: text + strings.Join(omitted, " "), Table: table}
 }
 

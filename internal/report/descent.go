@@ -30,9 +30,10 @@ func Descent(runs []Run, minimum, gap train.Number, guarantee *train.Guarantee) 
 	y, height := d.objectiveAxis()
 	byIteration := d.chart(d.iterationAxis(), iteration, y, height)
 	caption := d.caption
-	if guarantee != nil {
+	if guarantee != nil && !math.IsNaN(d.minimum) {
+		byIteration.y.high = max(y.high, min(guarantee.After(1), headroom*y.high))
 		byIteration.add(d.guaranteeCurve(guarantee))
-		caption += fmt.Sprintf("With the step 1/β = %.3g, gradient descent is guaranteed to stay under the dashed line, β|θ₀ − θ*|²/2t.", 1/guarantee.Beta)
+		caption += fmt.Sprintf("With the step 1/β = %.3g, gradient descent is guaranteed to stay under the dashed line, β|θ₀\u00a0−\u00a0θ*|²/2t.", 1/guarantee.Beta)
 	}
 	timeAxis, elapsed := d.timeAxis()
 	figures := []Figure{

@@ -2,6 +2,7 @@ package report
 
 import (
 	"math"
+	"slices"
 
 	"github.com/descent/descent/train"
 )
@@ -15,7 +16,7 @@ func Landscape(l *train.Landscape, runs []Run) Figure {
 	c.add(series{style: "contour", mark: plain, points: contours(l)})
 	for i, path := range l.Paths {
 		if path != nil {
-			c.add(series{name: runs[i].Name, style: Colour(i), points: path})
+			c.add(series{name: runs[i].Name, style: Colour(i), points: c.untilLost(path)})
 		}
 	}
 	c.labels = []label{{point{}, "start"}, {point{l.Optimum, 0}, "optimum"}}
@@ -26,6 +27,16 @@ func Landscape(l *train.Landscape, runs []Run) Figure {
 		caption += " The contours are estimated from a sample of the rows."
 	}
 	return c.figure("Paths over the objective", caption)
+}
+
+// untilLost cuts a path that ends outside the chart where it first leaves, as its later
+// swings would hide the others.
+func (c *chart) untilLost(path []point) []point {
+	outside := func(p point) bool { return !(p[0] >= c.x.low && p[0] <= c.x.high && p[1] >= c.y.low && p[1] <= c.y.high) }
+	if outside(path[len(path)-1]) {
+		return path[:1+slices.IndexFunc(path, outside)]
+	}
+	return path
 }
 
 // contours returns the segments of level lines, found by marching squares. They are evenly

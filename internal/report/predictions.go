@@ -60,12 +60,12 @@ func roc(curves []train.ROC) Figure {
 	c := chart{x: axis{title: "false positive rate", high: 1}, y: axis{title: "true positive rate", high: 1}}
 	c.add(guideLine(point{}, point{1, 1}))
 	for i, curve := range curves {
-		name := fmt.Sprintf("%s, AUC %.3f", terminal.Cut(curve.Class, 30), curve.AUC)
+		name := fmt.Sprintf("AUC %.3f for %s", curve.AUC, terminal.Cut(curve.Class, 30))
 		c.add(series{name: name, style: Colour(i), mark: plain, points: curve.Rates})
 	}
 	caption := "Each point is one threshold on the score; guessing follows the dashed line."
 	if len(curves) > 1 {
-		caption = "Each class against the rest, for up to eight of the commonest. " + caption
+		caption = "Each class against the rest, up to the commonest eight. " + caption
 	}
 	return c.figure("ROC curve", caption)
 }
@@ -92,11 +92,13 @@ func calibration(groups []train.Spot) Figure {
 
 // confusion shades each cell by its share of the actual class. With many classes there is no room for numbers.
 func confusion(labels []string, weights [][]float64) Figure {
-	const mostNumbered, shades = 10, 5
+	const mostNarrow, mostNumbered, shades = 4, 12, 5
 	table, width := &Table{Class: "matrix", Head: Cells("")}, max(6, 40/len(labels))
 	caption := "Rows are the actual classes, and columns the predicted ones. The shade is the share of the row."
 	if len(labels) > mostNumbered {
-		table.Class, caption = "matrix small", caption+" Point at a cell for its count."
+		table.Class, caption = "matrix wide small", caption+" Point at a cell for its count."
+	} else if len(labels) > mostNarrow {
+		table.Class = "matrix wide"
 	}
 	for actual, label := range labels {
 		table.Head = append(table.Head, Cell{Text: terminal.Cut(label, width)})
