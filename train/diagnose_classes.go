@@ -61,7 +61,7 @@ func (d *Diagnosis) plotClasses(r *Result, l labelled) error {
 			d.ROC = append(d.ROC, ROC{r.Classes[class], auc, rates(counts)})
 		}
 	}
-	d.Calibration = pool(spots(means[len(drawn)*bins:], s.x.Weight))
+	d.Calibration = joinSpots(spots(means[len(drawn)*bins:], s.x.Weight))
 	return nil
 }
 
@@ -136,8 +136,8 @@ func rates(bins []float64) [][2]float64 {
 	return append(curve, [2]float64{1, 1})
 }
 
-// pool joins neighbouring spots of probability, up to a tenth of the weight or of the scale.
-func pool(fine []Spot) (groups []Spot) {
+// joinSpots joins neighbouring spots of probability, up to a tenth of the weight or of the scale.
+func joinSpots(fine []Spot) (groups []Spot) {
 	total := 0.0
 	for _, s := range fine {
 		total += s.Weight
