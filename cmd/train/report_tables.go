@@ -86,7 +86,7 @@ func columnSection(table *datasets.Table, opts *train.Options, r *train.Result) 
 	for _, f := range r.Model.Schema.Features {
 		parts[f.Name] = treatment(f)
 	}
-	for name, part := range map[string]string{r.Target: "The target.", r.Weights: "Weighs the rows.", r.Model.Offset: "Added to the score."} {
+	for name, part := range map[string]string{r.Target: targetPart(r.Classes), r.Weights: "Weighs the rows.", r.Model.Offset: "Added to the score."} {
 		parts[name] = strings.TrimSpace(part + " " + parts[name])
 	}
 	section := report.Section{Title: "The columns", Table: &report.Table{Class: "prose", Left: 3, Head: report.Cells("column", "kind", "what was done")}}
@@ -115,6 +115,16 @@ func columnSection(table *datasets.Table, opts *train.Options, r *train.Result) 
 		add(counted(indices, "LIBSVM index", "LIBSVM indices"), "sparse", "Used as they are.")
 	}
 	return section
+}
+
+func targetPart(classes []string) string {
+	switch len(classes) {
+	case 0:
+		return "The target."
+	case 2:
+		return fmt.Sprintf("The target. The positive class is %s, and the other is %s.", quoted(classes[1]), quoted(classes[0]))
+	}
+	return fmt.Sprintf("The target, with %s classes: %s.", integer(len(classes)), listed(classes, 6))
 }
 
 func treatment(f datasets.Feature) string {

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"html/template"
+	"math"
 	"strings"
 )
 
@@ -24,6 +25,9 @@ func Strips(rows [][]Effect) []Cell {
 		var svg strings.Builder
 		fmt.Fprintf(&svg, `<svg class="strip" aria-hidden="true"><line class="zero" x1="%.1f%%" x2="%.1[1]f%%" y2="28"/>`, percent(0))
 		for k, e := range row {
+			if math.IsNaN(e.Value) {
+				continue
+			}
 			if e.Low <= e.High {
 				fmt.Fprintf(&svg, `<line class="%s" x1="%.1f%%" x2="%.1f%%" y1="14" y2="14"/>`, Colour(k), percent(e.Low), percent(e.High))
 			}
