@@ -56,7 +56,9 @@ func TestTheSmallestL1ThatZeroesEverything(t *testing.T) {
 			_, deviation := stat.PopMeanStdDev(x, nil)
 			least = max(least, math.Abs(stat.Covariance(x, s.y, nil))*199/200/deviation)
 		}
-		fit := func(l1 train.Strength) *train.Result { return converge(t, s.table(t), train.Options{Loss: loss, L1: l1}) }
+		fit := func(l1 train.Strength) *train.Result {
+			return converge(t, s.table(t), train.Options{Loss: loss, L1: l1})
+		}
 		assert.Equal(t, 0, nonZero(fit(train.Fixed(least*1.0001))))
 		assert.Equal(t, 1, nonZero(fit(train.Fixed(least*0.9999))))
 		assert.InEpsilon(t, least, fit(train.Tuned()).Path.Values[0], 1e-9)

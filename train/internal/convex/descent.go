@@ -144,6 +144,9 @@ func (m *proximalSteps) pace(theta []float64, distance, size float64) error {
 	}
 	m.steps, m.last = m.steps+1, distance
 	cost, drift := q.cost(q.every), q.drift(theta)
+	if m.sub.implicit != nil {
+		cost = 0.5 // beside the products that a step takes
+	}
 	switch {
 	case slow && drift < 0.02 && q.every > 1:
 		m.widenSample()

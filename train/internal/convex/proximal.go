@@ -63,7 +63,7 @@ func (g *proximal) forget() { g.from = g.from[:0] }
 
 // isExact reports whether the model is F itself.
 func (g *proximal) isExact() bool {
-	return g.constant() && !g.stale && g.hessian.every == 1 && len(g.working()) == g.X.Inputs()
+	return g.constant() && !g.stale && g.hessian.every == 1 && g.sub.implicit == nil && len(g.working()) == g.X.Inputs()
 }
 
 func (g *proximal) step(dst, theta, grad []float64) error {
@@ -101,7 +101,10 @@ func (g *proximal) findStep(theta, grad []float64) error {
 
 func (g *proximal) solve(theta, grad []float64) error {
 	g.pose(theta, grad)
-	err := g.sub.solve(theta)
+	return g.keepStep(g.sub.solve(theta))
+}
+
+func (g *proximal) keepStep(err error) error {
 	clear(g.move)
 	for place, j := range g.working() {
 		copy(g.move[j*g.Outputs:][:g.Outputs], g.sub.d[place*g.Outputs:])
@@ -138,6 +141,9 @@ func (g *proximal) build(inputs []int, theta []float64) (err error) {
 	if q.every = min(q.cheapestSample(), g.thinnest); g.constant() && q.cost(1) <= q.cost(q.every)+passesSaved {
 		q.every = 1
 	}
+	if g.tooLarge() {
+		return g.buildImplicit(theta)
+	}
 	for ; ; g.widenSample() {
 		if q.rows, err = g.X.Sample(q.every); err != nil {
 			return err
@@ -155,6 +161,26 @@ func (g *proximal) build(inputs []int, theta []float64) (err error) {
 	q.at, g.stale = append(q.at[:0], theta...), false
 	g.version++
 	return nil
+}
+
+// tooLarge reports whether the working set's Hessian costs more than products with it would.
+func (g *proximal) tooLarge() bool {
+	const usualProducts = 8
+	q := &g.hessian
+	size, scattered := len(q.head.Inputs)*g.Outputs, g.X.Entries > 2*float64(g.X.DenseInputs())
+	return !g.Limits.hasRows() && (size > maxWorking || scattered && g.size() > maxWorking && q.hessianCost(q.head) > usualProducts*g.passCost())
+}
+
+func (g *proximal) buildImplicit(theta []float64) (err error) {
+	q := &g.hessian
+	q.every, q.rows, q.matrix, q.at = 1, g.X, kernel.Matrix{}, append(q.at[:0], theta...)
+	g.sub.inputs, g.sub.subproblem, g.stale = upTo(g.X.Inputs()), newSubproblem(q.matrix, g.size()), false
+	if g.Limits.OnlyBounds() { // a price can only be found from exact answers
+		g.sub.accuracy = 0.1
+	}
+	g.version++
+	g.sub.implicit, err = g.newImplicit(theta)
+	return err
 }
 
 func (g *proximal) widenSample() {
@@ -191,7 +217,7 @@ func (g *proximal) pose(theta, grad []float64) {
 			t := g.term(j, theta[i])
 			t.lower, t.upper = max(t.lower, -reach/g.spread(j)), min(t.upper, reach/g.spread(j))
 			s.setRidge(a, g.L2[j])
-			s.terms[a], s.slope[a], s.noise[a] = t, grad[i], 1e-14*(g.Unit*s.h.Row(a)[a]/g.spread(j)+math.Abs(grad[i]))
+			s.terms[a], s.slope[a], s.noise[a] = t, grad[i], 1e-14*(g.Unit*s.diagonal(a)/g.spread(j)+math.Abs(grad[i]))
 		}
 	}
 }
@@ -213,11 +239,36 @@ func (g *proximal) prove(theta, grad []float64) (float64, error) {
 	if g.stale || q.drift(theta) > 0.1 {
 		return math.Inf(1), nil // an old Hessian can make any step look short
 	}
-	d, err := g.correct(q.rows, q.at, theta, grad, step)
+	if err := g.finishStep(); err != nil {
+		return 0, err
+	}
+	d, err := g.correct(q.rows, q.at, theta, grad, g.move)
 	if err != nil {
 		return 0, err
 	}
 	return g.compositeGap(d, g.sub.prices, theta)
+}
+
+// finishStep takes an inexact step as far as a proof needs: any slope beyond the penalty
+// costs its share of the whole loss.
+func (g *proximal) finishStep() error {
+	s := g.sub.subproblem
+	if s.accuracy == 0 {
+		return nil
+	}
+	loose := s.accuracy
+	s.accuracy, s.enough = 0, math.Inf(1)
+	for j, t := range s.terms {
+		if t.l1 > 0 {
+			s.enough = min(s.enough, 1e-10*t.l1/math.Sqrt(s.curvature(j)))
+		}
+	}
+	if math.IsInf(s.enough, 0) {
+		s.enough = 0
+	}
+	err := s.solve()
+	s.accuracy, s.enough = loose, 0
+	return g.keepStep(err)
 }
 
 func (g *proximal) sharpen(theta []float64) (bool, error) {

@@ -66,6 +66,11 @@ type subproblem struct {
 
 	d, slope []float64 // slope is that of the smooth part, at d
 	face     face
+
+	// An implicit Hessian replaces h. The answer is then inexact: the slopes' length falls by
+	// accuracy, or to enough.
+	implicit         *implicit
+	accuracy, enough float64
 }
 
 func newSubproblem(h kernel.Matrix, n int) *subproblem {
@@ -77,11 +82,16 @@ func newSubproblem(h kernel.Matrix, n int) *subproblem {
 	return s
 }
 
-func (s *subproblem) curvature(j int) float64 {
-	if s.h.Rows == 0 {
-		return s.ridge[j]
+func (s *subproblem) curvature(j int) float64 { return s.diagonal(j) + s.ridge[j] }
+
+func (s *subproblem) diagonal(j int) float64 {
+	switch {
+	case s.h.Rows > 0:
+		return s.h.Data[j*s.h.Stride+j]
+	case s.implicit != nil:
+		return s.implicit.diagonal[j]
 	}
-	return s.h.Data[j*s.h.Stride+j] + s.ridge[j]
+	return 0
 }
 
 // addColumn adds a multiple of the j-th column of the whole curvature to dst.
@@ -94,7 +104,11 @@ func (s *subproblem) addColumn(dst []float64, j int, multiple float64) {
 
 // times sets dst to the whole curvature times v.
 func (s *subproblem) times(dst, v []float64) error {
-	clear(dst)
+	if clear(dst); s.implicit != nil {
+		if err := s.implicit.times(dst, v); err != nil {
+			return err
+		}
+	}
 	for j, x := range v {
 		if x != 0 {
 			s.addColumn(dst, j, x)
@@ -121,6 +135,9 @@ func (s *subproblem) moveTo(j int, d float64) {
 
 // solve goes from d to the minimiser.
 func (s *subproblem) solve() error {
+	if s.implicit != nil {
+		return s.solveImplicit()
+	}
 	if s.h.Rows == 0 {
 		s.sweep()
 		return nil

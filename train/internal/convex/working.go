@@ -12,8 +12,12 @@ import (
 // A working set holds the inputs that are in use and those likeliest to be. Only their
 // Hessian is taken, and the gradient of the others says when it must change.
 
-// smallModel is a number of parameters whose Hessian is never worth saving on.
-const smallModel = 128
+// These are the numbers of parameters whose Hessian is never worth saving on, and beyond
+// which it takes too much memory.
+const (
+	smallModel = 128
+	maxWorking = 3000
+)
 
 // A census describes how every input stands at one point.
 type census struct {
@@ -63,6 +67,9 @@ func (p *Problem) outgrown(c census) bool { return c.outside > c.inside/2+1e-14*
 func (p *Problem) workingSize(c census) int {
 	least := max(smallModel, int(math.Sqrt(p.passCost()))) / p.Outputs
 	size := max(least, c.used*3/2, min(c.used+c.violating, 3*c.used), c.used+8)
+	if most := maxWorking / p.Outputs; size*5/4 > most && c.used*6/5 < most && !p.Limits.hasRows() {
+		return min(size, most, p.X.Inputs())
+	}
 	if size*5/4 >= p.X.Inputs() || p.Limits.hasRows() {
 		return p.X.Inputs()
 	}
