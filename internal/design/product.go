@@ -38,7 +38,11 @@ func (t *Tile) AddOffset(z kernel.Matrix) {
 func (t *Tile) addMulVector(z, w []float64) {
 	l := t.layout
 	kernel.Mul(t.perInput, l.factor, w[:l.dense()])
-	kernel.AddColumns(z, t.dense, l.centre, t.perInput)
+	if t.pickUsed() {
+		kernel.AddColumns(z, t.picked.columns, t.picked.centre, t.picked.weight)
+	} else {
+		kernel.AddColumns(z, t.dense, l.centre, t.perInput)
+	}
 	for j, codes := range t.codes {
 		input := l.categories[j].input
 		for i, code := range codes[:len(z)] {
@@ -50,6 +54,32 @@ func (t *Tile) addMulVector(z, w []float64) {
 	if l.hasSparse {
 		kernel.AddSparse(z, t.sparse.Start, t.sparse.Index, t.sparse.Value, w[l.firstSparse:])
 	}
+}
+
+// picked lists the dense inputs whose weights are not zero.
+type picked struct {
+	columns        [][]float64
+	centre, weight []float64
+}
+
+// pickUsed reports whether they are few among many, as under an L1 penalty, and lists them.
+func (t *Tile) pickUsed() bool {
+	const many = 256
+	if len(t.perInput) < many {
+		return false
+	}
+	p := &t.picked
+	p.columns, p.centre, p.weight = p.columns[:0], p.centre[:0], p.weight[:0]
+	for j, w := range t.perInput {
+		if w == 0 {
+			continue
+		}
+		if len(p.weight) > 32+j/2 {
+			return false
+		}
+		p.columns, p.centre, p.weight = append(p.columns, t.dense[j]), append(p.centre, t.layout.centre[j]), append(p.weight, w)
+	}
+	return true
 }
 
 func (t *Tile) mulMatrix(z kernel.Matrix, w []float64) {

@@ -37,6 +37,7 @@ type Tile struct {
 	scores     []kernel.Matrix
 	usedScores int
 	perInput   []float64 // one value for each dense input
+	picked     picked
 	perScore   []float64
 	remapped   datasets.Sparse
 

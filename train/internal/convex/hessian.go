@@ -10,6 +10,10 @@ import (
 // curvature returns the loss's second derivative for each of the tile's rows at theta.
 func (p *Problem) curvature(t *design.Tile, theta []float64) kernel.Matrix {
 	d := t.ScratchScores(p.Outputs)
+	if p.constant() {
+		p.Loss.Curvature(d, d, t.Target) // the scores do not matter
+		return d
+	}
 	p.Loss.Curvature(d, p.scores(t, theta), t.Target)
 	for k := range d.Rows {
 		clearWeightless(d.Row(k), t.Weight)

@@ -13,6 +13,7 @@ type proximal struct {
 	*Problem
 	hessian  quadratic // its head is the working set; it is never factored
 	sub      confined
+	least    int // inputs in a working set
 	stale    bool
 	thinnest int // the sparsest sample that has not proved too thin
 	version  int // counts the Hessians
@@ -29,6 +30,7 @@ type proximal struct {
 func newProximal(p *Problem) *proximal {
 	g := &proximal{
 		Problem: p, hessian: quadratic{Problem: p}, sub: confined{Problem: p},
+		least: max(smallModel, int(math.Sqrt(p.passCost()))) / p.Outputs, // where a Hessian costs about a pass
 		stale: true, thinnest: math.MaxInt, reach: math.Inf(1), move: make([]float64, p.size()),
 	}
 	if p.Limits != nil && !math.IsInf(p.Limits.L1, 0) {
@@ -82,7 +84,7 @@ func (g *proximal) findStep(theta, grad []float64) error {
 		if far, err := g.stillFar(theta, grad); far || err != nil {
 			return err
 		}
-		if err := g.build(c.mostUrgent(g.workingSize(c)), theta); err != nil {
+		if err := g.build(c.mostUrgent(g.workingSize(c, g.least)), theta); err != nil {
 			return err
 		}
 	}
@@ -91,7 +93,7 @@ func (g *proximal) findStep(theta, grad []float64) error {
 	}
 	// At the new prices other inputs may be worth their cost.
 	if c := g.takeCensus(g.working(), g.sub.prices, theta, grad); g.outgrown(c) {
-		if err := g.build(c.mostUrgent(g.workingSize(c)), theta); err != nil {
+		if err := g.build(c.mostUrgent(g.workingSize(c, g.least)), theta); err != nil {
 			return err
 		}
 		return g.solve(theta, grad)

@@ -62,10 +62,9 @@ func (p *Problem) takeCensus(working []int, at prices, theta, grad []float64) ce
 // outgrown reports whether more is to be gained beyond the working set than within it.
 func (p *Problem) outgrown(c census) bool { return c.outside > c.inside/2+1e-14*p.Unit }
 
-// workingSize returns how many inputs the next working set should have. It starts where
-// a Hessian costs about a pass, and leaves room for those in use to multiply.
-func (p *Problem) workingSize(c census) int {
-	least := max(smallModel, int(math.Sqrt(p.passCost()))) / p.Outputs
+// workingSize returns how many inputs the next working set should have. It leaves room
+// for those in use to multiply.
+func (p *Problem) workingSize(c census, least int) int {
 	size := max(least, c.used*3/2, min(c.used+c.violating, 3*c.used), c.used+8)
 	if most := maxWorking / p.Outputs; size*5/4 > most && c.used*6/5 < most && !p.Limits.hasRows() {
 		return min(size, most, p.X.Inputs())
