@@ -23,7 +23,7 @@ type network struct {
 	summary *Summary
 	x       *design.Matrix // all the training rows
 	risk    *graph.Risk
-	l1      optimizers.Penalty // nil without one
+	l1      []float64 // for each parameter; nil without that penalty
 }
 
 // fitNetwork fits a model with hidden layers.
@@ -43,7 +43,7 @@ func (t *task) fitNetwork(r *Result, s *setup, stage string) error {
 
 func newNetwork(s setup, summary *Summary) (n *network, err error) {
 	n = &network{setup: &s, summary: summary}
-	if s.opts.Hidden == nil {
+	if len(s.opts.Hidden) == 0 {
 		n.explain(fmt.Sprintf("The network has hidden layers of %d and %d units; --hidden sets others.", s.architecture.Hidden[0], s.architecture.Hidden[1]))
 	}
 	if err := n.standardizeTarget(); err != nil {
@@ -52,17 +52,14 @@ func newNetwork(s setup, summary *Summary) (n *network, err error) {
 	if n.x, err = n.matrix(s.opts.auto() || !s.opts.NoStandardize); err != nil {
 		return nil, err
 	}
-	if n.risk, err = graph.NewRisk(n.x, n.totalLoss); err != nil {
+	n.risk, err = graph.NewRisk(n.x, func(b *model.Builder) *G.Node { return b.TotalLoss(n.loss, n.architecture.Scores(b)) })
+	if err != nil {
 		return nil, err
 	}
 	return n, n.penalise()
 }
 
 func (n *network) explain(choice string) { n.summary.Choices = append(n.summary.Choices, choice) }
-
-func (n *network) totalLoss(b *model.Builder) *G.Node {
-	return b.TotalLoss(n.loss, n.architecture.Scores(b))
-}
 
 // standardizeTarget gives what the network must predict, the target less its offset, a
 // mean of 0 and a deviation of 1. Counts and classes stay as they are.
@@ -118,9 +115,16 @@ func (n *network) penalise() error {
 	}
 	copy(n.risk.L2, n.perParameter(l2, p.l2))
 	if p.l1 > 0 {
-		n.l1 = optimizers.L1{Lambda: 1, Weights: n.perParameter(l1, p.l1)}
+		n.l1 = n.perParameter(l1, p.l1)
 	}
 	return nil
+}
+
+func (n *network) lasso() optimizers.Penalty {
+	if n.l1 == nil {
+		return nil
+	}
+	return optimizers.L1{Lambda: 1, Weights: n.l1}
 }
 
 // perParameter gives the first layer a value for each input, the other layers' weights

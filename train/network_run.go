@@ -27,7 +27,7 @@ func (n *network) train(stage string, keeper *keeper) (result optimizers.Result,
 	if err != nil {
 		return result, err
 	}
-	watch.attach(n, &run)
+	watch.attach(n, &run, start)
 	if err := keeper.keep(&run, start, true, &watch.watchState); err != nil {
 		return result, err
 	}
@@ -36,7 +36,7 @@ func (n *network) train(stage string, keeper *keeper) (result optimizers.Result,
 	}
 
 	result, err = optimizers.Minimize(n.rows.Context, optimizers.Problem{
-		Prox: n.l1,
+		Prox: n.lasso(),
 		Eval: func(grad, theta []float64) (float64, error) { return n.risk.Eval(fitting, grad, theta) },
 		Batches: optimizers.Batches{PerEpoch: batches.PerEpoch, Eval: func(grad, theta []float64, epoch, batch int) (float64, error) {
 			watch.update(theta, epoch*batches.PerEpoch+batch)
@@ -114,9 +114,9 @@ func (n *network) word(r *optimizers.Result, w *watch) {
 	case !Number(r.F).Known():
 		r.Status, r.Reason = optimizers.Diverged, fmt.Sprintf("diverged: the objective is %g after %s; lower --step", r.F, ran)
 	case w.validation == nil:
-		r.Reason = "completed: ran " + ran
+		r.Reason = "completed after " + ran
 	default:
-		r.Reason = fmt.Sprintf("completed: ran %s, and kept %s %d, which had the lowest validation loss", ran, unit, w.BestAt)
+		r.Reason = fmt.Sprintf("completed after %s, keeping %s %d for its validation loss", ran, unit, w.BestAt)
 		if w.BestAt == 0 {
 			n.summary.Notes = append(n.summary.Notes, "Training never beat the random start on the validation rows: the features say little about the target, or the step is too large.")
 		}
@@ -130,8 +130,8 @@ func (n *network) measure(r *optimizers.Result) (err error) {
 	if r.F, err = n.risk.Eval(n.x, r.Grad, r.X); err != nil || n.l1 == nil {
 		return err
 	}
-	r.F += n.l1.Value(r.X)
-	for i, l1 := range n.l1.(optimizers.L1).Weights {
+	r.F += n.lasso().Value(r.X)
+	for i, l1 := range n.l1 {
 		if r.X[i] == 0 {
 			r.Grad[i] -= min(max(r.Grad[i], -l1), l1)
 		} else {

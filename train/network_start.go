@@ -35,8 +35,10 @@ func (n *network) start(squares []float64) ([]float64, error) {
 	if n.architecture.Activation == model.Sigmoid {
 		gain = 8 // its slope is at most a quarter
 	}
+	// Few sparse inputs are in a row, but the weights of rare ones stay as noise.
+	fanIn := math.Sqrt(n.x.Entries * float64(n.x.Inputs()))
 	for _, square := range squares {
-		draw(widths[0], gain/(n.x.Entries*max(1, square)))
+		draw(widths[0], gain/(fanIn*max(1, square)))
 	}
 	for i, width := range widths[1:] {
 		if i == len(widths)-2 {

@@ -26,7 +26,7 @@ const (
 type watch struct {
 	watchState
 	validation *design.Batches // nil without early stopping
-	loss       *graph.Risk     // without the penalty
+	risk       *graph.Risk
 }
 
 // watchState is all that a watch carries from one iteration to the next.
@@ -43,7 +43,7 @@ type watchState struct {
 
 // setAside returns the rows that the optimizer sees, and a watch over the others.
 func (n *network) setAside() (fitting *design.Matrix, w *watch, err error) {
-	w = &watch{}
+	w = &watch{risk: n.risk}
 	if n.opts.Epochs > 0 {
 		return n.x, w, nil
 	}
@@ -62,19 +62,16 @@ func (n *network) setAside() (fitting *design.Matrix, w *watch, err error) {
 		return nil, nil, err
 	}
 	w.validation = held.Batches(held.Count, 0)
-	if w.loss, err = graph.NewRisk(n.x, n.totalLoss); err != nil {
-		return nil, nil, err
-	}
 	n.explain(fmt.Sprintf("Training stops when the loss on %d validation rows no longer falls; --epochs trains on every row for a set time.", held.Count))
 	fitting, err = n.x.With(keptRows)
 	return fitting, w, err
 }
 
 // attach has the watch follow a run.
-func (w *watch) attach(n *network, run *optimizers.Options) {
+func (w *watch) attach(n *network, run *optimizers.Options, start []float64) {
 	// An average would lose the exact zeros of an L1 penalty.
 	if n.opts.auto() && n.l1 == nil {
-		w.Average = make([]float64, n.risk.Size())
+		w.Average = slices.Clone(start)
 		n.explain("The weights are a running average of Adam's, which smooths out the minibatches' noise.")
 	}
 	if w.validation == nil {
@@ -106,10 +103,10 @@ func (w *watch) update(theta []float64, t int) {
 // validate judges an iterate.
 func (w *watch) validate(r optimizers.Record) error {
 	theta := r.X
-	if w.Average != nil && r.Iteration > 0 {
+	if w.Average != nil {
 		theta = w.Average
 	}
-	loss, err := w.loss.Eval(w.validation, nil, theta)
+	loss, err := w.risk.Loss(w.validation, theta)
 	if err != nil {
 		return err
 	}
@@ -135,7 +132,7 @@ func (w *watch) weights(last []float64) []float64 {
 	switch {
 	case w.Best != nil:
 		return w.Best
-	case slices.ContainsFunc(w.Average, func(v float64) bool { return v != 0 }):
+	case w.Average != nil:
 		return w.Average
 	}
 	return last

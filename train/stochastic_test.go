@@ -100,3 +100,9 @@ func TestImpossiblePairingsAndIgnoredSettingsAreRefused(t *testing.T) {
 		assert.ErrorContains(t, err, c.says)
 	}
 }
+
+func TestEpochsAreCountedOnceForAllClasses(t *testing.T) {
+	r := finish(t, newStudy(5, 100, 3, 0, model.Softmax{}).table(t), train.Options{Model: "svm", Optimizer: "sgd", Epochs: 7})
+	assert.Equal(t, train.Completed, r.Status)
+	assert.Equal(t, 7, r.Iterations)
+}

@@ -62,7 +62,7 @@ func networkSurface(s *setup, best *model.Model) (*surface, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &surface{x: n.x, risk: n.risk, l1: n.l1, end: n.inOptimizerUnits(best)}
+	f := &surface{x: n.x, risk: n.risk, l1: n.lasso(), end: n.inOptimizerUnits(best)}
 	f.start, err = n.start(squares)
 	return f, err
 }

@@ -58,12 +58,11 @@ func (r *Risk) Cost() float64 { return 3 * r.loss.cost }
 // Eval returns the risk over rows at theta and sets grad to its gradient. With a
 // nil grad it runs the forward pass alone.
 func (r *Risk) Eval(rows Source, grad, theta []float64) (float64, error) {
-	copy(r.loss.theta, theta)
 	sums := r.sums
 	if grad == nil {
 		sums = sums[:1]
 	}
-	if err := cmp.Or(rows.Mean(sums, r.Cost(), r.addTile), r.loss.err()); err != nil {
+	if err := r.mean(sums, rows, theta); err != nil {
 		return 0, err
 	}
 	copy(grad, sums[1:])
@@ -72,6 +71,17 @@ func (r *Risk) Eval(rows Source, grad, theta []float64) (float64, error) {
 		return 0, err
 	}
 	return sums[0] + penalty[0], nil
+}
+
+// Loss returns the mean loss over rows at theta, without the penalty.
+func (r *Risk) Loss(rows Source, theta []float64) (float64, error) {
+	err := r.mean(r.sums[:1], rows, theta)
+	return r.sums[0], err
+}
+
+func (r *Risk) mean(sums []float64, rows Source, theta []float64) error {
+	copy(r.loss.theta, theta)
+	return cmp.Or(rows.Mean(sums, r.Cost(), r.addTile), r.loss.err())
 }
 
 func (r *Risk) add(t *design.Tile, sums []float64) {

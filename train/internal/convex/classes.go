@@ -49,7 +49,7 @@ func (p Problem) againstRest(class int) (_ Problem, err error) {
 	return p, err
 }
 
-// absorb adds one class's solution. The first that did not converge gives the status.
+// absorb adds one class's solution. The first that did not finish gives the status.
 func (all *Solution) absorb(s Solution, class, classes int) {
 	for j, v := range s.X {
 		all.X[j*classes+class] = v
@@ -59,7 +59,12 @@ func (all *Solution) absorb(s Solution, class, classes int) {
 	}
 	all.Method, all.F, all.Gap, all.Residual = s.Method, all.F+s.F, all.Gap+s.Gap, max(all.Residual, s.Residual)
 	all.Iterations, all.Evaluations = all.Iterations+s.Iterations, all.Evaluations+s.Evaluations
-	if all.Status == optimizers.Converged || s.Status == optimizers.Interrupted {
+	switch finished := all.Status == optimizers.Converged || all.Status == optimizers.Completed; {
+	case finished && s.Status == optimizers.Completed:
+		all.Status, all.Reason, all.Iterations = s.Status, s.Reason, s.Iterations // each class had the same budget
+	case all.Status == optimizers.Completed && s.Status == optimizers.Converged:
+		all.Iterations -= s.Iterations
+	case finished || s.Status == optimizers.Interrupted:
 		all.Status, all.Reason = s.Status, fmt.Sprintf("%s, for class %d of %d", s.Reason, class+1, classes)
 	}
 }

@@ -151,8 +151,8 @@ func (p plan) conclude(r *optimizers.Result) {
 	if r.Status == optimizers.Converged {
 		r.Reason = convergedReason(r)
 	}
-	if r.Status == optimizers.Completed {
-		r.Reason = completedReason(r)
+	if r.Status == optimizers.Completed && p.Minibatches.Unjudged {
+		r.Reason = fmt.Sprintf("completed after iteration %d", r.Iterations)
 	}
 }
 
@@ -161,13 +161,6 @@ func convergedReason(r *optimizers.Result) string {
 		return fmt.Sprintf("converged: a Newton step would move the coefficients by a relative %.1g, but no bound could be proven", r.Residual)
 	}
 	return fmt.Sprintf("converged: within %.1g of the best possible", roundUp(r.Gap))
-}
-
-func completedReason(r *optimizers.Result) string {
-	if math.IsInf(r.Gap, 0) {
-		return "completed, but no bound on the gap could be proven"
-	}
-	return fmt.Sprintf("completed: within %.1g of the best possible", roundUp(r.Gap))
 }
 
 // roundUp returns x rounded up to one digit, so that a printed bound is still a bound.
