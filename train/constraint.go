@@ -138,8 +138,6 @@ func (s *setup) checkLimits(l *convex.Limits) error {
 		return optionError{errors.New("softmax has a coefficient for each class, so a --constraint may bound them or their norm but not add them up; --model svm holds it for each class")}
 	case l.Rows != nil && len(l.Units) > maxCoupled:
 		return optionError{fmt.Errorf("a --constraint that adds up coefficients works for at most %d, and the model has %d; use bounds or a norm", maxCoupled, len(l.Units))}
-	case s.loss.Traits().Kinked:
-		return optionError{errors.New("a --constraint needs a smooth loss; use squared-hinge or huber")}
 	case s.opts.uses("lbfgs") && !l.OnlyBounds():
 		return optionError{errors.New("--optimizer lbfgs can honour no --constraint but bounds on single coefficients; use auto or nesterov")}
 	}

@@ -1,6 +1,7 @@
 package train_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -24,6 +25,7 @@ type kinkCase struct {
 	y, weight, offset []float64
 	loss              model.Loss
 	l1, l2            float64
+	normals           [][]float64 // of the constraints that bind
 }
 
 // randomKinkCase mixes in ties, repeated rows, dependent and rare columns, and any scale.
@@ -140,25 +142,32 @@ func (c kinkCase) imbalance(theta []float64) float64 {
 		add(x, low*c.weight[i]/total, high*c.weight[i]/total)
 		largest = max(largest, -low, high)
 	}
+	play := make([]float64, len(theta))
 	for j := 1; j < len(theta); j++ {
-		unit := make([]float64, len(theta))
-		unit[j] = 1
 		if sum[j] += c.l2 * theta[j]; theta[j] == 0 {
-			add(unit, -c.l1, c.l1)
+			play[j] = c.l1
 		} else {
 			sum[j] += math.Copysign(c.l1, theta[j])
 		}
 	}
-	return shortest(sum, free, largest)
+	most := 20 * (largest + floats.Norm(sum, 2))
+	for _, normal := range c.normals {
+		add(normal, 0, most)
+	}
+	return shortest(sum, play, free, largest)
 }
 
 // shortest returns the least length of sum plus a share of each of free, in the given unit.
-func shortest(sum []float64, free [][]float64, unit float64) float64 {
+// Each entry may also change by up to its play.
+func shortest(sum, play []float64, free [][]float64, unit float64) float64 {
 	free = append(free, make([]float64, len(sum)))
 	square := func(grad, shares []float64) (float64, error) {
 		total := slices.Clone(sum)
 		for k, share := range shares {
 			floats.AddScaled(total, share, free[k])
+		}
+		for j, most := range play {
+			total[j] -= min(max(total[j], -most), most)
 		}
 		for k := range grad {
 			grad[k] = 2 * floats.Dot(total, free[k]) / (unit * unit)
@@ -189,12 +198,69 @@ func (c kinkCase) assertOptimal(t *testing.T, opts train.Options) {
 }
 
 func TestKinkedFitsMeetTheOptimalityConditions(t *testing.T) {
-	for _, shape := range []struct{ cases, rows, columns int }{{200, 40, 4}, {24, 1500, 8}, {20, 12, 20}, {16, 40, 80}} {
+	for _, shape := range []struct{ cases, rows, columns int }{{200, 40, 4}, {24, 1500, 8}, {20, 12, 20}, {12, 40, 80}, {12, 20, 260}} {
 		for seed := range shape.cases {
 			t.Run(fmt.Sprint(shape.rows, "x", shape.columns, "/", seed), func(t *testing.T) {
 				randomKinkCase(uint64(seed), shape.rows, shape.columns).assertOptimal(t, train.Options{})
 			})
 		}
+	}
+}
+
+// A kinkLimit is a constraint's text, with the halfspaces normal·θ ≤ level that describe it near theta.
+type kinkLimit struct {
+	text    string
+	normals func(theta []float64) [][]float64
+	levels  []float64 // taken in turn
+}
+
+func kinkLimits(size float64) []kinkLimit {
+	fixed := func(normals ...[]float64) func([]float64) [][]float64 {
+		return func([]float64) [][]float64 { return normals }
+	}
+	var corners [][]float64
+	for corner := range 16 {
+		sign := func(bit int) float64 { return float64(2*(corner>>bit&1) - 1) }
+		corners = append(corners, []float64{0, sign(0), sign(1), sign(2), sign(3)})
+	}
+	tangent := func(theta []float64) [][]float64 {
+		normal := append([]float64{0}, theta[1:]...)
+		floats.Scale(1/cmp.Or(floats.Norm(normal, 2), 1), normal)
+		return [][]float64{normal}
+	}
+	return []kinkLimit{
+		{fmt.Sprint("l2<=", size/2), tangent, []float64{size / 2}},
+		{fmt.Sprint("l1<=", size/2), fixed(corners...), []float64{size / 2}},
+		{"all>=0", fixed([]float64{0, -1, 0, 0, 0}, []float64{0, 0, -1, 0, 0}, []float64{0, 0, 0, -1, 0}, []float64{0, 0, 0, 0, -1}), []float64{0}},
+		{fmt.Sprint("x1-2*x2<=", -size/20), fixed([]float64{0, 1, -2, 0, 0}), []float64{-size / 20}},
+		{fmt.Sprint("x2+x3+x4=", size/4), fixed([]float64{0, 0, 1, 1, 1}, []float64{0, 0, -1, -1, -1}), []float64{size / 4, -size / 4}},
+	}
+}
+
+// At a constrained minimum, the normals of the constraints that bind balance a subgradient.
+func TestKinkedFitsHonourConstraints(t *testing.T) {
+	for seed := range uint64(160) {
+		c := randomKinkCase(seed+2000, 80, 4)
+		_, free := c.fit(t, train.Options{})
+		size := max(floats.Norm(free[1:], 2), 0.01*floats.Max(c.offset))
+		var opts train.Options
+		var limits []kinkLimit
+		for _, k := range [][]int{{0}, {1}, {2}, {3}, {4}, {0, 2, 3}, {1, 4}, {0, 1, 2, 3, 4}}[seed/4%8] {
+			limit := kinkLimits(size)[k]
+			limits, opts.Constraints = append(limits, limit), append(opts.Constraints, limit.text)
+		}
+		r, theta := c.fit(t, opts)
+		name := fmt.Sprintf("seed %d, %T, %v: %v %s", seed, c.loss, opts.Constraints, theta, r.Reason)
+		assert.Equal(t, train.Converged, r.Status, name)
+		for _, limit := range limits {
+			for k, normal := range limit.normals(theta) {
+				excess := floats.Dot(normal, theta) - limit.levels[k%len(limit.levels)]
+				if assert.LessOrEqual(t, excess, 1e-12*size, name); excess > -1e-6*size {
+					c.normals = append(c.normals, normal)
+				}
+			}
+		}
+		assert.Less(t, c.imbalance(theta), 1e-4, name)
 	}
 }
 

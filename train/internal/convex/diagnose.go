@@ -20,7 +20,9 @@ type Findings struct {
 func (p plan) diagnose(r *optimizers.Result, runaway []int) (f Findings, err error) {
 	f.Runaway = runaway
 	if m, ok := p.method.(multiplierMethod); ok {
-		f.Dependences = m.dependences
+		if f.Dependences = m.dependences; r.Status == optimizers.Converged {
+			copy(r.Grad, m.subgradient)
+		}
 		return f, nil
 	}
 	q, smooth := p.judge.guide.(*quadratic)

@@ -24,17 +24,20 @@ type multipliers struct {
 	tol   float64
 
 	width    float64   // of the rounding, in scores
+	missed   float64   // the last iteration's distance
 	measured float64   // the width when the residuals were last found afresh
 	reach    []float64 // each input's root mean square
 	base     []float64 // the point where the anchors were last moved
 	shift    []float64 // the way gone since
 	forces
 	newton
+	moving
 	ascent *ascent // while it is used in Newton's place
 
 	dependences []Dependence // whose redundant inputs stay where they start
 
-	gap, residual float64 // at the last iterate
+	subgradient   []float64 // that the last proof found
+	gap, residual float64   // at the last iterate
 }
 
 // byMultipliers plans the method in place of a smooth one.
@@ -46,7 +49,7 @@ func (p plan) byMultipliers(shape ramp) plan {
 		return theta, err
 	}
 	p.problem = optimizers.Problem{
-		Eval: p.eval, Prox: p.problem.Prox, Set: p.problem.Set,
+		Eval: p.eval, Prox: p.penalty(),
 		Residual: func([]float64, []float64, float64) (float64, error) { return m.residual, nil },
 		Gap:      func([]float64, []float64, float64) (float64, error) { return m.gap, nil },
 	}
@@ -58,10 +61,12 @@ func (p plan) byMultipliers(shape ramp) plan {
 func (p *plan) judgeByFloor() {
 	o, j := p.objective, p.judge
 	floor := sync.OnceValue(func() float64 {
-		r := optimizers.Result{X: make([]float64, o.size()), F: math.MaxFloat64, Gap: math.Inf(1)}
-		if _, ok := rampOf(o.Loss); ok {
-			r, _ = choose(o, 1e-6).minimize(r.X, optimizers.Options{Tol: 1e-6, MaxIter: 100})
+		const tol, iterations = 1e-6, 100
+		start, err := o.nearest(make([]float64, o.size()))
+		if _, ok := rampOf(o.Loss); !ok || err != nil {
+			return math.Inf(-1)
 		}
+		r, _ := choose(o, tol).minimize(start, optimizers.Options{Tol: tol, MaxIter: iterations})
 		return r.F - r.Gap
 	})
 	p.problem.Residual = func(_, _ []float64, f float64) (float64, error) {
@@ -101,15 +106,25 @@ func (m *multipliers) begin(shape ramp, theta []float64) error {
 		m.reach[j] = cmp.Or(math.Sqrt(square), 1)
 	}
 	m.stops = m.lassoStops(m.reach)
-	m.terms = []restraint{m.stops}
+	m.restrain(min(shape.high-shape.low, cmp.Or(m.loss.size, m.Unit)/shape.softness) / 10)
+	m.terms = append(m.terms, m.stops)
 	m.width = cmp.Or(2*m.loss.size, m.Unit)
 	m.measured, m.newton = m.width, newNewton(m)
-	if len(m.stops) == 0 && slices.Contains(m.L2[min(1, size-1):], 0) {
+	plain := len(m.stops) == 0 && m.Limits == nil
+	if plain && slices.Contains(m.L2[min(1, size-1):], 0) {
 		if m.dependences, err = m.plainDependences(); err != nil {
 			return err
 		}
 	}
-	if len(m.stops) == 0 && m.suitsAscent() {
+	still := make([]bool, size)
+	for _, d := range m.dependences {
+		still[d.Redundant] = true
+	}
+	m.setStill(still)
+	if m.screens() { // which needs a gradient
+		return m.settle()
+	}
+	if plain && m.suitsAscent() {
 		m.ascent, err = newAscent(&m.Problem, shape, theta[0])
 	}
 	return err
@@ -125,8 +140,10 @@ func (m *multipliers) iterate(run *optimizers.Run, at *optimizers.Point) error {
 		return err
 	}
 	copy(at.X, m.base)
-	m.stops.snap(at.X)
-	if err := run.Evaluate(at); err != nil {
+	for _, t := range m.terms {
+		t.snap(at.X)
+	}
+	if err := cmp.Or(m.feasible(at.X), run.Evaluate(at)); err != nil {
 		return err
 	}
 	return m.judge(at.X, at.F(), distance)
@@ -137,7 +154,11 @@ func (m *multipliers) descend(f float64) (float64, error) {
 	if m.width < epsilon*epsilon*m.Unit {
 		return 0, fmt.Errorf("%w: rounding decides the duals", optimizers.ErrStalled)
 	}
-	if err := m.settle(); err != nil {
+	complete, err := true, error(nil)
+	if m.screens() {
+		complete, err = m.screen()
+	}
+	if err := cmp.Or(err, m.settle()); err != nil {
 		return 0, err
 	}
 	steps, err := m.minimizeRounded(f)
@@ -145,9 +166,10 @@ func (m *multipliers) descend(f float64) (float64, error) {
 	clear(m.shift)
 	distance := m.distance()
 	// A narrower problem is harder, so one that is unsolved or gains quickly keeps its width.
-	if steps < mostSteps && distance > m.residual/5 {
+	if complete && steps < mostSteps && distance >= m.missed/5 {
 		m.narrow(steps)
 	}
+	m.missed = distance
 	return max(distance, m.unsolved), err
 }
 
@@ -237,10 +259,12 @@ func (m *multipliers) judge(theta []float64, f, distance float64) error {
 	if err != nil {
 		return err
 	}
-	for _, t := range m.terms {
-		d.slack += t.slack(theta)
-	}
 	m.complete(d.residual, theta)
+	m.excuse(d.residual)
+	m.subgradient = slices.Clone(d.residual)
+	for _, t := range m.terms {
+		d.slack += t.slack(theta, d.residual)
+	}
 	gap := m.objective.gap(d)
 	m.gap = gap + 4*epsilon*math.Abs(f)
 	m.residual = min(1, max(m.residual, m.tol*gap/m.allowedGap(theta, f)))

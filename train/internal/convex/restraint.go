@@ -14,8 +14,11 @@ type restraint interface {
 	settle(theta []float64, width float64)
 	// pull updates the duals for a shift, and adds the term's part to f.
 	pull(f *forces, shift []float64)
-	// slack returns the term's part of the gap at a feasible theta.
-	slack(theta []float64) float64
+	// snap puts each parameter that the term holds at a value exactly on it.
+	snap(theta []float64)
+	// slack returns the term's part of the gap at a feasible theta. It may pay for part of
+	// the residual, and clear that.
+	slack(theta, residual []float64) float64
 }
 
 // forces sums up the terms at one point. Their Hessian is diag(diagonal) + Σ o·oᵀ over outer.
@@ -107,14 +110,13 @@ func (all stops) pull(f *forces, shift []float64) {
 	}
 }
 
-func (all stops) slack(theta []float64) (sum float64) {
+func (all stops) slack(theta, _ []float64) (sum float64) {
 	for k := range all {
 		sum += all[k].slack(theta[all[k].input] - all[k].at)
 	}
 	return sum
 }
 
-// snap puts each parameter that a stop holds exactly on it.
 func (all stops) snap(theta []float64) {
 	for k := range all {
 		if s := &all[k]; s.dual != s.low && s.dual != s.high {

@@ -3,7 +3,6 @@ package convex
 import (
 	"math"
 
-	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/kernel"
 )
 
@@ -18,10 +17,8 @@ type newton struct {
 	radius                        float64 // the most that the scores may move where nothing bends
 	unsolved                      float64 // the relative step that is thought to remain
 
-	// These are nil until conjugate gradients prove dearer than factoring.
-	all    *design.Subset
-	matrix kernel.Matrix
-	grams  []*design.Gram
+	factoring bool // once conjugate gradients have proved dearer
+	matrix    kernel.Matrix
 }
 
 func newNewton(m *multipliers) newton {
@@ -90,8 +87,11 @@ func (m *multipliers) measureSlope() float64 {
 	copy(m.slope, m.loss.grad)
 	m.complete(m.slope, m.scratch)
 	sum := 0.0
-	for j, g := range m.slope {
-		sum += g * g / (m.reach[j] * m.reach[j])
+	for j, reach := range m.reach {
+		if m.still[j] {
+			m.slope[j] = 0
+		}
+		sum += m.slope[j] * m.slope[j] / (reach * reach)
 	}
 	return math.Sqrt(sum)
 }
@@ -113,7 +113,7 @@ func (m *multipliers) provable(f float64) bool {
 // onlyInterceptLacks reports whether conjugate gradients have done enough for a proof, but for
 // the intercept, whose slope must vanish.
 func (m *multipliers) onlyInterceptLacks(f float64) bool {
-	if m.all != nil || !m.X.Intercept() || m.loss.bending == 0 || m.unsolved > m.tol || m.distance() > m.tol {
+	if m.factoring || !m.X.Intercept() || m.loss.bending == 0 || m.unsolved > m.tol || m.distance() > m.tol {
 		return false
 	}
 	slope := m.slope[0]

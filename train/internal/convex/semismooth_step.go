@@ -3,54 +3,61 @@ package convex
 import (
 	"math"
 
-	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/linalg"
 )
+
+const mostFactored = 2 * maxFactored
 
 // findStep solves the damped Newton system.
 func (m *multipliers) findStep(steepness float64) error {
 	for j, reach := range m.reach {
 		m.damping[j] = m.L2[j] + steepness/m.radius*reach*reach
 	}
-	if m.all == nil {
+	if !m.factoring || len(m.subset.Inputs) > mostFactored {
 		if solved, err := m.iterateStep(); solved || err != nil {
 			return err
 		}
-		m.all, m.grams = m.X.Subset(upTo(m.size())), make([]*design.Gram, m.X.Workers())
-		m.matrix = kernel.NewMatrix(m.size(), m.size())
+		m.factoring = true
 	}
 	return m.factorStep()
 }
 
 func (m *multipliers) factorStep() error {
-	if err := m.loss.hessian(m.matrix, m.all, m.grams); err != nil {
+	inputs := m.subset.Inputs
+	if m.matrix.Rows != len(inputs) {
+		m.matrix = kernel.NewMatrix(len(inputs), len(inputs))
+	}
+	if err := m.loss.hessian(m.matrix, m.subset, m.grams); err != nil {
 		return err
 	}
-	for j := range m.step {
-		row := m.matrix.Row(j)[:j+1]
+	step := m.scratch[:len(inputs)]
+	for a, j := range inputs {
+		row := m.matrix.Row(a)[:a+1]
 		for _, o := range m.outer {
-			kernel.Axpy(row, o[j], o)
+			for b := range row {
+				row[b] += o[j] * o[inputs[b]]
+			}
 		}
 		// The small share keeps rounding from deciding the step along dependent columns.
-		row[j] = (row[j] + m.damping[j] + m.diagonal[j]) * (1 + 1e-13)
+		row[a], step[a] = (row[a]+m.damping[j]+m.diagonal[j])*(1+1e-13), -m.slope[j]
 	}
-	for _, d := range m.dependences {
-		m.matrix.Row(d.Redundant)[d.Redundant] = 0
+	linalg.Factor(m.X.Rows().Pool, m.matrix, epsilon).Solve(step, step)
+	clear(m.step)
+	for a, j := range inputs {
+		m.step[j] = step[a]
 	}
-	kernel.Scale(m.step, -1, m.slope)
-	linalg.Factor(m.X.Rows().Pool, m.matrix, epsilon).Solve(m.step, m.step)
 	return nil
 }
 
 // iterateStep tries conjugate gradients, for as long as they cost less than a factor.
 func (m *multipliers) iterateStep() (solved bool, err error) {
-	const fewest, most, mostFactored = 10, 1000, 2 * maxFactored
-	size, rows := float64(m.size()), float64(m.X.Count)
+	const fewest, most = 10, 1000
+	size, rows := float64(len(m.subset.Inputs)), float64(m.X.Count)
 	product := rows * (10 + m.passCost()*min(1, 4*m.loss.bending))
-	factor := rows*m.loss.bending*m.Problem.hessianCost(m.X.Subset(upTo(m.size()))) + size*size*(size/2+100)
+	factor := rows*m.loss.bending*m.hessianCost(m.subset) + size*size*(size/2+100)
 	budget := most
-	if m.size() <= mostFactored {
+	if size <= mostFactored {
 		if budget = min(most, int(factor/product)); budget < fewest {
 			return false, nil
 		}
@@ -60,12 +67,12 @@ func (m *multipliers) iterateStep() (solved bool, err error) {
 		return false, err
 	}
 	// Scaling rare inputs up to the others would scatter the eigenvalues that only the ridge holds.
-	level := kernel.Sum(diagonal) / size
+	level := kernel.Sum(diagonal) / float64(len(diagonal))
 	for j := range diagonal {
 		diagonal[j] += level + m.damping[j] + m.diagonal[j]
-	}
-	for _, d := range m.dependences {
-		diagonal[d.Redundant] = math.Inf(1)
+		if m.still[j] {
+			diagonal[j] = math.Inf(1)
+		}
 	}
 	times := func(dst, v []float64) error {
 		err := m.loss.times(dst, v)
@@ -82,5 +89,5 @@ func (m *multipliers) iterateStep() (solved bool, err error) {
 		return nil
 	}
 	solved, err = conjugateGradients(m.step, m.slope, times, precondition, budget, 1e-2)
-	return solved || m.size() > mostFactored, err
+	return solved || size > mostFactored, err
 }

@@ -77,7 +77,7 @@ func Solve(p Problem, run optimizers.Options) (Solution, error) {
 
 // choose is the choice of method.
 func choose(o *objective, tol float64) plan {
-	if shape, ok := rampOf(o.Loss); ok && (o.Limits == nil || o.Loss.Traits().Kinked) {
+	if shape, ok := rampOf(o.Loss); ok {
 		return chooseSmooth(o, tol).byMultipliers(shape)
 	}
 	return chooseSmooth(o, tol)
@@ -180,7 +180,7 @@ func (p plan) boundUnfinished(r *optimizers.Result) {
 	best, _ := finisher.minimize(r.X, optimizers.Options{Tol: tol, MaxIter: iterations})
 	if best.Status == optimizers.Stalled { // rounding kept its steps too long for a proof to be tried
 		if gap, err := finisher.judge.guide.prove(best.X, best.Grad); err == nil {
-			best.Gap = gap + 4*epsilon*math.Abs(best.F)
+			best.Gap = min(best.Gap, gap+4*epsilon*math.Abs(best.F))
 		}
 	}
 	if gap := max(0, r.F-best.F) + best.Gap; gap < r.Gap {
