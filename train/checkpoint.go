@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/descent/descent/internal/collective"
 	"github.com/descent/descent/internal/safefile"
 	"github.com/descent/descent/optimizers"
 )
@@ -34,7 +35,7 @@ func (t *task) newKeeper() (*keeper, error) {
 		return nil, err
 	}
 	if o.Resume != "" {
-		earlier, err := readCheckpoint(o.Resume)
+		earlier, err := collective.Broadcast(o.ranks, 0, func() (*checkpoint, error) { return readCheckpoint(o.Resume) })
 		if err != nil {
 			return nil, err
 		}
@@ -43,11 +44,14 @@ func (t *task) newKeeper() (*keeper, error) {
 		}
 		k.Runs = earlier.Runs
 	}
-	if o.Checkpoint == "" {
+	if !k.saves() {
 		return k, nil
 	}
 	return k, safefile.Check(o.Checkpoint)
 }
+
+// saves reports whether this process writes the checkpoint. All ranks have the same state, so the first does.
+func (k *keeper) saves() bool { return k.opts.Checkpoint != "" && k.opts.ranks.Rank() == 0 }
 
 // keeperOf returns the keeper of a stage. Folds have none, and are fitted afresh.
 func (t *task) keeperOf(stage string) *keeper {
@@ -78,7 +82,7 @@ func (k *keeper) keep(run *optimizers.Options, start []float64, exact bool, watc
 			copy(start, saved.X)
 		}
 	}
-	if k.opts.Checkpoint == "" {
+	if !k.saves() {
 		return nil
 	}
 	observer := run.Observer
@@ -115,7 +119,7 @@ func (k *keeper) record(place int, r optimizers.Record, exact bool, watch *watch
 
 // finish saves the last state, unless the run diverged or never began.
 func (k *keeper) finish(r *Result) error {
-	if k == nil || k.opts.Checkpoint == "" || len(k.Runs) == 0 || r != nil && r.Status == Diverged {
+	if k == nil || !k.saves() || len(k.Runs) == 0 || r != nil && r.Status == Diverged {
 		return nil
 	}
 	err := k.write(k.opts.Checkpoint)

@@ -41,7 +41,7 @@ type savedRun struct {
 }
 
 func (t *task) blankCheckpoint() (c checkpoint, err error) {
-	c = checkpoint{Flags: t.opts.savedFlags(), Rows: t.rows.Table.Rows()}
+	c = checkpoint{Flags: t.opts.savedFlags(), Rows: t.rows.Total()}
 	for _, column := range slices.Concat([]*datasets.Column{t.target}, t.features) {
 		c.Columns = append(c.Columns, column.Name)
 	}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/collective"
 	"github.com/descent/descent/internal/design"
 )
 
@@ -101,8 +102,8 @@ func (l *labelled) putLast(positive string) error {
 	return nil
 }
 
-// distinctValues returns a numeric column's different values in order. It stops once
-// there are more than limit.
+// distinctValues returns a numeric column's different values on all machines, in order. It
+// leaves some out if there are more than limit.
 func distinctValues(rows design.Rows, c *datasets.Column, limit int) ([]float64, error) {
 	if c.Kind == datasets.Text {
 		return nil, nil
@@ -119,10 +120,11 @@ func distinctValues(rows design.Rows, c *datasets.Column, limit int) ([]float64,
 		}
 		return nil
 	})
-	if err == errEnough {
-		err = nil
+	if err != nil && err != errEnough {
+		return nil, err
 	}
-	return values, err
+	all, err := collective.Gather(rows.Ranks, values)
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(all...)))), err
 }
 
 // countBelow returns how many of the sorted values are less than y. Labels come in no

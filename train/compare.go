@@ -94,6 +94,12 @@ type Run struct {
 //
 // A run that does not finish is no error. If ctx ends, Compare returns the runs so far too.
 func Compare(ctx context.Context, table *datasets.Table, opts Options, candidates ...Candidate) (*Comparison, error) {
+	return together(ctx, table, opts, func(ctx context.Context, table *datasets.Table, opts Options) (*Comparison, error) {
+		return compare(ctx, table, opts, candidates)
+	})
+}
+
+func compare(ctx context.Context, table *datasets.Table, opts Options, candidates []Candidate) (*Comparison, error) {
 	if err := opts.CheckCandidates(candidates); err != nil {
 		return nil, err
 	}

@@ -42,6 +42,10 @@ type CustomResult struct {
 // The expression and its gradient are checked before training. There is no penalty unless L1 or
 // L2 is given; PenaltyFactors then names blocks of parameters. Errors are as for [Fit].
 func FitCustom(ctx context.Context, table *datasets.Table, expression Expression, opts Options) (*CustomResult, error) {
+	return together(ctx, table, opts, expression.fit)
+}
+
+func (expression Expression) fit(ctx context.Context, table *datasets.Table, opts Options) (*CustomResult, error) {
 	t, err := newCustomTask(ctx, table, opts)
 	if err != nil {
 		return nil, err
@@ -105,7 +109,7 @@ func newCustomTask(ctx context.Context, table *datasets.Table, opts Options) (*t
 		return nil, optionError{err}
 	}
 	t := &task{opts: opts, loss: opts.Loss}
-	t.rows = design.Rows{Context: ctx, Table: table, Pool: parallel.New(opts.Threads)}
+	t.rows = opts.rowsOf(ctx, table)
 	if err := t.labelCustom(); err != nil {
 		return nil, err
 	}

@@ -38,6 +38,10 @@ type Spot struct{ X, Y, Weight float64 }
 // Diagnose examines a result that [Fit] gave for the same table and options. It may fit again
 // to find the optimum, but calls no observer and saves no checkpoint.
 func Diagnose(ctx context.Context, table *datasets.Table, opts Options, r *Result) (*Diagnosis, error) {
+	return together(ctx, table, opts, r.diagnose)
+}
+
+func (r *Result) diagnose(ctx context.Context, table *datasets.Table, opts Options) (*Diagnosis, error) {
 	opts.Observer, opts.Checkpoint, opts.Resume = nil, "", ""
 	t, err := newTask(ctx, table, opts)
 	if err != nil {
@@ -56,7 +60,7 @@ func Diagnose(ctx context.Context, table *datasets.Table, opts Options, r *Resul
 	judged := labelled{rows: training, classes: t.classes}
 	if opts.Test != nil {
 		d.Rows, d.Metrics = "test", r.Metrics.Test
-		if judged, _, err = r.label(ctx, opts.Test, t.rows.Pool); err != nil {
+		if judged, _, err = r.label(t.testRows()); err != nil {
 			return nil, err
 		}
 	} else if held != nil {

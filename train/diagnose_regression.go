@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/descent/descent/internal/collective"
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/model"
 )
@@ -59,8 +60,7 @@ func (s scored) meanOfOutcomes(size int, add func(worker int, o outcome, weight 
 	})
 }
 
-// spans returns the span of each part of an outcome. Machines share only sums, so each
-// has a place of its own, where the others leave zeros.
+// spans returns the span of each part of an outcome.
 func (s scored) spans() (spans [3]span, err error) {
 	const stride = 16 // of the places, to keep workers off each other's cache lines
 	none := outcome{math.Inf(1), math.Inf(1), math.Inf(1)}
@@ -82,11 +82,8 @@ func (s scored) spans() (spans [3]span, err error) {
 		}
 		return lowest
 	}
-	rows := s.x.Rows()
-	all := make([]float64, stride*max(1, rows.Machines))
-	copy(all[stride*rows.Machine:], lowestOf(local))
-	err = rows.Sum(all)
-	lowest := lowestOf(all)
+	all, err := collective.Gather(s.x.Rows().Ranks, lowestOf(local))
+	lowest := lowestOf(slices.Concat(all...))
 	for k := range spans {
 		spans[k] = span{lowest[k], -lowest[3+k]}
 	}

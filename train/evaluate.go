@@ -7,7 +7,6 @@ import (
 
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/design"
-	"github.com/descent/descent/internal/parallel"
 )
 
 // An Evaluation says how a model does on a labelled table.
@@ -30,15 +29,15 @@ func (r *Result) ReadOptions() datasets.Options {
 // Evaluate judges the model on a table that has the target column. Rows are weighted
 // if the model was trained with weights and the table has their column too.
 func (r *Result) Evaluate(ctx context.Context, table *datasets.Table) (*Evaluation, error) {
-	return r.evaluate(ctx, table, parallel.New(0))
+	return r.evaluate(new(Options).rowsOf(ctx, table))
 }
 
-func (r *Result) evaluate(ctx context.Context, table *datasets.Table, pool *parallel.Pool) (*Evaluation, error) {
-	l, notes, err := r.label(ctx, table, pool)
+func (r *Result) evaluate(rows design.Rows) (*Evaluation, error) {
+	l, notes, err := r.label(rows)
 	if err != nil {
 		return nil, err
 	}
-	e := &Evaluation{Rows: table.Rows() - l.skipped, RowsSkipped: l.skipped, Notes: notes}
+	e := &Evaluation{Rows: rows.Total() - l.skipped, RowsSkipped: l.skipped, Notes: notes}
 	var t tally
 	if err := t.add(r, l.rows, l.classes); err != nil {
 		return nil, err
@@ -51,16 +50,16 @@ func (r *Result) evaluate(ctx context.Context, table *datasets.Table, pool *para
 }
 
 // label finds a table's targets and weights, in the model's terms.
-func (r *Result) label(ctx context.Context, table *datasets.Table, pool *parallel.Pool) (l labelled, notes []string, err error) {
-	target, err := usable(table, r.Model.Target)
+func (r *Result) label(rows design.Rows) (l labelled, notes []string, err error) {
+	target, err := usable(rows.Table, r.Model.Target)
 	if err != nil {
 		return l, nil, err
 	}
 	weights := r.Weights
-	if _, err := table.Find(weights); err != nil {
+	if _, err := rows.Table.Find(weights); err != nil {
 		weights = ""
 	}
-	l, err = label(design.Rows{Context: ctx, Table: table, Pool: pool}, target, r.Model.Loss.Traits(), weights, r.Model.Offset)
+	l, err = label(rows, target, r.Model.Loss.Traits(), weights, r.Model.Offset)
 	if err == nil && l.classes != nil {
 		notes, err = l.adopt(r.Model.Classes)
 	}

@@ -20,6 +20,10 @@ import (
 // and an error; the result's Status says how it ended. It does the same if only the
 // last checkpoint could not be saved. After any other error the result is nil.
 func Fit(ctx context.Context, table *datasets.Table, opts Options) (*Result, error) {
+	return together(ctx, table, opts, fit)
+}
+
+func fit(ctx context.Context, table *datasets.Table, opts Options) (*Result, error) {
 	began := time.Now()
 	t, err := newTask(ctx, table, opts)
 	if err != nil {
@@ -72,7 +76,7 @@ func (t *task) holdOut() (training design.Rows, held *design.Rows, err error) {
 // describe adds what all the task's fits share.
 func (t *task) describe(s *Summary) {
 	s.Target, s.Weights, s.Ignored = t.target.Name, t.opts.Weights, append([]string{}, t.ignored...)
-	s.Rows, s.RowsSkipped = t.rows.Table.Rows()-t.skipped, t.skipped
+	s.Rows, s.RowsSkipped = t.rows.Total()-t.skipped, t.skipped
 	s.Choices = append(t.choices, s.Choices...)
 	s.Notes = append(t.notes, s.Notes...)
 }
@@ -88,7 +92,7 @@ func (t *task) judge(r *Result, training design.Rows, held *design.Rows) (err er
 		}
 	}
 	if t.opts.Test != nil {
-		test, err := r.evaluate(t.rows.Context, t.opts.Test, t.rows.Pool)
+		test, err := r.evaluate(t.testRows())
 		if err != nil {
 			return err
 		}
@@ -98,6 +102,10 @@ func (t *task) judge(r *Result, training design.Rows, held *design.Rows) (err er
 		return t.crossValidate(&r.Summary, training)
 	}
 	return nil
+}
+
+func (t *task) testRows() design.Rows {
+	return design.Rows{Context: t.rows.Context, Table: t.opts.Test, Pool: t.rows.Pool, Ranks: t.rows.Ranks}
 }
 
 // crossValidate repeats the whole fit without each fold, and pools the folds' predictions.

@@ -15,7 +15,7 @@ type labelled struct {
 	rows    design.Rows
 	target  *datasets.Column
 	classes []string // nil for a numeric target
-	skipped int      // rows with no target
+	skipped int      // rows with no target, on all machines
 }
 
 func label(rows design.Rows, target *datasets.Column, traits model.Traits, weights, offset string) (l labelled, err error) {
@@ -25,10 +25,15 @@ func label(rows design.Rows, target *datasets.Column, traits model.Traits, weigh
 	} else {
 		err = l.readNumbers(traits.Family == "poisson")
 	}
+	if err == nil {
+		skipped := []float64{float64(l.skipped)}
+		err = rows.Sum(skipped)
+		l.skipped = int(skipped[0])
+	}
 	switch {
 	case err != nil:
 		return l, err
-	case l.skipped == rows.Table.Rows():
+	case l.skipped == rows.Total():
 		return l, fmt.Errorf("%s: no row has a value in the target column %q", rows.Table.Name(), target.Name)
 	case weights != "":
 		if err := l.readWeights(weights); err != nil {

@@ -82,6 +82,9 @@ func (t *tally) add(r *Result, rows design.Rows, classes []string) error {
 		ranks.add(tile, z, sums[size:])
 		t.scorer.add(tile, z, sums[:size])
 	})
+	if err == nil {
+		err = ranks.pool(rows.Ranks)
+	}
 	if err != nil {
 		return err
 	}

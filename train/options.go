@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/collective"
 	"github.com/descent/descent/model"
 	"github.com/descent/descent/optimizers"
 )
@@ -84,8 +85,12 @@ type Options struct {
 
 	// Threads limits the cores used. It never changes the result.
 	Threads int
+	// Reducer joins the other ranks of a fit across machines, which hold the rest of the rows.
+	Reducer Reducer
 	// Observer sees every iteration. It returns optimizers.ErrStop to end a fit early.
 	Observer func(Progress) error
+
+	ranks *collective.Group // the Reducer's, for the call in progress
 }
 
 // Progress describes one iteration of one of the fits that [Fit] makes.

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/descent/descent/internal/collective"
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/graph"
 	"github.com/descent/descent/internal/kernel"
@@ -28,12 +29,12 @@ type ranking struct {
 
 // ranked is the weight of each class at one score.
 type ranked struct {
-	score  float64
-	weight [2]float64
+	Score  float64
+	Weight [2]float64
 }
 
 func newRanking(x *design.Matrix, m *model.Model) (*ranking, error) {
-	if rows := x.Rows(); rows.Table.Rows() <= exactRanking && rows.Machines <= 1 {
+	if rows := x.Rows(); rows.Total() <= exactRanking {
 		return &ranking{rows: make([]ranked, rows.Table.Rows())}, nil
 	}
 	sample, err := x.Sample(x.Count / 10_000)
@@ -76,7 +77,7 @@ func (r *ranking) add(t *design.Tile, z model.Scores, bins []float64) {
 	case r.rows != nil:
 		for i, score := range z.Row(0) {
 			row := &r.rows[t.First+i]
-			row.score, row.weight[int(t.Target[i])] = score, t.Weight[i]
+			row.Score, row.Weight[int(t.Target[i])] = score, t.Weight[i]
 		}
 	default:
 		for i, score := range z.Row(0) {
@@ -85,12 +86,22 @@ func (r *ranking) add(t *design.Tile, z model.Scores, bins []float64) {
 	}
 }
 
+// pool adds the rows of the other machines.
+func (r *ranking) pool(ranks *collective.Group) error {
+	if r == nil || r.rows == nil {
+		return nil
+	}
+	all, err := collective.Gather(ranks, r.rows)
+	r.rows = slices.Concat(all...)
+	return err
+}
+
 // auc returns the chance that a positive row outscores a negative one, ties counting half.
 func (r *ranking) auc(bins []float64) Number {
 	var negatives, positives, area float64
 	for _, tie := range r.ties(bins) {
-		area += tie.weight[1] * (negatives + tie.weight[0]/2)
-		negatives, positives = negatives+tie.weight[0], positives+tie.weight[1]
+		area += tie.Weight[1] * (negatives + tie.Weight[0]/2)
+		negatives, positives = negatives+tie.Weight[0], positives+tie.Weight[1]
 	}
 	return Number(area / (negatives * positives))
 }
@@ -104,12 +115,12 @@ func (r *ranking) ties(bins []float64) []ranked {
 	for bin := range len(bins) / 2 {
 		ties = append(ties, ranked{float64(bin), [2]float64(bins[2*bin:])})
 	}
-	rows := slices.DeleteFunc(r.rows, func(row ranked) bool { return row.weight == [2]float64{} })
-	slices.SortFunc(rows, func(a, b ranked) int { return cmp.Compare(a.score, b.score) })
+	rows := slices.DeleteFunc(r.rows, func(row ranked) bool { return row.Weight == [2]float64{} })
+	slices.SortFunc(rows, func(a, b ranked) int { return cmp.Compare(a.Score, b.Score) })
 	for _, row := range rows {
-		if last := len(ties) - 1; last >= 0 && ties[last].score == row.score {
-			ties[last].weight[0] += row.weight[0]
-			ties[last].weight[1] += row.weight[1]
+		if last := len(ties) - 1; last >= 0 && ties[last].Score == row.Score {
+			ties[last].Weight[0] += row.Weight[0]
+			ties[last].Weight[1] += row.Weight[1]
 		} else {
 			ties = append(ties, row)
 		}

@@ -6,8 +6,6 @@ import (
 	"slices"
 
 	"github.com/descent/descent/datasets"
-	"github.com/descent/descent/internal/design"
-	"github.com/descent/descent/internal/parallel"
 	"github.com/descent/descent/model"
 )
 
@@ -31,7 +29,7 @@ func newTask(ctx context.Context, table *datasets.Table, opts Options) (*task, e
 		return nil, err
 	}
 	t := &task{opts: opts}
-	t.rows = design.Rows{Context: ctx, Table: table, Pool: parallel.New(opts.Threads)}
+	t.rows = opts.rowsOf(ctx, table)
 	for _, step := range []func() error{t.chooseTarget, t.chooseLoss, t.labelRows, t.chooseFeatures} {
 		if err := step(); err != nil {
 			return nil, err
@@ -99,7 +97,7 @@ func (t *task) labelRows() (err error) {
 	if len(t.classes) < 2 {
 		return fmt.Errorf("%s: the target %q is always %q, so there is nothing to tell apart; --target names another column", t.rows.Table.Name(), t.target.Name, t.classes[0])
 	}
-	if rows := t.rows.Table.Rows() - t.skipped; len(t.classes) > max(manyClasses, rows/2) {
+	if rows := t.rows.Total() - t.skipped; len(t.classes) > max(manyClasses, rows/2) {
 		return fmt.Errorf("%s: the target %q has %d different values in %d rows, too many to be classes; for a quantity use --model linear, or else --target",
 			t.rows.Table.Name(), t.target.Name, len(t.classes), rows)
 	}

@@ -54,7 +54,7 @@ func (b *Batches) Select(epoch, batch int) *Batches {
 // The tiles hold inputs, targets, weights and offsets, but no place in the table.
 func (b *Batches) Mean(mean []float64, cost float64, add func(t *Tile, sums []float64)) error {
 	if err := b.plan(); err != nil {
-		return err
+		return b.matrix.rows.Ranks.Fail(err)
 	}
 	from, to := b.batch*b.rows/b.PerEpoch, (b.batch+1)*b.rows/b.PerEpoch
 	if from == to {
@@ -68,7 +68,7 @@ func (b *Batches) Mean(mean []float64, cost float64, add func(t *Tile, sums []fl
 		}
 		rows, err := b.sumPart(sums, at, to, cost, add)
 		if err != nil {
-			return err
+			return b.matrix.rows.Ranks.Fail(err)
 		}
 		if at > from {
 			kernel.Axpy(mean, 1, sums)
@@ -136,7 +136,7 @@ func (b *Batches) prepare() error {
 	windows := max(1, min(table.Blocks(), ceilDiv(b.rows*b.window.rowBytes(), b.budget)))
 	b.blocks, b.starts = make([][]int, windows), make([]int, windows+1)
 	b.view = *m
-	b.view.window, b.view.rows.Reduce = b.window, nil
+	b.view.window, b.view.rows.Ranks = b.window, nil
 	return nil
 }
 
@@ -156,7 +156,7 @@ func (b *Batches) load(w int) error {
 
 // key returns the seed of one of the selected epoch's random choices.
 func (b *Batches) key(choice int) uint64 {
-	return mix(mix(mix(b.seed)+uint64(b.epoch)) + uint64(choice) + uint64(b.matrix.rows.Machine)<<40)
+	return mix(mix(mix(b.seed)+uint64(b.epoch)) + uint64(choice) + uint64(b.matrix.rows.Ranks.Rank())<<40)
 }
 
 // shuffle sets order to a random order of its indices, by Fisher and Yates's method.

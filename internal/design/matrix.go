@@ -2,6 +2,7 @@ package design
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/descent/descent/datasets"
@@ -77,7 +78,7 @@ func (m *Matrix) Sample(every int) (*Matrix, error) {
 		blocks = len(m.blocks)
 	}
 	for first := 0; first < blocks; first += every {
-		block := first + int(mix(uint64(first))%uint64(every))
+		block := sampled(first, every, m.rows.Ranks.Rank())
 		if block >= blocks {
 			break
 		}
@@ -85,6 +86,33 @@ func (m *Matrix) Sample(every int) (*Matrix, error) {
 			block = m.blocks[block]
 		}
 		view.blocks = append(view.blocks, block)
+	}
+	return &view, view.weigh()
+}
+
+// sampled picks a block of the stretch that begins at first. Each rank has a choice of its own.
+func sampled(first, every, rank int) int {
+	return first + int(mix(uint64(first)+uint64(rank)<<40)%uint64(every))
+}
+
+// SteadySample is Sample of a whole matrix, with the same rows however they are shared among
+// ranks. It suits what an answer depends on, and costs up to twice as much there.
+func (m *Matrix) SteadySample(every int) (*Matrix, error) {
+	if every <= 1 || m.rows.Ranks == nil {
+		return m.Sample(every)
+	}
+	table, view := m.rows.Table, *m
+	view.blocks, view.rows.Mask = []int{}, NewMask(table.Rows())
+	before, size := table.Share().Before, table.BlockRows()
+	for first := before / size / every * every; first*size < before+table.Rows(); first += every {
+		start := sampled(first, every, 0)*size - before
+		for row := max(start, 0); row < min(start+size, table.Rows()); row++ {
+			if m.rows.Mask.Has(row) {
+				view.rows.Mask.Add(row)
+				view.blocks = append(view.blocks, row/size)
+			}
+		}
+		view.blocks = slices.Compact(view.blocks)
 	}
 	return &view, view.weigh()
 }

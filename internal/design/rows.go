@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/collective"
 	"github.com/descent/descent/internal/parallel"
 )
 
@@ -21,10 +22,8 @@ type Rows struct {
 	Context context.Context // a pass ends early once it is done
 	Table   *datasets.Table
 	Pool    *parallel.Pool
-	// Where the table is one share of the data, Machine numbers it among Machines, and
-	// Reduce replaces sums by their totals over them all. Otherwise they are zero.
-	Machine, Machines int
-	Reduce            func(sums []float64) error
+	// Ranks hold the other shares of the table. It is nil where there are none.
+	Ranks *collective.Group
 
 	// Mask selects the rows that count. The others have weight 0.
 	Mask Mask
@@ -100,11 +99,14 @@ func (r *Rows) Exclude(row int) {
 }
 
 // Sum adds up sums across machines.
-func (r *Rows) Sum(sums []float64) error {
-	if r.Reduce == nil {
-		return nil
+func (r *Rows) Sum(sums []float64) error { return r.Ranks.Sum(sums) }
+
+// Total returns the number of the table's rows on all machines, whatever the mask.
+func (r *Rows) Total() int {
+	if r.Ranks == nil {
+		return r.Table.Rows()
 	}
-	return r.Reduce(sums)
+	return r.Table.Share().Total
 }
 
 // A Mask is a set of rows, one bit each. The nil Mask holds them all.

@@ -17,12 +17,12 @@ type Split struct {
 
 // NewSplit orders the rows of the mask.
 func NewSplit(rows Rows, seed uint64) (*Split, error) {
-	classes, machines := max(1, len(rows.ClassTarget)), max(1, rows.Machines)
+	classes, machines := max(1, len(rows.ClassTarget)), rows.Ranks.Size()
 	local := make([]float64, classes*machines)
 	s := &Split{rows: rows, seed: seed, counts: make([]int, classes), before: make([]int, classes)}
 	for row := range rows.Table.Rows() {
 		if rows.Mask.Has(row) {
-			local[rows.Machine*classes+s.class(row)]++
+			local[rows.Ranks.Rank()*classes+s.class(row)]++
 		}
 	}
 	if err := rows.Sum(local); err != nil {
@@ -30,7 +30,7 @@ func NewSplit(rows Rows, seed uint64) (*Split, error) {
 	}
 	for i, count := range local {
 		s.counts[i%classes] += int(count)
-		if i/classes < rows.Machine {
+		if i/classes < rows.Ranks.Rank() {
 			s.before[i%classes] += int(count)
 		}
 	}

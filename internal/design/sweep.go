@@ -72,7 +72,7 @@ func (m *Matrix) sum(total []float64, cost float64, withInputs bool, add func(*T
 		count := min(wave, groups-m.pass.firstGroup)
 		m.rows.Pool.Run(count, m.task)
 		if err := m.takeError(); err != nil {
-			return err
+			return m.rows.Ranks.Fail(err)
 		}
 		for group := max(m.pass.firstGroup, 1); group < m.pass.firstGroup+count; group++ {
 			kernel.Axpy(total, 1, m.buffer(group))

@@ -20,7 +20,7 @@ func RobustScale(x *design.Matrix, unit float64) (scale float64, linear bool, er
 	if linear = x.Inputs() <= maxFactored/4 && 2*float64(x.Inputs()) <= x.Weight; !linear {
 		x = x.Bare()
 	}
-	if sample, err := x.Sample(x.Count / max(enoughRows, 100*x.Inputs())); err != nil {
+	if sample, err := x.SteadySample(x.Count / max(enoughRows, 100*x.Inputs())); err != nil {
 		return 0, false, err
 	} else if 2*sample.Count >= enoughRows {
 		x = sample
