@@ -113,6 +113,8 @@ func (n *network) word(r *optimizers.Result, w *watch) {
 	case r.Status != optimizers.Completed:
 	case !Number(r.F).Known():
 		r.Status, r.Reason = optimizers.Diverged, fmt.Sprintf("diverged: the objective is %g after %s; lower --step", r.F, ran)
+	case w.blownUp():
+		r.Status, r.Reason = optimizers.Diverged, fmt.Sprintf("diverged: the validation loss rose from %.3g to %.3g after %s; lower --step", w.First, w.Last, ran)
 	case w.validation == nil:
 		r.Reason = "completed after " + ran
 	default:

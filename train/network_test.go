@@ -199,9 +199,11 @@ func TestOnlyTheSeedChangesANetwork(t *testing.T) {
 }
 
 func TestANetworkWithTooLargeAStepDiverges(t *testing.T) {
-	r, err := train.Fit(t.Context(), saddle(200, price).table(t), train.Options{Model: "mlp", Optimizer: "sgd", Step: 50})
-	require.Error(t, err)
-	assert.Equal(t, train.Diverged, r.Status)
+	for _, name := range []string{"sgd", "gd", "adam"} {
+		r, err := train.Fit(t.Context(), saddle(200, price).table(t), train.Options{Model: "mlp", Optimizer: name, Step: 1000})
+		require.Error(t, err, name)
+		assert.Equal(t, train.Diverged, r.Status, name)
+	}
 }
 
 func TestTheDefaultNetworkReadsLetters(t *testing.T) {

@@ -2,6 +2,7 @@ package train
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/descent/descent/internal/design"
@@ -35,8 +36,8 @@ type watchState struct {
 	Best    []float64
 	// Seen is the last iteration that was judged, and BestAt that of Best.
 	Seen, BestAt int
-	// These are validation losses: at the start, at Best, and at the last fall that counted.
-	First, Lowest, Mark float64
+	// These are validation losses: at the start, at Best, at the last fall that counted, and now.
+	First, Lowest, Mark, Last float64
 	// These count from that fall.
 	IdleIterations, IdleUpdates int
 }
@@ -110,7 +111,7 @@ func (w *watch) validate(r optimizers.Record) error {
 	if err != nil {
 		return err
 	}
-	if w.Seen = r.Iteration; r.Iteration == 0 {
+	if w.Seen, w.Last = r.Iteration, loss; r.Iteration == 0 {
 		w.First, w.Mark = loss, loss
 	}
 	if r.Iteration == 0 || loss < w.Lowest {
@@ -125,6 +126,11 @@ func (w *watch) validate(r optimizers.Record) error {
 // spent reports whether it is time to stop early.
 func (w *watch) spent() bool {
 	return w.IdleIterations >= patientIterations || w.IdleIterations >= 2 && w.IdleUpdates >= patientUpdates
+}
+
+// blownUp reports whether the validation loss never fell, and ended far above its start.
+func (w *watch) blownUp() bool {
+	return w.validation != nil && w.BestAt == 0 && !(w.Last-w.First <= 100*max(1, math.Abs(w.First)))
 }
 
 // weights returns the weights to keep, given the optimizer's.
