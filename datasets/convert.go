@@ -33,27 +33,13 @@ func (w *worker) convert(to span, b *builder) {
 		r := run{&w.plan.columns[i], &w.tallies[i], w.file.fields[i], to.from, row}
 		switch r.Kind {
 		case Text:
-			w.convertTexts(to.codes(&b.columns[i]), r, b.dictionaries[i])
+			text, marks, rows := w.column(r.field, to.from, to.rows)
+			b.dictionaries[i].encode(to.codes(&b.columns[i]), &r.cells, text, marks, rows)
 		case Date:
 			w.convertDates(to.numbers(&b.columns[i]), r)
 		default:
 			w.convertNumbers(to.numbers(&b.columns[i]), r)
 		}
-	}
-}
-
-func (w *worker) convertTexts(dst []int32, r run, d *dictionary) {
-	if d.full.Load() {
-		return
-	}
-	text, marks, rows := w.column(r.field, r.from, len(dst))
-	for i, row := range rows {
-		e := d.find(text, int(marks[row])+1, int(marks[row+1]))
-		if e == nil {
-			return
-		}
-		dst[i] = e.code
-		r.cells[e.class]++
 	}
 }
 

@@ -1,7 +1,6 @@
 package datasets
 
 import (
-	"bytes"
 	"encoding/binary"
 	"fmt"
 	"hash/maphash"
@@ -21,9 +20,10 @@ type dictionary struct {
 	conventions          *conventions
 	maxEntries, maxBytes int
 
-	mu      sync.Mutex
-	entries []*entry
-	bytes   int
+	mu       sync.Mutex
+	entries  []*entry
+	bytes    int
+	distinct [classes]int // the entries of each class
 
 	order levelOrder
 }
@@ -35,7 +35,7 @@ type entry struct {
 	raw   string // the cell as the file has it
 }
 
-// A key is a cell's last keyBytes, and so all of most cells, with a hash of the whole.
+// A key is a cell's last keyBytes, and so all of most cells, with their hash.
 // Making and comparing keys takes no branch on the length, which would be unpredictable.
 type key struct {
 	a, b, c uint64
@@ -44,24 +44,29 @@ type key struct {
 
 const keyBytes = 24
 
-var (
-	hashSeed = maphash.MakeSeed()
-	// keyMasks[n:] starts with a mask of the last n of keyBytes.
-	keyMasks = append(make([]byte, keyBytes), bytes.Repeat([]byte{0xff}, keyBytes)...)
-)
+var hashSeed = maphash.MakeSeed()
 
-// keyOf returns the key of text[start:end], which has a margin before it.
-func keyOf(text []byte, start, end int) key {
-	word := binary.LittleEndian.Uint64
-	tail, mask := text[end-keyBytes:end], keyMasks[min(end-start, keyBytes):][:keyBytes]
-	k := key{a: word(tail) & word(mask), b: word(tail[8:]) & word(mask[8:]), c: word(tail[16:]) & word(mask[16:])}
-	hi, lo := bits.Mul64(k.a*0x9e3779b97f4a7c15^k.b^0xa0761d6478bd642f, k.c^0xe7037ed1a0b428db)
-	hash := (hi ^ lo) * 0x9e3779b97f4a7c15
-	if end-start > keyBytes {
-		hash = maphash.Bytes(hashSeed, text[start:end])
+// keyMasks[n] selects the last n of keyBytes.
+var keyMasks = func() (masks [keyBytes + 1][3]uint64) {
+	for n := range masks {
+		for i := keyBytes - n; i < keyBytes; i++ {
+			masks[n][i/8] |= 0xff << (i % 8 * 8)
+		}
 	}
-	k.hash = uint64(end-start)<<32 | hash>>32
-	return k
+	return masks
+}()
+
+// makeKeys sets keys[i] for the cell between marks[rows[i]] and the next mark.
+func makeKeys(keys []key, text []byte, marks, rows []int32) {
+	word := binary.LittleEndian.Uint64
+	for i, row := range rows[:len(keys)] {
+		end := int(marks[row+1])
+		length := end - int(marks[row]) - 1
+		tail, mask := (*[keyBytes]byte)(text[end-keyBytes:end]), &keyMasks[min(length, keyBytes)]
+		a, b, c := word(tail[:])&mask[0], word(tail[8:])&mask[1], word(tail[16:])&mask[2]
+		hi, lo := bits.Mul64(a*0x9e3779b97f4a7c15^b^0xa0761d6478bd642f, c^0xe7037ed1a0b428db)
+		keys[i] = key{a, b, c, uint64(length)<<32 | (hi^lo)*0x9e3779b97f4a7c15>>32}
+	}
 }
 
 func newDictionary(c *conventions, named bool) *dictionary {
@@ -73,15 +78,40 @@ func newDictionary(c *conventions, named bool) *dictionary {
 	return d
 }
 
-// find returns the entry of text[start:end], or nil if the dictionary is full.
-func (d *dictionary) find(text []byte, start, end int) *entry {
-	k, slots := keyOf(text, start, end), *d.slots.Load()
-	if e := slots[int(k.hash)&(len(slots)-1)].Load(); e != nil && end-start <= keyBytes &&
-		(e.a^k.a)|(e.b^k.b)|(e.c^k.c)|(e.hash^k.hash) == 0 {
-		return e
+// encode sets the codes of the cells between marks[rows[i]] and the next marks, and counts
+// their classes. It gives up once the dictionary is full.
+//
+// Each step is a short loop over a batch of cells, so that their cache misses overlap.
+func (d *dictionary) encode(codes []int32, cells *[classes]int, text []byte, marks, rows []int32) {
+	const batch = 128
+	var keys [batch]key
+	var guesses [batch]*entry
+	for ; len(rows) > 0 && !d.full.Load(); codes, rows = codes[min(batch, len(rows)):], rows[min(batch, len(rows)):] {
+		keys := keys[:min(batch, len(rows))]
+		makeKeys(keys, text, marks, rows)
+		slots := *d.slots.Load()
+		for i := range keys {
+			guesses[i] = slots[int(keys[i].hash)&(len(slots)-1)].Load()
+		}
+		for i := range keys {
+			e, k := guesses[i], &keys[i]
+			if e == nil || (e.a^k.a)|(e.b^k.b)|(e.c^k.c)|(e.hash^k.hash) != 0 || k.hash>>32 > keyBytes {
+				if e = d.find(*k, view(text[marks[rows[i]]+1:marks[rows[i]+1]])); e == nil {
+					return
+				}
+			}
+			codes[i] = e.code
+			cells[e.class]++
+		}
 	}
-	raw := view(text[start:end])
-	if _, e := probe(slots, k.hash, raw); e != nil {
+}
+
+// find returns the entry of a spelling, or nil if the dictionary is full.
+func (d *dictionary) find(k key, raw string) *entry {
+	if len(raw) > keyBytes {
+		k.hash ^= maphash.String(hashSeed, raw) >> 32
+	}
+	if _, e := probe(*d.slots.Load(), k.hash, raw); e != nil {
 		return e
 	}
 	return d.add(k, raw)
@@ -106,12 +136,15 @@ func (d *dictionary) add(k key, raw string) *entry {
 	if e != nil {
 		return e
 	}
-	if len(d.entries) == d.maxEntries || d.bytes+len(raw) > d.maxBytes {
+	if d.full.Load() || len(d.entries) == d.maxEntries || d.bytes+len(raw) > d.maxBytes {
 		d.full.Store(true)
+		d.entries = nil
+		d.resize(1)
 		return nil
 	}
 	e = &entry{key: k, raw: strings.Clone(raw), code: int32(len(d.entries)), class: class}
 	d.entries, d.bytes = append(d.entries, e), d.bytes+len(raw)
+	d.distinct[class]++
 	if slot.Store(e); 4*len(d.entries) > len(slots) {
 		d.resize(4 * len(slots))
 	}
@@ -134,14 +167,6 @@ func (d *dictionary) excess() string {
 		advice += ", or raise the limit by naming it in --categorical"
 	}
 	return fmt.Sprintf("more than %d different values, or %d MB of them; %s", d.maxEntries, d.maxBytes>>20, advice)
-}
-
-// distinct counts the spellings of each class.
-func (d *dictionary) distinct() (counts [classes]int) {
-	for _, e := range d.entries {
-		counts[e.class]++
-	}
-	return counts
 }
 
 // levels returns the sorted levels of the codes in use, and the final code for each. Only

@@ -230,7 +230,7 @@ func (p *plan) revise(tallies []tally, dictionaries []*dictionary) (changed bool
 		switch {
 		case c.fixed || c.wasText:
 		case kind == Text:
-			kind, c.wasText = t.kind(dictionaries[i].distinct()), true
+			kind, c.wasText = t.kind(dictionaries[i].distinct), true
 		default:
 			kind = t.kind([classes]int{})
 		}
