@@ -136,10 +136,8 @@ func (d *dictionary) add(k key, raw string) *entry {
 	if e != nil {
 		return e
 	}
-	if d.full.Load() || len(d.entries) == d.maxEntries || d.bytes+len(raw) > d.maxBytes {
+	if len(d.entries) == d.maxEntries || d.bytes+len(raw) > d.maxBytes {
 		d.full.Store(true)
-		d.entries = nil
-		d.resize(1)
 		return nil
 	}
 	e = &entry{key: k, raw: strings.Clone(raw), code: int32(len(d.entries)), class: class}

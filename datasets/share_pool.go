@@ -61,10 +61,11 @@ func (d *dictionary) beyond(other *dictionary) spellings {
 }
 
 func (d *dictionary) learn(s spellings) {
-	text := make([]byte, margin)
+	text, keys := make([]byte, margin), make([]key, 1)
 	for _, raw := range s.Raw {
 		text = append(text[:margin], raw...)
-		d.find(text, margin, len(text))
+		makeKeys(keys, text, []int32{margin - 1, int32(len(text))}, []int32{0})
+		d.find(keys[0], raw)
 	}
 	if s.Full {
 		d.full.Store(true)
