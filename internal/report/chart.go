@@ -48,7 +48,7 @@ type chart struct {
 	labels []label
 }
 
-// A label is a word beside a point.
+// A label is a word under a point.
 type label struct {
 	at   point
 	text string
@@ -84,7 +84,7 @@ func (c chart) figure(title, caption string) Figure {
 	svg.WriteString("</svg>")
 	for _, l := range c.labels {
 		at := c.place(l.at)
-		fmt.Fprintf(&svg, `<text class="label" x="%.0f" y="%.0f">%s</text>`, at[0], at[1]-10, html.EscapeString(l.text))
+		fmt.Fprintf(&svg, `<text class="label" x="%.0f" y="%.0f">%s</text>`, at[0], at[1]+19, html.EscapeString(l.text))
 	}
 	f.SVG = template.HTML(svg.String() + "</svg>")
 	return f

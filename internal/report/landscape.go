@@ -40,7 +40,8 @@ func (c *chart) untilLost(path []point) []point {
 }
 
 // contours returns the segments of level lines, found by marching squares. They are evenly
-// spaced in √(F − min F), which grows like the distance from a smooth optimum.
+// spaced in √(F − min F), which grows like the distance from a smooth optimum, with two more
+// close to it.
 func contours(l *train.Landscape) (segments []point) {
 	const levelsToStart, levels = 8, 20
 	lowest := math.Inf(1)
@@ -53,7 +54,7 @@ func contours(l *train.Landscape) (segments []point) {
 	}
 	lowest = min(lowest, l.AtOptimum)
 	height := func(f float64) float64 { return math.Sqrt(f - lowest) }
-	for k := 1.0; k <= levels; k++ {
+	for k := 0.25; k <= levels; k += min(k, 1) {
 		level := height(l.AtStart) * k / levelsToStart
 		for row := range len(l.Y) - 1 {
 			for column := range len(l.X) - 1 {

@@ -35,8 +35,8 @@ func TestTicks(t *testing.T) {
 }
 
 func TestContoursOfABowlAreCircles(t *testing.T) {
-	l := &train.Landscape{AtStart: 3 + 64, AtOptimum: 3} // so the radii are 1, 2, 3, …
-	for v := -5.0; v <= 5; v += 0.25 {
+	l := &train.Landscape{AtStart: 3 + 64, AtOptimum: 3} // so the radii are ¼, ½, 1, 2, 3, …
+	for v := -5.0; v <= 5; v += 0.125 {
 		l.X, l.Y = append(l.X, v), append(l.Y, v)
 	}
 	for _, y := range l.Y {
@@ -49,11 +49,11 @@ func TestContoursOfABowlAreCircles(t *testing.T) {
 	radii := map[float64]bool{}
 	for _, p := range contours(l) {
 		if radius := math.Hypot(p[0], p[1]); !math.IsNaN(radius) {
-			require.InDelta(t, math.Round(radius), radius, 0.01)
-			radii[math.Round(radius)] = true
+			require.InDelta(t, math.Round(4*radius)/4, radius, 0.01)
+			radii[math.Round(4*radius)] = true
 		}
 	}
-	assert.Len(t, radii, 7)
+	assert.Len(t, radii, 9)
 }
 
 func historyOf(t *testing.T, iterations int, value func(i int) float64) *train.History {
