@@ -111,7 +111,7 @@ type namedPath struct{ flag, path string }
 // written or would replace another file of the run. The tag file marks a path as "in" or
 // "out", the tag beside gives the suffix of a second file that an output may bring, and the
 // tag replaces names an input flag whose file an output may take over.
-func checkFiles(parsed *kong.Context) error {
+func checkFiles(parsed *kong.Context, writes bool) error {
 	var inputs []string
 	var outputs []namedPath
 	byFlag, replaces := map[string]string{}, map[string]string{}
@@ -123,7 +123,7 @@ func checkFiles(parsed *kong.Context) error {
 			inputs = append(inputs, paths...)
 		case role == "in":
 			inputs, byFlag[v.Name] = append(inputs, v.Target.String()), v.Target.String()
-		case role == "out":
+		case role == "out" && writes:
 			replaces["--"+v.Name] = v.Tag.Get("replaces")
 			outputs = append(outputs, namedPath{"--" + v.Name, v.Target.String()})
 			if suffix := v.Tag.Get("beside"); suffix != "" && !safefile.IsStream(v.Target.String()) {

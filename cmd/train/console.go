@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/descent/descent/internal/mpi"
 	"github.com/descent/descent/internal/terminal"
 )
 
@@ -21,6 +22,7 @@ type console struct {
 	// onScreen says that stdout is a terminal.
 	onScreen, quiet bool
 	began           time.Time
+	world           *mpi.World // nil without --mpi
 }
 
 func newConsole(stdout, stderr *os.File) *console {
@@ -64,7 +66,9 @@ func (c *console) note(notes ...string) {
 }
 
 func (c *console) complain(message string) {
-	fmt.Fprintln(c.stderr, "train:", terminal.Clean(message))
+	if c.leads() {
+		fmt.Fprintln(c.stderr, "train:", terminal.Clean(message))
+	}
 }
 
 func (c *console) flush() error {

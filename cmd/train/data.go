@@ -29,7 +29,7 @@ func (f *problemFlags) load(ctx context.Context, c *console, paths []string) (*d
 
 func read(ctx context.Context, c *console, paths []string, opts datasets.Options) (*datasets.Table, error) {
 	stop := c.watchReading("reading", &opts)
-	table, err := datasets.Read(ctx, opts, paths...)
+	table, err := datasets.ReadShare(ctx, c.reducer(), opts, paths...)
 	stop()
 	if err != nil {
 		return nil, err

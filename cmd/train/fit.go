@@ -40,6 +40,7 @@ type fitCommand struct {
 
 	threadFlags     `embed:"" group:"Resources"`
 	checkpointFlags `embed:"" group:"Resources"`
+	mpiFlags        `embed:"" group:"Resources"`
 }
 
 func (*fitCommand) Help() string {
@@ -56,6 +57,7 @@ func (f *fitCommand) Run(ctx context.Context, parsed *kong.Context, c *console) 
 	if err != nil {
 		return err
 	}
+	opts.Reducer = c.reducer()
 	began := time.Now()
 	table, err := f.load(ctx, c, f.Data)
 	if err != nil {
@@ -75,6 +77,9 @@ func (f *fitCommand) Run(ctx context.Context, parsed *kong.Context, c *console) 
 	stop()
 	if result == nil {
 		return ending
+	}
+	if !c.leads() {
+		return f.assist(ctx, table, opts, result)
 	}
 	result.Seconds.Load = loading.Seconds()
 	c.note(result.Notes...)

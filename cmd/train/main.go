@@ -65,6 +65,7 @@ func run(ctx context.Context, args []string, c *console) int {
 	case errors.Is(err, syscall.EPIPE):
 		err = nil // the reader has all that it wants
 	}
+	err = c.ranks().End(err)
 	code := exitCode(ctx, err)
 	switch code {
 	case exitOK:
@@ -73,7 +74,7 @@ func run(ctx context.Context, args []string, c *console) int {
 	default:
 		c.complain(message(err))
 	}
-	return code
+	return c.leave(code)
 }
 
 func execute(ctx context.Context, args []string, c *console) error {
@@ -89,17 +90,24 @@ func execute(ctx context.Context, args []string, c *console) error {
 		return usageError{err}
 	}
 	c.quiet = cli.Quiet
+	if err := c.join(&cli.Fit); err != nil {
+		return err
+	}
+	if err := c.ranks().End(prepare(parsed, c.leads())); err != nil {
+		return err
+	}
+	parsed.BindTo(ctx, (*context.Context)(nil))
+	return parsed.Run()
+}
+
+func prepare(parsed *kong.Context, writes bool) error {
 	if err := checkFlags(parsed); err != nil {
 		return err
 	}
 	if err := applyShared(parsed.Selected()); err != nil {
 		return err
 	}
-	if err := checkFiles(parsed); err != nil {
-		return err
-	}
-	parsed.BindTo(ctx, (*context.Context)(nil))
-	return parsed.Run()
+	return checkFiles(parsed, writes)
 }
 
 func exitCode(ctx context.Context, err error) int {
@@ -108,7 +116,7 @@ func exitCode(ctx context.Context, err error) int {
 	switch {
 	case err == nil:
 		return exitOK
-	case ctx.Err() != nil:
+	case ctx.Err() != nil, errors.Is(err, context.Canceled):
 		return exitInterrupted
 	case misused, errors.Is(err, train.ErrOptions):
 		return exitUsage

@@ -62,8 +62,5 @@ func (w *World) Sum(values []float64) error {
 	return nil
 }
 
-// Leave waits for all ranks to call it, as a launcher may kill the rest once one has exited.
-func (w *World) Leave() {
-	w.sumInPlace(make([]float64, 1))
-	w.finalize()
-}
+// Leave ends MPI. All ranks must call it, or none of them returns.
+func (w *World) Leave() { w.finalize() }
