@@ -2,6 +2,7 @@ package model_test
 
 import (
 	"math"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"testing"
@@ -77,6 +78,9 @@ func TestPredictorAgreesWithPredictFromManyGoroutines(t *testing.T) {
 }
 
 func TestPredictorAllocatesNothing(t *testing.T) {
+	if build, ok := debug.ReadBuildInfo(); ok && slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("under the race detector, a sync.Pool drops values on purpose")
+	}
 	for _, s := range specimen.All() {
 		p, err := s.Model.Predictor()
 		require.NoError(t, err)
