@@ -264,6 +264,13 @@ func TestKinkedFitsHonourConstraints(t *testing.T) {
 	}
 }
 
+// With more inputs than rows and a weak ridge, the duals are a tiny part of their range.
+func TestSeparableWideSVMConverges(t *testing.T) {
+	for _, seed := range []uint64{9008, 9044} {
+		randomKinkCase(seed, 25, 260).assertOptimal(t, train.Options{MaxIter: 100})
+	}
+}
+
 func TestKinkedGapIsNeverUnderstated(t *testing.T) {
 	for seed := range uint64(40) {
 		c := randomKinkCase(seed+1000, 60, 3)

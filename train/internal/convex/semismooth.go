@@ -42,6 +42,7 @@ func (m *multipliers) minimizeRounded(f float64) (steps int, err error) {
 		if err := m.findStep(steepness); err != nil {
 			return steps, err
 		}
+		m.strongest = max(m.strongest, m.loss.pull)
 		gain, length := -kernel.Dot(m.slope, m.step), m.length(m.step)
 		damped := steepness/m.radius*length*length > gain/5
 		share, err := m.takeStep()
