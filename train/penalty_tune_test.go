@@ -89,7 +89,7 @@ func TestTuningDoesNotFlatterTheReportedMetrics(t *testing.T) {
 }
 
 func TestTuningSurvivesRareClassesAndLevels(t *testing.T) {
-	table := fromCSV(t, "a,g,y\n1,p,u\n2,p,u\n3,q,u\n4,p,v\n5,q,v\n6,q,v\n7,r,w\n")
+	table := fromCSV(t, "a,g,y\n1,p,u\n2,p,u\n3,s,u\n4,p,v\n5,q,v\n6,q,v\n7,r,w\n")
 	for _, opts := range []train.Options{{L1: train.Tuned()}, {L2: train.Tuned(), Balanced: true}, {L1: train.Tuned(), Model: "svm"}} {
 		path := converge(t, table, opts).Path
 		require.Len(t, path.NonZero, len(path.Values))

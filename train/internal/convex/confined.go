@@ -12,6 +12,7 @@ type confined struct {
 	*subproblem
 	inputs []int // that the coordinates belong to
 	prices prices
+	opened bool // whether the L1 norm has had a price
 
 	theta                  []float64
 	grad, plainL1, plainL2 []float64 // as posed
@@ -135,7 +136,7 @@ func (b ball) solve() error {
 
 // bracket returns quotes on both sides of the answer, unless it comes upon the answer itself.
 func (b ball) bracket() (low, high quote, done bool, err error) {
-	q, err := b.ask(max(*b.price, b.free))
+	q, halvings, err := b.open()
 	for factor := 2.0; err == nil && !b.met(q); factor = min(factor*factor, 1e8) {
 		if q.excess > 0 {
 			low = q
@@ -152,15 +153,35 @@ func (b ball) bracket() (low, high quote, done bool, err error) {
 			return low, high, true, err
 		case high.d == nil:
 			q, err = b.ask(q.price * factor)
-		case low.d == nil && factor > 2:
+		case low.d == nil && halvings > 0:
+			halvings--
+			q, err = b.ask(high.price / 2)
+		case low.d == nil:
 			q, err = b.ask(b.free)
-		case low.d == nil, low.price == b.free && high.price > 1e-60*guess:
+		case low.price == b.free && high.price > 1e-60*guess:
 			q, err = b.ask(high.price / factor)
 		default:
 			return low, high, false, nil
 		}
 	}
 	return low, high, true, err
+}
+
+// open returns the first quote, and how often to halve a price before trying none. A large
+// lasso is far harder at too low a price, so that one is approached from above.
+func (b ball) open() (q quote, halvings int, err error) {
+	price, halvings := max(*b.price, b.free), 1
+	if b.power == 1 && len(b.d) > smallModel {
+		halvings = 16
+		for a, slope := range b.grad {
+			if unit := b.unit(a); unit > 0 && !b.opened {
+				price = max(price, math.Abs(slope)/unit)
+			}
+		}
+		b.opened = true
+	}
+	q, err = b.ask(price)
+	return q, halvings, err
 }
 
 // guess returns a price at which the whole radius costs about as much as the loss.

@@ -51,31 +51,6 @@ func (p *Problem) compositeGap(d dual, at prices, theta []float64) (float64, err
 	return gap, nil
 }
 
-// escapes reports whether a constant force would move the coordinate without end.
-func (t *term) escapes(force, noise float64) bool {
-	return force > t.l1+noise && math.IsInf(t.lower, 0) || -force > t.l1+noise && math.IsInf(t.upper, 0)
-}
-
-// gain returns how far the term plus a parabola can fall from its value at 0.
-func (t *term) gain(slope, curvature, noise float64) float64 {
-	if math.Abs(t.steepest(0, slope)) <= noise {
-		return 0
-	}
-	if math.Abs(math.Abs(slope)-t.l1) <= noise {
-		slope = math.Copysign(t.l1, slope)
-	}
-	d := t.minimiser(0, slope, curvature)
-	return max(0, -d*(slope+curvature*d/2)-t.change(d))
-}
-
-// change returns the term at d less the term at 0, without cancellation.
-func (t *term) change(d float64) float64 {
-	if (t.kink-d)*t.kink > 0 {
-		return math.Copysign(t.l1, -t.kink) * d
-	}
-	return t.l1 * (math.Abs(d-t.kink) - math.Abs(t.kink))
-}
-
 // idleSlack returns the mean slack of the dual point zero.
 func (p *Problem) idleSlack(theta []float64) (float64, error) {
 	var mean [1]float64

@@ -5,7 +5,12 @@ import (
 	"slices"
 
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/linalg"
+	"github.com/descent/descent/internal/parallel"
 )
+
+// dependentShare is the part of a column's curvature that may be only rounding.
+const dependentShare = 1e-12
 
 // A face is the Cholesky factor of a Hessian among the coordinates that are free to move.
 // One of them joins or leaves in quadratic time, so a path of penalties never factors anew.
@@ -17,6 +22,29 @@ type face struct {
 
 func (f *face) reset(coordinates int) {
 	f.members, f.rows, f.has = f.members[:0], f.rows[:0], make([]bool, coordinates)
+}
+
+// fill starts an empty face with many coordinates at once, which a blocked factor does ten
+// times as fast. It overwrites their Hessian, and leaves out those that are dependent.
+func (f *face) fill(pool *parallel.Pool, coordinates []int, hessian kernel.Matrix) {
+	dependent := linalg.Factor(pool, hessian, dependentShare).Dependent()
+	for a, j := range coordinates {
+		before, isDependent := slices.BinarySearch(dependent, a)
+		if isDependent {
+			continue
+		}
+		row, kept := hessian.Row(a)[:a+1], 0
+		if before > 0 {
+			for b, skip := 0, dependent; b <= a; b++ {
+				if len(skip) > 0 && skip[0] == b {
+					skip = skip[1:]
+				} else {
+					row[kept], kept = row[b], kept+1
+				}
+			}
+		}
+		f.members, f.rows, f.has[j] = append(f.members, j), append(f.rows, row[:a+1-before]), true
+	}
 }
 
 // border returns the factor's next row for a coordinate, given its row of the Hessian, and

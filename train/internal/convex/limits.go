@@ -143,7 +143,7 @@ func (p *Problem) newProjector() (*projector, error) {
 		}
 		p.advance(s.from, s.from, 0, s.from)
 	}
-	s.model = confined{Problem: p, inputs: upTo(p.X.Inputs()), subproblem: newSubproblem(kernel.Matrix{}, p.size())}
+	s.model = confined{Problem: p, inputs: upTo(p.X.Inputs()), subproblem: newSubproblem(p.X.Rows(), kernel.Matrix{}, p.size())}
 	return s, nil
 }
 

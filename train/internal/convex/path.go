@@ -100,6 +100,7 @@ func (w *walk) next(i int) ([]float64, error) {
 	guide, reused := w.proximalGuide()
 	if reused {
 		guide.forget()
+		guide.leeway = max(1e-14*w.Unit, pathTol*w.weakestL1())
 		w.plan.problem.Prox = w.penalty()
 	} else if w.composite() && !w.Loss.Traits().Kinked {
 		w.plan = proximalNewton(w.objective, pathTol)
@@ -123,6 +124,15 @@ func (w *walk) next(i int) ([]float64, error) {
 		w.advance(w.ahead, w.theta, 1, w.plan.judge.step)
 	}
 	return w.ahead, nil
+}
+
+func (p *Problem) weakestL1() (weakest float64) {
+	for _, l1 := range p.L1 {
+		if l1 > 0 && (weakest == 0 || l1 < weakest) {
+			weakest = l1
+		}
+	}
+	return weakest
 }
 
 func (w *walk) proximalGuide() (*proximal, bool) {

@@ -13,7 +13,8 @@ type proximal struct {
 	*Problem
 	hessian  quadratic // its head is the working set; it is never factored
 	sub      confined
-	least    int // inputs in a working set
+	least    int     // inputs in a working set
+	leeway   float64 // the slope that an input outside it may have
 	stale    bool
 	thinnest int // the sparsest sample that has not proved too thin
 	version  int // counts the Hessians
@@ -30,8 +31,8 @@ type proximal struct {
 func newProximal(p *Problem) *proximal {
 	g := &proximal{
 		Problem: p, hessian: quadratic{Problem: p}, sub: confined{Problem: p},
-		least: max(smallModel, int(math.Sqrt(p.passCost()))) / p.Outputs, // where a Hessian costs about a pass
-		stale: true, thinnest: math.MaxInt, reach: math.Inf(1), move: make([]float64, p.size()),
+		least:  max(smallModel, min(int(math.Sqrt(p.passCost())), 2*p.X.Count)) / p.Outputs, // where a Hessian costs about a pass
+		leeway: 1e-14 * p.Unit, stale: true, thinnest: math.MaxInt, reach: math.Inf(1), move: make([]float64, p.size()),
 	}
 	if p.Limits != nil && !math.IsInf(p.Limits.L1, 0) {
 		g.sub.prices.l1 = token
@@ -159,7 +160,7 @@ func (g *proximal) build(inputs []int, theta []float64) (err error) {
 	}
 	g.pinShifts(q.matrix, inputs)
 	mirror(q.matrix)
-	g.sub.inputs, g.sub.subproblem = inputs, newSubproblem(q.matrix, q.matrix.Rows)
+	g.sub.inputs, g.sub.subproblem = inputs, newSubproblem(g.X.Rows(), q.matrix, q.matrix.Rows)
 	q.at, g.stale = append(q.at[:0], theta...), false
 	g.version++
 	return nil
@@ -176,7 +177,7 @@ func (g *proximal) tooLarge() bool {
 func (g *proximal) buildImplicit(theta []float64) (err error) {
 	q := &g.hessian
 	q.every, q.rows, q.matrix, q.at = 1, g.X, kernel.Matrix{}, append(q.at[:0], theta...)
-	g.sub.inputs, g.sub.subproblem, g.stale = upTo(g.X.Inputs()), newSubproblem(q.matrix, g.size()), false
+	g.sub.inputs, g.sub.subproblem, g.stale = upTo(g.X.Inputs()), newSubproblem(g.X.Rows(), q.matrix, g.size()), false
 	if g.Limits.OnlyBounds() { // a price can only be found from exact answers
 		g.sub.accuracy = 0.1
 	}

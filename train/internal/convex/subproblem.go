@@ -2,59 +2,10 @@ package convex
 
 import (
 	"math"
-	"slices"
 
+	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/kernel"
 )
-
-// A term is the part of the objective that is not smooth, in one coordinate d of a step:
-// l1·|d − kink|, with d from lower to upper. The kink and the bounds are its walls.
-type term struct{ l1, kink, lower, upper float64 }
-
-// onWall reports whether it takes a finite force to move d in some direction.
-func (t *term) onWall(d float64) bool {
-	return d == t.kink && t.l1 > 0 || d <= t.lower || d >= t.upper
-}
-
-// steepest returns the shortest subgradient at d, given the slope of the smooth part.
-func (t *term) steepest(d, slope float64) float64 {
-	if d == t.kink {
-		slope = soft(slope, t.l1)
-	} else {
-		slope += math.Copysign(t.l1, d-t.kink)
-	}
-	if d <= t.lower && slope > 0 || d >= t.upper && slope < 0 {
-		return 0
-	}
-	return slope
-}
-
-// wall returns the next one from d, in the direction of the given sign.
-func (t *term) wall(d, sign float64) float64 {
-	switch {
-	case sign > 0 && t.l1 > 0 && d < t.kink:
-		return min(t.kink, t.upper)
-	case sign > 0:
-		return t.upper
-	case t.l1 > 0 && d > t.kink:
-		return max(t.kink, t.lower)
-	}
-	return t.lower
-}
-
-// minimiser returns where the term plus a parabola with that slope at d is lowest.
-func (t *term) minimiser(d, slope, curvature float64) float64 {
-	best := t.kink
-	if above := d - (slope+t.l1)/curvature; above > t.kink {
-		best = above
-	} else if below := d - (slope-t.l1)/curvature; below < t.kink {
-		best = below
-	}
-	return min(max(best, t.lower), t.upper)
-}
-
-// soft moves v towards zero by threshold, and stops there.
-func soft(v, threshold float64) float64 { return v - min(max(v, -threshold), threshold) }
 
 // A subproblem is to minimise g·d + ½·dᵀ(H + diag(ridge))d plus a term for each coordinate.
 // Coordinate descent finds which coordinates rest on walls, and Newton's method the others.
@@ -66,6 +17,7 @@ type subproblem struct {
 
 	d, slope []float64 // slope is that of the smooth part, at d
 	face     face
+	data     design.Rows // for its pool and context
 
 	// An implicit Hessian replaces h. The answer is then inexact: the slopes' length falls by
 	// accuracy, or to enough.
@@ -73,9 +25,9 @@ type subproblem struct {
 	accuracy, enough float64
 }
 
-func newSubproblem(h kernel.Matrix, n int) *subproblem {
+func newSubproblem(data design.Rows, h kernel.Matrix, n int) *subproblem {
 	s := &subproblem{
-		h: h, ridge: make([]float64, n), terms: make([]term, n),
+		data: data, h: h, ridge: make([]float64, n), terms: make([]term, n),
 		noise: make([]float64, n), d: make([]float64, n), slope: make([]float64, n),
 	}
 	s.face.reset(n)
@@ -150,11 +102,11 @@ func (s *subproblem) solve() error {
 				break
 			}
 		}
-		if s.polish(); s.settled() {
+		if s.polish(); s.settled() || s.data.Context.Err() != nil {
 			break
 		}
 	}
-	return nil
+	return s.data.Context.Err()
 }
 
 // resting reports whether a wall holds coordinate j.
@@ -189,96 +141,4 @@ func (s *subproblem) sweep() (changes int) {
 		s.moveTo(j, to)
 	}
 	return changes
-}
-
-// polish minimises over the coordinates that are off their walls, stopping any that reach one.
-func (s *subproblem) polish() {
-	d, pull := slices.Clone(s.d), make([]float64, len(s.d))
-	for j := range pull {
-		pull[j] = s.terms[j].steepest(d[j], s.slope[j])
-	}
-	for a, j := range slices.Backward(s.face.members) {
-		if s.terms[j].onWall(d[j]) {
-			s.face.remove(a)
-		}
-	}
-	for j := range d {
-		for !s.face.has[j] && !s.terms[j].onWall(d[j]) && s.admit(j, d, pull) {
-		}
-	}
-	s.descendFace(d, pull)
-	for j, to := range d {
-		s.moveTo(j, to)
-	}
-}
-
-// admit adds j to the face. If the members explain its column, it slides instead along the
-// line on which the quadratic is flat, and reports whether a wall stopped something there.
-func (s *subproblem) admit(j int, d, pull []float64) (stopped bool) {
-	const dependent = 1e-12 // the share of a column's curvature that may be rounding
-	f := &s.face
-	line, pivot := f.border(s.h.Row(j), s.curvature(j))
-	if pivot > dependent*s.curvature(j) {
-		f.add(j, line, pivot)
-		return false
-	}
-	f.backward(line)
-	line, moving := append(line, -1), append(slices.Clip(f.members), j)
-	slope, noise := 0.0, 0.0
-	for a, i := range moving {
-		slope, noise = slope+line[a]*pull[i], noise+math.Abs(line[a])*s.noise[i]
-	}
-	if !(math.Abs(slope) > noise) {
-		return false
-	}
-	kernel.Scale(line, -slope, line)
-	_, blocker := s.advance(d, moving, line, 1/max(pivot, epsilon*s.curvature(j)))
-	if blocker >= 0 && blocker < len(f.members) {
-		f.remove(blocker)
-	}
-	return blocker >= 0
-}
-
-// descendFace takes Newton steps on the face until one meets no wall.
-func (s *subproblem) descendFace(d, pull []float64) {
-	f := &s.face
-	for len(f.members) > 0 {
-		step := make([]float64, len(f.members))
-		for a, j := range f.members {
-			step[a] = -pull[j]
-		}
-		f.forward(step)
-		f.backward(step)
-		taken, blocker := s.advance(d, f.members, step, 1)
-		if blocker < 0 {
-			return
-		}
-		kernel.Scale(pull, 1-taken, pull)
-		for a, j := range slices.Backward(f.members) {
-			if s.terms[j].onWall(d[j]) {
-				f.remove(a)
-			}
-		}
-	}
-}
-
-// advance moves the given coordinates along a direction, as far as limit or the first wall.
-// It returns the place among them of the one that it stopped at, or −1.
-func (s *subproblem) advance(d []float64, moving []int, direction []float64, limit float64) (taken float64, blocker int) {
-	taken, blocker = limit, -1
-	for a, j := range moving {
-		if room := (s.terms[j].wall(d[j], direction[a]) - d[j]) / direction[a]; direction[a] != 0 && room < taken {
-			taken, blocker = room, a
-		}
-	}
-	if math.IsInf(taken, 0) {
-		return 0, -1
-	}
-	for a, j := range moving {
-		wall := s.terms[j].wall(d[j], direction[a])
-		if d[j] += taken * direction[a]; a == blocker || (d[j]-wall)*direction[a] > 0 {
-			d[j] = wall
-		}
-	}
-	return taken, blocker
 }

@@ -100,7 +100,7 @@ func (t *tableau) sign(r int) float64 {
 // reduce returns the subproblem in the free variables.
 func (t *tableau) reduce(free []int) *subproblem {
 	n := len(free)
-	reduced, column, followers := newSubproblem(kernel.NewMatrix(n, n), n), make([]float64, len(t.x)), kernel.NewMatrix(len(t.basic), n)
+	reduced, column, followers := newSubproblem(t.data, kernel.NewMatrix(n, n), n), make([]float64, len(t.x)), kernel.NewMatrix(len(t.basic), n)
 	for a, j := range free {
 		for r := range t.basic {
 			followers.Row(r)[a] = -t.rows.Row(r)[j]

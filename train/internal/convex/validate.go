@@ -40,14 +40,15 @@ func (p *Problem) meanLosses(losses []float64, rows *design.Matrix, weights kern
 		listed := func(values []float64) []float64 { return compact(append(t.Scratch()[:0], values...), list) }
 		z, slope, value := t.ScratchScores(weights.Cols), t.ScratchScores(p.Outputs), t.Scratch()[:len(list)]
 		z.Cols, slope.Cols = len(list), len(list)
-		part, target, weight := selectInto(&selections[t.Worker], t, list), listed(t.Target), listed(t.Weight)
+		part := selectInto(&selections[t.Worker], t, list)
+		part.Target, part.Weight = listed(t.Target), listed(t.Weight)
 		if part.Mul(z, weights.Data); t.Offset != nil {
 			part.Offset = listed(t.Offset)
 			part.AddOffset(z)
 		}
 		for i := range sums {
-			p.Loss.Evaluate(value, slope, z.Slice(i*p.Outputs, (i+1)*p.Outputs, 0, len(list)), target)
-			sums[i] += kernel.Dot(value, weight)
+			p.Loss.Evaluate(value, slope, z.Slice(i*p.Outputs, (i+1)*p.Outputs, 0, len(list)), part.Target)
+			sums[i] += kernel.Dot(value, part.Weight)
 		}
 	})
 }

@@ -1,7 +1,6 @@
 package convex
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -32,17 +31,18 @@ type census struct {
 func (p *Problem) takeCensus(working []int, at prices, theta, grad []float64) census {
 	c := census{urgency: slices.Repeat([]float64{math.Inf(-1)}, p.X.Inputs())}
 	for j := range c.urgency {
-		steepest, spread := 0.0, p.spread(j)
+		steepest := 0.0
 		for i := j * p.Outputs; i < (j+1)*p.Outputs; i++ {
-			t := p.charge(at, j, theta[i])
-			slope := math.Abs(t.steepest(0, grad[i]+t.force)) / spread
-			switch steepest = max(steepest, slope); {
-			case !t.onWall(0), theta[i] != 0 && !p.Limits.OnlyBounds():
-				c.urgency[j] = math.Inf(1)
-			case slope > 0:
-				c.urgency[j] = max(c.urgency[j], slope)
-			default:
-				c.urgency[j] = max(c.urgency[j], -math.Abs(math.Abs(grad[i])-t.l1)/spread)
+			urgency := math.Abs(grad[i]) - p.L1[j] // right for most inputs of a wide lasso
+			slope := urgency
+			if theta[i] != 0 || p.L1[j] == 0 || p.Limits != nil || p.Spread != nil {
+				urgency, slope = p.urgency(at, j, theta[i], grad[i])
+			}
+			if slope > steepest {
+				steepest = slope
+			}
+			if urgency > c.urgency[j] {
+				c.urgency[j] = urgency
 			}
 		}
 		if math.IsInf(c.urgency[j], 1) {
@@ -52,15 +52,27 @@ func (p *Problem) takeCensus(working []int, at prices, theta, grad []float64) ce
 		}
 		if len(working) > 0 && working[0] == j {
 			c.inside, working = max(c.inside, steepest), working[1:]
-		} else {
-			c.outside = max(c.outside, steepest)
+		} else if steepest > c.outside {
+			c.outside = steepest
 		}
 	}
 	return c
 }
 
+// urgency returns that of one parameter, and its steepest slope.
+func (p *Problem) urgency(at prices, input int, theta, grad float64) (urgency, slope float64) {
+	c, spread := p.charge(at, input, theta), p.spread(input)
+	switch slope = math.Abs(c.steepest(0, grad+c.force)) / spread; {
+	case !c.onWall(0), theta != 0 && !p.Limits.OnlyBounds():
+		return math.Inf(1), slope
+	case slope > 0:
+		return slope, slope
+	}
+	return -math.Abs(math.Abs(grad)-c.l1) / spread, 0
+}
+
 // outgrown reports whether more is to be gained beyond the working set than within it.
-func (p *Problem) outgrown(c census) bool { return c.outside > c.inside/2+1e-14*p.Unit }
+func (g *proximal) outgrown(c census) bool { return c.outside > c.inside/2+g.leeway }
 
 // workingSize returns how many inputs the next working set should have. It leaves room
 // for those in use to multiply.
@@ -77,13 +89,48 @@ func (p *Problem) workingSize(c census, least int) int {
 
 // mostUrgent returns that many inputs, in order.
 func (c census) mostUrgent(size int) []int {
-	inputs := upTo(len(c.urgency))
-	if size < len(inputs) {
-		slices.SortFunc(inputs, func(a, b int) int { return cmp.Or(cmp.Compare(c.urgency[b], c.urgency[a]), a-b) })
-		inputs = inputs[:size]
-		slices.Sort(inputs)
+	size = min(size, len(c.urgency))
+	least, ties := kthLargest(slices.Clone(c.urgency), size), size
+	for _, urgency := range c.urgency {
+		if urgency > least {
+			ties--
+		}
+	}
+	inputs := make([]int, 0, size)
+	for j, urgency := range c.urgency {
+		if urgency == least {
+			ties--
+		}
+		if urgency > least || urgency == least && ties >= 0 {
+			inputs = append(inputs, j)
+		}
 	}
 	return inputs
+}
+
+// kthLargest counts from 1, and reorders the values by Hoare's selection.
+func kthLargest(values []float64, k int) float64 {
+	for low, high := 0, len(values)-1; low < high; {
+		pivot, i, j := values[k-1], low, high
+		for i <= j {
+			for values[i] > pivot {
+				i++
+			}
+			for values[j] < pivot {
+				j--
+			}
+			if i <= j {
+				values[i], values[j], i, j = values[j], values[i], i+1, j-1
+			}
+		}
+		if j < k-1 {
+			low = i
+		}
+		if k-1 < i {
+			high = j
+		}
+	}
+	return values[k-1]
 }
 
 // mirror copies the lower triangle to the upper, in blocks that stay in cache.
