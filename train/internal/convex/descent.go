@@ -22,12 +22,7 @@ func proximalNewton(o *objective, tol float64) plan {
 	g := newProximal(&o.Problem)
 	p := newPlan(o, g, tol)
 	p.name, p.method = "cd", &proximalSteps{proximal: g}
-	if o.constant() {
-		p.start = func() ([]float64, error) { // one model serves any distance
-			theta, _, err := o.nullModel()
-			return theta, err
-		}
-	}
+	p.start = o.compositeStart
 	return p
 }
 

@@ -9,8 +9,8 @@ import (
 	"github.com/descent/descent/internal/parallel"
 )
 
-// dependentShare is the part of a column's curvature that may be only rounding.
-const dependentShare = 1e-12
+// safePivot is a share of a column's curvature that rounding cannot account for.
+const safePivot = 1e-7
 
 // A face is the Cholesky factor of a Hessian among the coordinates that are free to move.
 // One of them joins or leaves in quadratic time, so a path of penalties never factors anew.
@@ -25,9 +25,9 @@ func (f *face) reset(coordinates int) {
 }
 
 // fill starts an empty face with many coordinates at once, which a blocked factor does ten
-// times as fast. It overwrites their Hessian, and leaves out those that are dependent.
+// times as fast. It overwrites their Hessian, and leaves out any that may be dependent.
 func (f *face) fill(pool *parallel.Pool, coordinates []int, hessian kernel.Matrix) {
-	dependent := linalg.Factor(pool, hessian, dependentShare).Dependent()
+	dependent := linalg.Factor(pool, hessian, safePivot).Dependent()
 	for a, j := range coordinates {
 		before, isDependent := slices.BinarySearch(dependent, a)
 		if isDependent {
@@ -68,17 +68,39 @@ func (f *face) remove(a int) {
 	f.has[f.members[a]] = false
 	f.members, f.rows = slices.Delete(f.members, a, a+1), slices.Delete(f.rows, a, a+1)
 	cos, sin := make([]float64, 0, len(f.rows)-a), make([]float64, 0, len(f.rows)-a)
-	for i := a; i < len(f.rows); i++ {
+	for i, done := a, 0; i < len(f.rows); i++ {
+		if (i-a)%4 == 0 {
+			if done = 0; i+4 <= len(f.rows) {
+				done = len(cos)
+				rotateFour(f.rows[i:], a, cos, sin)
+			}
+		}
 		row := f.rows[i][a:]
-		carried := row[0]
-		for k, next := range row[1:][:len(cos)] {
-			row[k], carried = cos[k]*carried+sin[k]*next, cos[k]*next-sin[k]*carried
+		carried := row[done]
+		for k := done; k < len(cos); k++ {
+			row[k], carried = cos[k]*carried+sin[k]*row[k+1], cos[k]*row[k+1]-sin[k]*carried
 		}
 		last := row[len(cos)+1]
 		length := math.Hypot(carried, last)
 		row[len(cos)], f.rows[i] = length, f.rows[i][:i+1]
 		cos, sin = append(cos, carried/length), append(sin, last/length)
 	}
+}
+
+// rotateFour turns each pair of neighbours in four rows, from a column on. In one row alone
+// every rotation would wait for the last.
+func rotateFour(rows [][]float64, from int, cos, sin []float64) {
+	n := len(cos)
+	p, q, r, s := rows[0][from:][:n+1], rows[1][from:][:n+1], rows[2][from:][:n+1], rows[3][from:][:n+1]
+	w, x, y, z := p[0], q[0], r[0], s[0]
+	for k, c := range cos {
+		t := sin[k]
+		p[k], w = c*w+t*p[k+1], c*p[k+1]-t*w
+		q[k], x = c*x+t*q[k+1], c*q[k+1]-t*x
+		r[k], y = c*y+t*r[k+1], c*r[k+1]-t*y
+		s[k], z = c*z+t*s[k+1], c*s[k+1]-t*z
+	}
+	p[n], q[n], r[n], s[n] = w, x, y, z
 }
 
 // forward replaces v by L⁻¹v.

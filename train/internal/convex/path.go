@@ -1,7 +1,6 @@
 package convex
 
 import (
-	"math"
 	"slices"
 
 	"github.com/descent/descent/internal/kernel"
@@ -169,56 +168,4 @@ func (w *walk) followModel() error {
 	}
 	w.advance(w.theta, w.theta, 1, step)
 	return w.X.Rows().Context.Err()
-}
-
-// ZeroingL1 returns the smallest multiple of p.L1 that keeps every input under it at zero.
-func ZeroingL1(p Problem) (float64, error) {
-	if p.Outputs > 1 && !p.Loss.Traits().Coupled {
-		return p.largestByClass(ZeroingL1)
-	}
-	p.Limits = nil
-	o, err := newObjective(p)
-	if err != nil {
-		return 0, err
-	}
-	theta, err := o.fitUnpenalised()
-	if err != nil {
-		return 0, err
-	}
-	grad, multiple := make([]float64, len(theta)), 0.0
-	_, err = o.eval(grad, theta)
-	for i, slope := range grad {
-		if l1 := p.L1[i/p.Outputs]; l1 > 0 {
-			multiple = max(multiple, math.Abs(slope)/l1)
-		}
-	}
-	return multiple, err
-}
-
-// fitUnpenalised returns the best model of only the inputs that have no L1 penalty.
-func (o *objective) fitUnpenalised() ([]float64, error) {
-	const tol, forbidding = 1e-8, 1e100
-	theta, _, err := o.nullModel()
-	alone := o.X.Intercept() && !slices.Contains(o.L1[1:], 0) && o.X.Rows().Offset == nil
-	if err != nil || !slices.Contains(o.L1, 0) || alone && (o.constant() || o.Loss.Traits().Probabilistic) {
-		return theta, err
-	}
-	p := choose(o.on(o.scaled(Penalty{forbidding, 1})), tol)
-	result, _ := p.minimize(theta, optimizers.Options{Tol: tol, MaxIter: 30})
-	return result.X, o.X.Rows().Context.Err()
-}
-
-func (p Problem) largestByClass(measure func(Problem) (float64, error)) (largest float64, err error) {
-	for class := range p.Outputs {
-		one, err := p.againstRest(class)
-		if err != nil {
-			return 0, err
-		}
-		value, err := measure(one)
-		if err != nil {
-			return 0, err
-		}
-		largest = max(largest, value)
-	}
-	return largest, nil
 }

@@ -61,22 +61,26 @@ func (s *subproblem) refactorIfQuicker() {
 // line on which the quadratic is flat, and reports whether a wall stopped something there.
 func (s *subproblem) admit(j int, d, pull []float64) (stopped bool) {
 	f := &s.face
-	line, pivot := f.border(s.h.Row(j), s.curvature(j))
-	if pivot > dependentShare*s.curvature(j) {
-		f.add(j, line, pivot)
+	row, pivot := f.border(s.h.Row(j), s.curvature(j))
+	if pivot > safePivot*s.curvature(j) {
+		f.add(j, row, pivot)
 		return false
 	}
+	line, moving := slices.Concat(row, []float64{-1}), append(slices.Clip(f.members), j)
 	f.backward(line)
-	line, moving := append(line, -1), append(slices.Clip(f.members), j)
-	slope, noise := 0.0, 0.0
+	var slope, noise, parts float64 // the pivot is what remains of the parts' curvature
 	for a, i := range moving {
-		slope, noise = slope+line[a]*pull[i], noise+math.Abs(line[a])*s.noise[i]
+		slope, noise, parts = slope+line[a]*pull[i], noise+math.Abs(line[a])*s.noise[i], parts+line[a]*line[a]*s.curvature(i)
+	}
+	if pivot > 1e-13*parts {
+		f.add(j, row, pivot)
+		return false
 	}
 	if !(math.Abs(slope) > noise) {
 		return false
 	}
 	kernel.Scale(line, -slope, line)
-	_, blocker := s.advance(d, moving, line, 1/max(pivot, epsilon*s.curvature(j)))
+	_, blocker := s.advance(d, moving, line, 1/max(pivot, epsilon*parts))
 	if blocker >= 0 && blocker < len(f.members) {
 		f.remove(blocker)
 	}
