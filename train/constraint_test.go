@@ -30,9 +30,9 @@ var excesses = map[string]func(w []float64) float64{
 }
 
 func TestConstraintsHoldAndAreProvenInAnyUnits(t *testing.T) {
-	for seed := range uint64(400) {
+	for seed := range uint64(500) {
 		rng := rand.New(rand.NewPCG(seed, 3))
-		loss := []model.Loss{model.Squared{}, model.Logistic{}, model.Squared{}, model.Huber{Delta: 5}, model.Poisson{}}[seed%5]
+		loss := []model.Loss{model.Squared{}, model.Logistic{}, model.Squared{}, model.Huber{Delta: 5}, model.Poisson{}, model.Huber{Delta: 0.1}, model.SquaredHinge{}}[seed%7]
 		s := newStudy(seed, 200+rng.IntN(100), 3+rng.IntN(8), 4*rng.IntN(2), loss)
 		for j := 3 * int(seed%2); j < len(s.x); j++ {
 			power := rng.IntN(11) - 10

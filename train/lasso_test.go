@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/descent/descent/model"
@@ -47,6 +48,32 @@ func TestLassoMeetsItsOptimalityConditions(t *testing.T) {
 			}
 		}
 	}
+}
+
+// So many inputs are in use that no Hessian is kept.
+func TestALassoWithThousandsOfLevelsInUse(t *testing.T) {
+	for _, loss := range []model.Loss{model.Squared{}, model.Logistic{}} {
+		t.Run(loss.Traits().Name, func(t *testing.T) {
+			s := newStudy(1, 25_000, 2, 4000, loss)
+			opts := train.Options{Loss: loss, L1: train.Fixed(1e-5)}
+			r := converge(t, s.table(t), opts)
+			objective, steepest := byHand(s, r)
+			assert.Greater(t, nonZero(r), 3000)
+			assert.Less(t, steepest, 1e-6)
+			assert.Less(t, float64(r.GapBound), 1.1e-9*math.Abs(objective))
+
+			opts.L1, opts.L2, opts.Constraints = train.Fixed(0), train.Fixed(1e-4), []string{"all>=-0.1", "l2<=3"}
+			assert.InDelta(t, 3, floats.Norm(slopesOf(converge(t, s.table(t), opts)), 2), 1e-12)
+		})
+	}
+}
+
+func TestAWeakLassoOnAWideTableKeepsNoMoreInputsThanRows(t *testing.T) {
+	s := newStudy(1, 80, 400, 0, model.Squared{})
+	r := converge(t, s.table(t), train.Options{L1: train.Fixed(1e-6)})
+	_, steepest := byHand(s, r)
+	assert.Less(t, steepest, 1e-9)
+	assert.Equal(t, 79, nonZero(r))
 }
 
 func TestTheSmallestL1ThatZeroesEverything(t *testing.T) {

@@ -103,7 +103,8 @@ func (m *proximalSteps) search(run *optimizers.Run, trial, at *optimizers.Point,
 			return 0, err
 		}
 		rise := trial.F() - at.F()
-		if rise <= share*size*promise+blur {
+		// A step promises a rise only if it takes back what rounding let past a constraint.
+		if rise <= size*max(share*promise, 2*promise)+blur {
 			return size, nil
 		}
 		if best := size * promise / (2 * (size*promise - rise)); best > 0.1 {

@@ -10,7 +10,7 @@ import (
 // compositeStart returns a point to start proximal Newton steps from. A weak lasso on a wide
 // table all but interpolates the rows, and is far sooner reached through stronger ones.
 func (o *objective) compositeStart() ([]float64, error) {
-	const direct, fall, most = 30, 0.85, 60 // as multiples of the penalty, and in steps
+	const direct, fall, most = 60, 0.85, 60 // as multiples of the penalty, and in steps
 	start := o.warmStart
 	if o.constant() {
 		start = o.coldStart // one model serves any distance

@@ -77,7 +77,7 @@ func Solve(p Problem, run optimizers.Options) (Solution, error) {
 
 // choose is the choice of method.
 func choose(o *objective, tol float64) plan {
-	if shape, ok := rampOf(o.Loss); ok {
+	if shape, ok := rampOf(o.Loss); ok && (o.Loss.Traits().Kinked || o.Limits.OnlyBounds()) {
 		return chooseSmooth(o, tol).byMultipliers(shape)
 	}
 	return chooseSmooth(o, tol)

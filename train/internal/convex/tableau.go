@@ -25,10 +25,7 @@ func newTableau(s *subproblem, l *Limits, theta []float64) *tableau {
 	t := &tableau{subproblem: s, terms: slices.Clone(s.terms), x: slices.Clone(s.d), rows: kernel.NewMatrix(m, n+m), side: make([]float64, m)}
 	for r, row := range l.Rows {
 		level := l.level(row, theta)
-		value := term{lower: min(row.Lower-level, 0), upper: max(row.Upper-level, 0)}
-		if row.Lower == row.Upper {
-			value = term{}
-		}
+		value := term{lower: row.Lower - level, upper: row.Upper - level}
 		t.terms, t.x = append(t.terms, value), append(t.x, l.level(row, s.d))
 		kernel.StandardizeBy(t.rows.Row(r)[:n], row.Normal, 0, -1, l.Units)
 		t.rows.Row(r)[n+r], t.basic = 1, append(t.basic, n+r)
