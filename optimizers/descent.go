@@ -44,7 +44,7 @@ type descent struct {
 func (d *descent) Step(at *Point) (float64, error) {
 	line, iteration := d.line, d.line.run.iteration
 	if iteration == 0 {
-		line.Guess = firstStep(at, at.Grad)
+		line.Guess = line.run.firstStep(at, at.Grad)
 		fill(d.recent[:], at.F())
 	}
 	d.recent[iteration%len(d.recent)] = at.F()
@@ -58,7 +58,7 @@ func (d *descent) Step(at *Point) (float64, error) {
 	line.Guess = kernel.Dot(s, s) / (kernel.Dot(s, line.to.Grad) - kernel.Dot(s, at.Grad))
 	if !(line.Guess > 0 && finite(line.Guess)) {
 		// With no upward curvature, go further, but not so far that a projection loses its digits.
-		line.Guess = min(4*line.Last, 1e3*nonzero(norm2(at.X))/nonzero(norm2(at.Grad)))
+		line.Guess = min(4*line.Last, 1e3*line.run.reach(norm2(at.X))/nonzero(norm2(at.Grad)))
 	}
 	line.commit(at)
 	return line.Last, nil

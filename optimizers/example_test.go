@@ -29,7 +29,7 @@ func ExampleGradientDescent() {
 	}
 	// Output:
 	// converged: residual 8.0e-07 is within tolerance 1.0e-06 after 66 iterations
-	// diverged: F rose from 1 to 1.47e+03, so the step is too large: residual 2.0e+00 is above tolerance 1.0e-06 after 20 iterations
+	// diverged: F rose from 1 to 1.47e+03, so the step is too large, after 20 iterations
 	// converged: residual 2.0e-07 is within tolerance 1.0e-06 after 7 iterations
 }
 

@@ -79,7 +79,7 @@ func (l *lbfgs) search(at *Point) error {
 	if orthant != nil {
 		slope = orthant.slope
 		orthant.steepest(slope, at)
-		gradientStep = cmp.Or(l.history.gradientStep(), firstStep(at, slope))
+		gradientStep = cmp.Or(l.history.gradientStep(), l.run.firstStep(at, slope))
 		orthant.enter(at, gradientStep)
 	}
 	kernel.Scale(dir, -1, slope)
@@ -87,7 +87,7 @@ func (l *lbfgs) search(at *Point) error {
 		return err
 	}
 	if l.history.count == 0 && l.history.precondition == nil {
-		kernel.Scale(dir, firstStep(at, slope), dir)
+		kernel.Scale(dir, l.run.firstStep(at, slope), dir)
 	}
 	if orthant != nil {
 		orthant.complete(dir, at, gradientStep)

@@ -1,6 +1,7 @@
 package optimizers
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
@@ -191,12 +192,15 @@ func (l *Line) follow(from *Point, search Search) error {
 func (l *Line) commit(at *Point) { *at, *l.to = *l.to, *at }
 
 // firstStep guesses a step along −dir when no curvature is known: the one that
-// would bring a quadratic to zero, but no longer than x, or than 1 at the origin.
-func firstStep(at *Point, dir []float64) float64 {
+// would bring a quadratic to zero, but no longer than x, or than a unit at the origin.
+func (r *Run) firstStep(at *Point, dir []float64) float64 {
 	length := nonzero(norm2(dir))
-	step := nonzero(norm2(at.X)) / length
+	step := r.reach(norm2(at.X)) / length
 	if toZero := 2 * math.Abs(at.F()) / length / length; toZero > 1e-6*step {
 		return min(step, toZero)
 	}
 	return step
 }
+
+// reach returns a length of x or, at the origin, the problem's unit.
+func (r *Run) reach(length float64) float64 { return nonzero(cmp.Or(length, math.Abs(r.problem.Unit))) }

@@ -102,7 +102,7 @@ func (d *driver) start() error {
 	if d.selfScaling() {
 		d.tol = max(d.precision().absolute, exactPrecision.ratio/10*d.startSlope)
 	}
-	d.progress.begin(&d.at)
+	d.progress.begin(&d.at, d.reach(kernel.MaxAbs(d.at.X)))
 	d.best.set(&d.at)
 	return d.conclude(0)
 }
@@ -222,7 +222,9 @@ func (d *driver) result(err error) (Result, error) {
 	if !math.IsNaN(res.Residual) {
 		res.Grad = d.best.Grad
 	}
-	if res.Status != Failed && !math.IsNaN(res.F) {
+	if res.Status == Diverged {
+		err = fmt.Errorf("%w, after %s", err, count(d.iteration, "iteration"))
+	} else if res.Status != Failed && !math.IsNaN(res.F) {
 		err = fmt.Errorf("%w: %s after %s", err, d.standing(res.Status), count(d.iteration, "iteration"))
 	}
 	res.Reason = err.Error()

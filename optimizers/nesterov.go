@@ -44,7 +44,7 @@ func (rippling) Noisy() {}
 
 func (n *nesterov) Step(at *Point) (float64, error) {
 	if n.run.iteration == 0 {
-		n.line.Guess = firstStep(at, at.Grad)
+		n.line.Guess = n.run.firstStep(at, at.Grad)
 	}
 	err := n.stepAhead(at)
 	if n.momentum > 0 && (errors.Is(err, errNoStep) || err == nil && n.overshot(at)) {

@@ -51,7 +51,7 @@ func (n *newton) Step(at *Point) (float64, error) {
 	}
 	if errors.Is(err, errNoStep) {
 		kernel.Scale(line.dir, -1, at.Grad)
-		line.Guess = firstStep(at, line.dir)
+		line.Guess = line.run.firstStep(at, line.dir)
 		err = line.follow(at, Wolfe{})
 	}
 	if err != nil {

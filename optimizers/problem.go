@@ -23,6 +23,9 @@ type Problem struct {
 	// used only until HessAt is called again.
 	HessAt func(x []float64) (Operator, error)
 
+	// Unit is the typical size of x, which guides the first step from the origin. Zero means 1.
+	Unit float64
+
 	// Precondition applies a positive definite estimate of the inverse Hessian.
 	Precondition Operator
 	// Refresh is called before each step of LBFGS or Newton and may change what

@@ -27,8 +27,8 @@ type progress struct {
 	anchor                   *Point // early in the idle spell, with the slope as its Grad
 }
 
-func (p *progress) begin(it *iterate) {
-	p.scale = math.Abs(it.F()) + max(kernel.MaxAbs(it.Grad), it.Penalty)*nonzero(kernel.MaxAbs(it.X))
+func (p *progress) begin(it *iterate, reach float64) {
+	p.scale = math.Abs(it.F()) + max(kernel.MaxAbs(it.Grad), it.Penalty)*reach
 	p.lowF, p.lowResidual, p.lastF = it.F(), it.residual, it.F()
 }
 

@@ -59,7 +59,7 @@ func (d *driver) slopeAt(at *Point) ([]float64, error) {
 // proximalResidual stores (x − prox(x − t∇f))/t in dst. The step t moves x by a
 // small share of its length, so the answer has the gradient's units at any scale.
 func (r *Run) proximalResidual(dst []float64, p *Point) error {
-	length := nonzero(kernel.MaxAbs(p.X))
+	length := r.reach(kernel.MaxAbs(p.X))
 	t := min(0x1p-10*length/nonzero(max(kernel.MaxAbs(p.Grad), p.Penalty/length)), math.MaxFloat64)
 	addScaled(dst, p.X, -t, p.Grad)
 	if err := r.Prox(dst, t); err != nil {

@@ -64,7 +64,7 @@ func (s *subgradient) Search(line *Line) error {
 func (s *subgradient) size(at *Point) float64 {
 	if s.run.iteration == 0 {
 		copy(s.origin, at.X)
-		s.farthest = 1e-3 * firstStep(at, at.Grad) * nonzero(norm2(at.Grad))
+		s.farthest = 1e-3 * s.run.firstStep(at, at.Grad) * nonzero(norm2(at.Grad))
 	}
 	length := norm2(at.Grad)
 	s.steepest, s.rootSum = max(s.steepest, length), math.Hypot(s.rootSum, length)

@@ -93,13 +93,35 @@ func TestDescentReachesTheClosedForm(t *testing.T) {
 
 func TestToleranceIsFreeOfTheTargetsScale(t *testing.T) {
 	s := newStudy(3, 100, 3, 0, model.Squared{})
-	plain := converge(t, s.table(t), train.Options{Optimizer: "gd"})
-	for _, scale := range []float64{0x1p-60, 0x1p60} {
-		scaled := s.clone()
-		for i := range scaled.y {
-			scaled.y[i] *= scale
+	for _, optimizer := range []string{"auto", "gd", "backtracking", "nesterov", "lbfgs", "newton", "cd"} {
+		plain := converge(t, s.table(t), train.Options{Optimizer: optimizer})
+		for _, scale := range []float64{1e-15, 1000, 1e15} {
+			scaled := s.clone()
+			for i := range scaled.y {
+				scaled.y[i] *= scale
+			}
+			assert.Equal(t, plain.Iterations, converge(t, scaled.table(t), train.Options{Optimizer: optimizer}).Iterations, "%s × %g", optimizer, scale)
 		}
-		assert.Equal(t, plain.Iterations, converge(t, scaled.table(t), train.Options{Optimizer: "gd"}).Iterations)
+	}
+}
+
+func TestNewtonSolvesAQuadraticInOneStep(t *testing.T) {
+	assert.Equal(t, 1, converge(t, newStudy(3, 100, 5, 3, model.Squared{}).table(t), train.Options{Optimizer: "newton"}).Iterations)
+}
+
+// One standardized column and the intercept make XᵀX the identity, so β is the loss's greatest
+// curvature plus l2.
+func TestGradientDescentStepsByTheGlobalSmoothness(t *testing.T) {
+	for loss, most := range map[model.Loss]float64{model.Logistic{}: 0.25, model.Softmax{}: 0.5, model.Huber{Delta: 1}: 1} {
+		var last train.Progress
+		converge(t, newStudy(3, 100, 1, 0, loss).table(t), train.Options{Loss: loss, L2: train.Fixed(0.1), Optimizer: "gd", Observer: func(p train.Progress) error {
+			if beta := most + 0.1; p.Iteration > 0 {
+				assert.InEpsilon(t, 1/beta, p.Step, 1e-8)
+				assert.LessOrEqual(t, p.F, last.F-last.GradientNorm*last.GradientNorm/(2*beta)+1e-13)
+			}
+			last = p
+			return nil
+		}})
 	}
 }
 

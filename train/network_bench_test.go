@@ -13,7 +13,7 @@ import (
 	"github.com/descent/descent/optimizers"
 )
 
-// These time the network 50-64-64-1 on 102,400 rows, as benchmarks/peers/network.py does.
+// These time the network 50-64-64-1 on 102,400 rows.
 
 func benchmarkTable(b *testing.B) (*datasets.Table, Options) {
 	const rows, features = 102_400, 50

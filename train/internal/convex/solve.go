@@ -3,7 +3,6 @@ package convex
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/descent/descent/optimizers"
 )
@@ -41,7 +40,9 @@ func Solve(p Problem, run optimizers.Options) (Solution, error) {
 	case CoordinateDescent:
 		chosen = coordinateDescent(o, chosen.judge.guide, run.Tol)
 	default:
-		chosen = textbook(o, chosen.judge.guide, run)
+		if chosen, err = textbook(o, chosen.judge.guide, run); err != nil {
+			return Solution{}, err
+		}
 		if err := p.confine(&chosen.problem); err != nil {
 			return Solution{}, err
 		}
@@ -107,27 +108,11 @@ func newPlan(o *objective, g guide, tol float64) plan {
 	j := newJudge(&o.Problem, g, tol)
 	return plan{objective: o, judge: j, start: o.warmStart, problem: optimizers.Problem{
 		Eval:     o.eval,
+		Unit:     o.Unit,
 		Prox:     o.penalty(),
 		Residual: j.residual,
 		Gap:      func([]float64, []float64, float64) (float64, error) { return j.gap, nil },
 	}}
-}
-
-// textbook plans a method that was asked for. The guide only judges it.
-func textbook(o *objective, g guide, run optimizers.Options) plan {
-	p := newPlan(o, g, run.Tol)
-	p.method = run.Method
-	if g, ok := g.(*proximal); ok {
-		g.aloof = 10 * run.Tol
-	}
-	if o.Loss.Traits().Kinked {
-		p.judgeByFloor()
-	}
-	p.problem.HessAt = func(theta []float64) (optimizers.Operator, error) {
-		at := slices.Clone(theta)
-		return func(dst, v []float64) error { return o.hessianTimes(dst, o.X, at, v) }, nil
-	}
-	return p
 }
 
 func (p plan) minimize(start []float64, run optimizers.Options) (optimizers.Result, error) {
