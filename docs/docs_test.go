@@ -1,0 +1,119 @@
+// Package docs_test runs what the manual shows: each train command in an sh block, and each
+// go block. A page has a folder of sample files to itself, and runs from top to bottom.
+package docs_test
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+type page struct{ path, text string }
+
+func pages(t *testing.T) (all []page) {
+	for _, pattern := range []string{"../*.md", "*.md"} {
+		paths, err := filepath.Glob(pattern)
+		require.NoError(t, err)
+		for _, path := range paths {
+			text, err := os.ReadFile(path)
+			require.NoError(t, err)
+			all = append(all, page{path, string(text)})
+		}
+	}
+	return all
+}
+
+func (p page) name() string { return strings.TrimSuffix(filepath.Base(p.path), ".md") }
+
+func (p page) blocks(language string) (blocks []string) {
+	for _, match := range regexp.MustCompile("(?ms)^```"+language+"\n(.*?)^```").FindAllStringSubmatch(p.text, -1) {
+		blocks = append(blocks, match[1])
+	}
+	return blocks
+}
+
+func (p page) commands() (lines []string) {
+	for line := range strings.Lines(strings.Join(p.blocks("sh"), "")) {
+		if line = strings.Replace(line, "go run ./cmd/train", "train", 1); strings.HasPrefix(line, "train ") {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+func run(t *testing.T, dir, program string, args ...string) {
+	t.Helper()
+	command := exec.Command(program, args...)
+	command.Dir = dir
+	out, err := command.CombinedOutput()
+	require.NoError(t, err, "%s %q\n%s", program, args, out)
+}
+
+func TestTheManualRuns(t *testing.T) {
+	if _, err := exec.LookPath("sh"); err != nil {
+		t.Skip("the commands are for a POSIX shell")
+	}
+	work := t.TempDir()
+	run(t, "..", "go", "build", "-o", filepath.Join(work, "bin", "train"), "./cmd/train")
+	t.Setenv("PATH", filepath.Join(work, "bin")+string(os.PathListSeparator)+os.Getenv("PATH"))
+
+	commands := 0
+	for _, p := range pages(t) {
+		dir := filepath.Join(work, p.name())
+		writeSamples(t, dir)
+		for _, line := range p.commands() {
+			run(t, dir, "sh", "-c", line)
+			commands++
+		}
+	}
+	assert.Greater(t, commands, 15)
+
+	program := buildSnippets(t, work, pages(t))
+	for _, p := range pages(t) {
+		if p.blocks("go") != nil {
+			run(t, filepath.Join(work, p.name()), program, p.name())
+		}
+	}
+}
+
+// writeSamples writes the files that the pages name.
+func writeSamples(t *testing.T, dir string) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	customers, houses, doses := "id,plan,joined,calls,churn\n", "area,rooms,district,price\n", "dose,rate\n"
+	for i := range 120 {
+		calls, area, dose := rng.IntN(12), 40+100*rng.Float64(), 8*rng.Float64()
+		customers += fmt.Sprintf("%d,%s,2024-%02d-15,%d,%s\n", i, []string{"basic", "plus"}[i%2], 1+i%12, calls, []string{"no", "yes"}[(calls+rng.IntN(12))/12])
+		houses += fmt.Sprintf("%.1f,%d,%c,%.0f\n", area, int(area/25)+i%2, 'A'+i%3, 3*area+20*math.Sin(float64(i)))
+		doses += fmt.Sprintf("%.2f,%.1f\n", dose, 120*dose/(2+dose)+rng.NormFloat64())
+	}
+	require.NoError(t, os.MkdirAll(dir, 0o777))
+	for text, names := range map[string]string{
+		customers: "data new big january february",
+		houses:    "houses",
+		doses:     "doses",
+		strings.Replace(customers, "churn", "letter", 1): "letters",
+	} {
+		for name := range strings.FieldsSeq(names) {
+			require.NoError(t, os.WriteFile(filepath.Join(dir, name+".csv"), []byte(text), 0o666))
+		}
+	}
+	run(t, dir, "train", "data.csv", "--out", "model.json")
+}
+
+func TestLinksLeadSomewhere(t *testing.T) {
+	for _, p := range pages(t) {
+		for _, link := range regexp.MustCompile(`\]\(([^):#]+)[)#]`).FindAllStringSubmatch(p.text, -1) {
+			_, err := os.Stat(filepath.Join(filepath.Dir(p.path), link[1]))
+			assert.NoError(t, err, p.path)
+		}
+	}
+}
