@@ -74,7 +74,9 @@ func TestOptimizersAgreeUnderConstraints(t *testing.T) {
 		}
 		for _, opts.Optimizer = range []string{"cd", "backtracking", "nesterov"} {
 			t.Run(fmt.Sprint(seed, opts.Optimizer, opts.Constraints), func(t *testing.T) {
-				assert.InEpsilon(t, float64(want.Objective), float64(converge(t, s.table(t), opts).Objective), 2e-9)
+				r := converge(t, s.table(t), opts)
+				assert.InEpsilon(t, float64(want.Objective), float64(r.Objective), 2e-9)
+				assert.Less(t, float64(r.GradientNorm), 1e-2)
 			})
 		}
 	}
@@ -111,6 +113,7 @@ func TestContradictionsAreInfeasible(t *testing.T) {
 			r, err := train.Fit(t.Context(), table, opts)
 			require.Error(t, err)
 			assert.Equal(t, train.Infeasible, r.Status, constraints)
+			assert.Empty(t, r.Coefficients)
 		}
 	}
 	for _, constraints := range [][]string{{"sum=3", "l2<=1.74"}, {"l2<=0"}, {"sum=1", "2*sum=2", "all>=0", "l1<=1"}, {"x0>=1", "l2<=1"}} {

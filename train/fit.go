@@ -42,7 +42,7 @@ func fit(ctx context.Context, table *datasets.Table, opts Options) (*Result, err
 		return nil, err
 	}
 	t.describe(&result.Summary)
-	if result.Status != Interrupted {
+	if result.Status != Interrupted && result.Status != Infeasible {
 		err = t.judge(result, training, held)
 	}
 	if ctx.Err() != nil {

@@ -129,7 +129,9 @@ func (s *Summary) err(ctx context.Context) error {
 // record keeps the summary in the model, without the coefficients that it holds already.
 func (r *Result) record() (err error) {
 	r.Model.Training, err = json.Marshal(r.Summary)
-	r.Coefficients = coefficients(r.Model, r.Intercept)
+	if r.Status != Infeasible {
+		r.Coefficients = coefficients(r.Model, r.Intercept)
+	}
 	return err
 }
 

@@ -25,7 +25,7 @@ func (f *reportFlags) startReport(ctx context.Context, args []string, table *dat
 	history := train.NewHistory()
 	addObserver(opts, history.Observe)
 	return func(r *train.Result) error {
-		if r.Status == train.Interrupted {
+		if r.Status == train.Interrupted || r.Status == train.Infeasible {
 			return nil
 		}
 		d, err := train.Diagnose(ctx, table, *opts, r)

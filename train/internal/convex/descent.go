@@ -46,20 +46,18 @@ func (p *Problem) penalty() optimizers.Penalty {
 	return optimizers.L1{Lambda: 1, Weights: weights}
 }
 
-// toResidual replaces the gradient at theta by the shortest subgradient of the Lagrangian.
-func (p *Problem) toResidual(grad, theta []float64, at prices) {
-	for i, slope := range grad {
-		c := p.charge(at, i/p.Outputs, theta[i])
-		grad[i] = c.steepest(0, slope+c.force)
+// toResidual replaces a result's gradient by the shortest subgradient of the Lagrangian, at
+// the prices of the guide's step from there.
+func (p plan) toResidual(r *optimizers.Result) {
+	var at prices
+	if g, ok := p.judge.guide.(*proximal); ok && r.Grad != nil && !p.Limits.OnlyBounds() && !p.Loss.Traits().Kinked {
+		_ = g.step(p.judge.step, r.X, r.Grad) // if that is interrupted, the last prices serve
+		at = g.sub.prices
 	}
-}
-
-// prices returns those of the guide's last step.
-func (j *judge) prices() prices {
-	if g, ok := j.guide.(*proximal); ok {
-		return g.sub.prices
+	for i, slope := range r.Grad {
+		c := p.charge(at, i/p.Outputs, r.X[i])
+		r.Grad[i] = c.steepest(0, slope+c.force)
 	}
-	return prices{}
 }
 
 // proximalSteps follows a proximal guide with a line search, and paces its Hessians.

@@ -71,20 +71,20 @@ func (m preconditioner) solve(dst, v []float64) {
 
 // solveImplicit alternates conjugate gradients among the coordinates that no wall holds with
 // a search that stops them at their walls, until the slopes have fallen by the accuracy wanted.
-func (s *subproblem) solveImplicit() error {
+func (s *subproblem) solveImplicit(accuracy float64) error {
 	const rounds = 50
 	n, goal := len(s.d), 0.0
 	m, pull := preconditioner{s.implicit, make([]float64, n)}, make([]float64, n)
 	for round := range rounds {
 		size, leaving := s.survey(pull, m.inverse)
 		if round == 0 {
-			goal = max(s.accuracy*size, s.enough)
+			goal = accuracy * size
 		}
 		if !(size > goal) {
 			break
 		}
 		// While walls are still being left, a precise step would be wasted.
-		gain := max(goal/size/2, min(0.2, leaving), 1e-4)
+		gain := max(goal/size/2, min(0.2, leaving), s.fallToNoise(pull)/2, 1e-4)
 		step, err := s.conjugateGradients(m, pull, gain)
 		if err != nil {
 			return err
@@ -113,6 +113,17 @@ func (s *subproblem) survey(pull, inverse []float64) (size, leaving float64) {
 		}
 	}
 	return math.Sqrt(size), math.Sqrt(leaving / size)
+}
+
+// fallToNoise returns the factor that would bring every slope within its rounding.
+func (s *subproblem) fallToNoise(pull []float64) float64 {
+	fall := 1.0
+	for j, slope := range pull {
+		if slope != 0 {
+			fall = min(fall, s.noise[j]/math.Abs(slope))
+		}
+	}
+	return fall
 }
 
 // conjugateGradients returns a step that shrinks the free coordinates' slopes by gain, and

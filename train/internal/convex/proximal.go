@@ -242,36 +242,26 @@ func (g *proximal) prove(theta, grad []float64) (float64, error) {
 	if g.stale || q.drift(theta) > 0.1 {
 		return math.Inf(1), nil // an old Hessian can make any step look short
 	}
-	if err := g.finishStep(); err != nil {
-		return 0, err
+	d, err := g.correct(q.rows, q.at, theta, grad, step)
+	if err == nil && g.sub.accuracy > 0 {
+		if err = g.finishStep(d.noise); err == nil {
+			d, err = g.correct(q.rows, q.at, theta, grad, g.move)
+		}
 	}
-	d, err := g.correct(q.rows, q.at, theta, grad, g.move)
 	if err != nil {
 		return 0, err
 	}
 	return g.compositeGap(d, g.sub.prices, theta)
 }
 
-// finishStep takes an inexact step as far as a proof needs: any slope beyond the penalty
-// costs its share of the whole loss.
-func (g *proximal) finishStep() error {
+// finishStep takes an inexact step as far as a proof needs, which is until the slopes that
+// remain are within the dual point's rounding.
+func (g *proximal) finishStep(noise float64) error {
 	s := g.sub.subproblem
-	if s.accuracy == 0 {
-		return nil
+	for i := range s.noise {
+		s.noise[i] = max(s.noise[i], noise*g.spread(i/g.Outputs)/2)
 	}
-	loose := s.accuracy
-	s.accuracy, s.enough = 0, math.Inf(1)
-	for j, t := range s.terms {
-		if t.l1 > 0 {
-			s.enough = min(s.enough, 1e-10*t.l1/math.Sqrt(s.curvature(j)))
-		}
-	}
-	if math.IsInf(s.enough, 0) {
-		s.enough = 0
-	}
-	err := s.solve()
-	s.accuracy, s.enough = loose, 0
-	return g.keepStep(err)
+	return g.keepStep(s.solveImplicit(0))
 }
 
 func (g *proximal) sharpen(theta []float64) (bool, error) {

@@ -146,16 +146,18 @@ func (a *ridgeSystem) complete(x, grad []float64) {
 type shifted struct {
 	shift, ratio, lastRatio float64
 	x, direction            []float64
+	travelled               []float64 // by the end of each iteration
 }
 
-// solveShifted solves (A + λ·I)x = b for each λ, until |residual|²/λ is within accuracy.
+// solveShifted solves (A + λ·I)x = b for each λ, until |residual|²/λ is within accuracy
+// or x is at rest.
 func solveShifted(a optimizers.Operator, b, shifts []float64, accuracy float64) ([][]float64, error) {
 	const iterations = 2000
 	base, solutions := slices.Min(shifts), make([][]float64, len(shifts))
 	var runs []*shifted
 	for i, shift := range shifts {
 		solutions[i] = make([]float64, len(b))
-		runs = append(runs, &shifted{shift - base, 1, 1, solutions[i], slices.Clone(b)})
+		runs = append(runs, &shifted{shift - base, 1, 1, solutions[i], slices.Clone(b), []float64{0}})
 	}
 	residual, direction, product := slices.Clone(b), slices.Clone(b), make([]float64, len(b))
 	size, lastStep, turn := kernel.Dot(b, b), 1.0, 0.0
@@ -172,7 +174,7 @@ func solveShifted(a optimizers.Operator, b, shifts []float64, accuracy float64) 
 		kernel.Axpy(direction, 1, residual)
 		runs = slices.DeleteFunc(runs, func(r *shifted) bool {
 			r.follow(residual, step, turn, memory)
-			return r.ratio*r.ratio*size <= accuracy*(base+r.shift)
+			return r.ratio*r.ratio*size <= accuracy*(base+r.shift) || r.atRest()
 		})
 	}
 	return solutions, nil
@@ -182,8 +184,17 @@ func (r *shifted) follow(residual []float64, step, turn, memory float64) {
 	change := 1 / (1 + step*r.shift + memory*(1-r.ratio/r.lastRatio))
 	r.ratio, r.lastRatio = change*r.ratio, r.ratio
 	kernel.Axpy(r.x, step*change, r.direction)
+	r.travelled = append(r.travelled, r.travelled[len(r.travelled)-1]+step*change*math.Sqrt(kernel.Dot(r.direction, r.direction)))
 	kernel.Scale(r.direction, turn*change*change, r.direction)
 	kernel.Axpy(r.direction, r.ratio, residual)
+}
+
+// atRest reports whether the last quarter of the iterations have hardly moved x. On a wide
+// table the data's own curvature settles it long before a tiny λ could prove so.
+func (r *shifted) atRest() bool {
+	last := len(r.travelled) - 1
+	from := last - last/4 - 3
+	return from > 0 && r.travelled[last]-r.travelled[from] <= 0.01*r.travelled[last]
 }
 
 // RidgeScale returns the multiple of p.L2 that suits inputs which explain half the target:

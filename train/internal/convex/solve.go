@@ -65,7 +65,7 @@ func Solve(p Problem, run optimizers.Options) (Solution, error) {
 	if runaway == nil {
 		chosen.conclude(&result)
 	}
-	chosen.toResidual(result.Grad, result.X, chosen.judge.prices())
+	chosen.toResidual(&result)
 	s := Solution{Result: result, Method: chosen.name}
 	if err == nil {
 		s.Findings, err = chosen.diagnose(&result, runaway)

@@ -19,10 +19,9 @@ type subproblem struct {
 	face     face
 	data     design.Rows // for its pool and context
 
-	// An implicit Hessian replaces h. The answer is then inexact: the slopes' length falls by
-	// accuracy, or to enough.
-	implicit         *implicit
-	accuracy, enough float64
+	// An implicit Hessian replaces h. The slopes' length then falls only by the factor accuracy.
+	implicit *implicit
+	accuracy float64
 }
 
 func newSubproblem(data design.Rows, h kernel.Matrix, n int) *subproblem {
@@ -88,7 +87,7 @@ func (s *subproblem) moveTo(j int, d float64) {
 // solve goes from d to the minimiser.
 func (s *subproblem) solve() error {
 	if s.implicit != nil {
-		return s.solveImplicit()
+		return s.solveImplicit(s.accuracy)
 	}
 	if s.h.Rows == 0 {
 		s.sweep()
