@@ -2,12 +2,14 @@ package train
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/optimizers"
 	"github.com/descent/descent/train/internal/convex"
 )
 
@@ -44,8 +46,9 @@ func (t *task) tune(s *setup, l1, l2 Strength, summary *Summary, stage string) (
 	best := slices.MinFunc(curves, func(a, b *Path) int { return cmp.Compare(a.Mean[a.Chosen], b.Mean[b.Chosen]) })
 	path := u.paths[slices.Index(curves, best)]
 	if stage == "" {
-		summary.Path, summary.Choices = best, append(summary.Choices, u.explain(best, path[best.Chosen]))
-		start, err = u.trace(best, path)
+		if start, err = u.trace(best, path); err == nil {
+			summary.Path, summary.Choices = best, append(summary.Choices, u.explain(best, path[best.Chosen]))
+		}
 	}
 	return penalty{path[best.Chosen].L1, path[best.Chosen].L2}, start, err
 }
@@ -135,10 +138,12 @@ func (u *tuning) validate(folds int) ([]*Path, error) {
 		unit, held, err := u.fold(split.Fold(k, folds))
 		for i := 0; i < len(u.paths) && held != nil && err == nil; i++ {
 			var losses []float64
-			losses, err = convex.Validate(unit, held, u.paths[i])
-			byPath[i] = append(byPath[i], foldLosses{losses, held.Weight})
+			if losses, err = convex.Validate(unit, held, u.paths[i]); err == nil {
+				byPath[i] = append(byPath[i], foldLosses{losses, held.Weight})
+			}
 		}
-		if err != nil {
+		// Only a fold that lacks a level may find the constraints impossible; the fit will tell.
+		if err != nil && !errors.Is(err, optimizers.ErrInfeasible) {
 			return nil, fmt.Errorf("tuning the penalty, fold %d of %d: %w", k+1, folds, err)
 		}
 	}

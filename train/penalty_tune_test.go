@@ -96,3 +96,10 @@ func TestTuningSurvivesRareClassesAndLevels(t *testing.T) {
 		assert.False(t, math.IsNaN(float64(path.Mean[path.Chosen]+path.StandardError[path.Chosen])))
 	}
 }
+
+func TestAFoldWithoutALevelDoesNotMakeTheFitInfeasible(t *testing.T) {
+	s := newStudy(1, 40, 2, 2, model.Squared{})
+	s.group[0] = "rare"
+	r := converge(t, s.table(t), train.Options{L1: train.Tuned(), Constraints: []string{"`group=rare`+x0>=5", "x0<=1"}})
+	assert.Equal(t, 4, r.Path.Folds)
+}
