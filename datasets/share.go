@@ -82,11 +82,8 @@ func checkShared(ranks *collective.Group, inputs []*input) error {
 		}
 		fmt.Fprintln(&list, in.name, in.size)
 	}
-	same, err := collective.Same(ranks, list.String())
-	if err == nil && !same {
-		return errors.New("the ranks see files of different names or sizes; put the data where all of them can read it, at one path")
-	}
-	return err
+	return collective.Same(ranks, list.String(),
+		errors.New("the ranks see files of different names or sizes; put the data where all of them can read it, at one path"))
 }
 
 // A sharedPass is one rank's reading of its share, and what it then learns from the others.

@@ -8,6 +8,7 @@ import (
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/collective"
 	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/parallel"
 	"github.com/descent/descent/optimizers"
 )
@@ -44,12 +45,15 @@ func (o *Options) checkRanks(table *datasets.Table) error {
 	if o.ranks == nil {
 		return nil
 	}
-	same, err := collective.Same(o.ranks, fmt.Sprint(o.savedFlags(), o.Target, o.Features, o.Ignore, o.Epochs, o.MaxIter, o.Test != nil, o.Checkpoint != "", o.Resume != ""))
-	if err == nil && !same {
-		return optionError{errors.New("the ranks were given different options; give them all the same")}
+	options := fmt.Sprint(o.savedFlags(), o.Target, o.Features, o.Ignore, o.Epochs, o.MaxIter, o.Test != nil, o.Checkpoint != "", o.Resume != "")
+	if err := collective.Same(o.ranks, options, optionError{errors.New("the ranks were given different options; give them all the same")}); err != nil {
+		return err
 	}
-	return err
+	return collective.Same(o.ranks, kernel.Path(), errUnlikeProcessors)
 }
+
+var errUnlikeProcessors = errors.New("the ranks' processors round differently, so their steps would part; " +
+	"use machines of one kind, or set GODEBUG=cpu.avx512f=off for all ranks if only some have AVX-512")
 
 // agreedObserver stops every rank at the iteration at which any rank's observer asks to.
 func agreedObserver(ranks *collective.Group, observer func(Progress) error) func(Progress) error {

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,6 +22,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/train"
 )
 
@@ -100,7 +102,7 @@ func (j job) fit(ranks int, flags string) (s train.Summary) {
 
 func TestMPIGivesTheObjectiveOfOneProcess(t *testing.T) {
 	underEachMPI(t, func(j job) {
-		const flags = "d.csv --holdout 0.2 --out m.json --report r.html"
+		const flags = "d.csv --holdout 0.2 --out m.json"
 		want := j.fit(0, flags)
 		for ranks := 1; ranks <= 4; ranks++ {
 			require.NoError(j, os.Remove(filepath.Join(j.dir, "m.json")))
@@ -109,6 +111,9 @@ func TestMPIGivesTheObjectiveOfOneProcess(t *testing.T) {
 			assert.InEpsilon(j, float64(want.Metrics.Holdout.AUC), float64(got.Metrics.Holdout.AUC), 1e-9)
 		}
 		assert.FileExists(j, filepath.Join(j.dir, "m.json"))
+
+		j.fit(2, "d.csv --target z --model poisson --report r.html")
+		assert.FileExists(j, filepath.Join(j.dir, "r.html"))
 	})
 }
 
@@ -130,6 +135,17 @@ func TestMPIStopsAllRanksWithOneMessage(t *testing.T) {
 		assert.Equal(j, exitUsage, code)
 		assert.Contains(j, stderr, "add --mpi")
 		assert.NoFileExists(j, filepath.Join(j.dir, "m.json"))
+	})
+}
+
+func TestMPIRefusesUnlikeProcessors(t *testing.T) {
+	if kernel.Path() == runtime.GOARCH {
+		t.Skip("there is no narrower path to step down to")
+	}
+	underEachMPI(t, func(j job) {
+		_, stderr, code := j.run(1, "train d.csv --mpi : -n 1 env GODEBUG=cpu.avx2=off train d.csv --mpi")
+		assert.Equal(j, exitFailure, code)
+		assert.Contains(j, stderr, "round differently")
 	})
 }
 

@@ -31,14 +31,17 @@ func Broadcast[T any](g *Group, from int, produce func() (T, error)) (value T, e
 	return values[from], nil
 }
 
-// Same reports whether all ranks have the same text.
-func Same(g *Group, own string) (bool, error) {
+// Same returns the given error on all ranks, unless they have the same text.
+func Same(g *Group, own string, otherwise error) error {
 	first, err := Broadcast(g, 0, func() (string, error) { return own, nil })
 	if err != nil {
-		return false, err
+		return err
 	}
 	differs, err := Any(g, own != first)
-	return !differs, err
+	if differs {
+		return otherwise
+	}
+	return err
 }
 
 // Any reports whether something holds on at least one rank.

@@ -31,7 +31,7 @@ const (
 const ending = 65521
 
 // ErrOutOfStep is what all ranks get if they do not ask for the same sums.
-var ErrOutOfStep = errors.New("the ranks fell out of step; run the same release with the same flags, on processors of one kind")
+var ErrOutOfStep = errors.New("the ranks fell out of step; run the same release with the same flags on all of them")
 
 // A Group is the ranks at one piece of work, which each of them closes with [Group.End].
 // One goroutine may use it. A nil Group is a process on its own.

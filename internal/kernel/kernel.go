@@ -13,6 +13,8 @@
 // The first slice of a function sets the length. Others may be longer; a shorter one panics.
 package kernel
 
+import "runtime"
+
 //go:generate go -C gen run .
 
 // A path is a set of instructions that the kernels can run on.
@@ -26,6 +28,9 @@ const (
 
 // active changes only in tests.
 var active = widestPath()
+
+// Path names the instructions in use. Processes with the same path compute the same bits.
+func Path() string { return runtime.GOARCH + [...]string{"", " AVX2", " AVX-512"}[active] }
 
 // need panics unless the shortest of a kernel's slices has n elements.
 func need(n, shortest int) {
