@@ -42,6 +42,9 @@ type Options struct {
 	// Keep names columns whose cells Table.Kept returns.
 	Keep []string
 
+	// Memory limits the bytes that the table's rows take, together with what a fit keeps for
+	// each row. Rows that do not fit go to a temporary file. Zero means [DefaultMemory].
+	Memory int64
 	// Threads limits the goroutines that parse. Zero means GOMAXPROCS.
 	Threads int
 	// Progress, if set, is told how many bytes are read and how many there are, or zero

@@ -48,6 +48,9 @@ func newPlan(ctx context.Context, opts Options) (*plan, error) {
 		}
 		p.expected[foldName(c.Name)] = true
 	}
+	if opts.Memory < 0 {
+		return nil, fmt.Errorf("--memory %d is negative", opts.Memory)
+	}
 	if opts.Skip < 0 {
 		return nil, fmt.Errorf("--skip %d is negative", opts.Skip)
 	}

@@ -47,6 +47,9 @@ func (p *plan) follow(read func(*pass) (*Table, error)) (*Table, error) {
 	for {
 		attempt := &pass{plan: p}
 		t, err := read(attempt)
+		if err != nil && attempt.builder != nil {
+			_ = attempt.store.spill.close() // nothing in it is wanted
+		}
 		if err != errReplanned {
 			return t, err
 		}
@@ -77,6 +80,12 @@ type pass struct {
 	replanned bool
 }
 
+// begin starts the table, once the plan has its columns.
+func (p *pass) begin() {
+	p.builder = newBuilder(p.plan, nil)
+	p.store.limit(cmp.Or(p.plan.opts.Memory, DefaultMemory()))
+}
+
 func (p *pass) read(inputs []*input) (*Table, error) {
 	for i, in := range inputs {
 		if err := p.readFile(in, i == len(inputs)-1); err != nil {
@@ -95,6 +104,9 @@ func (p *pass) read(inputs []*input) (*Table, error) {
 
 // conclude adds a table's faults and notes, unless its last row proves to be the totals.
 func (p *pass) conclude(t *Table, files int, ranks *collective.Group) (*Table, error) {
+	if err := t.spill.failure(); err != nil {
+		return nil, err
+	}
 	if files == 1 && !p.plan.endsInSums {
 		var err error
 		if p.plan.endsInSums, err = t.endsInSums(ranks); err != nil || p.plan.endsInSums {
@@ -124,7 +136,7 @@ func (p *pass) readFile(in *input, last bool) error {
 	}
 	defer s.close()
 	if p.builder == nil {
-		p.builder = newBuilder(p.plan, nil)
+		p.begin()
 	}
 	tallies, err := p.parse(s, in, last)
 	if width, ok := errors.AsType[widerRow](err); ok {
@@ -153,7 +165,7 @@ func (p *pass) parse(s *source, in *input, last bool) ([]tally, error) {
 				p.progress.report(s, in, w.last)
 				p.places = w.addPlaces(p.places, p.store.rows)
 				spans = p.reserve(w, last && w.last)
-				return nil
+				return p.store.spill.failure()
 			},
 			after: func() { p.fill(w, spans) },
 		}

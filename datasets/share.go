@@ -101,7 +101,7 @@ func (p sharedPass) read() (*Table, error) {
 		}
 		s.close()
 	}
-	p.builder = newBuilder(p.plan, nil)
+	p.begin()
 	accounts, err := collective.Gather(p.ranks, p.readPieces())
 	if err != nil {
 		return nil, err

@@ -1,6 +1,9 @@
 package datasets
 
-import "unsafe"
+import (
+	"cmp"
+	"unsafe"
+)
 
 const (
 	cacheLine = 64
@@ -13,6 +16,7 @@ const (
 type slab[T int32 | float64] struct {
 	free []T
 	size int // elements allocated so far
+	most int // bytes in one allocation, if less than maxSlab
 }
 
 // take returns n zeroed elements.
@@ -29,7 +33,7 @@ func (s *slab[T]) ensure(n int) {
 		return
 	}
 	width := int(unsafe.Sizeof(T(0)))
-	n *= max(1, min(2*s.size, maxSlab/width)/n)
+	n *= max(1, min(2*s.size, cmp.Or(s.most, maxSlab)/width)/n)
 	align := cacheLine
 	if n*width >= 2*hugePage {
 		align = hugePage

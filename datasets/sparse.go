@@ -14,14 +14,19 @@ const labelName = "label"
 // Spans are added in order.
 func (s *store) addSparse(to span, rows *Sparse) {
 	block := &to.block.Sparse
-	if block.Start == nil {
-		block.Start = make([]int32, 1, s.blockRows+1)
+	if len(block.Start) == 0 {
+		block.Start = append(slices.Grow(block.Start, s.blockRows+1), 0)
 	}
 	starts := rows.Start[to.from:][:to.rows+1]
 	first, last := starts[0], starts[to.rows]
 	for _, start := range starts[1:] {
 		block.Start = append(block.Start, start-first+int32(len(block.Index)))
 	}
+	if to.block.spilled {
+		block.Index, block.Value = append(block.Index, rows.Index[first:last]...), append(block.Value, rows.Value[first:last]...)
+		return
+	}
+	s.resident += 4*int64(to.rows) + 12*int64(last-first)
 	block.Index = s.indices.extend(block.Index, rows.Index[first:last])
 	block.Value = s.values.extend(block.Value, rows.Value[first:last])
 }

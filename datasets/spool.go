@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+
+	"github.com/descent/descent/internal/scratch"
 )
 
 // spoolMemory is how much of a stream is remembered in memory before a file takes over.
@@ -20,7 +22,7 @@ type spool struct {
 	forget bool   // the stream is read only once
 
 	memory []byte
-	file   *os.File
+	file   *scratch.File
 	size   int64
 	lost   error // why the copy is incomplete; it matters only if the copy is needed
 }
@@ -64,21 +66,20 @@ func (s *spool) remember(p []byte) {
 		return
 	}
 	if s.file == nil && s.lost == nil {
-		if s.file, s.lost = os.CreateTemp("", "descent-"); s.lost == nil {
-			_ = os.Remove(s.file.Name()) // so that a kill leaves nothing; close tries again
-			_, s.lost = s.file.Write(s.memory)
+		if s.file, s.lost = scratch.Create(); s.lost == nil {
+			_, s.lost = s.file.WriteAt(s.memory, 0)
 		}
 		s.memory = nil
 	}
 	if s.lost == nil {
-		_, s.lost = s.file.Write(p)
+		_, s.lost = s.file.WriteAt(p, s.size-int64(len(p)))
 	}
 }
 
 func (s *spool) ReadAt(p []byte, offset int64) (int, error) {
 	switch {
 	case s.lost != nil:
-		return 0, fmt.Errorf("the stream must be read again, but no copy could be kept; save it to a file or set TMPDIR: %w", s.lost)
+		return 0, fmt.Errorf("the stream must be read again, but no copy could be kept: %w", s.lost)
 	case s.file != nil:
 		return s.file.ReadAt(p, offset)
 	}
@@ -88,7 +89,6 @@ func (s *spool) ReadAt(p []byte, offset int64) (int, error) {
 func (s *spool) close() {
 	if s.file != nil {
 		_ = s.file.Close()
-		_ = os.Remove(s.file.Name())
 	}
 	if pipe, ok := s.source.(*os.File); ok && s.path != "" {
 		_ = pipe.Close()

@@ -1,6 +1,9 @@
 package datasets
 
-import "sync"
+import (
+	"math"
+	"sync"
+)
 
 const (
 	blockBytes      = 256 << 10 // half of a common L2 cache, as a block is also a compute tile
@@ -17,6 +20,9 @@ type store struct {
 	rows                   int
 	open                   *draft // the last block, while it has room
 
+	memory, resident int64  // the bytes allowed, and those that blocks have taken
+	spill            *spill // nil while they all fit
+
 	numbers, values slab[float64]
 	codes, indices  slab[int32]
 
@@ -27,8 +33,9 @@ type store struct {
 // A draft is a block that is being filled.
 type draft struct {
 	Block
-	index  int
-	filled int
+	index   int
+	filled  int
+	spilled bool // it is bound for the disk
 }
 
 // A span is a run of reserved rows within one block.
@@ -47,7 +54,7 @@ func (s span) codes(c *Column) []int32 { return s.block.codes[c.slot*s.block.str
 
 // newStore returns a store for the columns, and gives each its slot.
 func newStore(columns []Column, sparse bool) *store {
-	s := &store{blockRows: maxBlockRows}
+	s := &store{blockRows: maxBlockRows, memory: math.MaxInt64}
 	for i := range columns {
 		slots := &s.numberSlots
 		if columns[i].Kind == Text {
@@ -89,12 +96,26 @@ func (s *store) reserve(n int, last bool) []span {
 	return spans
 }
 
-func (s *store) newDraft(rows int) *draft {
+// strideOf returns the distance between the columns of a block.
+func strideOf(rows int) int {
 	const line = cacheLine / 8
 	stride := (rows + line - 1) / line * line
 	if stride*8%4096 == 0 {
 		stride += line // or all columns would compete for the same cache sets
 	}
+	return stride
+}
+
+func (s *store) newDraft(rows int) *draft {
+	stride := strideOf(rows)
+	bytes := stride * (8*s.numberSlots + 4*s.codeSlots)
+	if !s.fits(bytes) {
+		if s.spill == nil {
+			s.spill = s.newSpill()
+		}
+		return s.spill.draft(s.rows / s.blockRows)
+	}
+	s.resident += int64(bytes)
 	return &draft{index: s.rows / s.blockRows, Block: Block{
 		stride:  stride,
 		numbers: s.numbers.take(s.numberSlots * stride),
@@ -105,8 +126,10 @@ func (s *store) newDraft(rows int) *draft {
 // commit records that a span is filled.
 func (s *store) commit(filled span) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	if filled.block.filled += filled.rows; filled.block.filled == s.blockRows {
+	filled.block.filled += filled.rows
+	finished := filled.block.filled == s.blockRows
+	s.mu.Unlock()
+	if finished {
 		s.keep(filled.block)
 	}
 }
@@ -114,6 +137,12 @@ func (s *store) commit(filled span) {
 // keep receives every finished block, not always in order. Its codes and sparse indices
 // are provisional until a recoding is applied.
 func (s *store) keep(b *draft) {
+	if b.spilled {
+		s.spill.write(b)
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	for len(s.blocks) <= b.index {
 		s.blocks = append(s.blocks, nil)
 	}
@@ -134,8 +163,14 @@ func (s *store) table(name string, columns []Column, r recoding, threads int) *T
 			}
 		})
 	}
+	if s.spill != nil {
+		s.spill.finish(r)
+	}
 	wg.Wait()
-	return &Table{name: name, columns: columns, rows: s.rows, blockRows: s.blockRows, blocks: s.blocks, sparse: r.indices.list()}
+	return &Table{
+		name: name, columns: columns, rows: s.rows, blockRows: s.blockRows, sparse: r.indices.list(),
+		blocks: s.blocks, spill: s.spill, room: max(0, s.memory-s.resident),
+	}
 }
 
 // A recoding turns what a block was given while the file was being read into what the

@@ -41,7 +41,9 @@ type Table struct {
 	columns   []Column
 	rows      int
 	blockRows int
-	blocks    []*Block
+	blocks    []*Block // those in memory
+	spill     *spill   // the others, or nil
+	room      int64
 	sparse    []int
 	notes     []string
 	unread    []string   // names of the columns that Options.Expect passed over
@@ -85,11 +87,31 @@ func (t *Table) Blocks() int { return (t.rows + t.blockRows - 1) / t.blockRows }
 
 // Block returns block i. A table on disk reads it into spare, whose memory it
 // reuses, so each goroutine brings its own.
-func (t *Table) Block(i int, spare *Block) (*Block, error) { return t.blocks[i], nil }
+func (t *Table) Block(i int, spare *Block) (*Block, error) {
+	if i < len(t.blocks) {
+		return t.blocks[i], nil
+	}
+	if spare == nil {
+		spare = new(Block)
+	}
+	return spare, t.spill.read(i, spare)
+}
+
+// Cells is Block for a reader of a few columns. It fetches no others from the disk, nor
+// sparse rows, so only those columns of the block may be used.
+func (t *Table) Cells(i int, spare *Block, columns ...*Column) (*Block, error) {
+	if i < len(t.blocks) || spare == nil {
+		return t.Block(i, spare)
+	}
+	return spare, t.spill.readColumns(i, spare, columns)
+}
 
 // Memory returns all of block i's numbers and codes as they lie in memory, for prefetching.
 // They are nil if the block is not in memory.
 func (t *Table) Memory(i int) (numbers []float64, codes []int32) {
+	if i >= len(t.blocks) {
+		return nil, nil
+	}
 	return t.blocks[i].numbers, t.blocks[i].codes
 }
 
@@ -101,6 +123,7 @@ type Block struct {
 	stride  int
 	numbers []float64
 	codes   []int32
+	cursor  cursor // of the reader whose spare this is
 }
 
 // Numbers returns the cells of a Number or Date column.

@@ -50,7 +50,7 @@ var identifierName = sync.OnceValue(func() *regexp.Regexp {
 func (t *Table) all(c *Column, pass func(float64) bool) bool {
 	var spare Block
 	for i := range t.Blocks() {
-		block, err := t.Block(i, &spare)
+		block, err := t.Cells(i, &spare, c)
 		if err != nil {
 			return false // whoever uses the column meets the same error
 		}

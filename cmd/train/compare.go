@@ -27,6 +27,7 @@ type compareCommand struct {
 	reportFlags `embed:"" group:"Output"`
 
 	threadFlags `embed:"" group:"Resources"`
+	memoryFlags `embed:"" group:"Resources"`
 }
 
 func (*compareCommand) Help() string {
@@ -40,7 +41,11 @@ func (f *compareCommand) Run(ctx context.Context, parsed *kong.Context, c *conso
 	if err != nil {
 		return err
 	}
-	table, err := f.load(ctx, c, f.Data)
+	memory, err := f.limitMemory(c)
+	if err != nil {
+		return err
+	}
+	table, err := f.load(ctx, c, f.Data, memory)
 	if err != nil {
 		return err
 	}

@@ -13,9 +13,10 @@ import (
 const sampleNotice = "No file was named, so this is the built-in sample: the Palmer penguins."
 
 // load reads the table to train on, which is the sample if there are no paths.
-func (f *problemFlags) load(ctx context.Context, c *console, paths []string) (*datasets.Table, error) {
+func (f *problemFlags) load(ctx context.Context, c *console, paths []string, memory int64) (*datasets.Table, error) {
 	opts := f.over(datasets.Options{Categorical: f.Categorical})
 	if paths != nil {
+		opts.Memory = memory
 		return read(ctx, c, paths, opts)
 	}
 	if !reflect.ValueOf(opts).IsZero() {
@@ -35,5 +36,8 @@ func read(ctx context.Context, c *console, paths []string, opts datasets.Options
 		return nil, err
 	}
 	c.note(table.Notes()...)
+	if size := table.Spilled(); size > 0 {
+		c.note(table.Name() + " does not fit in memory, so " + byteSize(size).String() + " of it is kept in a temporary file; --memory sets the limit.")
+	}
 	return table, nil
 }

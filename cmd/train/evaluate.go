@@ -13,6 +13,7 @@ type evaluateCommand struct {
 
 	JSON        bool `name:"json" help:"Print the metrics as one JSON object."`
 	threadFlags `embed:""`
+	memoryFlags `embed:""`
 	fileFlags   `embed:"" group:"File"`
 }
 
@@ -32,7 +33,11 @@ func (e *evaluateCommand) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	table, err := read(ctx, c, e.Data, e.over(result.ReadOptions()))
+	opts := e.over(result.ReadOptions())
+	if opts.Memory, err = e.limitMemory(c); err != nil {
+		return err
+	}
+	table, err := read(ctx, c, e.Data, opts)
 	if err != nil {
 		return err
 	}

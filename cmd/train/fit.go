@@ -39,6 +39,7 @@ type fitCommand struct {
 	reportFlags `embed:"" group:"Output"`
 
 	threadFlags     `embed:"" group:"Resources"`
+	memoryFlags     `embed:"" group:"Resources"`
 	checkpointFlags `embed:"" group:"Resources"`
 	mpiFlags        `embed:"" group:"Resources"`
 }
@@ -59,15 +60,11 @@ func (f *fitCommand) Run(ctx context.Context, parsed *kong.Context, c *console) 
 	}
 	opts.Reducer = c.reducer()
 	began := time.Now()
-	table, err := f.load(ctx, c, f.Data)
+	table, test, err := f.loadTables(ctx, c)
 	if err != nil {
 		return err
 	}
-	if f.Test != nil {
-		if opts.Test, err = read(ctx, c, f.Test, f.testOptions(table)); err != nil {
-			return err
-		}
-	}
+	opts.Test = test
 	loading := time.Since(began)
 
 	finishTrace := f.startTrace(&opts, func(stage string) bool { return stage == "" })
@@ -113,9 +110,21 @@ func (f *fitCommand) fitOptions() (train.Options, error) {
 	return opts, opts.Check()
 }
 
-// testOptions read the test file as the training table was read.
-func (f *fitCommand) testOptions(table *datasets.Table) datasets.Options {
-	return f.over(datasets.Options{Expect: slices.Clone(table.Columns()), Spelling: table.Spelling()})
+// loadTables reads the training table, and then any test table in the same way.
+func (f *fitCommand) loadTables(ctx context.Context, c *console) (table, test *datasets.Table, err error) {
+	memory, err := f.limitMemory(c)
+	if err != nil {
+		return nil, nil, err
+	}
+	var testMemory int64
+	if f.Test != nil {
+		memory, testMemory = divideMemory(memory)
+	}
+	if table, err = f.load(ctx, c, f.Data, memory); err != nil || f.Test == nil {
+		return table, nil, err
+	}
+	test, err = read(ctx, c, f.Test, f.over(datasets.Options{Expect: slices.Clone(table.Columns()), Spelling: table.Spelling(), Memory: testMemory}))
+	return table, test, err
 }
 
 // save writes the model if there is one worth keeping, and returns where.

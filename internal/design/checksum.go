@@ -33,7 +33,7 @@ func Checksum(rows Rows, columns []*datasets.Column) (uint64, error) {
 func hashRows(hashes []uint64, t *Tile, before int, columns []*datasets.Column) []uint64 {
 	for i := range t.Rows {
 		h := mix(uint64(before + t.First + i))
-		if s := t.block.Sparse; s.Start != nil {
+		if s := t.whole().Sparse; len(s.Start) > 0 {
 			for e := s.Start[t.start+i]; e < s.Start[t.start+i+1]; e++ {
 				h = stir(stir(h, uint64(s.Index[e])), math.Float64bits(s.Value[e]))
 			}

@@ -125,7 +125,7 @@ func (m *Matrix) weigh() error {
 		sums[1] += kernel.Sum(t.Weight)
 		sums[2] += float64(t.Rows)
 		if m.layout.hasSparse {
-			start := t.block.Sparse.Start[t.start:]
+			start := t.whole().Sparse.Start[t.start:]
 			sums[3] += float64(start[t.Rows] - start[0])
 		}
 	})

@@ -65,7 +65,7 @@ func (r Rows) WithOffset(name string) (_ Rows, err error) {
 
 // EachNumber visits the cells of a numeric column in order, until visit fails.
 func (r *Rows) EachNumber(c *datasets.Column, visit func(row int, value float64) error) error {
-	return r.EachBlock(func(first int, b *datasets.Block) error {
+	return r.EachBlock(c, func(first int, b *datasets.Block) error {
 		for i, value := range b.Numbers(c) {
 			if err := visit(first+i, value); err != nil {
 				return err
@@ -75,11 +75,11 @@ func (r *Rows) EachNumber(c *datasets.Column, visit func(row int, value float64)
 	})
 }
 
-// EachBlock visits the table's blocks in order, until visit fails.
-func (r *Rows) EachBlock(visit func(first int, b *datasets.Block) error) error {
+// EachBlock visits one column of the table's blocks in order, until visit fails.
+func (r *Rows) EachBlock(c *datasets.Column, visit func(first int, b *datasets.Block) error) error {
 	var spare datasets.Block
 	for i := range r.Table.Blocks() {
-		b, err := r.Table.Block(i, &spare)
+		b, err := r.Table.Cells(i, &spare, c)
 		if err != nil {
 			return err
 		}

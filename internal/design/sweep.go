@@ -117,6 +117,7 @@ func (w *workspace) runGroup(worker, task int) {
 			t.ahead, _ = m.rows.Table.Memory(m.firstRow(i+1) / m.tileRows)
 		}
 		p.add(t, sums)
+		w.errs[worker] = t.err
 	}
 }
 

@@ -24,11 +24,9 @@ type Tile struct {
 	codes  [][]int32
 	sparse datasets.Sparse // indices count from layout.firstSparse
 
-	block      *datasets.Block
-	blockIndex int
-	start      int // of the tile within the block
-	spare      datasets.Block
-	ahead      []float64 // the next tile's numbers, where they are worth prefetching
+	reader
+	start int       // of the tile within the block
+	ahead []float64 // the next tile's numbers, where they are worth prefetching
 
 	capacity   int
 	ones       []float64
@@ -49,7 +47,7 @@ type Tile struct {
 
 func newTile(l *layout, worker, capacity int) *Tile {
 	t := &Tile{
-		Worker: worker, layout: l, capacity: capacity, blockIndex: -1,
+		Worker: worker, layout: l, capacity: capacity,
 		dense:    make([][]float64, 0, l.dense()),
 		codes:    make([][]int32, len(l.categories)),
 		ones:     make([]float64, capacity),
@@ -84,21 +82,18 @@ func (t *Tile) ScratchScores(rows int) kernel.Matrix {
 }
 
 // Numbers returns the tile's raw cells of a numeric column.
-func (t *Tile) Numbers(c *datasets.Column) []float64 { return t.block.Numbers(c)[t.start:][:t.Rows] }
+func (t *Tile) Numbers(c *datasets.Column) []float64 {
+	return t.column(c).Numbers(c)[t.start:][:t.Rows]
+}
 
 // Codes returns the tile's cells of a text column.
-func (t *Tile) Codes(c *datasets.Column) []int32 { return t.block.Codes(c)[t.start:][:t.Rows] }
+func (t *Tile) Codes(c *datasets.Column) []int32 { return t.column(c).Codes(c)[t.start:][:t.Rows] }
 
 // load points the tile at the rows from first on.
 func (t *Tile) load(r *Rows, first int, withInputs bool) error {
 	blockRows := r.Table.BlockRows()
-	if i := first / blockRows; i != t.blockIndex {
-		block, err := r.Table.Block(i, &t.spare)
-		if err != nil {
-			t.blockIndex = -1
-			return err
-		}
-		t.block, t.blockIndex = block, i
+	if err := t.seek(r, first/blockRows, withInputs && t.layout.hasFeatures()); err != nil {
+		return err
 	}
 	t.start = first % blockRows
 	t.reset(first, min(t.capacity, t.block.Rows-t.start))
@@ -112,7 +107,7 @@ func (t *Tile) load(r *Rows, first int, withInputs bool) error {
 		t.Offset, _ = t.filled(r.Offset, 0, false)
 		t.Offset = t.inTargetUnits(r, t.Offset, 0)
 	}
-	return nil
+	return t.err
 }
 
 // reset forgets the last tile.

@@ -1,0 +1,80 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/collective"
+)
+
+// What a limit must cover besides the tables.
+const (
+	programBytes = 34e6 // the code, which Go's own limit does not count
+	mpiBytes     = 24e6 // the MPI library, likewise
+	leastHeap    = 12e6 // for a small fit
+	usualHeap    = 40e6 // with windows of minibatches, sums and room for garbage
+	threadBytes  = 2e6  // a thread's text, blocks and tile
+)
+
+type memoryFlags struct {
+	Memory byteSize `placeholder:"SIZE" help:"Most memory to use, such as 500MB; rows that do not fit go to a temporary file (default: half of what there is)."`
+}
+
+// A byteSize is written as 500MB or 1.5GiB.
+type byteSize int64
+
+func (s *byteSize) UnmarshalText(text []byte) error {
+	bytes, err := humanize.ParseBytes(string(text))
+	if err != nil || bytes > math.MaxInt64 {
+		return fmt.Errorf("%q is not a size such as 500MB or 4GB", text)
+	}
+	*s = byteSize(bytes)
+	return nil
+}
+
+func (s byteSize) String() string { return humanize.Bytes(uint64(s)) }
+
+// limitMemory limits the whole process, and returns how much of the limit is left for tables.
+func (f *memoryFlags) limitMemory(c *console) (tables int64, err error) {
+	outside, threads := int64(programBytes), threadBytes*int64(runtime.GOMAXPROCS(0))
+	if c.world != nil {
+		outside += mpiBytes
+	}
+	limit, least := int64(f.Memory), outside+threads+leastHeap
+	if limit == 0 {
+		neighbours, err := c.neighbours()
+		if err != nil {
+			return 0, err
+		}
+		limit = max(least, datasets.DefaultMemory()/neighbours)
+	}
+	if limit < least {
+		return 0, usage(fmt.Sprintf("--memory %s is too little for the program and its threads; give it at least %dMB", f.Memory, least/1e6))
+	}
+	debug.SetMemoryLimit(min(limit-outside, debug.SetMemoryLimit(-1))) // GOMEMLIMIT may be lower
+	return max(1, limit-outside-threads-usualHeap), nil
+}
+
+// neighbours counts the ranks on this machine, with this one.
+func (c *console) neighbours() (count int64, err error) {
+	host, _ := os.Hostname() // nameless machines count as one, which errs on the safe side
+	hosts, err := collective.Gather(c.ranks(), host)
+	for _, other := range hosts {
+		if other == host {
+			count++
+		}
+	}
+	return count, err
+}
+
+// divideMemory gives most to the training table, as a test table is read back only once or twice.
+func divideMemory(tables int64) (training, test int64) {
+	test = max(1, tables/8)
+	return max(1, tables-test), test
+}

@@ -1,0 +1,62 @@
+package design
+
+import (
+	"slices"
+
+	"github.com/descent/descent/datasets"
+)
+
+// A reader holds one block of a table. Of a block on disk it fetches only the targets, weights
+// and offsets until it is asked for more, as many passes want no more.
+type reader struct {
+	table *datasets.Table
+	block *datasets.Block
+	index int
+	spare datasets.Block
+
+	partial bool // the block has only the columns below
+	columns []*datasets.Column
+	err     error // why the block is not to be trusted
+}
+
+// seek moves to a block.
+func (b *reader) seek(r *Rows, index int, whole bool) error {
+	if b.table != r.Table || b.index != index || b.err != nil {
+		b.table, b.index, b.partial, b.columns = r.Table, index, true, b.columns[:0]
+		for _, c := range [...]*datasets.Column{r.Target, r.Weight, r.Offset} {
+			if c != nil && !whole {
+				b.columns = append(b.columns, c)
+			}
+		}
+		if b.err = nil; !whole {
+			b.block, b.err = b.table.Cells(index, &b.spare, b.columns...)
+			b.partial = b.block == &b.spare
+		}
+	}
+	if whole && b.err == nil {
+		b.whole()
+	}
+	return b.err
+}
+
+// column returns the block with a column in it.
+func (b *reader) column(c *datasets.Column) *datasets.Block {
+	if b.partial && !slices.Contains(b.columns, c) {
+		return b.whole()
+	}
+	return b.block
+}
+
+// whole returns the block with all that it holds. If that fails it sets err, and what the
+// block holds is of the right size but meaningless.
+func (b *reader) whole() *datasets.Block {
+	if b.partial {
+		b.block, b.err = b.table.Block(b.index, &b.spare)
+		b.partial = false
+	}
+	return b.block
+}
+
+func (l *layout) hasFeatures() bool {
+	return len(l.numbers) > 0 || len(l.categories) > 0 || l.hasSparse
+}
