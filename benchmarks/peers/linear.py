@@ -94,8 +94,12 @@ def solvers(job):
         w = sm.QuantReg(y, sm.add_constant(x)).fit(job["quantile"], p_tol=tol, max_iter=5000).params
         return w[1:], w[0]
 
+    def lasso_path(x, y, _):  # over descent's grid, at scikit-learn's own looser tolerance
+        fitted = lm.LassoCV(alphas=100, eps=1e-4 if len(y) > x.shape[1] else 1e-2, cv=5, n_jobs=-1).fit(x, y)
+        return fitted.coef_, fitted.intercept_
+
     if job["tuned"]:
-        return {"scikit-learn LassoCV": sklearn(lambda n, tol: lm.LassoCV(alphas=100, cv=5, n_jobs=-1), "matrix")}
+        return {"scikit-learn LassoCV": ("matrix", lasso_path)}
     if job["sparse"]:
         return {"LIBLINEAR dual": logistic("liblinear", dual=True), "LIBLINEAR primal": logistic("liblinear"),
                 **{f"scikit-learn {s}": logistic(s) for s in ("newton-cg", "lbfgs")}}
