@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/descent/descent/model"
 	"github.com/descent/descent/train/internal/convex"
 )
 
@@ -13,6 +14,11 @@ import (
 func (s *setup) report(r *Result, f *convex.Findings) error {
 	if f.Refined != nil {
 		r.Model.Layers = s.layers(f.Refined)
+	}
+	if s.countsNothing() {
+		r.Status, r.GapBound = NoOptimum, Number(math.NaN())
+		r.Reason = "no optimum: every count is zero, so the intercept falls without end whatever the penalty; check --target"
+		return nil
 	}
 	if f.Runaway == nil && f.Dependences == nil {
 		return s.infer(r, f)
@@ -43,6 +49,11 @@ func (s *setup) report(r *Result, f *convex.Findings) error {
 		r.Notes = append(r.Notes, fmt.Sprintf("The same holds for %s of inputs.", count(more, "more set")))
 	}
 	return s.infer(r, f)
+}
+
+// countsNothing reports whether a Poisson fit's intercept, which is never penalised, has no best value.
+func (s *setup) countsNothing() bool {
+	return s.loss == model.Poisson{} && s.prior[0] == 0 && !s.opts.NoIntercept
 }
 
 // inputNames lists the optimizer's inputs.

@@ -36,6 +36,9 @@ func (t *task) solveLinear(r *Result, s *setup, stage string) error {
 	}
 	problem.Start = start
 	name, run := t.opts.run(stage)
+	if s.countsNothing() {
+		run.MaxIter = cmp.Or(run.MaxIter, 20) // enough to predict next to nothing
+	}
 	problem.Keeper = t.keeperOf(stage)
 	if err := s.planMinibatches(&problem, &run, &r.Summary); err != nil {
 		return err

@@ -72,12 +72,15 @@ func (j *judge) residual(theta, grad []float64, f float64) (float64, error) {
 
 func (j *judge) verdict(gap float64, theta []float64, f float64) float64 {
 	j.gap = gap + 4*epsilon*math.Abs(f)
-	shortfall := max(0, gap-j.rounding(theta, f)) / (gapShare * (math.Abs(f) + 1e-9*j.Unit*j.Unit))
+	shortfall := max(0, gap-j.rounding(theta, f)) / (gapShare * (math.Abs(f) + j.negligible()))
 	if shortfall > j.tol {
 		j.retry, j.failed = j.distance/2, shortfall
 	}
 	return max(j.distance, shortfall)
 }
+
+// negligible returns a size of F that counts as a perfect fit.
+func (p *Problem) negligible() float64 { return 1e-9 * p.Unit * p.Unit }
 
 // unproven is the residual where the best model finds no step and no proof. Among
 // standardized inputs that means all but dependent columns, along which rounding decides.

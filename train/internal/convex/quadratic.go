@@ -22,8 +22,9 @@ type quadratic struct {
 	head    *design.Subset // the inputs that may move
 	matrix  kernel.Matrix
 	factor  *linalg.Cholesky
-	weak    *weak  // the columns that the factor leaves out, if there are any
-	rough   *rough // replaces those if there are too many parameters
+	weak    *weak     // the columns that the factor leaves out, if there are any
+	rough   *rough    // replaces those if there are too many parameters
+	shifts  []float64 // for each input of the head, the curvature that addPenalty gave its shift
 	scratch []float64
 	version int // counts the refreshes
 }
@@ -105,7 +106,7 @@ func (q *quadratic) factorise(theta []float64) (err error) {
 	q.at, q.scratch = append(q.at[:0], theta...), make([]float64, q.matrix.Rows)
 	q.addPenalty()
 	pool := q.X.Rows().Pool
-	if q.weak = nil; q.Outputs > 1 || len(q.head.Inputs) < q.X.Inputs() {
+	if q.weak = nil; len(q.head.Inputs) < q.X.Inputs() {
 		q.factor = linalg.Factor(pool, q.matrix, dependentPivot/weakPivot)
 		return nil
 	}
@@ -142,11 +143,13 @@ func (q *quadratic) representative() bool {
 // weights, and the gradient never asks for one; curving that direction keeps it still.
 func (q *quadratic) addPenalty() {
 	h, outputs := q.matrix, q.Outputs
+	q.shifts = q.shifts[:0]
 	for place, j := range q.head.Inputs {
 		first, shift := place*outputs, 0.0
 		for k := 0; k < outputs && outputs > 1; k++ {
 			shift += h.Row(first + k)[first+k] / float64(outputs*outputs)
 		}
+		q.shifts = append(q.shifts, shift)
 		for k := range outputs {
 			row := h.Row(first + k)[first:][:k+1]
 			for l := range row {

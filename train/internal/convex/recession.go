@@ -8,22 +8,19 @@ import (
 )
 
 // findRecession looks for a runaway direction that the limits allow, by following proximal
-// Newton steps from where a run ended. A run that has proven its optimum needs no search.
-func (p plan) findRecession(r *optimizers.Result) (runaway []int, err error) {
-	const iterations, usual = 40, 20
-	if !p.mayRunAway() || r.Status == optimizers.Interrupted || r.Status == optimizers.Converged && r.Iterations < usual {
-		return nil, nil
-	}
-	start, _, err := p.nullModel()
+// Newton steps from the null model.
+func (o *objective) findRecession() (runaway []int, err error) {
+	const iterations = 40
+	start, _, err := o.nullModel()
 	if err == nil {
-		start, err = p.nearest(start)
+		start, err = o.nearest(start)
 	}
 	if err != nil {
 		return nil, err
 	}
-	search := proximalNewton(p.objective, 1e-6)
+	search := proximalNewton(o, 1e-6)
 	_, _ = search.minimize(start, optimizers.Options{Tol: 1e-6, MaxIter: iterations, Observer: func(optimizers.Record) error {
-		if runaway, err = p.recedes(search.judge.step); runaway != nil || err != nil {
+		if runaway, err = o.recedes(search.judge.step); runaway != nil || err != nil {
 			return optimizers.ErrStop
 		}
 		return nil

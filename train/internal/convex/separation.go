@@ -19,7 +19,7 @@ import (
 func (p *Problem) mayRunAway() bool {
 	family := p.Loss.Traits().Family
 	for j := range p.L2 {
-		// The intercept alone can only run away when every count is zero.
+		// The intercept alone can only run away when every count is zero, which callers can see.
 		if p.free(j) && (j > 0 || !p.X.Intercept()) {
 			return family == "logistic" || family == "poisson"
 		}
@@ -29,24 +29,21 @@ func (p *Problem) mayRunAway() bool {
 
 func (p *Problem) free(j int) bool { return p.L1[j] == 0 && p.L2[j] == 0 && !p.Limits.hasBall() }
 
-// watchSeparation has a run look for a runaway direction once it has gone on for longer than
-// a fit usually does. The returned function gives that direction's inputs, and looks now if
-// the run left any doubt.
-func (p plan) watchSeparation(run *optimizers.Options) func(r *optimizers.Result) ([]int, error) {
+// A watch looks for a runaway direction, once at most: when a run has gone on for longer than
+// a fit usually does, or else at its end if that leaves any doubt.
+type watch struct {
+	plan
+	// warm is set if the run starts where another ended. That may be so far along such a
+	// direction that its slope has underflowed, and the point passes for an optimum.
+	warm    bool
+	looked  bool
+	runaway []int // the direction's inputs
+}
+
+// watch stops the run if it proves to be running away.
+func (p plan) watch(run *optimizers.Options, warm bool) *watch {
 	const patience = 20
-	if p.Limits != nil {
-		return p.findRecession
-	}
-	var runaway []int
-	looked := !p.mayRunAway()
-	look := func() (err error) {
-		if !looked {
-			looked = true
-			runaway, err = p.findRunaway()
-		}
-		return err
-	}
-	observer := run.Observer
+	w, observer := &watch{plan: p, warm: warm, looked: !p.mayRunAway()}, run.Observer
 	run.Observer = func(r optimizers.Record) error {
 		if observer != nil {
 			if err := observer(r); err != nil {
@@ -56,20 +53,36 @@ func (p plan) watchSeparation(run *optimizers.Options) func(r *optimizers.Result
 		if r.Iteration < patience {
 			return nil
 		}
-		if err := look(); err != nil || runaway == nil {
+		if err := w.look(); err != nil || w.runaway == nil {
 			return err
 		}
 		return optimizers.ErrStop
 	}
-	return func(r *optimizers.Result) ([]int, error) {
-		q, smooth := p.judge.guide.(*quadratic)
-		settled := looked || r.Status == optimizers.Converged && smooth && q.dependent() == 0
-		if settled || r.Status == optimizers.Interrupted {
-			return runaway, nil
-		}
-		err := look()
-		return runaway, err
+	return w
+}
+
+func (w *watch) look() (err error) {
+	if w.looked {
+		return nil
 	}
+	if w.looked = true; w.Limits != nil {
+		w.runaway, err = w.findRecession()
+	} else {
+		w.runaway, err = w.findRunaway()
+	}
+	return err
+}
+
+// finish looks now, unless the run has proven an optimum. An underflow shows in a factored
+// Hessian as a dependent column.
+func (w *watch) finish(r *optimizers.Result) error {
+	proven := r.Status == optimizers.Converged && !math.IsInf(r.Gap, 0)
+	q, smooth := w.judge.guide.(*quadratic)
+	trusted := smooth && q.dependent() == 0 || w.Limits != nil && !w.warm
+	if proven && trusted || r.Status == optimizers.Interrupted {
+		return nil
+	}
+	return w.look()
 }
 
 // findRunaway follows Newton's method from zero until it converges or its step is such a direction.

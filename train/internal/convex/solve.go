@@ -3,6 +3,7 @@ package convex
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/descent/descent/optimizers"
 )
@@ -53,22 +54,22 @@ func Solve(p Problem, run optimizers.Options) (Solution, error) {
 	if start, err = p.nearest(start); err != nil {
 		return Solution{}, err
 	}
+	fresh := slices.Clone(start)
 	if err := chosen.keep(&run, start); err != nil {
 		return Solution{}, err
 	}
-	findRunaway := chosen.watchSeparation(&run)
+	watch := chosen.watch(&run, p.Start != nil || run.Resume != nil || !slices.Equal(start, fresh))
 	result, err := chosen.minimize(start, run)
 	if result.Status == optimizers.Failed {
 		return Solution{}, err
 	}
-	runaway, err := findRunaway(&result)
-	if runaway == nil {
+	if err = watch.finish(&result); watch.runaway == nil {
 		chosen.conclude(&result)
 	}
 	chosen.toResidual(&result)
 	s := Solution{Result: result, Method: chosen.name}
 	if err == nil {
-		s.Findings, err = chosen.diagnose(&result, runaway)
+		s.Findings, err = chosen.diagnose(&result, watch.runaway)
 	}
 	if p.X.Rows().Context.Err() != nil {
 		err = nil // the result stands, and the caller sees the interruption
@@ -126,6 +127,9 @@ func (p plan) conclude(r *optimizers.Result) {
 	settled := r.Status == optimizers.Converged && !(isRamp && math.IsInf(r.Gap, 0))
 	if !settled && r.Status != optimizers.Interrupted {
 		p.boundUnfinished(r)
+	}
+	if p.constant() && r.F <= gapShare*p.judge.tol*p.negligible() {
+		r.Gap = min(r.Gap, r.F) // no sum of squares is negative
 	}
 	if r.Status == optimizers.Stalled && (r.Gap <= 2*p.rounding(r.X, r.F) || isRamp && r.Gap <= gapShare*p.judge.tol*r.F) {
 		r.Status = optimizers.Converged

@@ -22,13 +22,12 @@ const (
 // weak holds a direction for each weak column: the column less its fit to the strong ones.
 type weak struct {
 	inputs     []int
-	directions kernel.Matrix // a row for each input, and a column for each weak one
+	directions kernel.Matrix // a row for each parameter, and a column for each weak one
 	factor     *linalg.Cholesky
 	scratch    []float64
 }
 
-// orthogonalise finds the weak directions of a single output's whole Hessian, whose
-// diagonal is given.
+// orthogonalise finds the weak directions of the whole Hessian, whose diagonal is given.
 func (q *quadratic) orthogonalise(theta, diagonal []float64) (*weak, error) {
 	inputs := q.factor.Dependent()
 	size, count := q.size(), len(inputs)
@@ -67,6 +66,9 @@ func (q *quadratic) orthogonalise(theta, diagonal []float64) (*weak, error) {
 
 // measure returns H·v and vᵀ·H·v, both through X·v so that nothing cancels afterwards.
 func (q *quadratic) measure(v kernel.Matrix, theta []float64) (products, gram kernel.Matrix, err error) {
+	if q.Outputs > 1 {
+		return q.measureCoupled(v, theta)
+	}
 	both := kernel.NewMatrix(v.Rows+v.Cols, v.Cols)
 	err = q.rows.Mean(both.Data, q.passCost()*float64(v.Cols), func(t *design.Tile, sums []float64) {
 		along, bent, d := t.ScratchScores(v.Cols), t.ScratchScores(v.Cols), q.curvature(t, theta).Row(0)
@@ -88,6 +90,27 @@ func (q *quadratic) measure(v kernel.Matrix, theta []float64) (products, gram ke
 	return products, gram, err
 }
 
+// measureCoupled takes a pass for each direction, as one has a score for each output already.
+func (q *quadratic) measureCoupled(v kernel.Matrix, theta []float64) (products, gram kernel.Matrix, err error) {
+	products, gram = kernel.NewMatrix(v.Rows, v.Cols), kernel.NewMatrix(v.Cols, v.Cols)
+	direction, product := make([]float64, v.Rows), make([]float64, v.Rows)
+	for a := 0; a < v.Cols && err == nil; a++ {
+		for i := range direction {
+			direction[i] = v.Row(i)[a]
+		}
+		err = q.hessianTimes(product, q.rows, theta, direction)
+		for j, shift := range q.shifts {
+			first := j * q.Outputs
+			pinned := shift * kernel.Sum(direction[first:][:q.Outputs])
+			for i := first; i < first+q.Outputs; i++ {
+				products.Row(i)[a] = product[i] + pinned
+			}
+		}
+	}
+	kernel.AddTMul(gram, v, products)
+	return products, gram, err
+}
+
 // project keeps v's part of the solution along the weak directions, for addTo.
 func (w *weak) project(v []float64) {
 	clear(w.scratch)
@@ -106,7 +129,7 @@ func (w *weak) addTo(dst []float64) {
 // dependent returns the number of parameters that the Hessian cannot determine.
 func (q *quadratic) dependent() int {
 	switch {
-	case !q.whole():
+	case q.factor == nil: // it is rough, or not yet taken
 		return 0
 	case q.weak != nil:
 		return len(q.weak.factor.Dependent())
@@ -123,7 +146,7 @@ type Dependence struct {
 
 // dependences lists the combinations of unpenalised inputs that are zero in every row.
 func (q *quadratic) dependences() ([]Dependence, error) {
-	if q.at == nil || !q.whole() || q.dependent() == 0 {
+	if q.dependent() == 0 {
 		return nil, nil
 	}
 	if !q.constant() || q.every > 1 {
