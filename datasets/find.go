@@ -3,6 +3,7 @@ package datasets
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"sort"
 	"strconv"
@@ -130,11 +131,34 @@ func quote(text string) string {
 	return strconv.Quote(text)
 }
 
-// A place says on which line a row starts. The rows up to the next place follow it line by line.
+// A place says on which line a row starts. The rows up to the next place follow it line by line,
+// but for the lines skipped before each of the first few.
 type place struct {
-	row  int
-	file string
-	line int
+	row   int
+	file  string
+	line  int
+	skips []uint8
+}
+
+// lineOf returns the line of a row that belongs to the place.
+func (p *place) lineOf(row int) int {
+	line := p.line + row - p.row
+	for _, skipped := range p.skips[:min(row-p.row, len(p.skips))] {
+		line += int(skipped)
+	}
+	return line
+}
+
+// skip records lines skipped before a row, unless a new place would do better. So blank lines
+// and cells of several lines cost about a byte a row.
+func (p *place) skip(row, lines int) bool {
+	const mostRows, placeBytes = 4096, 64
+	before := row - p.row - 1
+	if lines < 0 || lines > math.MaxUint8 || before >= min(mostRows, len(p.skips)+placeBytes) {
+		return false
+	}
+	p.skips = append(append(p.skips, make([]uint8, before-len(p.skips))...), uint8(lines))
+	return true
 }
 
 // Locate says where a row, counted from zero, came from: "file:line".
@@ -146,8 +170,8 @@ func (t *Table) Locate(row int) string {
 func (t *Table) placeOf(row int) place {
 	i := sort.Search(len(t.places), func(i int) bool { return t.places[i].row > row })
 	if i == 0 {
-		return place{row, t.name, row + 1}
+		return place{row: row, file: t.name, line: row + 1}
 	}
 	p := t.places[i-1]
-	return place{row, p.file, p.line + row - p.row}
+	return place{row: row, file: p.file, line: p.lineOf(row)}
 }

@@ -114,7 +114,9 @@ func (w *worker) addPlaces(places []place, base int) []place {
 		if r > 0 && line == w.lines[r-1]+1 {
 			continue
 		}
-		if n := len(places) - 1; n < 0 || places[n].file != next.file || places[n].line-places[n].row != next.line-next.row {
+		switch n := len(places) - 1; {
+		case r > 0 && places[n].skip(next.row, int(line-w.lines[r-1]-1)):
+		case r > 0, n < 0, places[n].file != next.file, places[n].lineOf(next.row) != next.line:
 			places = append(places, next)
 		}
 	}

@@ -91,7 +91,7 @@ func (l *ledger) add(a *account, before int) (places []place) {
 		t := tally{cells: sent.Cells, gaps: sent.Gaps, misfits: sent.Misfits, proofs: sent.Proofs}
 		for k, at := range sent.Sightings {
 			*t.sightings()[k] = sighting{before + at.Row, at.Cell, at.Unit}
-			places = append(places, place{before + at.Row, l.name, l.lines + at.Line})
+			places = append(places, place{row: before + at.Row, file: l.name, line: l.lines + at.Line})
 		}
 		l.tallies[i].merge(&t)
 	}

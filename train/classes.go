@@ -14,7 +14,9 @@ import (
 
 // readClasses lists the target's classes in order, and numbers each row's.
 func (l *labelled) readClasses() error {
-	l.rows.Class = make([]uint16, l.rows.Table.Rows())
+	if err := l.rows.NewClasses(); err != nil {
+		return err
+	}
 	read := l.readNumericClasses
 	if l.target.Kind == datasets.Text {
 		read = l.readTextClasses
@@ -95,9 +97,7 @@ func (l *labelled) putLast(positive string) error {
 	}
 	if class == 0 {
 		slices.Reverse(l.classes)
-		for row := range l.rows.Class {
-			l.rows.Class[row] ^= 1
-		}
+		l.rows.RenumberClasses([]uint16{1, 0})
 	}
 	return nil
 }

@@ -84,9 +84,7 @@ func (l *labelled) adopt(known []string) (notes []string, err error) {
 		return nil, fmt.Errorf("%s: column %q has labels such as %q, and none is one of the model's classes, such as %q",
 			l.rows.Table.Name(), l.target.Name, unknown[0], known[0])
 	}
-	for row, class := range l.rows.Class {
-		l.rows.Class[row] = renumbered[class]
-	}
+	l.rows.RenumberClasses(renumbered)
 	l.classes = classes
 	if respelled != nil {
 		notes = append(notes, fmt.Sprintf("Matched %s up to case or a final period, such as %s.", count(len(respelled), "label"), respelled[0]))

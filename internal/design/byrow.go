@@ -35,6 +35,16 @@ func (t *Tile) ByRow(rows []Row) {
 	}
 }
 
+// RowsFit reports whether the table has left room for all its rows in that form.
+func (m *Matrix) RowsFit() bool {
+	const overhead = 200 // bytes in a Row and in what its user adds
+	table, bytes := m.rows.Table, overhead+8*float64(m.DenseInputs())
+	if table.Spilled() > 0 || len(m.layout.categories) > 0 {
+		bytes += 12 * m.Entries
+	}
+	return bytes*float64(table.Rows()) <= float64(max(windowBytes, table.Room()))
+}
+
 // Dot returns the row's product with w.
 func (r *Row) Dot(w []float64) float64 {
 	z := [1]float64{kernel.Dot(r.dense, w)}

@@ -14,6 +14,7 @@ import (
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/collective"
 	"github.com/descent/descent/internal/parallel"
+	"github.com/descent/descent/internal/scratch"
 )
 
 // Rows says what each row of a table counts for, and what it should predict.
@@ -37,6 +38,7 @@ type Rows struct {
 	Class       []uint16
 	ClassTarget []float64
 	ClassWeight []float64
+	classes     *scratch.Array[uint16] // keeps Class alive
 
 	// A row's weight is Weight × WeightScale, or 1 without a column.
 	Weight      *datasets.Column
@@ -79,6 +81,7 @@ func (r *Rows) EachNumber(c *datasets.Column, visit func(row int, value float64)
 func (r *Rows) EachBlock(c *datasets.Column, visit func(first int, b *datasets.Block) error) error {
 	var spare datasets.Block
 	for i := range r.Table.Blocks() {
+		trimAt(i * r.Table.BlockRows())
 		b, err := r.Table.Cells(i, &spare, c)
 		if err != nil {
 			return err

@@ -21,6 +21,7 @@ func NewSplit(rows Rows, seed uint64) (*Split, error) {
 	local := make([]float64, classes*machines)
 	s := &Split{rows: rows, seed: seed, counts: make([]int, classes), before: make([]int, classes)}
 	for row := range rows.Table.Rows() {
+		trimAt(row)
 		if rows.Mask.Has(row) {
 			local[rows.Ranks.Rank()*classes+s.class(row)]++
 		}
@@ -83,6 +84,7 @@ func (s *Split) divide(isHeld func(class, place int) bool) (kept, held Rows) {
 	kept.Mask, held.Mask = NewMask(n), NewMask(n)
 	next := append([]int(nil), s.before...)
 	for row := range n {
+		trimAt(row)
 		if !s.rows.Mask.Has(row) {
 			continue
 		}

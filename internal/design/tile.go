@@ -5,6 +5,7 @@ import (
 
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/scratch"
 )
 
 // A Tile is a run of rows small enough to stay in cache. Each worker has one, and
@@ -25,8 +26,9 @@ type Tile struct {
 	sparse datasets.Sparse // indices count from layout.firstSparse
 
 	reader
-	start int       // of the tile within the block
-	ahead []float64 // the next tile's numbers, where they are worth prefetching
+	visited int       // rows since the last trim
+	start   int       // of the tile within the block
+	ahead   []float64 // the next tile's numbers, where they are worth prefetching
 
 	capacity   int
 	ones       []float64
@@ -94,6 +96,11 @@ func (t *Tile) load(r *Rows, first int, withInputs bool) error {
 	blockRows := r.Table.BlockRows()
 	if err := t.seek(r, first/blockRows, withInputs && t.layout.hasFeatures()); err != nil {
 		return err
+	}
+	// The system maps many pages at once, so a jump counts for more than its rows.
+	if t.visited += min(max(first-t.First, t.First-first), trimRows/4); t.visited >= trimRows {
+		scratch.Trim()
+		t.visited = 0
 	}
 	t.start = first % blockRows
 	t.reset(first, min(t.capacity, t.block.Rows-t.start))

@@ -40,7 +40,7 @@ func (p *Problem) suitsAscent() bool {
 	}
 	wide := p.size() > 64 && p.X.Count < rowsPerInput*p.size()
 	return wide && ridges[0] > 0 && slices.Min(ridges) == slices.Max(ridges) &&
-		p.X.Rows().Ranks == nil && p.X.Rows().Table.Rows()*p.X.DenseInputs() <= mostCopied
+		p.X.Rows().Ranks == nil && p.X.Rows().Table.Rows()*p.X.DenseInputs() <= mostCopied && p.X.RowsFit()
 }
 
 // newAscent starts from duals of zero, and so from an intercept alone.

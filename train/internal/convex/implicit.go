@@ -6,13 +6,15 @@ import (
 
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/scratch"
 )
 
 // An implicit Hessian is that of the mean loss in all the parameters, where too many are in
 // use to keep a matrix. Each product with it is a pass over the data.
 type implicit struct {
 	*Problem
-	curvature kernel.Matrix // of each of this machine's rows
+	curvature kernel.Matrix           // of each of this machine's rows
+	memory    *scratch.Array[float64] // of the curvature
 	// For each parameter, the Hessian's diagonal entry, and its entry with a constant input
 	// over the root of that input's own.
 	diagonal, common []float64
@@ -20,9 +22,14 @@ type implicit struct {
 
 func (p *Problem) newImplicit(theta []float64) (*implicit, error) {
 	inputs, outputs := p.X.Inputs(), p.Outputs
-	h := &implicit{Problem: p, curvature: kernel.NewMatrix(outputs, p.X.Rows().Table.Rows())}
+	memory, err := design.PerRow[float64](p.X.Rows(), outputs)
+	if err != nil {
+		return nil, err
+	}
+	rows := p.X.Rows().Table.Rows()
+	h := &implicit{Problem: p, memory: memory, curvature: kernel.Matrix{Data: memory.Values, Rows: outputs, Cols: rows, Stride: rows}}
 	sums := kernel.NewMatrix(outputs, 2*inputs+1)
-	err := p.X.Mean(sums.Data, 2*p.passCost(), func(t *design.Tile, sums []float64) {
+	err = p.X.Mean(sums.Data, 2*p.passCost(), func(t *design.Tile, sums []float64) {
 		d, weight := p.curvature(t, theta), t.Scratch()
 		for k := range outputs {
 			copy(h.curvature.Row(k)[t.First:], d.Row(k))

@@ -73,11 +73,14 @@ func (m multiplierMethod) Start(run *optimizers.Run) (optimizers.Stepper, error)
 	}), nil
 }
 
-func (m *multipliers) begin(shape ramp, theta []float64) error {
+func (m *multipliers) begin(shape ramp, theta []float64) (err error) {
+	if m.loss, err = newRounded(&m.Problem, shape); err != nil {
+		return err
+	}
 	size := m.size()
-	m.loss, m.forces = newRounded(&m.Problem, shape), newForces(size)
+	m.forces = newForces(size)
 	m.base, m.shift, m.reach = slices.Clone(theta), make([]float64, size), make([]float64, size)
-	err := m.X.Mean(m.reach, m.passCost(), func(t *design.Tile, sums []float64) { t.AddSquares(sums, t.Weight) })
+	err = m.X.Mean(m.reach, m.passCost(), func(t *design.Tile, sums []float64) { t.AddSquares(sums, t.Weight) })
 	if err = cmp.Or(err, m.loss.begin(theta)); err != nil {
 		return err
 	}
@@ -180,7 +183,9 @@ func (m *multipliers) settle() error {
 		}
 		m.measured, m.strongest = m.width, r.pull
 	}
-	copy(r.all.anchor, r.all.dual)
+	if err := r.moveAnchors(); err != nil {
+		return err
+	}
 	r.give = max(0, m.width/m.span()-r.softness)
 	for _, t := range m.terms {
 		t.settle(m.base, m.width)

@@ -1,8 +1,11 @@
 package convex
 
 import (
+	"cmp"
+
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/scratch"
 )
 
 // A rounded is the mean of a ramp loss whose kink is rounded off about each row's anchor:
@@ -19,9 +22,11 @@ type rounded struct {
 	bare *design.Matrix // for passes that need no inputs
 
 	all     rowState
+	values  *scratch.Array[float64] // with lists, the memory of all
+	lists   *scratch.Array[int32]
 	listed  []int              // the length of each tile's list
 	spare   []design.Selection // for each worker
-	kept    []design.Selection // each tile's rows that bend, between products
+	kept    []design.Selection // each tile's rows that bend, between products, if memory allows
 	grad    []float64          // of the mean, at the duals
 	bending float64            // the share of the weight whose rows have curvature
 	// The means of (dual − anchor)², of |residual| and of |dual|.
@@ -35,14 +40,27 @@ type rowState struct {
 	list                         []int32 // of the rows in a tile that the next pass needs
 }
 
-func newRounded(p *Problem, shape ramp) *rounded {
+func newRounded(p *Problem, shape ramp) (*rounded, error) {
 	n := p.X.Rows().Table.Rows()
-	column := func() []float64 { return make([]float64, n) }
-	return &rounded{
-		Problem: p, ramp: shape, bare: p.X.Bare(), bending: 1,
-		all:    rowState{column(), column(), column(), column(), make([]int32, n)},
-		listed: make([]int, n/p.X.TileRows()+1), spare: make([]design.Selection, p.X.Workers()),
+	values, errValues := design.PerRow[float64](p.X.Rows(), 4)
+	lists, errLists := design.PerRow[int32](p.X.Rows(), 1)
+	if err := cmp.Or(errValues, errLists); err != nil {
+		return nil, err
 	}
+	column := func(i int) []float64 { return values.Values[i*n:][:n] }
+	return &rounded{
+		Problem: p, ramp: shape, bare: p.X.Bare(), bending: 1, values: values, lists: lists,
+		all:    rowState{column(0), column(1), column(2), column(3), lists.Values},
+		listed: make([]int, n/p.X.TileRows()+1), spare: make([]design.Selection, p.X.Workers()),
+	}, nil
+}
+
+// moveAnchors puts each row's anchor at its dual.
+func (r *rounded) moveAnchors() error {
+	return r.bare.Each(1, func(t *design.Tile) {
+		s := r.rows(t)
+		copy(s.anchor, s.dual)
+	})
 }
 
 func (r *rounded) rows(t *design.Tile) rowState {
@@ -235,11 +253,11 @@ func (r *rounded) hessian(h kernel.Matrix, all *design.Subset, grams []*design.G
 
 // prepare sets diagonal to that of the mean's Hessian, and readies products with it.
 func (r *rounded) prepare(diagonal []float64) error {
-	if r.kept == nil {
+	if r.kept == nil && r.X.Rows().Table.Spilled() == 0 {
 		r.kept = make([]design.Selection, len(r.listed))
 	}
 	return r.X.Mean(diagonal, 10+r.bending*r.passCost(), func(t *design.Tile, sums []float64) {
-		if list := r.rows(t).list; few(t, list) {
+		if list := r.rows(t).list; r.kept != nil && few(t, list) {
 			r.kept[r.place(t)].Set(t, list)
 		}
 		if part, curvature := r.bent(t); part.Rows > 0 {
@@ -251,10 +269,13 @@ func (r *rounded) prepare(diagonal []float64) error {
 // bent returns a prepared tile that holds the rows that bend, and its rows' weighted curvature.
 func (r *rounded) bent(t *design.Tile) (*design.Tile, []float64) {
 	list := r.rows(t).list
-	if few(t, list) {
-		return &r.kept[r.place(t)].Tile, r.curvatures(t, list, true)
+	switch {
+	case !few(t, list):
+		return t, r.curvatures(t, list, false)
+	case r.kept == nil:
+		return selectInto(&r.spare[t.Worker], t, list), r.curvatures(t, list, true)
 	}
-	return t, r.curvatures(t, list, false)
+	return &r.kept[r.place(t)].Tile, r.curvatures(t, list, true)
 }
 
 // times sets dst to the prepared Hessian times v.
