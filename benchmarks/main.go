@@ -24,6 +24,7 @@ type bench struct {
 	scale              float64
 	peak               float64 // operations a second
 	linear, autodiff   *peer
+	vowpal             string
 	pipelines          []row
 }
 
@@ -33,6 +34,7 @@ func main() {
 	flag.StringVar(&b.dir, "dir", filepath.Join(os.TempDir(), "descent-benchmarks"), "where to keep the data, about 2 GB")
 	flag.StringVar(&b.python, "python", "", "a Python with scikit-learn, glum, Polars, pandas and statsmodels")
 	autodiff := flag.String("autodiff", "", "a Python with PyTorch and JAX")
+	flag.StringVar(&b.vowpal, "vw", "", "a Python with Vowpal Wabbit and NumPy")
 	only := flag.String("only", "", "a regular expression for the races to run")
 	flag.IntVar(&b.runs, "runs", 5, "runs of each side, whose median counts")
 	flag.Uint64Var(&b.seed, "seed", 1, "seed of the data")
@@ -102,6 +104,7 @@ func (b *bench) races() []race {
 		race{"network", b.network},
 		race{"read numbers", func() error { return b.read("reading the tall file", 1.5, tall) }},
 		race{"read mixed", func() error { return b.read("reading quotes and categories", 1, mixed) }},
+		race{"out of core", func() error { return b.outOfCore(tall) }},
 		race{"ranks", func() error { return b.ranks(tall) }},
 		race{"small file", b.smallFile},
 	)

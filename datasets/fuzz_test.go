@@ -98,7 +98,7 @@ func FuzzRead(f *testing.F) {
 		require.Equal(t, wholeErr == nil, cutErr == nil, "%v, %v", wholeErr, cutErr)
 		if wholeErr == nil {
 			require.Equal(t, spelledOut(whole), spelledOut(cut))
-			require.True(t, slices.Equal(whole.places, cut.places))
+			require.True(t, assert.ObjectsAreEqual(whole.places, cut.places))
 		}
 	})
 }

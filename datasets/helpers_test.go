@@ -37,7 +37,9 @@ func tempFile(t testing.TB, name, text string) string {
 // columnCells spells out a column: numbers exactly, and levels in quotes.
 func columnCells(table *Table, column int) (cells []string) {
 	c := &table.Columns()[column]
-	for _, block := range table.blocks {
+	var spare Block
+	for i := range table.Blocks() {
+		block, _ := table.Cells(i, &spare, c)
 		for row := range block.Rows {
 			if c.Kind == Text {
 				cells = append(cells, "'"+c.Levels[block.Codes(c)[row]]+"'")

@@ -42,8 +42,8 @@ type Options struct {
 	// Keep names columns whose cells Table.Kept returns.
 	Keep []string
 
-	// Memory limits the bytes that the table's rows take, together with what a fit keeps for
-	// each row. Rows that do not fit go to a temporary file. Zero means [DefaultMemory].
+	// Memory limits the bytes that the table's rows take, together with a fit on
+	// them. Rows that do not fit go to a temporary file. Zero means [DefaultMemory].
 	Memory int64
 	// Threads limits the goroutines that parse. Zero means GOMAXPROCS.
 	Threads int

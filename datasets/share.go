@@ -131,6 +131,9 @@ func (p sharedPass) read() (*Table, error) {
 		return nil, err
 	}
 	t.places = own
+	if err := t.agreeOnRoom(p.ranks); err != nil {
+		return nil, err
+	}
 	return t, t.settleUnfit(p.ranks)
 }
 

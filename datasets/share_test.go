@@ -26,11 +26,16 @@ func textInputs(texts ...string) (inputs []*input) {
 	return inputs
 }
 
+// readShares leaves the second rank no memory, so that its share is on disk.
 func readShares(t testing.TB, ranks int, opts Options, texts ...string) ([]*Table, []error) {
 	opts.Progress = nil
 	return collectivetest.Run(ranks, func(r collective.Reducer) (*Table, error) {
 		group, _ := collective.Begin(t.Context(), r)
-		return readShare(t.Context(), group, opts, textInputs(texts...))
+		own := opts
+		if r.Rank() == 1 {
+			own.Memory = 1
+		}
+		return readShare(t.Context(), group, own, textInputs(texts...))
 	})
 }
 
@@ -45,9 +50,12 @@ func facts(table *Table) (list []string) {
 // locatedRows spells out each row, with its place.
 func locatedRows(table *Table) []string {
 	rows := make([]string, table.Rows())
+	var block *Block
 	for row := range rows {
-		rows[row] = table.Locate(row)
-		if s, i := table.blocks[row/table.blockRows].Sparse, row%table.blockRows; s.Start != nil {
+		if rows[row] = table.Locate(row); row%table.blockRows == 0 {
+			block, _ = table.Block(row/table.blockRows, nil)
+		}
+		if s, i := block.Sparse, row%table.blockRows; s.Start != nil {
 			rows[row] += fmt.Sprint(s.Index[s.Start[i]:s.Start[i+1]], s.Value[s.Start[i]:s.Start[i+1]])
 		}
 	}

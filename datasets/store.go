@@ -20,8 +20,9 @@ type store struct {
 	rows                   int
 	open                   *draft // the last block, while it has room
 
-	memory, resident int64  // the bytes allowed, and those that blocks have taken
-	spill            *spill // nil while they all fit
+	memory            int64  // bytes for the table and its users
+	allowed, resident int64  // of those, what blocks may take and have taken
+	spill             *spill // nil while they all fit
 
 	numbers, values slab[float64]
 	codes, indices  slab[int32]
@@ -54,7 +55,7 @@ func (s span) codes(c *Column) []int32 { return s.block.codes[c.slot*s.block.str
 
 // newStore returns a store for the columns, and gives each its slot.
 func newStore(columns []Column, sparse bool) *store {
-	s := &store{blockRows: maxBlockRows, memory: math.MaxInt64}
+	s := &store{blockRows: maxBlockRows, memory: math.MaxInt64, allowed: math.MaxInt64}
 	for i := range columns {
 		slots := &s.numberSlots
 		if columns[i].Kind == Text {

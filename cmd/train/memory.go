@@ -13,12 +13,12 @@ import (
 	"github.com/descent/descent/internal/collective"
 )
 
-// What a limit must cover besides the tables.
+// What a limit must cover besides the tables and the fit.
 const (
 	programBytes = 34e6 // the code, which Go's own limit does not count
 	mpiBytes     = 24e6 // the MPI library, likewise
 	leastHeap    = 12e6 // for a small fit
-	usualHeap    = 40e6 // with windows of minibatches, sums and room for garbage
+	garbageBytes = 6e6  // what the collector needs beyond the live heap
 	threadBytes  = 2e6  // a thread's text, blocks and tile
 )
 
@@ -40,7 +40,7 @@ func (s *byteSize) UnmarshalText(text []byte) error {
 
 func (s byteSize) String() string { return humanize.Bytes(uint64(s)) }
 
-// limitMemory limits the whole process, and returns how much of the limit is left for tables.
+// limitMemory limits the whole process, and returns how much of the limit is left for tables and the fit.
 func (f *memoryFlags) limitMemory(c *console) (tables int64, err error) {
 	outside, threads := int64(programBytes), threadBytes*int64(runtime.GOMAXPROCS(0))
 	if c.world != nil {
@@ -58,7 +58,7 @@ func (f *memoryFlags) limitMemory(c *console) (tables int64, err error) {
 		return 0, usage(fmt.Sprintf("--memory %s is too little for the program and its threads; give it at least %dMB", f.Memory, least/1e6))
 	}
 	debug.SetMemoryLimit(min(limit-outside, debug.SetMemoryLimit(-1))) // GOMEMLIMIT may be lower
-	return max(1, limit-outside-threads-usualHeap), nil
+	return limit - outside - threads - garbageBytes, nil
 }
 
 // neighbours counts the ranks on this machine, with this one.
@@ -75,6 +75,5 @@ func (c *console) neighbours() (count int64, err error) {
 
 // divideMemory gives most to the training table, as a test table is read back only once or twice.
 func divideMemory(tables int64) (training, test int64) {
-	test = max(1, tables/8)
-	return max(1, tables-test), test
+	return tables - tables/8, tables / 8
 }

@@ -42,7 +42,7 @@ func (m *Matrix) RowsFit() bool {
 	if table.Spilled() > 0 || len(m.layout.categories) > 0 {
 		bytes += 12 * m.Entries
 	}
-	return bytes*float64(table.Rows()) <= float64(max(windowBytes, table.Room()))
+	return bytes*float64(table.Rows()) <= float64(m.room())
 }
 
 // Dot returns the row's product with w.

@@ -61,7 +61,8 @@ func (m *Matrix) sum(total []float64, cost float64, withInputs bool, add func(*T
 	tileCost := cost * float64(m.tileRows)
 	groupSize := max(1, ceilDiv(tiles, maxGroups), int(max(minGroupCost, bufferCost*float64(size))/tileCost))
 	groups := ceilDiv(tiles, groupSize)
-	wave := max(1, min(groups, max(m.Workers(), bufferValues/bufferStride(size))))
+	fitting := max(2, m.room()/4/(8*bufferStride(size)))
+	wave := max(1, min(groups, fitting, max(m.Workers(), bufferValues/bufferStride(size))))
 	if need := min(wave, groups-1) * bufferStride(size); need > len(m.buffers) {
 		m.buffers = make([]float64, need)
 	}

@@ -93,7 +93,7 @@ func (q *quadratic) proveLarge(theta, grad []float64) (float64, error) {
 	switch {
 	case len(free) == 0:
 		return q.gap(dual{residual: grad}), nil
-	case len(free)*q.Outputs <= maxFactored:
+	case len(free)*q.Outputs <= q.X.Squarable(maxFactored):
 		part := &quadratic{Problem: q.Problem, head: q.X.Subset(free), every: 1}
 		if len(free) == 1 && !slices.Equal(theta, q.at) {
 			part.every = max(1, q.X.Count/enoughRows)

@@ -103,7 +103,7 @@ func (w *walk) next(i int) ([]float64, error) {
 		w.plan.problem.Prox = w.penalty()
 	} else if w.composite() && !w.Loss.Traits().Kinked {
 		w.plan = proximalNewton(w.objective, pathTol)
-		if guide, _ := w.proximalGuide(); w.constant() && w.size() <= min(w.X.Count, maxWorking) {
+		if guide, _ := w.proximalGuide(); w.constant() && w.size() <= min(w.X.Count, w.X.Squarable(maxWorking)) {
 			guide.least, guide.thinnest = w.size(), 1 // one Gram matrix will serve the whole path
 		}
 	} else {

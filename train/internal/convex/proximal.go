@@ -171,7 +171,7 @@ func (g *proximal) tooLarge() bool {
 	const usualProducts = 8
 	q := &g.hessian
 	size, scattered := len(q.head.Inputs)*g.Outputs, g.X.Entries > 2*float64(g.X.DenseInputs())
-	return !g.Limits.hasRows() && (size > maxWorking || scattered && g.size() > maxWorking && q.hessianCost(q.head) > usualProducts*g.passCost())
+	return !g.Limits.hasRows() && (size > g.X.Squarable(maxWorking) || scattered && g.size() > maxWorking && q.hessianCost(q.head) > usualProducts*g.passCost())
 }
 
 func (g *proximal) buildImplicit(theta []float64) (err error) {

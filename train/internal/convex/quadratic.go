@@ -31,7 +31,7 @@ type quadratic struct {
 
 func newQuadratic(p *Problem) *quadratic {
 	q := &quadratic{Problem: p, every: 1}
-	if p.size() > maxFactored {
+	if p.size() > p.X.Squarable(maxFactored) {
 		q.rough = newRough(p)
 		return q
 	}

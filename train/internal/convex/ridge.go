@@ -92,7 +92,7 @@ func (p *Problem) newRidgeSystem(theta []float64) (a *ridgeSystem, err error) {
 func (p *Problem) gramOperator(theta []float64) (optimizers.Operator, error) {
 	const usualProducts = 40
 	all := p.X.Subset(upTo(p.size()))
-	if p.size() > min(maxFactored, 2*p.X.Count) || p.hessianCost(all) > usualProducts*p.passCost() {
+	if p.size() > min(p.X.Squarable(maxFactored), 2*p.X.Count) || p.hessianCost(all) > usualProducts*p.passCost() {
 		return func(dst, v []float64) error {
 			return p.X.Mean(dst, p.passCost(), func(t *design.Tile, sums []float64) { addWeighted(sums, t, p.product(t, v)) })
 		}, nil

@@ -86,9 +86,9 @@ func (r *rough) chooseHead(squares []float64) {
 	const commonest, fewEntries = 400, 24
 	order, size := upTo(r.X.Inputs()), r.X.DenseInputs()
 	switch {
-	case size > maxFactored && r.X.Intercept():
+	case size > r.X.Squarable(maxFactored) && r.X.Intercept():
 		size = 1
-	case size > maxFactored:
+	case size > r.X.Squarable(maxFactored):
 		size = 0
 	case r.X.Intercept() && r.X.Entries-float64(size) <= fewEntries:
 		slices.SortStableFunc(order[size:], func(a, b int) int { return cmp.Compare(squares[b], squares[a]) })

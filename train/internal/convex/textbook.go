@@ -20,7 +20,7 @@ func textbook(o *objective, g guide, run optimizers.Options) (plan, error) {
 	if o.Loss.Traits().Kinked {
 		p.judgeByFloor()
 	}
-	if o.size() <= maxFactored {
+	if o.size() <= o.X.Squarable(maxFactored) {
 		p.problem.Hess = o.hessian
 	} else {
 		p.problem.HessAt = o.hessianAt
@@ -59,7 +59,7 @@ func (p *Problem) smoothness() (float64, error) {
 	squares := Problem{X: p.X, Loss: model.Squared{}, Outputs: 1, L2: make([]float64, size)}
 	kernel.Scale(squares.L2, 1/most, p.L2)
 	times, err := squares.hessianAt(make([]float64, size))
-	if size <= maxFactored {
+	if size <= p.X.Squarable(maxFactored) {
 		gram := kernel.NewMatrix(size, size)
 		err = squares.hessian(gram.Data, make([]float64, size))
 		times = func(dst, v []float64) error {

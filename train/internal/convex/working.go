@@ -78,7 +78,7 @@ func (g *proximal) outgrown(c census) bool { return c.outside > c.inside/2+g.lee
 // for those in use to multiply.
 func (p *Problem) workingSize(c census, least int) int {
 	size := max(least, c.used*3/2, min(c.used+c.violating, 3*c.used), c.used+8)
-	if most := maxWorking / p.Outputs; size*5/4 > most && c.used*6/5 < most && !p.Limits.hasRows() {
+	if most := p.X.Squarable(maxWorking) / p.Outputs; size*5/4 > most && c.used*6/5 < most && !p.Limits.hasRows() {
 		return min(size, most, p.X.Inputs())
 	}
 	if size*5/4 >= p.X.Inputs() || p.Limits.hasRows() {
