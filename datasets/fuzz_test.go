@@ -4,7 +4,6 @@ import (
 	"encoding/csv"
 	"math"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -98,7 +97,7 @@ func FuzzRead(f *testing.F) {
 		require.Equal(t, wholeErr == nil, cutErr == nil, "%v, %v", wholeErr, cutErr)
 		if wholeErr == nil {
 			require.Equal(t, spelledOut(whole), spelledOut(cut))
-			require.True(t, assert.ObjectsAreEqual(whole.places, cut.places))
+			require.Equal(t, locatedRows(whole), locatedRows(cut))
 		}
 	})
 }

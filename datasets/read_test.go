@@ -53,7 +53,7 @@ func TestAnyChunkingGivesTheSameTable(t *testing.T) {
 	for _, opts := range []Options{{Threads: 1}, {Threads: 2, chunkBytes: 1}, {Threads: 3, chunkBytes: 301}, {Threads: 8, chunkBytes: 4096}} {
 		table := mustReadText(t, text, opts)
 		require.Equal(t, first.Columns(), table.Columns())
-		require.Equal(t, first.places, table.places)
+		require.Equal(t, locatedRows(first), locatedRows(table))
 
 		var scanned [3][]string
 		require.NoError(t, Scan(t.Context(), opts, func(part *Table) error {

@@ -57,7 +57,7 @@ func (m *multipliers) iterateStep() (solved bool, err error) {
 	product := rows * (10 + m.passCost()*min(1, 4*m.loss.bending))
 	factor := rows*m.loss.bending*m.hessianCost(m.subset) + size*size*(size/2+100)
 	budget := most
-	if size <= m.X.Squarable(mostFactored) {
+	if size <= float64(m.X.Squarable(mostFactored)) {
 		if budget = min(most, int(factor/product)); budget < fewest {
 			return false, nil
 		}
@@ -89,5 +89,5 @@ func (m *multipliers) iterateStep() (solved bool, err error) {
 		return nil
 	}
 	solved, err = conjugateGradients(m.step, m.slope, times, precondition, budget, 1e-2)
-	return solved || size > m.X.Squarable(mostFactored), err
+	return solved || size > float64(m.X.Squarable(mostFactored)), err
 }
