@@ -69,7 +69,11 @@ func (s *State) word(w uint64) uint64 {
 
 // Snapshot returns the run's whole state, for Options.Resume. A resumed run
 // repeats the original bit for bit. Call it only from within the observer.
+// It is nil for a record that no run made.
 func (r Record) Snapshot() []byte {
+	if r.driver == nil {
+		return nil
+	}
 	s := State{data: r.driver.header()}
 	r.driver.state(&s)
 	return binary.LittleEndian.AppendUint32(s.data, crc32.ChecksumIEEE(s.data))

@@ -1,7 +1,6 @@
 package train
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -135,7 +134,7 @@ func (s *setup) unknownCoefficient(term summand, names []string) error {
 func (s *setup) checkLimits(l *convex.Limits) error {
 	switch {
 	case l.Rows != nil && s.loss.Traits().Coupled:
-		return optionError{errors.New("softmax has a coefficient for each class, so a --constraint may bound them or their norm but not add them up; --model svm holds it for each class")}
+		return optionError{errors.New("softmax predicts the same if a column's coefficient rises equally in every class, so a --constraint on a sum of coefficients has no one meaning; bound them or their norm, or use --model svm, which holds it for each class")}
 	case l.Rows != nil && len(l.Units) > maxCoupled:
 		return optionError{fmt.Errorf("a --constraint that adds up coefficients works for at most %d, and the model has %d; use bounds or a norm", maxCoupled, len(l.Units))}
 	case s.opts.uses("lbfgs") && !l.OnlyBounds():
@@ -160,11 +159,4 @@ func snapToBounds(weights [][]float64, l *convex.Limits) {
 			row[k] = min(max(row[k], l.Lower[first+j]), l.Upper[first+j])
 		}
 	}
-}
-
-// reportInfeasible leaves a model of zeros, as no coefficients will do.
-func (s *setup) reportInfeasible(r *Result) {
-	r.Status, r.Optimizer = Infeasible, cmp.Or(s.opts.Optimizer, "auto")
-	r.Reason = fmt.Sprintf("infeasible: no coefficients meet all of %q; loosen one or leave it out", s.opts.Constraints)
-	r.Model.Schema, r.Model.Layers = s.inFileUnits(make([]float64, len(s.inputNames())*s.architecture.Outputs))
 }

@@ -45,7 +45,7 @@ func fit(ctx context.Context, table *datasets.Table, opts Options) (*Result, err
 	if result.Status != Interrupted && result.Status != Infeasible {
 		err = t.judge(result, training, held)
 	}
-	if ctx.Err() != nil {
+	if ctx.Err() != nil && !result.abandoned {
 		result.Status, result.Reason = Interrupted, "interrupted after "+count(result.Iterations, "iteration")
 	} else if err != nil {
 		return nil, err

@@ -3,6 +3,7 @@ package train
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/descent/descent/datasets"
@@ -14,12 +15,21 @@ import (
 
 // fitLinear fits a model without hidden layers, whose objective is convex.
 func (t *task) fitLinear(r *Result, s *setup, stage string) error {
-	err := t.solveLinear(r, s, stage)
-	if errors.Is(err, optimizers.ErrInfeasible) {
-		s.reportInfeasible(r)
-		return nil
+	switch err := t.solveLinear(r, s, stage); {
+	case errors.Is(err, optimizers.ErrInfeasible):
+		s.abandon(r, Infeasible, fmt.Sprintf("infeasible: no coefficients meet all of %q; loosen one or leave it out", s.opts.Constraints))
+	case err != nil && s.rows.Context.Err() != nil && stage == "" && r.Model.Layers == nil:
+		s.abandon(r, Interrupted, "interrupted while tuning the penalty or seeking a start, so there is no model")
+	default:
+		return err
 	}
-	return err
+	return nil
+}
+
+// abandon ends a fit that has no coefficients to give, with a model of zeros.
+func (s *setup) abandon(r *Result, status Status, reason string) {
+	r.Status, r.Reason, r.Optimizer, r.abandoned = status, reason, cmp.Or(s.opts.Optimizer, "auto"), true
+	r.Model.Schema, r.Model.Layers = s.inFileUnits(make([]float64, len(s.inputNames())*s.architecture.Outputs))
 }
 
 func (t *task) solveLinear(r *Result, s *setup, stage string) error {

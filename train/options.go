@@ -96,6 +96,8 @@ type Options struct {
 // Progress describes one iteration of one of the fits that [Fit] makes.
 type Progress struct {
 	// Stage is empty for the fit that gives the model, and otherwise like "fold 2 of 5".
+	// In a stage that ends in "tuning", an iteration is a whole rough fit at one penalty: the
+	// record has only Iteration, Limit and Elapsed, and optimizers.ErrStop has no effect.
 	Stage string
 	optimizers.Record
 }

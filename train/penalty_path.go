@@ -102,7 +102,7 @@ func (u *tuning) trace(p *Path, penalties []convex.Penalty) (chosen []float64, e
 		if p.NonZero = append(p.NonZero, used); step == p.Chosen {
 			chosen = slices.Clone(theta)
 		}
-		return nil
+		return u.solved()
 	})
 	names, outputs := u.setup.inputNames(), u.unit.Outputs
 	prominence := func(i int) float64 { return math.Abs(traces[i][p.Chosen]) + 1e-3*kernel.MaxAbs(traces[i]) }

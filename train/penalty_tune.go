@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/design"
@@ -23,6 +25,9 @@ type tuning struct {
 	// unit is the fit with penalties of 1, and each of the paths a sequence of multiples.
 	unit  convex.Problem
 	paths [][]convex.Penalty
+
+	progress Progress
+	began    time.Time
 }
 
 // tune returns the penalty with the lowest validation loss. For the fit that gives the
@@ -39,6 +44,7 @@ func (t *task) tune(s *setup, l1, l2 Strength, summary *Summary, stage string) (
 	if stage != "" {
 		folds = min(folds, 2*defaultFolds) // within each of many folds, as many again would take their square
 	}
+	u.startProgress(stage, folds)
 	curves, err := u.validate(folds)
 	if err != nil {
 		return penalty{}, nil, err
@@ -51,6 +57,31 @@ func (t *task) tune(s *setup, l1, l2 Strength, summary *Summary, stage string) (
 		}
 	}
 	return penalty{path[best.Chosen].L1, path[best.Chosen].L2}, start, err
+}
+
+// startProgress counts the fits to come: each path in each fold, and one more on all the rows.
+func (u *tuning) startProgress(stage string, folds int) {
+	walks, unknown := folds*len(u.paths), math.NaN()
+	if stage == "" {
+		walks++
+	}
+	u.began, u.progress = time.Now(), Progress{
+		Stage:  strings.TrimPrefix(stage+", tuning", ", "),
+		Record: optimizers.Record{Limit: walks * len(u.paths[0]), F: unknown, GradientNorm: unknown, Residual: unknown, Gap: math.Inf(1), Step: unknown},
+	}
+}
+
+// solved tells the observer of one more fit. A penalty must be chosen, so it cannot stop early.
+func (u *tuning) solved() error {
+	observer := u.task.opts.Observer
+	if observer == nil {
+		return nil
+	}
+	u.progress.Iteration, u.progress.Elapsed = u.progress.Iteration+1, time.Since(u.began)
+	if err := observer(u.progress); !errors.Is(err, optimizers.ErrStop) {
+		return err
+	}
+	return nil
 }
 
 // unitProblem states the fit with both penalties at 1, in the coordinates that suit auto.
@@ -138,7 +169,7 @@ func (u *tuning) validate(folds int) ([]*Path, error) {
 		unit, held, err := u.fold(split.Fold(k, folds))
 		for i := 0; i < len(u.paths) && held != nil && err == nil; i++ {
 			var losses []float64
-			if losses, err = convex.Validate(unit, held, u.paths[i]); err == nil {
+			if losses, err = convex.Validate(unit, held, u.paths[i], u.solved); err == nil {
 				byPath[i] = append(byPath[i], foldLosses{losses, held.Weight})
 			}
 		}

@@ -1,6 +1,7 @@
 package train_test
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -102,4 +103,31 @@ func TestAFoldWithoutALevelDoesNotMakeTheFitInfeasible(t *testing.T) {
 	s.group[0] = "rare"
 	r := converge(t, s.table(t), train.Options{L1: train.Tuned(), Constraints: []string{"`group=rare`+x0>=5", "x0<=1"}})
 	assert.Equal(t, 4, r.Path.Folds)
+}
+
+func TestTuningTellsItsProgress(t *testing.T) {
+	var last train.Progress
+	converge(t, newStudy(1, 60, 4, 0, model.Squared{}).table(t), train.Options{L1: train.Tuned(), Observer: func(p train.Progress) error {
+		if p.Stage == "tuning" {
+			assert.Equal(t, last.Iteration+1, p.Iteration)
+			last = p
+		}
+		return nil
+	}})
+	assert.Equal(t, 6*100, last.Iteration)
+	assert.Equal(t, last.Limit, last.Iteration)
+}
+
+func TestInterruptedTuningGivesASummaryAndNoCoefficients(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	r, err := train.Fit(ctx, newStudy(1, 60, 4, 3, model.Logistic{}).table(t), train.Options{L1: train.Tuned(), Observer: func(train.Progress) error {
+		cancel()
+		return nil
+	}})
+	require.ErrorIs(t, err, context.Canceled)
+	assert.Equal(t, train.Interrupted, r.Status)
+	assert.Contains(t, r.Reason, "tuning")
+	assert.Equal(t, 60, r.Rows)
+	assert.Empty(t, r.Coefficients)
 }

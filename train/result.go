@@ -16,6 +16,8 @@ import (
 type Result struct {
 	Model *model.Model
 	Summary
+
+	abandoned bool // the model is a blank
 }
 
 // A Summary says what was fitted, how the fit ended and how good it is. As JSON it
@@ -129,7 +131,7 @@ func (s *Summary) err(ctx context.Context) error {
 // record keeps the summary in the model, without the coefficients that it holds already.
 func (r *Result) record() (err error) {
 	r.Model.Training, err = json.Marshal(r.Summary)
-	if r.Status != Infeasible {
+	if !r.abandoned {
 		r.Coefficients = coefficients(r.Model, r.Intercept)
 	}
 	return err

@@ -89,10 +89,14 @@ func (p *page) ending(s *train.Summary) {
 	switch proven := s.Status == train.Converged && s.GapBound.Known(); {
 	case proven && s.Optimizer == "exact":
 		p.section("Converged: solved exactly")
+	case proven && s.Iterations == 0 && s.Path != nil:
+		p.section("Converged: the fit made while tuning was already the best")
 	case proven && s.Iterations == 0:
 		p.section("Converged: the starting point needed no iterations")
 	case proven:
 		p.section("Converged after " + work)
+	case s.Status == train.Interrupted && s.Evaluations == 0:
+		p.section(capital(s.Reason))
 	default:
 		p.section(capital(s.Reason))
 		if strings.Contains(s.Reason, " after ") {

@@ -5,8 +5,9 @@ import (
 	"github.com/descent/descent/internal/kernel"
 )
 
-// Validate returns the mean loss on the held rows of p's solution for each penalty.
-func Validate(p Problem, held *design.Matrix, penalties []Penalty) ([]float64, error) {
+// Validate returns the mean loss on the held rows of p's solution for each penalty. It calls
+// solved after each solution.
+func Validate(p Problem, held *design.Matrix, penalties []Penalty, solved func() error) ([]float64, error) {
 	// Many solutions are scored in one pass, as if they were the outputs of one model.
 	const mostValues, mostScores = 1 << 21, 128
 	batch := max(1, min(len(penalties), mostValues/p.size(), mostScores/p.Outputs))
@@ -16,8 +17,8 @@ func Validate(p Problem, held *design.Matrix, penalties []Penalty) ([]float64, e
 		for j := range weights.Rows {
 			copy(weights.Row(j)[place*p.Outputs:][:p.Outputs], theta[j*p.Outputs:])
 		}
-		if place < batch-1 && i < len(penalties)-1 {
-			return nil
+		if err := solved(); err != nil || place < batch-1 && i < len(penalties)-1 {
+			return err
 		}
 		return p.meanLosses(losses[i-place:][:batch], held, weights)
 	})
