@@ -1,11 +1,14 @@
 package train_test
 
 import (
+	"math"
+	"math/rand/v2"
 	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/model"
@@ -74,5 +77,24 @@ func TestAPerfectFitToTooFewRowsIsProven(t *testing.T) {
 	for seed := range uint64(10) {
 		r := converge(t, newStudy(seed, 20, 40, 0, model.Squared{}).table(t), train.Options{L2: train.Fixed(0)})
 		assert.Less(t, float64(r.GapBound), 1e-15)
+	}
+}
+
+// The optimum lies on the simplex, so no corner of it is lower.
+func TestKinksConvergeWhereAConstraintTiesUnlikeUnits(t *testing.T) {
+	for seed := range uint64(40) {
+		loss := []model.Loss{model.Hinge{}, model.Quantile{Q: 0.3}}[seed%2]
+		s, rng := newStudy(seed, 100, 5, 0, loss), rand.New(rand.NewPCG(seed, 1))
+		for _, x := range s.x {
+			floats.Scale(math.Pow(10, float64(rng.IntN(10)-4)), x)
+		}
+		fit := func(constraints ...string) float64 {
+			r := converge(t, s.table(t), train.Options{Loss: loss, L2: train.Fixed(0), Constraints: constraints})
+			return float64(r.Objective)
+		}
+		simplex := fit("sum=0.01", "all>=0")
+		assert.LessOrEqual(t, simplex, fit("x0=0", "x1=0", "x2=0", "x3=0", "x4=0.01")*(1+1e-8), seed)
+		assert.LessOrEqual(t, fit("l1<=0.01"), simplex*(1+1e-8), seed)
+		fit("l1<=0.01", "x0-x1=0")
 	}
 }

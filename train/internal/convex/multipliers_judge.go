@@ -2,7 +2,6 @@ package convex
 
 import (
 	"math"
-	"slices"
 	"sync"
 
 	"github.com/descent/descent/optimizers"
@@ -45,11 +44,10 @@ func (m *multipliers) judge(theta []float64, f, distance float64) error {
 		return err
 	}
 	m.complete(d.residual, theta)
-	m.excuse(d.residual)
-	m.subgradient = slices.Clone(d.residual)
 	for _, t := range m.terms {
 		d.slack += t.slack(theta, d.residual)
 	}
+	m.subgradient = d.residual
 	gap := m.objective.gap(d)
 	m.gap = gap + 4*epsilon*math.Abs(f)
 	m.residual = min(1, max(m.residual, m.tol*gap/m.allowedGap(theta, f)))

@@ -60,7 +60,19 @@ type pin struct {
 }
 
 func (p *pin) settle(r, width float64) {
+	if constraint := math.IsInf(p.high-p.low, 0); constraint && p.dual*r > 0 {
+		p.force *= stiffening(r, p.base, p.dual, p.anchor)
+	}
 	p.base, p.anchor, p.give = r, p.dual, width/(p.reach*p.force)
+}
+
+// stiffening returns the factor for a constraint's force. One that is missed by as much as before
+// its anchor last moved has a dual with far to go, as when it ties tiny units to large ones.
+func stiffening(miss, before, dual, anchor float64) float64 {
+	if math.Abs(miss-before) < 0.1*math.Abs(miss) && math.Abs(dual-anchor) > 1e-3*math.Abs(dual) {
+		return 30
+	}
+	return 1
 }
 
 // pull updates the dual for a shift of r, and returns the curvature.
@@ -110,9 +122,16 @@ func (all stops) pull(f *forces, shift []float64) {
 	}
 }
 
-func (all stops) slack(theta, _ []float64) (sum float64) {
+// slack lets a stop that its parameter rests on take any dual between its levels.
+func (all stops) slack(theta, residual []float64) (sum float64) {
 	for k := range all {
-		sum += all[k].slack(theta[all[k].input] - all[k].at)
+		s := &all[k]
+		if theta[s.input] != s.at {
+			sum += s.slack(theta[s.input] - s.at)
+		} else {
+			needed := s.dual - residual[s.input]
+			residual[s.input] = s.clamp(needed) - needed
+		}
 	}
 	return sum
 }

@@ -103,23 +103,31 @@ func (w *wall) snap([]float64) {}
 // A shell holds a norm of units·θ within a radius. Its dual is stiffness·(target − inner),
 // where target = θ + anchor/stiffness and inner is the nearest point of the ball to it.
 type shell struct {
-	round         bool // the norm is L2, and not L1
-	radius, force float64
-	units, reach  []float64
+	round        bool // the norm is L2, and not L1
+	radius       float64
+	units, reach []float64
 
 	price                                        float64
+	force, miss                                  []float64 // as for a pin on each parameter
 	base, stiffness, anchor, dual, target, inner []float64
 }
 
 func newShell(round bool, radius, force float64, units, reach []float64) *shell {
 	vector := func() []float64 { return make([]float64, len(units)) }
-	return &shell{round, radius, force, units, reach, 0, vector(), vector(), vector(), vector(), vector(), vector()}
+	return &shell{
+		round: round, radius: radius, units: units, reach: reach, force: slices.Repeat([]float64{force}, len(units)),
+		miss: vector(), base: vector(), stiffness: vector(), anchor: vector(), dual: vector(), target: vector(), inner: vector(),
+	}
 }
 
 func (s *shell) settle(theta []float64, width float64) {
+	for j, reach := range s.reach {
+		miss := theta[j] - s.inner[j]
+		s.force[j] *= stiffening(miss, s.miss[j], s.dual[j], s.anchor[j])
+		s.miss[j], s.stiffness[j] = miss, reach*(s.force[j]/width)*reach
+	}
 	copy(s.base, theta)
 	copy(s.anchor, s.dual)
-	kernel.StandardizeBy(s.stiffness, s.reach, 0, s.force/width, s.reach)
 }
 
 // shrink sets inner at the present price, and returns its norm and how fast that falls with

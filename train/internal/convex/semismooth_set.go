@@ -62,12 +62,3 @@ func (m *multipliers) screen() (complete bool, err error) {
 	}
 	return complete, err
 }
-
-// excuse takes from each still input's residual what its L1 penalty can answer for.
-func (m *multipliers) excuse(residual []float64) {
-	for j, still := range m.still {
-		if still {
-			residual[j] -= min(max(residual[j], -m.L1[j]), m.L1[j])
-		}
-	}
-}
