@@ -161,3 +161,21 @@ func TestSmoothGapBoundNeverUnderstates(t *testing.T) {
 		assert.LessOrEqual(t, reached-best, float64(early.GapBound)+1e-13*math.Abs(best), "%+v", opts)
 	}
 }
+
+// Each class lies in a place of its own, where the inputs spread differently.
+func TestManyClassesTakeFewIterations(t *testing.T) {
+	const classes, rows, columns = 120, 3000, 20
+	rng := rand.New(rand.NewPCG(4, 4))
+	s := study{x: make([][]float64, columns), y: make([]float64, rows)}
+	for i := range s.y {
+		s.y[i] = float64(i % classes)
+		for j := range s.x {
+			s.x[j] = append(s.x[j], math.Sin(s.y[i]*float64(j*j+1))+rng.NormFloat64())
+		}
+	}
+	r := converge(t, s.table(t), train.Options{Loss: model.Softmax{}})
+	objective, _ := byHand(s, r)
+	assert.InEpsilon(t, objective, float64(r.Objective), 1e-10)
+	assert.Less(t, float64(r.GapBound), 1.1e-9*objective)
+	assert.Less(t, r.Iterations, 35)
+}

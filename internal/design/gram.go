@@ -149,3 +149,17 @@ func (t *Tile) AddSquares(sums, d []float64) {
 		}
 	}
 }
+
+// AddSquaresByScore is AddSquares for each row of d, with sums laid out like the weights.
+func (t *Tile) AddSquaresByScore(sums []float64, d kernel.Matrix) {
+	if d.Rows == 1 {
+		t.AddSquares(sums, d.Row(0))
+		return
+	}
+	dense, squares := t.Dense(), t.ScratchScores(t.layout.dense())
+	for j := range dense.Rows {
+		kernel.Mul(squares.Row(j), dense.Row(j), dense.Row(j))
+	}
+	kernel.AddMulT(t.denseRows(sums, d.Rows), squares, d)
+	t.scatterEntries(sums, d, func(x float64) float64 { return x * x })
+}

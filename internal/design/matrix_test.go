@@ -185,3 +185,39 @@ func TestSampleSpansTheTable(t *testing.T) {
 	assert.Positive(t, tenths[0]+tenths[1])
 	assert.Positive(t, tenths[8]+tenths[9])
 }
+
+func TestSquaresByScoreMatchTheDenseMatrix(t *testing.T) {
+	d := newMixedData(t, 1001, 2, false)
+	m, err := New(d.rows, d.schema, Shape{Intercept: true, TileRows: 64})
+	require.NoError(t, err)
+	got := make([]float64, 2*m.Inputs())
+	require.NoError(t, m.Sum(got, 1000, func(tile *Tile, sums []float64) {
+		weights := tile.ScratchScores(2)
+		copy(weights.Row(0), tile.Weight)
+		kernel.Scale(weights.Row(1), 3, tile.Weight)
+		tile.AddSquaresByScore(sums, weights)
+	}))
+	var gram mat.Dense
+	gram.Product(d.x.T(), mat.NewDiagDense(len(d.weights), d.weights), d.x)
+	for j := range m.Inputs() {
+		assert.InDeltaSlice(t, []float64{gram.At(j, j), 3 * gram.At(j, j)}, got[2*j:][:2], 1e-8)
+	}
+}
+
+func TestTheAverageEffectFollowsTheWeightsFromPassToPass(t *testing.T) {
+	d := newMixedData(t, 3, 1, false)
+	table, err := datasets.FromColumns(datasets.Texts("kind", []string{"new"}))
+	require.NoError(t, err)
+	schema := &datasets.Schema{Features: d.schema.Features[1:2]}
+	m, err := New(Rows{Context: t.Context(), Table: table, Pool: parallel.New(1)}, schema, Shape{})
+	require.NoError(t, err)
+	w := make([]float64, m.Inputs())
+	for level := range w {
+		w[level] = 1
+		require.NoError(t, m.Each(1, func(tile *Tile) {
+			z := tile.ScratchScores(1)
+			tile.Mul(z, w)
+			assert.InDelta(t, kernel.Sum(d.weights[:level+1])/kernel.Sum(d.weights), z.Data[0], 1e-15)
+		}))
+	}
+}

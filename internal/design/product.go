@@ -9,7 +9,7 @@ import (
 // score, so that w[j·K+k] joins input j to score k. Scores have a row for each of
 // the K scores and a column for each of the tile's rows.
 
-// Mul sets z to (X·w)ᵀ.
+// Mul sets z to (X·w)ᵀ. w must not change during a pass.
 func (t *Tile) Mul(z kernel.Matrix, w []float64) {
 	if z.Rows == 1 {
 		clear(z.Row(0))
@@ -100,26 +100,6 @@ func (t *Tile) mulMatrix(z kernel.Matrix, w []float64) {
 	}
 }
 
-// addAverageEffect gives the rows with an unseen level the column's mean training effect.
-func (t *Tile) addAverageEffect(z kernel.Matrix, w []float64, c *category, codes []int32) {
-	var effect []float64
-	for i, code := range codes {
-		if c.input[code] != unseen || t.Weight[i] == 0 {
-			continue
-		}
-		if effect == nil {
-			effect = t.scoreBuffer(z.Rows)
-			clear(effect)
-			for level, share := range c.shares {
-				kernel.Axpy(effect, share, w[(c.first+level)*z.Rows:][:z.Rows])
-			}
-		}
-		for k, e := range effect {
-			z.Data[k*z.Stride+i] += e
-		}
-	}
-}
-
 // AddMulT adds Xᵀ·uᵀ to g, which is laid out like the weights. Rows with an unseen
 // level are never training rows, so they add nothing for that column.
 func (t *Tile) AddMulT(g []float64, u kernel.Matrix) {
@@ -149,18 +129,23 @@ func (t *Tile) addMulTVector(g, u []float64) {
 }
 
 func (t *Tile) addMulTMatrix(g []float64, u kernel.Matrix) {
-	scores := u.Rows
-	kernel.AddMulT(t.denseRows(g, scores), t.Dense(), u)
+	kernel.AddMulT(t.denseRows(g, u.Rows), t.Dense(), u)
+	t.scatterEntries(g, u, func(x float64) float64 { return x })
+}
+
+// scatterEntries adds f(X)ᵀ·uᵀ to g, for the inputs that are not dense.
+func (t *Tile) scatterEntries(g []float64, u kernel.Matrix, f func(float64) float64) {
 	if t.layout.inputs == t.layout.dense() {
 		return
 	}
+	scores := u.Rows
 	entries, slope := t.Entries(), t.scoreBuffer(scores)
 	for i := range t.Rows {
 		for k := range slope {
 			slope[k] = u.Data[k*u.Stride+i]
 		}
 		for e := entries.Start[i]; e < entries.Start[i+1]; e++ {
-			kernel.Axpy(g[int(entries.Index[e])*scores:][:scores], entries.Value[e], slope)
+			kernel.Axpy(g[int(entries.Index[e])*scores:][:scores], f(entries.Value[e]), slope)
 		}
 	}
 }

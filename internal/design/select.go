@@ -14,7 +14,7 @@ func (s *Selection) Set(t *Tile, rows []int32) {
 	if s.layout == nil {
 		s.Tile = Tile{layout: t.layout, capacity: t.capacity, codes: make([][]int32, len(t.codes)), perInput: make([]float64, len(t.dense))}
 	}
-	s.Rows, s.hasEncoded, s.hasEntries = len(rows), false, false
+	s.Rows, s.effects, s.hasEncoded, s.hasEntries = len(rows), t.effects, false, false
 	s.dense, s.numbers = s.dense[:0], slices.Grow(s.numbers[:0], len(rows)*len(t.dense))
 	for j, column := range t.dense {
 		s.dense = append(s.dense, gather(s.numbers[j*len(rows):j*len(rows)], column, rows))

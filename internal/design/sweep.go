@@ -68,6 +68,11 @@ func (m *Matrix) sum(total []float64, cost float64, withInputs bool, add func(*T
 	}
 
 	clear(total)
+	for _, t := range m.tiles {
+		if t != nil {
+			clear(t.effects)
+		}
+	}
 	m.pass = pass{matrix: m, add: add, total: total, withInputs: withInputs, tiles: tiles, groupSize: groupSize}
 	for ; m.pass.firstGroup < groups; m.pass.firstGroup += wave {
 		count := min(wave, groups-m.pass.firstGroup)

@@ -39,6 +39,7 @@ type Tile struct {
 	perInput   []float64 // one value for each dense input
 	picked     picked
 	perScore   []float64
+	effects    averageEffects
 	remapped   datasets.Sparse
 
 	// Forms of the tile that are built on first use.
@@ -54,6 +55,7 @@ func newTile(l *layout, worker, capacity int) *Tile {
 		codes:    make([][]int32, len(l.categories)),
 		ones:     make([]float64, capacity),
 		perInput: make([]float64, l.dense()),
+		effects:  averageEffects{},
 	}
 	for i := range t.ones {
 		t.ones[i] = 1

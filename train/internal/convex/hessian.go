@@ -67,6 +67,15 @@ func pairWeight(dst []float64, t *design.Tile, d kernel.Matrix, k, l int) {
 	kernel.Mul(dst, dst, t.Weight)
 }
 
+// ownCurvature returns the diagonal of each row's weighted Hessian.
+func (p *Problem) ownCurvature(t *design.Tile, theta []float64) kernel.Matrix {
+	d := p.curvature(t, theta)
+	for k := range d.Rows {
+		pairWeight(d.Row(k), t, d, k, k)
+	}
+	return d
+}
+
 func (p *Problem) pairs() int { return p.Outputs * (p.Outputs + 1) / 2 }
 
 // hessianCost returns the operations that one row adds to a subset's Hessian.
@@ -81,6 +90,9 @@ func (p *Problem) lossHessian(rows *design.Matrix, subset *design.Subset, theta 
 	h := old
 	if h.Rows != inputs*outputs {
 		h = kernel.NewMatrix(inputs*outputs, inputs*outputs)
+	}
+	if outputs > 1 && inputs > 0 && inputs <= fewInputs && subset.Inputs[inputs-1] < rows.DenseInputs() {
+		return h, p.narrowHessian(h, rows, subset.Inputs, theta)
 	}
 	blocks := h.Data[:h.Rows*h.Rows] // one Gram matrix for each pair of outputs
 	if outputs > 1 {
@@ -108,6 +120,34 @@ func (p *Problem) lossHessian(rows *design.Matrix, subset *design.Subset, theta 
 		interleave(h, blocks, inputs, outputs)
 	}
 	return h, err
+}
+
+// With up to fewInputs, a Gram matrix for each pair of outputs is too small to be quick.
+const fewInputs = 8
+
+// narrowHessian is lossHessian for several outputs and a few dense inputs. With u = x ⊗ p
+// for the probabilities p, a row's Hessian is x·xᵀ ⊗ diag(p) − u·uᵀ.
+func (p *Problem) narrowHessian(h kernel.Matrix, rows *design.Matrix, inputs []int, theta []float64) error {
+	outputs, size := p.Outputs, h.Rows
+	err := rows.Mean(h.Data[:size*size], p.passCost()+float64(size*size), func(t *design.Tile, sums []float64) {
+		d, x, u, root := p.curvature(t, theta), t.ScratchScores(len(inputs)), t.ScratchScores(size), t.Scratch()
+		for i, w := range t.Weight {
+			root[i] = math.Sqrt(w)
+		}
+		for a, j := range inputs {
+			kernel.Mul(x.Row(a), t.Dense().Row(j), root)
+			for k := range outputs {
+				row := a*outputs + k
+				kernel.Mul(u.Row(row), x.Row(a), d.Row(k))
+				for b := range a + 1 {
+					sums[row*size+b*outputs+k] -= kernel.Dot(u.Row(row), x.Row(b))
+				}
+			}
+		}
+		kernel.AddGram(kernel.Matrix{Data: sums, Rows: size, Cols: size, Stride: size}, u)
+	})
+	kernel.Scale(h.Data, -1, h.Data)
+	return err
 }
 
 // interleave arranges the Gram matrices of all pairs of outputs into one Hessian.

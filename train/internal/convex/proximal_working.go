@@ -148,16 +148,7 @@ func mirror(h kernel.Matrix) {
 
 // lossDiagonal sets diagonal to that of the mean loss's Hessian.
 func (p *Problem) lossDiagonal(diagonal, theta []float64) error {
-	inputs, byOutput := p.X.Inputs(), make([]float64, len(diagonal))
-	err := p.X.Mean(byOutput, p.passCost(), func(t *design.Tile, sums []float64) {
-		d, weight := p.curvature(t, theta), t.Scratch()
-		for k := range p.Outputs {
-			pairWeight(weight, t, d, k, k)
-			t.AddSquares(sums[k*inputs:][:inputs], weight)
-		}
+	return p.X.Mean(diagonal, p.passCost(), func(t *design.Tile, sums []float64) {
+		t.AddSquaresByScore(sums, p.ownCurvature(t, theta))
 	})
-	for i := range diagonal {
-		diagonal[i] = byOutput[i%p.Outputs*inputs+i/p.Outputs]
-	}
-	return err
 }

@@ -31,13 +31,25 @@ type quadratic struct {
 
 func newQuadratic(p *Problem) *quadratic {
 	q := &quadratic{Problem: p, every: 1}
-	if p.size() > p.X.Squarable(maxFactored) {
-		q.rough = newRough(p)
-		return q
+	if p.size() <= p.X.Squarable(maxFactored) {
+		q.head = p.X.Subset(upTo(p.X.Inputs()))
+		if q.every = q.cheapestSample(); !q.tooDear() {
+			return q
+		}
 	}
-	q.head = p.X.Subset(upTo(p.X.Inputs()))
-	q.every = q.cheapestSample()
-	return q
+	return &quadratic{Problem: p, every: 1, rough: newRough(p)}
+}
+
+// tooDear reports whether a rough Hessian would finish sooner. The whole one grows with the
+// square of the classes, but only it can cope with inputs that have next to no ridge.
+func (q *quadratic) tooDear() bool {
+	const passes = 50
+	ridges := q.L2
+	if q.X.Intercept() {
+		ridges = ridges[1:]
+	}
+	weak := func(ridge float64) bool { return ridge*q.X.Weight < 0.1 }
+	return q.Outputs > 1 && !slices.ContainsFunc(ridges, weak) && q.cost(q.every) > passes
 }
 
 func upTo(n int) []int {

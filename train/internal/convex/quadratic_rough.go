@@ -2,6 +2,7 @@ package convex
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/descent/descent/internal/design"
@@ -12,28 +13,29 @@ import (
 // A rough is a preconditioner for a Hessian too large to factor. The head, a few inputs
 // that are cheap to correlate, has one Gram matrix that all outputs share. The other inputs
 // are taken as independent about their means: levels and word counts are never negative,
-// and without the means they would all seem to pull the same way.
+// and without the means they would all seem to pull the same way. Each output has means and
+// variances of its own, as the rows that curve a class's score lie near that class.
 type rough struct {
 	*Problem
 	head   *design.Subset
 	matrix kernel.Matrix
 	factor *linalg.Cholesky
 
-	mean    []float64   // of each input outside the head, weighted by curvature
-	inverse [][]float64 // for each output, 1/variance of each such input
-	mass    []float64   // each output's mean curvature
-	average float64     // of the masses, which the Gram matrix has
+	// These have a row for each output.
+	mean    kernel.Matrix // of each input, weighted by curvature
+	inverse kernel.Matrix // of each input's variance
+	scale   kernel.Matrix // for the head: the shared deviation over the output's own
+	mass    []float64     // each output's mean curvature
 
 	column, solved, inHead []float64 // scratch
 }
 
 func newRough(p *Problem) *rough {
 	inputs := p.X.Inputs()
-	r := &rough{Problem: p, mean: make([]float64, inputs), column: make([]float64, inputs), solved: make([]float64, inputs)}
-	for range p.Outputs {
-		r.inverse = append(r.inverse, make([]float64, inputs))
+	return &rough{
+		Problem: p, mean: kernel.NewMatrix(p.Outputs, inputs), inverse: kernel.NewMatrix(p.Outputs, inputs),
+		column: make([]float64, inputs), solved: make([]float64, inputs),
 	}
-	return r
 }
 
 // cost returns the time of a refresh, in passes over the data.
@@ -44,40 +46,25 @@ func (r *rough) cost() float64 {
 func (r *rough) every() int { return max(1, r.X.Count/max(8192, 12*len(r.head.Inputs))) }
 
 func (r *rough) refresh(theta []float64) error {
-	inputs, outputs := r.X.Inputs(), r.Outputs
-	sums := make([]float64, (outputs+1)*inputs+outputs)
+	size := r.size()
+	sums := make([]float64, 2*size+r.Outputs)
 	err := r.X.Mean(sums, 2*r.passCost(), func(t *design.Tile, sums []float64) {
-		d, weight := r.curvature(t, theta), t.Scratch()
-		for k := range outputs {
-			pairWeight(weight, t, d, k, k)
-			t.AddSquares(sums[k*inputs:][:inputs], weight)
-			sums[(outputs+1)*inputs+k] += kernel.Sum(weight)
+		d := r.ownCurvature(t, theta)
+		t.AddMulT(sums, d)
+		t.AddSquaresByScore(sums[size:], d)
+		for k := range d.Rows {
+			sums[2*size+k] += kernel.Sum(d.Row(k))
 		}
-		t.AddMulT(sums[outputs*inputs:], sharedWeight(t, d))
 	})
 	if err != nil {
 		return err
 	}
-	squares := kernel.Matrix{Data: sums, Rows: outputs, Cols: inputs, Stride: inputs}
-	r.mass = sums[(outputs+1)*inputs:]
-	r.average = max(kernel.Sum(r.mass)/float64(outputs), 1e-300)
-	kernel.Scale(r.mean, 1/r.average, sums[outputs*inputs:][:inputs])
+	r.mass = slices.Clone(sums[2*size:])
 	if r.head == nil {
-		r.chooseHead(squares.Row(0))
+		r.chooseHead(sums[size:])
 	}
-	r.setTail(squares)
+	r.setMoments(sums, sums[size:])
 	return r.factorHead(theta)
-}
-
-// sharedWeight returns each row's weight times its mean curvature over the outputs.
-func sharedWeight(t *design.Tile, d kernel.Matrix) kernel.Matrix {
-	shared, one := t.ScratchScores(1), t.Scratch()
-	clear(shared.Row(0))
-	for k := range d.Rows {
-		pairWeight(one, t, d, k, k)
-		kernel.Axpy(shared.Row(0), 1/float64(d.Rows), one)
-	}
-	return shared
 }
 
 // chooseHead takes the dense inputs and, if rows have few others, the commonest of those.
@@ -91,28 +78,26 @@ func (r *rough) chooseHead(squares []float64) {
 	case size > r.X.Squarable(maxFactored):
 		size = 0
 	case r.X.Intercept() && r.X.Entries-float64(size) <= fewEntries:
-		slices.SortStableFunc(order[size:], func(a, b int) int { return cmp.Compare(squares[b], squares[a]) })
+		for j := range r.column {
+			r.column[j] = kernel.Sum(squares[j*r.Outputs:][:r.Outputs])
+		}
+		slices.SortStableFunc(order[size:], func(a, b int) int { return cmp.Compare(r.column[b], r.column[a]) })
 		size = min(size+commonest, len(order))
 	}
 	slices.Sort(order[:size])
 	r.head, r.matrix, r.inHead = r.X.Subset(order[:size]), kernel.NewMatrix(size, size), make([]float64, size)
+	r.scale = kernel.NewMatrix(r.Outputs, size)
 }
 
-func (r *rough) setTail(squares kernel.Matrix) {
-	for j, mean := range r.mean {
-		total := 0.0
-		for k := range r.Outputs {
-			total += squares.Row(k)[j]
-		}
-		unexplained := 1.0
-		if total > 0 {
-			unexplained = max(1e-3, 1-mean*mean*r.average*float64(r.Outputs)/total)
-		}
-		for k, inverse := range r.inverse {
-			if variance := squares.Row(k)[j]*unexplained + r.L2[j]; variance > 0 {
+// setMoments takes the sums of curvature times each input, and times its square.
+func (r *rough) setMoments(totals, squares []float64) {
+	for k, mass := range r.mass {
+		mean, inverse := r.mean.Row(k), r.inverse.Row(k)
+		for j := range mean {
+			total, square := totals[j*r.Outputs+k], squares[j*r.Outputs+k]
+			mean[j], inverse[j] = total/max(mass, 1e-300), 0
+			if variance := max(square-mean[j]*total, 1e-3*square) + r.L2[j]; variance > 0 {
 				inverse[j] = 1 / variance
-			} else {
-				inverse[j] = 0
 			}
 		}
 	}
@@ -132,27 +117,48 @@ func (r *rough) factorHead(theta []float64) error {
 		rows = r.X
 	}
 	err = rows.MeanGram(r.matrix.Data, r.head, func(t *design.Tile, _ []float64) []float64 {
-		return sharedWeight(t, r.curvature(t, theta)).Row(0)
-	})
-	for place, j := range r.head.Inputs {
-		diagonal, variance := &r.matrix.Row(place)[place], 0.0
-		for _, inverse := range r.inverse {
-			if inverse[j] > 0 {
-				variance += 1 / inverse[j] / float64(r.Outputs)
-			}
-			inverse[j] = 0
+		d := r.ownCurvature(t, theta)
+		for k := 1; k < d.Rows; k++ {
+			kernel.Axpy(d.Row(0), 1, d.Row(k))
 		}
-		*diagonal, r.mean[j] = max(*diagonal*(1+weakPivot)+r.L2[j], variance/2), 0
+		kernel.Scale(d.Row(0), 1/float64(d.Rows), d.Row(0))
+		return d.Row(0)
+	})
+	// Scales that differ by output tilt the directions in which the matrix is all but
+	// singular, so it must not be trusted along them.
+	damping := 0.0
+	if r.Outputs > 1 {
+		damping = 0.003
+	}
+	for place, j := range r.head.Inputs {
+		diagonal, variance := &r.matrix.Row(place)[place], r.shareVariance(place, j)
+		*diagonal = max(*diagonal*(1+weakPivot)+r.L2[j], variance/2) + damping*variance
 	}
 	r.factor = linalg.Factor(r.X.Rows().Pool, r.matrix, 0)
 	return err
 }
 
+// shareVariance moves input j to its place in the head, and returns its mean variance.
+func (r *rough) shareVariance(place, j int) (variance float64) {
+	for k := range r.Outputs {
+		if inverse := r.inverse.Row(k)[j]; inverse > 0 {
+			variance += 1 / inverse / float64(r.Outputs)
+		}
+	}
+	for k := range r.Outputs {
+		r.scale.Row(k)[place], r.inverse.Row(k)[j] = math.Sqrt(variance*r.inverse.Row(k)[j]), 0
+		if !r.X.Intercept() {
+			r.mean.Row(k)[j] = 0
+		}
+	}
+	return variance
+}
+
 // solve sets dst to the inverse times v. Several outputs keep a sum of zero for each input.
 func (r *rough) solve(dst, v []float64) {
 	if r.Outputs == 1 {
-		r.solveOutput(0, r.solved, v)
-		copy(dst, r.solved)
+		copy(r.column, v)
+		r.solveOutput(0, dst, r.column)
 		return
 	}
 	copy(dst, v)
@@ -169,31 +175,28 @@ func (r *rough) solve(dst, v []float64) {
 	centreOutputs(dst, r.Outputs)
 }
 
+// solveOutput works in centred coordinates, and overwrites v. An intercept takes up the
+// means. Without one they add a matrix of rank one, which Sherman and Morrison's formula inverts.
 func (r *rough) solveOutput(k int, dst, v []float64) {
+	mean, inverse, mass := r.mean.Row(k), r.inverse.Row(k), r.mass[k]
+	pull := v[0]
+	if !r.X.Intercept() {
+		kernel.Mul(dst, inverse, mean)
+		pull = mass * kernel.Dot(dst, v) / (1 + mass*kernel.Dot(dst, mean))
+	}
+	kernel.Axpy(v, -pull, mean)
+	kernel.Mul(dst, v, inverse)
 	for place, j := range r.head.Inputs {
 		r.inHead[place] = v[j]
 	}
+	kernel.Mul(r.inHead, r.inHead, r.scale.Row(k))
 	r.factor.Solve(r.inHead, r.inHead)
-
-	// The tail is solved in centred coordinates. An intercept takes up their means; without
-	// one, the means add a matrix of rank one, which Sherman and Morrison's formula inverts.
-	inverse, pull := r.inverse[k], 0.0
-	if r.X.Intercept() {
-		pull = v[0]
-	} else {
-		kernel.Mul(dst, inverse, r.mean)
-		pull = r.mass[k] * kernel.Dot(dst, v) / (1 + r.mass[k]*kernel.Dot(dst, r.mean))
-	}
-	copy(dst, v)
-	kernel.Axpy(dst, -pull, r.mean)
-	kernel.Mul(dst, dst, inverse)
-
-	scale := r.average / max(r.mass[k], r.average/20)
+	kernel.Mul(r.inHead, r.inHead, r.scale.Row(k))
 	for place, j := range r.head.Inputs {
-		dst[j] = scale * r.inHead[place]
+		dst[j] = r.inHead[place]
 	}
-	if r.X.Intercept() {
-		dst[0] -= kernel.Dot(dst, r.mean)
+	if r.X.Intercept() && mass > 0 {
+		dst[0] = pull/mass - kernel.Dot(dst[1:], mean[1:])
 	}
 }
 

@@ -1,0 +1,44 @@
+package design
+
+import "github.com/descent/descent/internal/kernel"
+
+// addAverageEffect gives the rows with an unseen level the column's mean training effect.
+func (t *Tile) addAverageEffect(z kernel.Matrix, w []float64, c *category, codes []int32) {
+	var effect []float64
+	for i, code := range codes {
+		if c.input[code] != unseen || t.Weight[i] == 0 {
+			continue
+		}
+		if effect == nil {
+			effect = t.effects.of(c, w, z.Rows)
+		}
+		for k, e := range effect {
+			z.Data[k*z.Stride+i] += e
+		}
+	}
+}
+
+// averageEffects are kept for the length of a pass, as a column may have far more levels
+// than a tile has rows.
+type averageEffects map[effectKey][]float64
+
+type effectKey struct {
+	column  *category
+	weights *float64
+}
+
+func (known averageEffects) of(c *category, w []float64, scores int) []float64 {
+	key := effectKey{c, &w[0]}
+	if known[key] == nil {
+		effect, levels := make([]float64, scores), w[c.first*scores:]
+		if scores == 1 {
+			effect[0] = kernel.Dot(c.shares, levels)
+		} else {
+			for level, share := range c.shares {
+				kernel.Axpy(effect, share, levels[level*scores:][:scores])
+			}
+		}
+		known[key] = effect
+	}
+	return known[key]
+}
