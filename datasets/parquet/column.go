@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
-	"io"
 	"math"
 	"math/big"
 	"strconv"
@@ -12,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding"
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/descent/descent/datasets"
@@ -19,21 +19,20 @@ import (
 
 // A column reads one leaf of the schema. Either number or text is set.
 type column struct {
-	name   string
-	index  int
-	values parquet.ColumnChunkValueReader
+	name  string
+	index int
+	chunk chunk
 
 	number func(parquet.Value) float64
 	isDate bool // number gives days since 1970
 	text   func(parquet.Value) string
 
-	buffer  [128]parquet.Value
-	numbers []float64
-	texts   []string
+	numbers decoder[float64]
+	texts   decoder[string]
 }
 
 func newColumn(name string, leaf parquet.LeafColumn, element *format.SchemaElement) *column {
-	c := &column{name: name, index: leaf.ColumnIndex}
+	c := &column{name: name, index: leaf.ColumnIndex, chunk: chunk{present: byte(leaf.MaxDefinitionLevel)}}
 	physical := leaf.Node.Type().Kind()
 	switch physical {
 	case parquet.Boolean:
@@ -47,7 +46,7 @@ func newColumn(name string, leaf parquet.LeafColumn, element *format.SchemaEleme
 	case parquet.Float:
 		c.number = func(v parquet.Value) float64 { return float64(v.Float()) }
 	case parquet.Double:
-		c.number = parquet.Value.Double
+		c.number, c.numbers.plain = parquet.Value.Double, (*encoding.Values).Double
 	default:
 		c.text = bytesText
 	}
@@ -130,37 +129,21 @@ func halfFloat(v parquet.Value) float64 {
 
 // begin moves on to a row group.
 func (c *column) begin(group parquet.RowGroup) {
-	if c.values != nil {
-		_ = c.values.Close() // it only returns buffers to a pool
-	}
-	c.values = parquet.NewColumnChunkValueReader(group.ColumnChunks()[c.index])
+	c.chunk.open(group.ColumnChunks()[c.index])
+	c.numbers.dictionary, c.texts.dictionary = c.numbers.dictionary[:0], c.texts.dictionary[:0]
 }
 
 func (c *column) read(rows int) (s datasets.Series, err error) {
 	if c.number == nil {
-		c.texts, err = readCells(c, c.texts[:0], rows, c.text, "")
-		return datasets.Texts(c.name, c.texts), err
+		err = c.texts.read(&c.chunk, rows, c.text, "")
+		s = datasets.Texts(c.name, c.texts.cells)
+	} else if err = c.numbers.read(&c.chunk, rows, c.number, math.NaN()); c.isDate {
+		s = datasets.Dates(c.name, c.numbers.cells)
+	} else {
+		s = datasets.Numbers(c.name, c.numbers.cells)
 	}
-	if c.numbers, err = readCells(c, c.numbers[:0], rows, c.number, math.NaN()); c.isDate {
-		return datasets.Dates(c.name, c.numbers), err
+	if err != nil {
+		return s, fmt.Errorf("column %q: %w", c.name, err)
 	}
-	return datasets.Numbers(c.name, c.numbers), err
-}
-
-func readCells[T float64 | string](c *column, cells []T, rows int, convert func(parquet.Value) T, null T) ([]T, error) {
-	values := c.buffer[:]
-	for len(cells) < rows {
-		n, err := c.values.ReadValues(values[:min(len(values), rows-len(cells))])
-		for _, v := range values[:n] {
-			if v.IsNull() {
-				cells = append(cells, null)
-			} else {
-				cells = append(cells, convert(v))
-			}
-		}
-		if err != nil && (err != io.EOF || len(cells) < rows) {
-			return nil, fmt.Errorf("column %q: %w", c.name, err)
-		}
-	}
-	return cells, nil
+	return s, nil
 }
