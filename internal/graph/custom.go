@@ -108,7 +108,7 @@ func (c Custom) check(build Build, start []float64) error {
 			return fmt.Errorf("the parameter %q does not affect the model's result; use it or leave it out", b.user.blocks[k].Name)
 		}
 	}
-	team, err := newTeam(c.X, build, true)
+	team, err := newTeam(c.X, build, nil, true)
 	if err != nil {
 		return err
 	}

@@ -33,7 +33,7 @@ type Risk struct {
 
 // NewRisk returns the risk of a graph that gives a tile's total weighted loss.
 func NewRisk(m *design.Matrix, build Build) (*Risk, error) {
-	loss, err := newTeam(m, build, true)
+	loss, err := newTeam(m, build, nil, true)
 	if err != nil {
 		return nil, err
 	}
@@ -102,11 +102,10 @@ func (r *Risk) add(t *design.Tile, sums []float64) {
 // Scores sums over a matrix like [design.Matrix.Mean], handing add the scores that
 // a graph gives each tile at theta. add may overwrite them.
 func Scores(m *design.Matrix, build Build, theta, mean []float64, add func(t *design.Tile, z kernel.Matrix, sums []float64)) error {
-	team, err := newTeam(m, build, false)
+	team, err := newTeam(m, build, theta, false)
 	if err != nil {
 		return err
 	}
-	copy(team.theta, theta)
 	err = m.Mean(mean, team.cost+lossCost, func(t *design.Tile, sums []float64) {
 		if z := team.run(t, nil); z != nil {
 			add(t, team.programs[t.Worker].scores(z), sums)

@@ -19,9 +19,10 @@ type team struct {
 	errs     []error
 }
 
-func newTeam(m *design.Matrix, build Build, withGradient bool) (*team, error) {
+// newTeam shares theta or, if that is nil, makes its own.
+func newTeam(m *design.Matrix, build Build, theta []float64, withGradient bool) (*team, error) {
 	t := &team{
-		build: build, inputs: m.Inputs(), tileRows: m.TileRows(), withGradient: withGradient,
+		build: build, inputs: m.Inputs(), tileRows: m.TileRows(), withGradient: withGradient, theta: theta,
 		programs: make([]*program, m.Workers()), errs: make([]error, m.Workers()),
 	}
 	first, err := t.program(0)
