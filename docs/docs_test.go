@@ -43,7 +43,7 @@ func (p page) blocks(language string) (blocks []string) {
 
 func (p page) commands() (lines []string) {
 	for line := range strings.Lines(strings.Join(p.blocks("sh"), "")) {
-		if line = strings.Replace(line, "go run ./cmd/train", "train", 1); strings.HasPrefix(line, "train ") {
+		if line = strings.Replace(line, "go run ./cmd/train", "train", 1); strings.HasPrefix(line, "train ") || strings.HasPrefix(line, "mkdir ") {
 			lines = append(lines, line)
 		}
 	}

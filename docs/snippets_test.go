@@ -42,7 +42,14 @@ var (
 	other      = table
 	joined     = time.Now()
 	opts       optimizers.Options
+	reducer    alone
 )
+
+type alone struct{}
+
+func (alone) Rank() int           { return 0 }
+func (alone) Size() int           { return 1 }
+func (alone) Sum([]float64) error { return nil }
 
 func check(err error) {
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/graph"
+	"github.com/descent/descent/internal/match"
 	"github.com/descent/descent/internal/parallel"
 )
 
@@ -59,16 +60,16 @@ func (m *Model) Predict(ctx context.Context, table *datasets.Table) (*Prediction
 // Batches returns a [Model.Predict] for many small tables, such as those of [datasets.Scan].
 // It prepares once what they share. A call uses one core, and calls may overlap.
 func (m *Model) Batches() func(context.Context, *datasets.Table) (*Predictions, error) {
-	matchers, theta := make([]datasets.Matcher, len(m.Schema.Features)), m.Parameters()
+	matchers, theta := make([]match.Levels, len(m.Schema.Features)), m.Parameters()
 	for j, f := range m.Schema.Features {
-		matchers[j] = datasets.NewMatcher(f.Levels)
+		matchers[j] = match.NewLevels(f.Levels)
 	}
 	return func(ctx context.Context, table *datasets.Table) (*Predictions, error) {
 		return m.predict(design.Rows{Context: ctx, Table: table, Pool: parallel.New(1)}, matchers, theta)
 	}
 }
 
-func (m *Model) predict(rows design.Rows, matchers []datasets.Matcher, theta []float64) (*Predictions, error) {
+func (m *Model) predict(rows design.Rows, matchers []match.Levels, theta []float64) (*Predictions, error) {
 	table := rows.Table
 	rows, err := rows.WithOffset(m.Offset)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/collective"
 	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/match"
 )
 
 // readClasses lists the target's classes in order, and numbers each row's.
@@ -91,7 +92,7 @@ func (l *labelled) putLast(positive string) error {
 	if len(l.classes) != 2 {
 		return optionError{fmt.Errorf("--positive needs two classes, and %q has %d", l.target.Name, len(l.classes))}
 	}
-	class, _ := datasets.NewMatcher(l.classes).Match(datasets.Level(positive))
+	class, _ := match.NewLevels(l.classes).Find(datasets.Level(positive))
 	if class < 0 {
 		return fmt.Errorf("%s: --positive %q is not a class of %q; use %q or %q", l.rows.Table.Name(), positive, l.target.Name, l.classes[0], l.classes[1])
 	}

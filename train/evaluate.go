@@ -7,6 +7,7 @@ import (
 
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/match"
 )
 
 // An Evaluation says how a model does on a labelled table.
@@ -68,11 +69,11 @@ func (r *Result) label(rows design.Rows) (l labelled, notes []string, err error)
 
 // adopt renumbers the rows' classes so that the known ones come first, in their order.
 func (l *labelled) adopt(known []string) (notes []string, err error) {
-	matcher, classes := datasets.NewMatcher(known), slices.Clone(known)
+	matcher, classes := match.NewLevels(known), slices.Clone(known)
 	renumbered := make([]uint16, len(l.classes))
 	var respelled, unknown []string
 	for i, name := range l.classes {
-		class, exact := matcher.Match(name)
+		class, exact := matcher.Find(name)
 		if class < 0 {
 			class, classes, unknown = len(classes), append(classes, name), append(unknown, name)
 		} else if !exact {

@@ -22,8 +22,14 @@ func (s *setup) infer(r *Result, findings *convex.Findings) error {
 		return nil
 	}
 	variances, rank, err := findings.Variances()
-	if err != nil || variances == nil {
+	if err != nil {
 		return err
+	}
+	if variances == nil {
+		if r.Status == Converged && s.opts.Constraints == nil {
+			r.Notes = append(r.Notes, "There are no standard errors, as the Hessian of so many coefficients is too large to keep.")
+		}
+		return nil
 	}
 	dispersion, freedom := 1.0, math.Inf(1)
 	if squared {

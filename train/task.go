@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/match"
 	"github.com/descent/descent/model"
 )
 
@@ -148,7 +149,7 @@ func hintAt(ignored []string) string {
 }
 
 func (t *task) noteLookalikes(column string, levels []string) {
-	pairs := datasets.Lookalikes(levels)
+	pairs := match.Lookalikes(levels)
 	if len(pairs) == 0 {
 		return
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/match"
 )
 
 // What a category's code maps to when it has no input of its own.
@@ -71,17 +72,17 @@ func bind(table *datasets.Table, schema *datasets.Schema, shape Shape) (*layout,
 	}
 	for j, f := range schema.Features {
 		if f.Kind == datasets.Text {
-			l.addCategory(columns[j], f, func() datasets.Matcher { return shape.matcher(j, f) })
+			l.addCategory(columns[j], f, func() match.Levels { return shape.matcher(j, f) })
 		}
 	}
 	return l, l.addSparse(table, schema.Sparse)
 }
 
-func (s Shape) matcher(feature int, f datasets.Feature) datasets.Matcher {
+func (s Shape) matcher(feature int, f datasets.Feature) match.Levels {
 	if s.Matchers != nil {
 		return s.Matchers[feature]
 	}
-	return datasets.NewMatcher(f.Levels)
+	return match.NewLevels(f.Levels)
 }
 
 // Column finds a usable column of the given kind.
@@ -106,7 +107,7 @@ func (l *layout) addDense(centre, scale float64) {
 	l.inputs++
 }
 
-func (l *layout) addCategory(column *datasets.Column, f datasets.Feature, newMatcher func() datasets.Matcher) {
+func (l *layout) addCategory(column *datasets.Column, f datasets.Feature, newMatcher func() match.Levels) {
 	skip := f.FirstInput()
 	c := category{
 		column:    column,
@@ -115,13 +116,13 @@ func (l *layout) addCategory(column *datasets.Column, f datasets.Feature, newMat
 		first:     l.inputs,
 		shares:    f.Shares[skip:],
 	}
-	match := func(code int) (int, bool) { return code, true }
+	find := func(code int) (int, bool) { return code, true }
 	if !slices.Equal(column.Levels, f.Levels) {
 		matcher := newMatcher()
-		match = func(code int) (int, bool) { return matcher.Match(column.Levels[code]) }
+		find = func(code int) (int, bool) { return matcher.Find(column.Levels[code]) }
 	}
 	for code := range column.Levels {
-		level, exact := match(code)
+		level, exact := find(code)
 		c.inexact = c.inexact || !exact
 		c.respelled[code] = level >= 0 && !exact
 		switch {

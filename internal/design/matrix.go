@@ -7,6 +7,7 @@ import (
 
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/match"
 )
 
 // A Matrix is a table seen through a schema: a weighted row of inputs for each of
@@ -33,7 +34,7 @@ type Shape struct {
 	// TileRows is a power of two that limits a tile's rows; 0 allows a whole block.
 	TileRows int
 	// Matchers may hold one for each feature, to spare building them for every table.
-	Matchers []datasets.Matcher
+	Matchers []match.Levels
 }
 
 // New binds a schema to rows, matching columns by name.

@@ -32,7 +32,9 @@ func Landscape(l *train.Landscape, runs []Run) Figure {
 // untilLost cuts a path that ends outside the chart where it first leaves, as its later
 // swings would hide the others.
 func (c *chart) untilLost(path []point) []point {
-	outside := func(p point) bool { return !(p[0] >= c.x.low && p[0] <= c.x.high && p[1] >= c.y.low && p[1] <= c.y.high) }
+	outside := func(p point) bool {
+		return !(p[0] >= c.x.low && p[0] <= c.x.high && p[1] >= c.y.low && p[1] <= c.y.high)
+	}
 	if outside(path[len(path)-1]) {
 		return path[:1+slices.IndexFunc(path, outside)]
 	}

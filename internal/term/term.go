@@ -7,6 +7,7 @@ import (
 
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/match"
 )
 
 // A Layer is what each column adds to the units of a first layer.
@@ -34,7 +35,7 @@ type Text struct {
 	Levels  []string
 	Markers []string // of a missing cell
 	Effects [][]float64
-	matcher datasets.Matcher
+	matcher match.Levels
 }
 
 // Split regroups weights, which has a row of units for each of the schema's inputs.
@@ -61,7 +62,7 @@ func Split(schema *datasets.Schema, spelling datasets.Spelling, weights [][]floa
 	for _, f := range schema.Features {
 		if f.Kind == datasets.Text {
 			inputs := len(f.Levels) - f.FirstInput()
-			l.Texts = append(l.Texts, Text{f.Name, f.Levels, spelling.NA, effects(f, weights[:inputs], units), datasets.NewMatcher(f.Levels)})
+			l.Texts = append(l.Texts, Text{f.Name, f.Levels, spelling.NA, effects(f, weights[:inputs], units), match.NewLevels(f.Levels)})
 			weights = weights[inputs:]
 		}
 	}
@@ -89,7 +90,7 @@ func (t *Text) Find(cell string) int {
 	if slices.Contains(t.Markers, level) {
 		level = datasets.Missing
 	}
-	if position, _ := t.matcher.Match(level); position >= 0 {
+	if position, _ := t.matcher.Find(level); position >= 0 {
 		return position
 	}
 	return len(t.Levels)
