@@ -68,3 +68,43 @@ func (all *Solution) absorb(s Solution, class, classes int) {
 		all.Status, all.Reason = s.Status, fmt.Sprintf("%s, for class %d of %d", s.Reason, class+1, classes)
 	}
 }
+
+func walkEachClass(p Problem, penalties []Penalty) (walker, error) {
+	walkers, all := make([]walker, p.Outputs), make([]float64, p.size())
+	for class := range walkers {
+		one, err := p.againstRest(class)
+		if err == nil {
+			walkers[class], err = newWalker(one, penalties)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return func(i int) ([]float64, error) {
+		for class, next := range walkers {
+			theta, err := next(i)
+			if err != nil {
+				return nil, err
+			}
+			for j, v := range theta {
+				all[j*p.Outputs+class] = v
+			}
+		}
+		return all, nil
+	}, nil
+}
+
+func (p Problem) largestByClass(measure func(Problem) (float64, error)) (largest float64, err error) {
+	for class := range p.Outputs {
+		one, err := p.againstRest(class)
+		if err != nil {
+			return 0, err
+		}
+		value, err := measure(one)
+		if err != nil {
+			return 0, err
+		}
+		largest = max(largest, value)
+	}
+	return largest, nil
+}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/kernel"
-	"github.com/descent/descent/model"
 	"github.com/descent/descent/optimizers"
 )
 
@@ -18,12 +17,6 @@ type Exact struct{}
 // Start implements optimizers.Method. Only Solve has the matrix that the method needs.
 func (Exact) Start(*optimizers.Run) (optimizers.Stepper, error) {
 	return nil, errors.New("--optimizer exact is for linear least squares; use lbfgs")
-}
-
-// constant reports whether the Hessian is the same everywhere.
-func (p *Problem) constant() bool {
-	_, squared := p.Loss.(model.Squared)
-	return squared
 }
 
 // exact plans the normal equations. A quadratic's Newton step lands on its minimum, and any

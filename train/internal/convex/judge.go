@@ -23,6 +23,13 @@ type guide interface {
 	sharpen(theta []float64) (bool, error)
 }
 
+func newGuide(p *Problem) guide {
+	if p.composite() {
+		return newProximal(p)
+	}
+	return newQuadratic(p)
+}
+
 // A judge decides, for every optimizer alike, whether a point is the answer: the guide's
 // step from it must be within the tolerance, and the gap must be proven small.
 type judge struct {

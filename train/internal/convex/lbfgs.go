@@ -2,7 +2,6 @@ package convex
 
 import (
 	"math"
-	"slices"
 
 	"github.com/descent/descent/optimizers"
 )
@@ -82,58 +81,4 @@ func (p *pacer) renew(theta, grad []float64) error {
 	err := p.step(p.judge.step, theta, grad)
 	p.judge.distance = p.relative(p.judge.step, theta)
 	return err
-}
-
-// warmStart returns a point near the optimum, from fits to ever larger samples of the rows.
-func (o *objective) warmStart() ([]float64, error) {
-	const growth, rowsPerParameter, fewestRows = 8, 40, 4096
-	cold, coldValue, err := o.nullModel()
-	if err != nil {
-		return nil, err
-	}
-	every := 1
-	for o.X.Count/(every*growth) >= max(fewestRows, rowsPerParameter*o.size()) {
-		every *= growth
-	}
-	if every == 1 {
-		return cold, nil
-	}
-	theta, err := o.nearest(cold)
-	if err != nil {
-		return nil, err
-	}
-	for ; every > 1; every /= growth {
-		if theta, err = o.fitSample(every, theta); err != nil {
-			return nil, err
-		}
-	}
-	// A sample can miss the rows that matter most, and then misleads.
-	if value, err := o.eval(make([]float64, len(theta)), theta); err != nil || !(value <= coldValue) && o.Limits == nil {
-		return cold, err
-	}
-	return theta, nil
-}
-
-// fitSample goes only as near the sample's optimum as that is to the true one. A little
-// more ridge keeps a separable sample, or one that lacks a level, in bounds.
-func (o *objective) fitSample(every int, start []float64) (_ []float64, err error) {
-	p := o.Problem
-	if p.X, err = o.X.Sample(every); err != nil || p.X.Count == 0 {
-		return start, err
-	}
-	p.L2 = slices.Clone(p.L2)
-	for j := range p.L2 {
-		if j > 0 || !p.X.Intercept() {
-			p.L2[j] = max(p.L2[j], 0.1/float64(p.X.Count))
-		}
-	}
-	tol := math.Sqrt(float64(p.size())/float64(p.X.Count)) / 2
-	planner := preconditioned
-	if p.composite() {
-		planner = proximalNewton
-	}
-	sample := planner(o.on(p), tol)
-	sample.judge.trusting = true
-	result, _ := sample.minimize(start, optimizers.Options{Tol: tol, MaxIter: 20})
-	return result.X, o.X.Rows().Context.Err()
 }

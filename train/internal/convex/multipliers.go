@@ -41,14 +41,11 @@ type multipliers struct {
 	gap, residual float64   // at the last iterate
 }
 
-// byMultipliers plans the method in place of a smooth one.
-func (p plan) byMultipliers(shape ramp) plan {
-	m := &multipliers{objective: p.objective, tol: p.judge.tol, gap: math.Inf(1), residual: 1}
-	p.name, p.method = "multipliers", multiplierMethod{m, shape}
-	p.start = func() ([]float64, error) {
-		theta, _, err := p.nullModel()
-		return theta, err
-	}
+// byMultipliers plans the method. It judges itself, so the plan's guide serves only a named
+// method that is run in its place.
+func byMultipliers(o *objective, shape ramp, tol float64) plan {
+	p, m := newPlan(o, newGuide(&o.Problem), tol), &multipliers{objective: o, tol: tol, gap: math.Inf(1), residual: 1}
+	p.name, p.method, p.start = "multipliers", multiplierMethod{m, shape}, o.coldStart
 	p.problem = optimizers.Problem{
 		Eval: p.eval, Prox: p.penalty(),
 		Residual: func([]float64, []float64, float64) (float64, error) { return m.residual, nil },

@@ -97,13 +97,6 @@ func (m *multipliers) measureSlope() float64 {
 	return math.Sqrt(sum)
 }
 
-func (m *multipliers) largest(step []float64) (size float64) {
-	for j, v := range step {
-		size = max(size, math.Abs(v)*m.spread(j))
-	}
-	return size
-}
-
 // provable reports whether the gradient is small enough for a proof.
 func (m *multipliers) provable(f float64) bool {
 	d := dual{residual: m.slope, noise: 1e-13 * m.loss.pull}

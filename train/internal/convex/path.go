@@ -38,7 +38,7 @@ func Path(p Problem, penalties []Penalty, visit func(i int, theta []float64) err
 }
 
 func newWalker(p Problem, penalties []Penalty) (walker, error) {
-	if p.Outputs > 1 && !p.Loss.Traits().Coupled {
+	if p.byClass() {
 		return walkEachClass(p, penalties)
 	}
 	o, err := newObjective(p.scaled(penalties[0]))
@@ -53,31 +53,6 @@ func newWalker(p Problem, penalties []Penalty) (walker, error) {
 		w.theta, err = o.nearest(w.theta)
 	}
 	return w.next, err
-}
-
-func walkEachClass(p Problem, penalties []Penalty) (walker, error) {
-	walkers, all := make([]walker, p.Outputs), make([]float64, p.size())
-	for class := range walkers {
-		one, err := p.againstRest(class)
-		if err == nil {
-			walkers[class], err = newWalker(one, penalties)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return func(i int) ([]float64, error) {
-		for class, next := range walkers {
-			theta, err := next(i)
-			if err != nil {
-				return nil, err
-			}
-			for j, v := range theta {
-				all[j*p.Outputs+class] = v
-			}
-		}
-		return all, nil
-	}, nil
 }
 
 // A walk starts each fit from the last, and keeps a proximal guide's model while it serves.

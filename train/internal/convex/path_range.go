@@ -4,44 +4,13 @@ import (
 	"math"
 	"slices"
 
+	"github.com/descent/descent/model"
 	"github.com/descent/descent/optimizers"
 )
 
-// compositeStart returns a point to start proximal Newton steps from. A weak lasso on a wide
-// table all but interpolates the rows, and is far sooner reached through stronger ones.
-func (o *objective) compositeStart() ([]float64, error) {
-	const direct, fall, most = 60, 0.85, 60 // as multiples of the penalty, and in steps
-	start := o.warmStart
-	if o.constant() {
-		start = o.coldStart // one model serves any distance
-	}
-	if !o.sparse() || o.X.DenseInputs() < max(smallModel, o.X.Count/2) {
-		return start()
-	}
-	top, err := o.zeroingL1()
-	if err != nil || top < direct {
-		return start()
-	}
-	var penalties []Penalty
-	for multiple := top / 10; multiple > 1 && len(penalties) < most; multiple *= fall {
-		penalties = append(penalties, Penalty{multiple, 1})
-	}
-	var last []float64
-	err = Path(o.Problem, penalties, func(_ int, theta []float64) error {
-		last = theta
-		return nil
-	})
-	return last, err
-}
-
-func (o *objective) coldStart() ([]float64, error) {
-	theta, _, err := o.nullModel()
-	return theta, err
-}
-
 // ZeroingL1 returns the smallest multiple of p.L1 that keeps every input under it at zero.
 func ZeroingL1(p Problem) (float64, error) {
-	if p.Outputs > 1 && !p.Loss.Traits().Coupled {
+	if p.byClass() {
 		return p.largestByClass(ZeroingL1)
 	}
 	o, err := newObjective(p)
@@ -80,17 +49,22 @@ func (o *objective) fitUnpenalised() ([]float64, error) {
 	return result.X, o.X.Rows().Context.Err()
 }
 
-func (p Problem) largestByClass(measure func(Problem) (float64, error)) (largest float64, err error) {
-	for class := range p.Outputs {
-		one, err := p.againstRest(class)
-		if err != nil {
-			return 0, err
-		}
-		value, err := measure(one)
-		if err != nil {
-			return 0, err
-		}
-		largest = max(largest, value)
+// RidgeScale returns the multiple of p.L2 that suits inputs which explain half the target:
+// the loss's total curvature at the null model, over the total weight.
+func RidgeScale(p Problem) (float64, error) {
+	theta, _, err := p.nullModel()
+	if err != nil {
+		return 0, err
 	}
-	return largest, nil
+	if traits := p.Loss.Traits(); !traits.Probabilistic && traits.Family != "poisson" {
+		p.Loss, p.Outputs = model.Squared{}, 1 // which curves everywhere
+	}
+	diagonal, total := make([]float64, p.size()), 0.0
+	err = p.lossDiagonal(diagonal, theta[:p.size()])
+	for i, curvature := range diagonal {
+		if l2 := p.L2[i/p.Outputs]; l2 > 0 {
+			total += curvature / l2 / float64(p.Outputs)
+		}
+	}
+	return total / p.X.Weight, err
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/linalg"
-	"github.com/descent/descent/model"
 	"github.com/descent/descent/optimizers"
 )
 
@@ -195,24 +194,4 @@ func (r *shifted) atRest() bool {
 	last := len(r.travelled) - 1
 	from := last - last/4 - 3
 	return from > 0 && r.travelled[last]-r.travelled[from] <= 0.01*r.travelled[last]
-}
-
-// RidgeScale returns the multiple of p.L2 that suits inputs which explain half the target:
-// the loss's total curvature at the null model, over the total weight.
-func RidgeScale(p Problem) (float64, error) {
-	theta, _, err := p.nullModel()
-	if err != nil {
-		return 0, err
-	}
-	if traits := p.Loss.Traits(); !traits.Probabilistic && traits.Family != "poisson" {
-		p.Loss, p.Outputs = model.Squared{}, 1 // which curves everywhere
-	}
-	diagonal, total := make([]float64, p.size()), 0.0
-	err = p.lossDiagonal(diagonal, theta[:p.size()])
-	for i, curvature := range diagonal {
-		if l2 := p.L2[i/p.Outputs]; l2 > 0 {
-			total += curvature / l2 / float64(p.Outputs)
-		}
-	}
-	return total / p.X.Weight, err
 }

@@ -1,17 +1,9 @@
-// Package convex fits linear models, and proves how near each fit is to the best.
-//
-// Values and gradients come from the model's graph. What this package adds is the
-// structure of a linear model: its curvature, and the dual points that bound the gap.
 package convex
 
 import (
 	"math"
-	"slices"
-
-	G "gorgonia.org/gorgonia"
 
 	"github.com/descent/descent/internal/design"
-	"github.com/descent/descent/internal/graph"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/model"
 )
@@ -43,6 +35,21 @@ type Problem struct {
 
 // size returns the number of parameters.
 func (p *Problem) size() int { return p.X.Inputs() * p.Outputs }
+
+// constant reports whether the Hessian is the same everywhere.
+func (p *Problem) constant() bool {
+	_, squared := p.Loss.(model.Squared)
+	return squared
+}
+
+// sparse reports whether there is an L1 penalty.
+func (p *Problem) sparse() bool { return kernel.MaxAbs(p.L1) > 0 }
+
+// composite reports whether F has a part that is not smooth, besides the loss.
+func (p *Problem) composite() bool { return p.sparse() || p.Limits != nil }
+
+// byClass reports whether F is a sum of separate problems, each of one class against the rest.
+func (p *Problem) byClass() bool { return p.Outputs > 1 && !p.Loss.Traits().Coupled }
 
 func (p *Problem) spread(input int) float64 {
 	if p.Spread == nil {
@@ -79,48 +86,6 @@ func (p *Problem) passCost() float64 {
 	return dense*(28+4*outputs) + (p.X.Entries-dense)*(40+30*outputs) + 100*outputs
 }
 
-// An objective evaluates the smooth part of F through the graph. It remembers its last
-// point, since a pass over the data is too dear to repeat.
-type objective struct {
-	Problem
-	risk *graph.Risk
-
-	last, lastGrad []float64
-	lastValue      float64
-	hasLast        bool
-}
-
-func newObjective(p Problem) (*objective, error) {
-	risk, err := graph.NewRisk(p.X, func(b *model.Builder) *G.Node {
-		return b.TotalLoss(p.Loss, model.Architecture{Outputs: p.Outputs}.Scores(b))
-	})
-	if err != nil {
-		return nil, err
-	}
-	return (&objective{risk: risk}).on(p), nil
-}
-
-// on returns the objective of a problem with the same inputs and loss, but other rows or
-// penalties. It shares the graph.
-func (o *objective) on(p Problem) *objective {
-	return &objective{Problem: p, risk: o.risk, last: make([]float64, p.size()), lastGrad: make([]float64, p.size())}
-}
-
-func (o *objective) eval(grad, theta []float64) (float64, error) {
-	if o.hasLast && slices.Equal(theta, o.last) {
-		copy(grad, o.lastGrad)
-		return o.lastValue, nil
-	}
-	o.perParameter(o.risk.L2, o.L2)
-	value, err := o.risk.Eval(o.X, grad, theta)
-	if err == nil && grad != nil {
-		copy(o.last, theta)
-		copy(o.lastGrad, grad)
-		o.lastValue, o.hasLast = value, true
-	}
-	return value, err
-}
-
 // relative returns the size of a step beside the largest coefficient. The floor is for
 // data without any signal, and the allowance for an intercept too large to move so little.
 func (p *Problem) relative(step, theta []float64) float64 {
@@ -135,4 +100,20 @@ func (p *Problem) relative(step, theta []float64) float64 {
 		}
 	}
 	return moved / largest
+}
+
+// largest returns the greatest part that one parameter has in a typical score.
+func (p *Problem) largest(theta []float64) (size float64) {
+	for i, v := range theta {
+		size = max(size, math.Abs(v)*p.spread(i/p.Outputs))
+	}
+	return size
+}
+
+func upTo(n int) []int {
+	all := make([]int, n)
+	for j := range all {
+		all[j] = j
+	}
+	return all
 }

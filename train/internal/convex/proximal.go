@@ -40,12 +40,6 @@ func newProximal(p *Problem) *proximal {
 	return g
 }
 
-// sparse reports whether there is an L1 penalty.
-func (p *Problem) sparse() bool { return kernel.MaxAbs(p.L1) > 0 }
-
-// composite reports whether F has a part that is not smooth, besides the loss.
-func (p *Problem) composite() bool { return p.sparse() || p.Limits != nil }
-
 // term returns what is not smooth about a step from theta, one of the input's weights.
 func (p *Problem) term(input int, theta float64) term {
 	lower, upper := p.Limits.bounds(input)
@@ -223,14 +217,6 @@ func (g *proximal) pose(theta, grad []float64) {
 			s.terms[a], s.slope[a], s.noise[a] = t, grad[i], 1e-14*(g.Unit*s.diagonal(a)/g.spread(j)+math.Abs(grad[i]))
 		}
 	}
-}
-
-// largest returns the greatest part that one parameter has in a typical score.
-func (p *Problem) largest(theta []float64) (size float64) {
-	for i, v := range theta {
-		size = max(size, math.Abs(v)*p.spread(i/p.Outputs))
-	}
-	return size
 }
 
 // prove corrects the slopes by the proximal Newton step, which makes them balance the penalty.

@@ -46,20 +46,6 @@ func (p *Problem) penalty() optimizers.Penalty {
 	return optimizers.L1{Lambda: 1, Weights: weights}
 }
 
-// toResidual replaces a result's gradient by the shortest subgradient of the Lagrangian, at
-// the prices of the guide's step from there.
-func (p plan) toResidual(r *optimizers.Result) {
-	var at prices
-	if g, ok := p.judge.guide.(*proximal); ok && r.Grad != nil && !p.Limits.OnlyBounds() && !p.Loss.Traits().Kinked {
-		_ = g.step(p.judge.step, r.X, r.Grad) // if that is interrupted, the last prices serve
-		at = g.sub.prices
-	}
-	for i, slope := range r.Grad {
-		c := p.charge(at, i/p.Outputs, r.X[i])
-		r.Grad[i] = c.steepest(0, slope+c.force)
-	}
-}
-
 // proximalSteps follows a proximal guide with a line search, and paces its Hessians.
 type proximalSteps struct {
 	*proximal

@@ -3,9 +3,6 @@ package convex
 import (
 	"math"
 	"slices"
-
-	"github.com/descent/descent/internal/design"
-	"github.com/descent/descent/internal/kernel"
 )
 
 // A working set holds the inputs that are in use and those likeliest to be. Only their
@@ -131,24 +128,4 @@ func kthLargest(values []float64, k int) float64 {
 		}
 	}
 	return values[k-1]
-}
-
-// mirror copies the lower triangle to the upper, in blocks that stay in cache.
-func mirror(h kernel.Matrix) {
-	const block = 32
-	for top := 0; top < h.Rows; top += block {
-		for j := range min(top+block, h.Rows) {
-			row := h.Row(j)
-			for i := max(top, j+1); i < min(top+block, h.Rows); i++ {
-				row[i] = h.Data[i*h.Stride+j]
-			}
-		}
-	}
-}
-
-// lossDiagonal sets diagonal to that of the mean loss's Hessian.
-func (p *Problem) lossDiagonal(diagonal, theta []float64) error {
-	return p.X.Mean(diagonal, p.passCost(), func(t *design.Tile, sums []float64) {
-		t.AddSquaresByScore(sums, p.ownCurvature(t, theta))
-	})
 }

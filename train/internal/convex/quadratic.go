@@ -52,14 +52,6 @@ func (q *quadratic) tooDear() bool {
 	return q.Outputs > 1 && !slices.ContainsFunc(ridges, weak) && q.cost(q.every) > passes
 }
 
-func upTo(n int) []int {
-	all := make([]int, n)
-	for j := range all {
-		all[j] = j
-	}
-	return all
-}
-
 // whole reports whether the Hessian is factored, rather than rough.
 func (q *quadratic) whole() bool { return q.rough == nil }
 

@@ -2,9 +2,11 @@ package convex
 
 import (
 	"math"
+	"slices"
 
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/optimizers"
 )
 
 // nullModel returns a starting point with only an intercept, and its objective. It reads
@@ -61,4 +63,90 @@ func (p *Problem) nullIntercept(intercept []float64, bare *design.Matrix) error 
 		clear(intercept)
 	}
 	return err
+}
+
+func (o *objective) coldStart() ([]float64, error) {
+	theta, _, err := o.nullModel()
+	return theta, err
+}
+
+// warmStart returns a point near the optimum, from fits to ever larger samples of the rows.
+func (o *objective) warmStart() ([]float64, error) {
+	const growth, rowsPerParameter, fewestRows = 8, 40, 4096
+	cold, coldValue, err := o.nullModel()
+	if err != nil {
+		return nil, err
+	}
+	every := 1
+	for o.X.Count/(every*growth) >= max(fewestRows, rowsPerParameter*o.size()) {
+		every *= growth
+	}
+	if every == 1 {
+		return cold, nil
+	}
+	theta, err := o.nearest(cold)
+	if err != nil {
+		return nil, err
+	}
+	for ; every > 1; every /= growth {
+		if theta, err = o.fitSample(every, theta); err != nil {
+			return nil, err
+		}
+	}
+	// A sample can miss the rows that matter most, and then misleads.
+	if value, err := o.eval(make([]float64, len(theta)), theta); err != nil || !(value <= coldValue) && o.Limits == nil {
+		return cold, err
+	}
+	return theta, nil
+}
+
+// fitSample goes only as near the sample's optimum as that is to the true one. A little
+// more ridge keeps a separable sample, or one that lacks a level, in bounds.
+func (o *objective) fitSample(every int, start []float64) (_ []float64, err error) {
+	p := o.Problem
+	if p.X, err = o.X.Sample(every); err != nil || p.X.Count == 0 {
+		return start, err
+	}
+	p.L2 = slices.Clone(p.L2)
+	for j := range p.L2 {
+		if j > 0 || !p.X.Intercept() {
+			p.L2[j] = max(p.L2[j], 0.1/float64(p.X.Count))
+		}
+	}
+	tol := math.Sqrt(float64(p.size())/float64(p.X.Count)) / 2
+	planner := preconditioned
+	if p.composite() {
+		planner = proximalNewton
+	}
+	sample := planner(o.on(p), tol)
+	sample.judge.trusting = true
+	result, _ := sample.minimize(start, optimizers.Options{Tol: tol, MaxIter: 20})
+	return result.X, o.X.Rows().Context.Err()
+}
+
+// compositeStart returns a point to start proximal Newton steps from. A weak lasso on a wide
+// table all but interpolates the rows, and is far sooner reached through stronger ones.
+func (o *objective) compositeStart() ([]float64, error) {
+	const direct, fall, most = 60, 0.85, 60 // as multiples of the penalty, and in steps
+	start := o.warmStart
+	if o.constant() {
+		start = o.coldStart // one model serves any distance
+	}
+	if !o.sparse() || o.X.DenseInputs() < max(smallModel, o.X.Count/2) {
+		return start()
+	}
+	top, err := o.zeroingL1()
+	if err != nil || top < direct {
+		return start()
+	}
+	var penalties []Penalty
+	for multiple := top / 10; multiple > 1 && len(penalties) < most; multiple *= fall {
+		penalties = append(penalties, Penalty{multiple, 1})
+	}
+	var last []float64
+	err = Path(o.Problem, penalties, func(_ int, theta []float64) error {
+		last = theta
+		return nil
+	})
+	return last, err
 }

@@ -1,0 +1,52 @@
+package convex
+
+import (
+	"slices"
+
+	G "gorgonia.org/gorgonia"
+
+	"github.com/descent/descent/internal/graph"
+	"github.com/descent/descent/model"
+)
+
+// An objective evaluates the smooth part of F through the graph. It remembers its last
+// point, since a pass over the data is too dear to repeat.
+type objective struct {
+	Problem
+	risk *graph.Risk
+
+	last, lastGrad []float64
+	lastValue      float64
+	hasLast        bool
+}
+
+func newObjective(p Problem) (*objective, error) {
+	risk, err := graph.NewRisk(p.X, func(b *model.Builder) *G.Node {
+		return b.TotalLoss(p.Loss, model.Architecture{Outputs: p.Outputs}.Scores(b))
+	})
+	if err != nil {
+		return nil, err
+	}
+	return (&objective{risk: risk}).on(p), nil
+}
+
+// on returns the objective of a problem with the same inputs and loss, but other rows or
+// penalties. It shares the graph.
+func (o *objective) on(p Problem) *objective {
+	return &objective{Problem: p, risk: o.risk, last: make([]float64, p.size()), lastGrad: make([]float64, p.size())}
+}
+
+func (o *objective) eval(grad, theta []float64) (float64, error) {
+	if o.hasLast && slices.Equal(theta, o.last) {
+		copy(grad, o.lastGrad)
+		return o.lastValue, nil
+	}
+	o.perParameter(o.risk.L2, o.L2)
+	value, err := o.risk.Eval(o.X, grad, theta)
+	if err == nil && grad != nil {
+		copy(o.last, theta)
+		copy(o.lastGrad, grad)
+		o.lastValue, o.hasLast = value, true
+	}
+	return value, err
+}
