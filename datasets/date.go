@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 const (
@@ -60,20 +61,37 @@ var layoutShapes = func() (shapes [len(dateLayouts)]uint64) {
 	return shapes
 }()
 
-// punctuation packs into a word the signs in a date, and whether it has letters and digits.
+// punctuation packs into a word the signs in a date, and whether it has digits, letters
+// and a month's name. Without that last, every code such as AB1234 would be tried as a date.
 func punctuation(date string) (shape uint64) {
 	var kinds uint64
 	for i := range len(date) {
 		switch c := date[i]; {
 		case isDigit(c):
 			kinds |= 1
-		case c >= 'A':
+		case c >= utf8.RuneSelf:
 			kinds |= 2
+		case startsWithMonth(date[i:]):
+			kinds |= 4 | 8
+		case c >= 'A':
+			kinds |= 4
 		case c != ' ':
 			shape = shape<<8 | uint64(c)
 		}
 	}
 	return shape<<8 | kinds
+}
+
+func startsWithMonth(s string) bool {
+	const lower = 'a' - 'A'
+	if len(s) < 3 {
+		return false
+	}
+	switch string([]byte{s[0] | lower, s[1] | lower, s[2] | lower}) {
+	case "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec":
+		return true
+	}
+	return false
 }
 
 // ParseDate returns the days since 1970 of a cell in a Date column with the given Layout.
