@@ -47,13 +47,12 @@ func (o *objective) walkRidge(penalties []Penalty) (walker, error) {
 	if err != nil {
 		return nil, err
 	}
-	shifts, b := make([]float64, len(penalties)), slices.Clone(grad)
+	shifts, reduced := make([]float64, len(penalties)), slices.Clone(grad)
 	for i, penalty := range penalties {
 		shifts[i] = penalty.L2
 	}
-	a.eliminate(b)
-	kernel.Scale(b, -1, b)
-	solutions, err := solveShifted(a.times, b, shifts, 1e-5*o.Unit*o.Unit)
+	a.eliminate(reduced)
+	solutions, err := solveShifted(a.times, reduced, shifts, 1e-5*o.Unit*o.Unit)
 	return func(i int) ([]float64, error) {
 		a.complete(solutions[i], grad)
 		kernel.Axpy(solutions[i], 1, theta)
@@ -148,33 +147,32 @@ type shifted struct {
 	travelled               []float64 // by the end of each iteration
 }
 
-// solveShifted solves (A + λ·I)x = b for each λ, until |residual|²/λ is within accuracy
+// solveShifted solves (A + λ·I)x = −grad for each λ, until |residual|²/λ is within accuracy
 // or x is at rest.
-func solveShifted(a optimizers.Operator, b, shifts []float64, accuracy float64) ([][]float64, error) {
+func solveShifted(a optimizers.Operator, grad, shifts []float64, accuracy float64) ([][]float64, error) {
 	const iterations = 2000
 	base, solutions := slices.Min(shifts), make([][]float64, len(shifts))
+	c := newConjugate(make([]float64, len(grad)), grad)
+	c.aim(c.residual)
 	var runs []*shifted
 	for i, shift := range shifts {
-		solutions[i] = make([]float64, len(b))
-		runs = append(runs, &shifted{shift - base, 1, 1, solutions[i], slices.Clone(b), []float64{0}})
+		solutions[i] = make([]float64, len(grad))
+		runs = append(runs, &shifted{shift - base, 1, 1, solutions[i], slices.Clone(c.direction), []float64{0}})
 	}
-	residual, direction, product := slices.Clone(b), slices.Clone(b), make([]float64, len(b))
-	size, lastStep, turn := kernel.Dot(b, b), 1.0, 0.0
-	for k := 0; k < iterations && len(runs) > 0 && size > 0; k++ {
-		if err := a(product, direction); err != nil {
+	for k, last := 0, 1.0; k < iterations && len(runs) > 0 && c.size > 0; k++ {
+		if err := a(c.product, c.direction); err != nil {
 			return nil, err
 		}
-		kernel.Axpy(product, base, direction)
-		step := size / kernel.Dot(direction, product)
-		kernel.Axpy(residual, -step, product)
-		memory, next := turn*step/lastStep, kernel.Dot(residual, residual)
-		size, lastStep, turn = next, step, next/size
-		kernel.Scale(direction, turn, direction)
-		kernel.Axpy(direction, 1, residual)
+		kernel.Axpy(c.product, base, c.direction)
+		length := c.size / c.curvature()
+		memory := c.turn * length / last
+		c.move(length)
+		c.aim(c.residual)
 		runs = slices.DeleteFunc(runs, func(r *shifted) bool {
-			r.follow(residual, step, turn, memory)
-			return r.ratio*r.ratio*size <= accuracy*(base+r.shift) || r.atRest()
+			r.follow(c.residual, length, c.turn, memory)
+			return r.ratio*r.ratio*c.size <= accuracy*(base+r.shift) || r.atRest()
 		})
+		last = length
 	}
 	return solutions, nil
 }

@@ -2,7 +2,6 @@ package convex
 
 import (
 	"math"
-	"slices"
 
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/kernel"
@@ -92,11 +91,11 @@ func (s *subproblem) solveImplicit(accuracy float64) error {
 		}
 		// While walls are still being left, a precise step would be wasted.
 		gain := max(goal/size/2, min(0.2, leaving), s.fallToNoise(pull)/2, 1e-4)
-		step, err := s.conjugateGradients(m, pull, gain)
+		step, bent, err := s.freeStep(m, pull, gain)
 		if err != nil {
 			return err
 		}
-		if moved, err := s.searchWalls(step, pull); !moved || err != nil {
+		if moved, err := s.searchWalls(step, bent, pull); !moved || err != nil {
 			return err
 		}
 	}
@@ -133,35 +132,28 @@ func (s *subproblem) fallToNoise(pull []float64) float64 {
 	return fall
 }
 
-// conjugateGradients returns a step that shrinks the free coordinates' slopes by gain, and
-// the curvature times that step.
-func (s *subproblem) conjugateGradients(m preconditioner, pull []float64, gain float64) (step [2][]float64, err error) {
+// freeStep returns a step that shrinks the free coordinates' slopes by gain, and the
+// curvature times that step.
+func (s *subproblem) freeStep(m preconditioner, pull []float64, gain float64) (step, bent []float64, err error) {
 	const iterations = 100
-	n := len(pull)
-	step = [2][]float64{make([]float64, n), make([]float64, n)}
-	residual, solved, direction, product := slices.Clone(pull), make([]float64, n), make([]float64, n), make([]float64, n)
-	first, last := 0.0, math.Inf(1)
+	c, bent := newConjugate(make([]float64, len(pull)), pull), make([]float64, len(pull))
 	for range iterations {
-		m.solve(solved, residual)
-		size := kernel.Dot(residual, solved)
-		if first = max(first, size); size <= gain*gain*first {
+		m.solve(c.solved, c.residual)
+		if c.aim(c.solved); c.within(gain * gain) {
 			break
 		}
-		kernel.Scale(direction, size/last, direction)
-		kernel.Axpy(direction, -1, solved)
-		if err := s.times(product, direction); err != nil {
-			return step, err
+		if err := s.times(c.product, c.direction); err != nil {
+			return nil, nil, err
 		}
 		// With more free coordinates than rows, some directions are flat.
-		length := size / max(kernel.Dot(direction, product), 1e-6*size)
-		kernel.Axpy(step[0], length, direction)
-		kernel.Axpy(step[1], length, product)
-		kernel.Axpy(residual, length, product)
-		if last = size; length >= 1e6 || s.overshoot(step[0], pull) > 0.3 {
+		length := c.size / max(c.curvature(), 1e-6*c.size)
+		c.move(length)
+		kernel.Axpy(bent, length, c.product)
+		if length >= 1e6 || s.overshoot(c.step, pull) > 0.3 {
 			break
 		}
 	}
-	return step, nil
+	return c.step, bent, nil
 }
 
 // stop returns where a coordinate ends that is told to move by change. From a wall it may
@@ -190,16 +182,16 @@ func (s *subproblem) overshoot(step, pull []float64) float64 {
 }
 
 // searchWalls takes as much of a step, stopped at the walls, as lowers the objective.
-func (s *subproblem) searchWalls(step [2][]float64, pull []float64) (moved bool, err error) {
+func (s *subproblem) searchWalls(step, bent, pull []float64) (moved bool, err error) {
 	const tries = 20
 	to, change, product := make([]float64, len(pull)), make([]float64, len(pull)), make([]float64, len(pull))
 	for share := 1.0; share > 1.0/(1<<tries); share /= 3 {
 		stopped := false
-		for j, full := range step[0] {
+		for j, full := range step {
 			to[j] = s.stop(j, share*full, pull[j])
 			change[j], stopped = to[j]-s.d[j], stopped || to[j] != s.d[j]+share*full
 		}
-		if kernel.Scale(product, share, step[1]); stopped {
+		if kernel.Scale(product, share, bent); stopped {
 			if err := s.times(product, change); err != nil {
 				return false, err
 			}
