@@ -151,13 +151,6 @@ func sharpness(x *design.Matrix, squares []float64, batchSize int) (float64, err
 
 // largestEigenvalue returns that of XᵀX/rows.
 func largestEigenvalue(x *design.Matrix) (float64, error) {
-	largest, _, err := optimizers.PowerMethod(x.Rows().Context, func(dst, v []float64) error {
-		return x.Mean(dst, 4*x.Entries, func(t *design.Tile, sums []float64) {
-			z := t.ScratchScores(1)
-			t.Mul(z, v)
-			kernel.Mul(z.Row(0), z.Row(0), t.Weight)
-			t.AddMulT(sums, z)
-		})
-	}, x.Inputs())
+	largest, _, err := optimizers.PowerMethod(x.Rows().Context, x.GramTimes, x.Inputs())
 	return largest, err
 }

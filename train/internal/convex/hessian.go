@@ -5,6 +5,8 @@ import (
 
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/model"
+	"github.com/descent/descent/optimizers"
 )
 
 // curvature returns the loss's second derivative for each of the tile's rows at theta.
@@ -209,4 +211,20 @@ func (p *Problem) lossDiagonal(diagonal, theta []float64) error {
 	return p.X.Mean(diagonal, p.passCost(), func(t *design.Tile, sums []float64) {
 		t.AddSquaresByScore(sums, p.ownCurvature(t, theta))
 	})
+}
+
+// gramOperator multiplies by XᵀX/rows, which it either keeps or leaves to a pass over the data.
+func gramOperator(x *design.Matrix, keep bool) (optimizers.Operator, error) {
+	if !keep {
+		return x.GramTimes, nil
+	}
+	squares := Problem{X: x, Loss: model.Squared{}, Outputs: 1}
+	gram, err := squares.lossHessian(x, squares.allInputs(), nil, kernel.Matrix{})
+	mirror(gram)
+	return func(dst, v []float64) error {
+		for j := range dst {
+			dst[j] = kernel.Dot(gram.Row(j), v)
+		}
+		return x.Rows().Context.Err()
+	}, err
 }

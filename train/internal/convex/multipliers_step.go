@@ -7,14 +7,16 @@ import (
 	"github.com/descent/descent/internal/linalg"
 )
 
-const mostFactored = 2 * maxFactored
+// maxDamped is the most inputs whose Newton system is factored. Kinks leave conjugate gradients
+// a harder one than a smooth loss does.
+const maxDamped = 2 * maxFactored
 
 // findStep solves the damped Newton system.
 func (m *multipliers) findStep(steepness float64) error {
 	for j, reach := range m.reach {
 		m.damping[j] = m.L2[j] + steepness/m.radius*reach*reach
 	}
-	if !m.factoring || len(m.subset.Inputs) > m.X.Squarable(mostFactored) {
+	if !m.factoring || len(m.subset.Inputs) > m.X.Squarable(maxDamped) {
 		if solved, err := m.iterateStep(); solved || err != nil {
 			return err
 		}
@@ -57,7 +59,7 @@ func (m *multipliers) iterateStep() (solved bool, err error) {
 	product := rows * (10 + m.passCost()*min(1, 4*m.loss.bending))
 	factor := rows*m.loss.bending*m.hessianCost(m.subset) + size*size*(size/2+100)
 	budget := most
-	if size <= float64(m.X.Squarable(mostFactored)) {
+	if size <= float64(m.X.Squarable(maxDamped)) {
 		if budget = min(most, int(factor/product)); budget < fewest {
 			return false, nil
 		}
@@ -89,5 +91,5 @@ func (m *multipliers) iterateStep() (solved bool, err error) {
 		return nil
 	}
 	solved, err = conjugateGradients(m.step, m.slope, times, precondition, budget, 1e-2)
-	return solved || size > float64(m.X.Squarable(mostFactored)), err
+	return solved || size > float64(m.X.Squarable(maxDamped)), err
 }

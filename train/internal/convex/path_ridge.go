@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/linalg"
 	"github.com/descent/descent/optimizers"
@@ -43,7 +42,7 @@ func (o *objective) walkRidge(penalties []Penalty) (walker, error) {
 	if _, err := o.eval(grad, theta); err != nil {
 		return nil, err
 	}
-	a, err := o.newRidgeSystem(theta)
+	a, err := o.newRidgeSystem()
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +59,7 @@ func (o *objective) walkRidge(penalties []Penalty) (walker, error) {
 	}, err
 }
 
-func (p *Problem) newRidgeSystem(theta []float64) (a *ridgeSystem, err error) {
+func (p *Problem) newRidgeSystem() (a *ridgeSystem, err error) {
 	size, free := p.size(), p.unridged()
 	a = &ridgeSystem{scale: make([]float64, size), free: free, columns: kernel.NewMatrix(len(free), size), scratch: make([]float64, size)}
 	for j, l2 := range p.L2 {
@@ -68,7 +67,7 @@ func (p *Problem) newRidgeSystem(theta []float64) (a *ridgeSystem, err error) {
 			a.scale[j] = 1 / math.Sqrt(l2)
 		}
 	}
-	if a.hessian, err = p.gramOperator(theta); err != nil {
+	if a.hessian, err = gramOperator(p.X, p.keepsGram()); err != nil {
 		return nil, err
 	}
 	block := kernel.NewMatrix(len(free), len(free))
@@ -86,23 +85,10 @@ func (p *Problem) newRidgeSystem(theta []float64) (a *ridgeSystem, err error) {
 	return a, nil
 }
 
-// gramOperator multiplies by the Gram matrix, which it keeps if that saves time.
-func (p *Problem) gramOperator(theta []float64) (optimizers.Operator, error) {
+// keepsGram reports whether a path is quicker with the Gram matrix than with passes over the data.
+func (p *Problem) keepsGram() bool {
 	const usualProducts = 40
-	all := p.X.Subset(upTo(p.size()))
-	if p.size() > min(p.X.Squarable(maxFactored), 2*p.X.Count) || p.hessianCost(all) > usualProducts*p.passCost() {
-		return func(dst, v []float64) error {
-			return p.X.Mean(dst, p.passCost(), func(t *design.Tile, sums []float64) { addWeighted(sums, t, p.product(t, v)) })
-		}, nil
-	}
-	gram, err := p.lossHessian(p.X, all, theta, kernel.Matrix{})
-	mirror(gram)
-	return func(dst, v []float64) error {
-		for j := range dst {
-			dst[j] = kernel.Dot(gram.Row(j), v)
-		}
-		return p.X.Rows().Context.Err()
-	}, err
+	return p.size() <= min(p.X.Squarable(maxFactored), 2*p.X.Count) && p.hessianCost(p.allInputs()) <= usualProducts*p.passCost()
 }
 
 // times sets dst to A·x.

@@ -110,6 +110,8 @@ func (p *Problem) largest(theta []float64) (size float64) {
 	return size
 }
 
+func (p *Problem) allInputs() *design.Subset { return p.X.Subset(upTo(p.X.Inputs())) }
+
 func upTo(n int) []int {
 	all := make([]int, n)
 	for j := range all {

@@ -132,7 +132,7 @@ func (g *proximal) stillFar(theta, grad []float64) (bool, error) {
 }
 
 // build takes the Hessian of the given inputs at theta.
-func (g *proximal) build(inputs []int, theta []float64) (err error) {
+func (g *proximal) build(inputs []int, theta []float64) error {
 	q := &g.hessian
 	q.head = g.X.Subset(inputs)
 	if q.every = min(q.cheapestSample(), g.thinnest); g.constant() && q.cost(1) <= q.cost(q.every)+passesSaved {
@@ -141,18 +141,14 @@ func (g *proximal) build(inputs []int, theta []float64) (err error) {
 	if g.tooLarge() {
 		return g.buildImplicit(theta)
 	}
-	for ; ; g.widenSample() {
-		if q.rows, err = g.X.Sample(q.every); err != nil {
-			return err
-		}
-		if q.matrix, err = g.lossHessian(q.rows, q.head, theta, q.matrix); err != nil {
-			return err
-		}
-		if q.every == 1 || q.representative() {
-			break
-		}
+	tried := q.every
+	if err := q.sample(theta); err != nil {
+		return err
 	}
-	g.pinShifts(q.matrix, inputs)
+	if q.every < tried {
+		g.thinnest = q.every
+	}
+	g.pinShifts()
 	mirror(q.matrix)
 	g.sub.inputs, g.sub.subproblem = inputs, newSubproblem(g.X.Rows(), q.matrix, q.matrix.Rows)
 	q.at, g.stale = append(q.at[:0], theta...), false
@@ -185,19 +181,11 @@ func (g *proximal) widenSample() {
 	g.thinnest = g.hessian.every
 }
 
-// pinShifts curves the direction that softmax is blind to, for the inputs that no wall
-// could give a reason to move that way.
-func (g *proximal) pinShifts(h kernel.Matrix, inputs []int) {
-	for place, j := range inputs {
-		if t := g.charge(g.sub.prices, j, 0); g.Outputs == 1 || t.l1 > 0 || !math.IsInf(t.lower, 0) || !math.IsInf(t.upper, 0) {
-			continue
-		}
-		block, shift := h.Slice(place*g.Outputs, (place+1)*g.Outputs, place*g.Outputs, (place+1)*g.Outputs), 0.0
-		for k := range g.Outputs {
-			shift += block.Row(k)[k] / float64(g.Outputs*g.Outputs)
-		}
-		for k := range g.Outputs {
-			kernel.Standardize(block.Row(k), block.Row(k), -shift, 1)
+// pinShifts pins those of the inputs that no wall could give a reason to shift.
+func (g *proximal) pinShifts() {
+	for place, j := range g.hessian.head.Inputs {
+		if t := g.charge(g.sub.prices, j, 0); t.l1 == 0 && math.IsInf(t.lower, 0) && math.IsInf(t.upper, 0) {
+			g.hessian.pinShift(place)
 		}
 	}
 }

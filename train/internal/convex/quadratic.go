@@ -24,7 +24,7 @@ type quadratic struct {
 	factor  *linalg.Cholesky
 	weak    *weak     // the columns that the factor leaves out, if there are any
 	rough   *rough    // replaces those if there are too many parameters
-	shifts  []float64 // for each input of the head, the curvature that addPenalty gave its shift
+	shifts  []float64 // for each input of the head, what pinShift added
 	scratch []float64
 	version int // counts the refreshes
 }
@@ -32,7 +32,7 @@ type quadratic struct {
 func newQuadratic(p *Problem) *quadratic {
 	q := &quadratic{Problem: p, every: 1}
 	if p.size() <= p.X.Squarable(maxFactored) {
-		q.head = p.X.Subset(upTo(p.X.Inputs()))
+		q.head = p.allInputs()
 		if q.every = q.cheapestSample(); !q.tooDear() {
 			return q
 		}
@@ -80,27 +80,30 @@ func (q *quadratic) cost(every int) float64 {
 }
 
 // refresh takes the Hessian at theta.
-func (q *quadratic) refresh(theta []float64) (err error) {
+func (q *quadratic) refresh(theta []float64) error {
 	if !q.whole() {
 		q.at = append(q.at[:0], theta...)
 		return q.rough.refresh(theta)
 	}
-	for {
+	for ; ; q.widenSample() {
+		if err := q.sample(theta); err != nil {
+			return err
+		}
+		if err := q.factorise(theta); err != nil || q.every == 1 || q.dependent() == 0 {
+			return err
+		}
+	}
+}
+
+// sample sets the matrix to the loss's Hessian on a sample, which it widens until that is representative.
+func (q *quadratic) sample(theta []float64) (err error) {
+	for ; ; q.widenSample() {
 		if q.rows, err = q.X.Sample(q.every); err != nil {
 			return err
 		}
-		if q.matrix, err = q.lossHessian(q.rows, q.head, theta, q.matrix); err != nil {
+		if q.matrix, err = q.lossHessian(q.rows, q.head, theta, q.matrix); err != nil || q.every == 1 || q.representative() {
 			return err
 		}
-		if q.every == 1 || q.representative() {
-			if err := q.factorise(theta); err != nil {
-				return err
-			}
-			if q.every == 1 || q.dependent() == 0 {
-				return nil
-			}
-		}
-		q.widenSample()
 	}
 }
 
@@ -143,25 +146,33 @@ func (q *quadratic) representative() bool {
 	return true
 }
 
-// addPenalty completes the head's Hessian. Softmax is blind to a shift of all an input's
-// weights, and the gradient never asks for one; curving that direction keeps it still.
+// addPenalty completes the head's Hessian.
 func (q *quadratic) addPenalty() {
-	h, outputs := q.matrix, q.Outputs
 	q.shifts = q.shifts[:0]
 	for place, j := range q.head.Inputs {
-		first, shift := place*outputs, 0.0
-		for k := 0; k < outputs && outputs > 1; k++ {
-			shift += h.Row(first + k)[first+k] / float64(outputs*outputs)
-		}
-		q.shifts = append(q.shifts, shift)
-		for k := range outputs {
-			row := h.Row(first + k)[first:][:k+1]
-			for l := range row {
-				row[l] += shift
-			}
-			row[k] += q.L2[j]
+		q.shifts = append(q.shifts, q.pinShift(place))
+		for i := place * q.Outputs; i < (place+1)*q.Outputs; i++ {
+			q.matrix.Row(i)[i] += q.L2[j]
 		}
 	}
+}
+
+// pinShift serves softmax, which is blind to a shift of all an input's weights. The gradient
+// never asks for one, so curving that direction keeps it still. It returns what it added to
+// each entry of the input's block.
+func (q *quadratic) pinShift(place int) (shift float64) {
+	if q.Outputs == 1 {
+		return 0
+	}
+	from, to := place*q.Outputs, (place+1)*q.Outputs
+	for i := from; i < to; i++ {
+		shift += q.matrix.Row(i)[i] / float64(q.Outputs*q.Outputs)
+	}
+	for i := from; i < to; i++ {
+		row := q.matrix.Row(i)[from : i+1]
+		kernel.Standardize(row, row, -shift, 1)
+	}
+	return shift
 }
 
 // solve sets dst to the estimate's inverse times v.

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/descent/descent/internal/kernel"
-	"github.com/descent/descent/model"
 	"github.com/descent/descent/optimizers"
 )
 
@@ -36,14 +35,10 @@ func textbook(o *objective, g guide, run optimizers.Options) (plan, error) {
 // hessian stores both triangles of the Hessian of the smooth part of F.
 func (p *Problem) hessian(dst, theta []float64) (err error) {
 	size := p.size()
-	q := quadratic{Problem: p, head: p.X.Subset(upTo(p.X.Inputs()))}
+	q := quadratic{Problem: p, head: p.allInputs()}
 	q.matrix, err = p.lossHessian(p.X, q.head, theta, kernel.Matrix{Data: dst, Rows: size, Cols: size, Stride: size})
 	q.addPenalty()
-	for i := range size {
-		for j := range i {
-			dst[j*size+i] = dst[i*size+j]
-		}
-	}
+	mirror(q.matrix)
 	return err
 }
 
@@ -55,23 +50,17 @@ func (p *Problem) hessianAt(theta []float64) (optimizers.Operator, error) {
 // smoothness returns β, which bounds the Hessian everywhere: the top eigenvalue of XᵀX at the
 // loss's greatest curvature, plus the ridge. The curvature at the start may be far lower.
 func (p *Problem) smoothness() (float64, error) {
-	most, size := p.Loss.Traits().MaxCurvature, p.X.Inputs()
-	squares := Problem{X: p.X, Loss: model.Squared{}, Outputs: 1, L2: make([]float64, size)}
-	kernel.Scale(squares.L2, 1/most, p.L2)
-	times, err := squares.hessianAt(make([]float64, size))
-	if size <= p.X.Squarable(maxFactored) {
-		gram := kernel.NewMatrix(size, size)
-		err = squares.hessian(gram.Data, make([]float64, size))
-		times = func(dst, v []float64) error {
-			for i := range dst {
-				dst[i] = kernel.Dot(gram.Row(i), v)
-			}
-			return nil
-		}
-	}
+	most := p.Loss.Traits().MaxCurvature
+	gram, err := gramOperator(p.X, p.X.Inputs() <= p.X.Squarable(maxFactored))
 	if err != nil {
 		return 0, err
 	}
-	top, _, err := optimizers.PowerMethod(p.X.Rows().Context, times, size)
-	return most * top, err
+	top, _, err := optimizers.PowerMethod(p.X.Rows().Context, func(dst, v []float64) error {
+		err := gram(dst, v)
+		for j, l2 := range p.L2 {
+			dst[j] = most*dst[j] + l2*v[j]
+		}
+		return err
+	}, p.X.Inputs())
+	return top, err
 }
