@@ -11,6 +11,8 @@ type delimited struct {
 	source *source
 	totals bool // a last row that is labelled as a total is one
 	sums   bool // and so is the last row, whatever its label
+
+	gapRows bool // a row of nothing but separators is data, so that predictions line up with the file
 }
 
 func (s *source) openDelimited(h *head, p *plan, separator byte) error {
@@ -36,7 +38,7 @@ func (s *source) openDelimited(h *head, p *plan, separator byte) error {
 	s.width, s.line = top.width, s.line+top.lines
 	s.decimal = decimalMark{separator: f.separator}
 
-	d := &delimited{cutter: h.cutter(top.lines, p), source: s, totals: true, sums: p.endsInSums}
+	d := &delimited{cutter: h.cutter(top.lines, p), source: s, totals: true, sums: p.endsInSums, gapRows: len(p.expected) > 0}
 	d.separator, d.quoted, s.chunker = f.separator, true, d
 	s.takeSample(h)
 	if d.totals = !s.sample.hasTotalsLabel() && !p.expectsTotalsLabel(); !d.totals {
@@ -84,6 +86,8 @@ func (d *delimited) isData(g *grid, row int) (bool, error) {
 	case len(g.rowText(row)) > maxRowBytes:
 		return false, errorAt(g.lines[row], errLongRow.message)
 	case filled == 0 && s.width == 1: // the only way for one column to have a gap
+		return true, nil
+	case filled == 0 && d.gapRows && fields >= s.width:
 		return true, nil
 	case filled == 0:
 		g.empty++

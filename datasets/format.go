@@ -13,8 +13,10 @@ import (
 type Format struct {
 	// Magic is how such a file starts.
 	Magic string
-	// Open reads the file's structure. It returns either text or batches.
-	Open func(file io.ReaderAt, size int64) (Contents, error)
+	// Open reads the file's structure. It returns either text or batches. Sheet is Options.Sheet.
+	Open func(file io.ReaderAt, size int64, sheet string) (Contents, error)
+	// HasSheets says that Open heeds the sheet.
+	HasSheets bool
 }
 
 // Contents are the cells of a file in a registered Format.
@@ -84,11 +86,11 @@ func (s *source) openFormat(format *Format, in *input, p *plan) error {
 		}
 		file, size = copied, copied.size
 	}
-	contents, err := format.Open(file, size)
+	contents, err := format.Open(file, size, p.opts.Sheet)
 	if err != nil {
 		return err
 	}
-	s.found = contents.Notes
+	s.found = append(s.found, contents.Notes...)
 	if contents.CSV != nil {
 		return s.openText(contents.CSV, p, ',')
 	}

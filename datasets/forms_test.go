@@ -1,6 +1,7 @@
 package datasets
 
 import (
+	"math"
 	"strings"
 	"testing"
 
@@ -33,6 +34,8 @@ func TestFormsOfOneTable(t *testing.T) {
 		"empty rows":            {with("9\n", "9\n\n  \n,\n\"\",\"\"\n") + ",\n\n", "4 empty rows"},
 		"title":                 {"Sales report,\n,\n" + plain, "2 lines above"},
 		"title with a comma":    {"Sales, May\n\n" + plain, "2 lines above"},
+		"title of two words":    {"Sales report\n" + with(",", " "), "1 line above"},
+		"aligned units":         {with("y\n", "y\nm kg\n", ",", " "), "units"},
 		"metadata":              {"Exported,2024-05-01\nRows,4\nBy,finance\n\n" + plain, "4 lines above"},
 		"comments":              {"# one, two\n# three\n" + with("9\n", "9\n# a remark\n") + "# end\n", "2 lines above"},
 		"NumPy header":          {"# " + plain, ""},
@@ -146,4 +149,17 @@ func TestLocateCountsLinesAsAnEditorDoes(t *testing.T) {
 			require.Equal(t, want, table.Locate(row))
 		}
 	}
+}
+
+func TestAModelIsGivenRowsOfNothingButGaps(t *testing.T) {
+	for _, chunk := range []int{0, 1} {
+		opts := Options{Expect: []Column{{Name: "x", Kind: Number}, {Name: "c", Kind: Text}}, chunkBytes: chunk}
+		table := mustReadText(t, "x,c\n,\n1,a\n\n,\n2,b\n,\n", opts)
+		assert.Equal(t, "x: NaN 1 NaN 2 | c: '(missing)' 'a' '(missing)' 'b'", spelledOut(table))
+	}
+}
+
+func TestSkippingStopsAtTheEndOfTheFile(t *testing.T) {
+	_, err := readText(t, "x,y\n1,2\n", Options{Skip: math.MaxInt})
+	assert.ErrorContains(t, err, "leaves no lines")
 }

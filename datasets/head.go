@@ -23,7 +23,7 @@ func readHead(r io.Reader, skip, size int) (*head, error) {
 		if h.text, h.whole, err = fill(h.text, r, size); err != nil {
 			return nil, err
 		}
-		for ; skip > 0; skip-- {
+		for ; skip > 0 && len(h.text) > 0; skip-- {
 			_, rest := cutLine(h.text)
 			if len(rest) == 0 && !h.whole {
 				break

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // A survey is a form with what its later rows say about each column.
@@ -70,7 +71,7 @@ func (s *survey) findHeader(p *plan) (header, data int) {
 		header = s.header
 	}
 	for ; s.matches == 0 && data < len(s.records) && !s.isData(data); data++ {
-		if score := s.headerScore(data); score > best {
+		if score := s.headerScore(data); score > best || score > 0 && score == best && s.couldFollowTitle(s.records[data]) {
 			header, best = data, score
 		}
 	}
@@ -176,6 +177,16 @@ func (s *survey) headerScore(record int) int {
 		score++
 	}
 	return score
+}
+
+// couldFollowTitle reports whether a row is more likely the header than the units of the row
+// above. Between spaces, a title of the right number of words looks like a header too.
+func (s *survey) couldFollowTitle(row int) bool {
+	isUnit := func(cell string) bool {
+		isSign := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '.' }
+		return len(cell) > 1 && slices.Contains(measures, cell) || strings.ContainsFunc(cell, isSign)
+	}
+	return s.separator == aligned && !(s.isUnits(row) && slices.ContainsFunc(s.cells(row), isUnit))
 }
 
 func isFence(cell string) bool { return strings.HasPrefix(cell, "```") }

@@ -20,6 +20,8 @@ type Options struct {
 	// Separator is one ASCII character, or "tab" or "space". Spaces separate in runs.
 	Separator string
 	Header    Header
+	// Sheet names the sheet of a workbook to read. The default is the first that holds a table.
+	Sheet string
 	// Skip is the number of lines to pass over at the top of each file.
 	Skip int
 	// NA lists more markers of a missing cell. Numeric ones are compared by value.

@@ -76,9 +76,14 @@ func (s *source) detect(in *input, p *plan) error {
 	if err := s.decompress(); err != nil {
 		return err
 	}
-	if format, err := detectFormat(s.opening); err != nil {
+	format, err := detectFormat(s.opening)
+	if err != nil {
 		return err
-	} else if format != nil {
+	}
+	if p.opts.Sheet != "" && (format == nil || !format.HasSheets) {
+		s.found = append(s.found, "not a workbook, so --sheet does not apply")
+	}
+	if format != nil {
 		return s.openFormat(format, in, p)
 	}
 	text, err := decode(s.Reader, p.opts.Encoding)

@@ -32,6 +32,7 @@ type columnFlags struct {
 type fileFlags struct {
 	Separator  string   `placeholder:"CHAR" suggest:"tab,space" help:"Field separator: one character, tab or space (default: detected)."`
 	Header     *bool    `negatable:"" help:"Whether the first row names the columns (default: detected)."`
+	Sheet      string   `placeholder:"NAME" help:"Sheet of an xlsx workbook (default: the first with a table)."`
 	Skip       int      `zero:"" placeholder:"N" help:"Lines to pass over at the top of each file."`
 	NA         []string `name:"na" placeholder:"TEXT" help:"More markers of a missing value, such as -999."`
 	Decimal    string   `placeholder:"MARK" help:"Decimal mark, . or , (default: detected)."`
@@ -100,7 +101,7 @@ func (f *fileFlags) checkForm() error { return f.over(datasets.Options{}).Check(
 
 // over returns opts with the flags that were given in place of its own settings.
 func (f *fileFlags) over(opts datasets.Options) datasets.Options {
-	opts.Separator, opts.Skip, opts.NA = f.Separator, f.Skip, f.NA
+	opts.Separator, opts.Sheet, opts.Skip, opts.NA = f.Separator, f.Sheet, f.Skip, f.NA
 	opts.Decimal, opts.DateFormat, opts.Encoding = f.Decimal, f.DateFormat, f.Encoding
 	if f.Header != nil {
 		if opts.Header = datasets.HeaderNo; *f.Header {

@@ -30,7 +30,7 @@ type reader struct {
 	left    int64              // rows of the current one
 }
 
-func open(file io.ReaderAt, size int64) (contents datasets.Contents, err error) {
+func open(file io.ReaderAt, size int64, _ string) (contents datasets.Contents, err error) {
 	defer explain(&err)
 	f, err := parquet.OpenFile(file, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {

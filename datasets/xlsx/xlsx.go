@@ -2,8 +2,8 @@
 //
 //	import _ "github.com/descent/descent/datasets/xlsx"
 //
-// It reads the first visible sheet that holds a table. Numbers are those stored, not those
-// displayed, and a formula gives its last result.
+// It reads the sheet that Options.Sheet names, or else the first visible one that holds a table.
+// Numbers are those stored, not those displayed, and a formula gives its last result.
 package xlsx
 
 import (
@@ -13,13 +13,16 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/xuri/excelize/v2"
 
 	"github.com/descent/descent/datasets"
 )
 
-func init() { datasets.RegisterFormat(datasets.Format{Magic: "PK\x03\x04", Open: open}) }
+func init() {
+	datasets.RegisterFormat(datasets.Format{Magic: "PK\x03\x04", Open: open, HasSheets: true})
+}
 
 // Limits that keep a small archive from filling memory.
 const (
@@ -27,7 +30,7 @@ const (
 	maxCells    = 1 << 27
 )
 
-func open(file io.ReaderAt, size int64) (contents datasets.Contents, err error) {
+func open(file io.ReaderAt, size int64, wanted string) (contents datasets.Contents, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("the workbook is damaged: %v", cause)
@@ -38,22 +41,37 @@ func open(file io.ReaderAt, size int64) (contents datasets.Contents, err error) 
 		return contents, fmt.Errorf("this zip file is not a whole xlsx workbook; if it holds a table, unpack it: %w", err)
 	}
 	defer book.Close() // which removes its temporary files
-	sheets := slices.DeleteFunc(book.GetSheetList(), func(name string) bool {
-		visible, err := book.GetSheetVisible(name)
-		return err != nil || !visible
-	})
-	if len(sheets) == 0 {
-		return contents, errors.New("this zip file has no xlsx sheet; if it holds a table, unpack it")
+	sheets, err := candidates(book, wanted)
+	if err != nil {
+		return contents, err
 	}
 	best, err := findTable(book, sheets)
 	if err != nil {
 		return contents, err
 	}
 	if len(sheets) > 1 {
-		contents.Notes = []string{fmt.Sprintf("sheet %q, of %d sheets", best.name, len(sheets))}
+		contents.Notes = []string{fmt.Sprintf("sheet %q, of %d that --sheet can name", best.name, len(sheets))}
 	}
 	contents.CSV, err = best.csv()
 	return contents, err
+}
+
+// candidates returns the name of the wanted sheet or, if none is, those of the visible ones.
+func candidates(book *excelize.File, wanted string) ([]string, error) {
+	sheets := slices.DeleteFunc(book.GetSheetList(), func(name string) bool {
+		if wanted != "" {
+			return !strings.EqualFold(name, wanted)
+		}
+		visible, err := book.GetSheetVisible(name)
+		return err != nil || !visible
+	})
+	switch {
+	case len(sheets) > 0:
+		return sheets, nil
+	case wanted != "" && book.SheetCount > 0:
+		return nil, fmt.Errorf("no sheet %q; --sheet can name one of %q", wanted, book.GetSheetList())
+	}
+	return nil, errors.New("this zip file has no xlsx sheet; if it holds a table, unpack it")
 }
 
 // A sheet is the text of a sheet's cells.

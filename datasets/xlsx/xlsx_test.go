@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -54,7 +55,7 @@ func Example() {
 	// when date []
 	// price number []
 	// paid text [FALSE TRUE]
-	// sales.xlsx: sheet "Data", of 2 sheets; 2 lines above the table left out; the totals on line 6 left out
+	// sales.xlsx: sheet "Data", of 2 that --sheet can name; 2 lines above the table left out; the totals on line 6 left out
 }
 
 func TestCellsAreStoredValues(t *testing.T) {
@@ -82,4 +83,28 @@ func TestCellsAreStoredValues(t *testing.T) {
 func TestACutOffWorkbook(t *testing.T) {
 	_, err := datasets.ReadFrom(t.Context(), bytes.NewReader(workbook("0", false)[:500]), "d.xlsx", datasets.Options{})
 	assert.ErrorContains(t, err, "d.xlsx: this zip file is not a whole xlsx workbook")
+}
+
+func TestASheetCanBeNamed(t *testing.T) {
+	book := excelize.NewFile()
+	_, err := book.NewSheet("May")
+	require.NoError(t, errors.Join(err,
+		book.SetSheetRow("Sheet1", "A1", &[]string{"a", "b"}), book.SetSheetRow("Sheet1", "A2", &[]int{1, 2}),
+		book.SetSheetRow("May", "A1", &[]string{"c", "d"}), book.SetSheetRow("May", "A2", &[]int{3, 4})))
+	file, err := book.WriteToBuffer()
+	require.NoError(t, err)
+	read := func(text, sheet string) (*datasets.Table, error) {
+		return datasets.ReadFrom(t.Context(), strings.NewReader(text), "d", datasets.Options{Sheet: sheet})
+	}
+
+	for sheet, column := range map[string]string{"": "a", "may": "c"} {
+		table, err := read(file.String(), sheet)
+		require.NoError(t, err)
+		assert.Equal(t, column, table.Columns()[0].Name)
+	}
+	_, err = read(file.String(), "June")
+	assert.EqualError(t, err, `d: no sheet "June"; --sheet can name one of ["Sheet1" "May"]`)
+	table, err := read("a,b\n1,2\n", "May")
+	require.NoError(t, err)
+	assert.Equal(t, []string{"d: not a workbook, so --sheet does not apply"}, table.Notes())
 }

@@ -3,9 +3,12 @@ package match
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // Levels finds cells among known levels.
@@ -41,12 +44,13 @@ func (m Levels) Find(level string) (position int, exact bool) {
 	return -1, false
 }
 
-// Lookalikes returns the pairs of levels that differ only in case or a final period.
+// Lookalikes returns the pairs of levels that differ only in case, a final period, the form
+// of their letters, such as full-width ones, or the spelling of a number.
 func Lookalikes(levels []string) [][2]string {
 	var pairs [][2]string
 	first := make(map[string]string, len(levels))
 	for _, level := range levels {
-		key := looseKey(level)
+		key := lookalikeKey(level)
 		if other, ok := first[key]; ok {
 			pairs = append(pairs, [2]string{other, level})
 		} else {
@@ -54,6 +58,17 @@ func Lookalikes(levels []string) [][2]string {
 		}
 	}
 	return pairs
+}
+
+func lookalikeKey(level string) string {
+	const exactDigits = 15
+	key := looseKey(norm.NFKC.String(level))
+	if len(key) <= exactDigits && strings.Trim(key, "0123456789+-.") == "" {
+		if value, err := strconv.ParseFloat(key, 64); err == nil {
+			return strconv.FormatFloat(value, 'f', -1, 64)
+		}
+	}
+	return key
 }
 
 func looseKey(level string) string { return string(appendLooseKey(nil, level)) }
