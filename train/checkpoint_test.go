@@ -124,6 +124,22 @@ func TestAutoResumesFromItsLastPoint(t *testing.T) {
 	}
 }
 
+func TestAResumedFitWithAKinkReachesTheSameMinimum(t *testing.T) {
+	for i, c := range []struct{ target, loss model.Loss }{
+		{model.Logistic{}, model.Hinge{}}, {model.Softmax{}, model.Hinge{}}, {model.Squared{}, model.Quantile{Q: 0.3}},
+	} {
+		table := newStudy(5, 300, 3, 3, c.target).table(t)
+		for _, l1 := range []train.Strength{{}, train.Fixed(0.01)} {
+			opts := train.Options{Loss: c.loss, L1: l1}
+			whole := converge(t, table, opts)
+			opts.Resume = interrupt(t, table, opts, 1)
+			resumed := converge(t, table, opts)
+			assert.InEpsilon(t, float64(whole.Objective), float64(resumed.Objective), 1e-8, i)
+			assert.Less(t, float64(resumed.GapBound), 1e-8*float64(whole.Objective), i)
+		}
+	}
+}
+
 func TestACheckpointOfSomethingElseIsRefused(t *testing.T) {
 	s, path := newStudy(5, 100, 3, 3, model.Squared{}), filepath.Join(t.TempDir(), "checkpoint")
 	finish(t, s.table(t), train.Options{Hidden: []int{4}, Epochs: 5, Checkpoint: path})

@@ -92,7 +92,7 @@ func (l *labelled) putLast(positive string) error {
 	if len(l.classes) != 2 {
 		return optionError{fmt.Errorf("--positive needs two classes, and %q has %d", l.target.Name, len(l.classes))}
 	}
-	class, _ := match.NewLevels(l.classes).Find(datasets.Level(positive))
+	class, _ := classFinder(l.classes)(datasets.Level(positive))
 	if class < 0 {
 		return fmt.Errorf("%s: --positive %q is not a class of %q; use %q or %q", l.rows.Table.Name(), positive, l.target.Name, l.classes[0], l.classes[1])
 	}
@@ -101,6 +101,28 @@ func (l *labelled) putLast(positive string) error {
 		l.rows.RenumberClasses([]uint16{1, 0})
 	}
 	return nil
+}
+
+// classFinder returns a function that finds a label among classes, or gives -1. Labels match as
+// levels do, and numbers also by value, which is not worth a remark: +1 and 1.0 are the class 1.
+func classFinder(classes []string) func(label string) (class int, exact bool) {
+	matcher, byValue := match.NewLevels(classes), map[float64]int{}
+	for class, name := range classes {
+		if value, err := strconv.ParseFloat(name, 64); err == nil {
+			if _, taken := byValue[value]; taken {
+				class = -1
+			}
+			byValue[value] = class
+		}
+	}
+	return func(label string) (int, bool) {
+		class, exact := matcher.Find(label)
+		value, err := strconv.ParseFloat(label, 64)
+		if equal, found := byValue[value]; class < 0 && err == nil && found {
+			return equal, true
+		}
+		return class, exact
+	}
 }
 
 // distinctValues returns a numeric column's different values on all machines, in order. It

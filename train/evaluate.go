@@ -7,7 +7,6 @@ import (
 
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/design"
-	"github.com/descent/descent/internal/match"
 )
 
 // An Evaluation says how a model does on a labelled table.
@@ -69,11 +68,11 @@ func (r *Result) label(rows design.Rows) (l labelled, notes []string, err error)
 
 // adopt renumbers the rows' classes so that the known ones come first, in their order.
 func (l *labelled) adopt(known []string) (notes []string, err error) {
-	matcher, classes := match.NewLevels(known), slices.Clone(known)
+	find, classes := classFinder(known), slices.Clone(known)
 	renumbered := make([]uint16, len(l.classes))
 	var respelled, unknown []string
 	for i, name := range l.classes {
-		class, exact := matcher.Find(name)
+		class, exact := find(name)
 		if class < 0 {
 			class, classes, unknown = len(classes), append(classes, name), append(unknown, name)
 		} else if !exact {

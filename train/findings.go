@@ -20,6 +20,7 @@ func (s *setup) report(r *Result, f *convex.Findings) error {
 		r.Reason = "no optimum: every count is zero, so the intercept falls without end whatever the penalty; check --target"
 		return nil
 	}
+	r.Notes = append(r.Notes, s.suspicions(r)...)
 	if f.Runaway == nil && f.Dependences == nil {
 		return s.infer(r, f)
 	}
@@ -54,6 +55,35 @@ func (s *setup) report(r *Result, f *convex.Findings) error {
 // countsNothing reports whether a Poisson fit's intercept, which is never penalised, has no best value.
 func (s *setup) countsNothing() bool {
 	return s.loss == model.Poisson{} && s.prior[0] == 0 && !s.opts.NoIntercept
+}
+
+// suspicions remarks on a regression too good to be true: of a constant, or with its answer among its inputs.
+func (s *setup) suspicions(r *Result) []string {
+	const roundingOnly, negligible = 1e-10, 1e-6 // of the target's deviation
+	amplyDetermined := min(float64(s.rows.Total()), s.weight) >= float64(2*s.schema.Width()+2)
+	switch {
+	case s.loss.Traits().Classifies:
+		return nil
+	case s.deviation == 0 && s.rows.Offset == nil:
+		return []string{fmt.Sprintf("The target is %g in every training row; --target names another column.", s.prior[0])}
+	case !s.leastSquares() || !amplyDetermined || !(math.Sqrt(float64(r.Objective)) < roundingOnly*s.deviation):
+		return nil
+	}
+	var used []int
+	var names []string
+	for j, input := range s.schema.Inputs() {
+		effect := math.Abs(r.Model.Layers[0].Weights[j][0])
+		if input.Numeric {
+			effect *= s.schema.Features[input.Feature].Deviation
+		}
+		if names = append(names, input.Name); effect > negligible*s.deviation {
+			used = append(used, j)
+		}
+	}
+	if used == nil {
+		return nil
+	}
+	return []string{fmt.Sprintf("The target follows exactly from %s; --ignore leaves out a column that gives the answer away.", listInputs(used, names, true))}
 }
 
 // inputNames lists the optimizer's inputs.

@@ -78,7 +78,7 @@ func TestLeastSquaresKeepsItsDigits(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := converge(t, c.table(t), train.Options{})
 			assert.InEpsilonSlice(t, rationalFit(c.study), r.Model.Parameters(), c.within)
-			assert.Empty(t, r.Notes)
+			assert.NotContains(t, fmt.Sprint(r.Notes), "left at 0")
 		})
 	}
 }

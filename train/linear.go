@@ -57,6 +57,7 @@ func (t *task) solveLinear(r *Result, s *setup, stage string) error {
 	if err != nil {
 		return err
 	}
+	r.Choices = append(r.Choices, s.pinnedBaseline()...)
 	r.L1, r.L2, r.Optimizer = p.l1, p.l2, cmp.Or(solution.Method, name)
 	r.setOutcome(solution.Result)
 	r.Model.Schema, r.Model.Layers = s.inFileUnits(solution.X)

@@ -60,6 +60,17 @@ func (s *setup) setBaselines(p penalty) {
 	}
 }
 
+// pinnedBaseline says so if a baseline level has no intercept to stand for it.
+func (s *setup) pinnedBaseline() []string {
+	for _, f := range s.schema.Features {
+		if f.Baseline && s.opts.NoIntercept {
+			return []string{fmt.Sprintf("With no intercept and no penalty, the first level of a text column, such as %q, has its effect fixed at 0; a tiny --l2 gives every level its own.",
+				f.Name+"="+f.Levels[0])}
+		}
+	}
+	return nil
+}
+
 // strengths returns each input's own l1 and l2 in the schema's coordinates, the
 // intercept's first if there is one.
 func (s *setup) strengths(p penalty) (l1, l2 []float64, err error) {

@@ -96,8 +96,8 @@ func (s *setup) checkSize() error {
 		inputs = float64(width)
 	}
 	if parameters > maxParameters {
-		return fmt.Errorf("%s: the model would have %.0f parameters, from %d inputs and %d outputs, and the limit is %d; leave columns out with --ignore, or use fewer classes or units",
-			s.rows.Table.Name(), parameters, s.schema.Width(), s.architecture.Outputs, maxParameters)
+		return fmt.Errorf("%s: the model would have %.0f parameters, from %s and %s, and the limit is %d; leave columns out with --ignore, or use fewer classes or units",
+			s.rows.Table.Name(), parameters, count(s.schema.Width(), "input"), count(s.architecture.Outputs, "output"), maxParameters)
 	}
 	return nil
 }

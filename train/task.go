@@ -1,9 +1,12 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/match"
@@ -133,6 +136,7 @@ func (t *task) chooseFeatures() error {
 		default:
 			t.features = append(t.features, c)
 			t.noteLookalikes(c.Name, c.Levels)
+			t.noteNumbersAsText(c)
 		}
 	}
 	if len(t.features) == 0 && len(table.SparseIndices()) == 0 {
@@ -158,6 +162,22 @@ func (t *task) noteLookalikes(column string, levels []string) {
 		note += fmt.Sprintf(", as are %d more such pairs", len(pairs)-1)
 	}
 	t.notes = append(t.notes, note+".")
+}
+
+// noteNumbersAsText remarks on a text column that may be a measurement with words such as "<5" in it.
+func (t *task) noteNumbersAsText(c *datasets.Column) {
+	numbers, words, example := 0, 0, ""
+	for _, level := range c.Levels {
+		if _, err := strconv.ParseFloat(strings.Replace(level, ",", ".", 1), 64); err == nil {
+			numbers++
+		} else if level != datasets.Missing && level != "NA" {
+			words, example = words+1, cmp.Or(example, level)
+		}
+	}
+	if words > 0 && numbers > max(words, 2) {
+		t.notes = append(t.notes, fmt.Sprintf(
+			"%q is taken as categories, though most are numbers; to use it as a quantity, correct values such as %q or mark them with --na.", c.Name, example))
+	}
 }
 
 // usable finds a column that was read without a fault.

@@ -19,11 +19,7 @@ func (p *page) comparison(c *train.Comparison) {
 	table.Add("", "optimizer", "status", "iterations", "evaluations", "time", "distance")
 	var remarks []string
 	for i, run := range c.Runs {
-		evaluations := unknown // minibatches are not counted
-		if run.Evaluations > 0 {
-			evaluations = integer(run.Evaluations)
-		}
-		table.Add(runMarks[i:i+1], run.Candidate.String(), string(run.Status), integer(run.Iterations), evaluations,
+		table.Add(runMarks[i:i+1], run.Candidate.String(), string(run.Status), integer(run.Iterations), evaluations(run.Evaluations),
 			seconds(run.Seconds.Fit), distance(run))
 		if remark := remarkOn(run); remark != "" {
 			remarks = append(remarks, runMarks[i:i+1]+" "+remark)
@@ -44,6 +40,14 @@ func optimumSentence(c *train.Comparison) string {
 		return "The optimum is " + lowest + proofPhrase(c.MinimumGap) + "."
 	}
 	return "The lowest objective found, " + lowest + ", stands in for the optimum."
+}
+
+// evaluations words a count of them, which leaves out minibatches.
+func evaluations(count int) string {
+	if count == 0 {
+		return unknown
+	}
+	return integer(count)
 }
 
 func distance(run train.Run) string {

@@ -111,7 +111,7 @@ func comparisonPage(table *datasets.Table, opts *train.Options, c *train.Compari
 	var comments []string
 	for i, run := range c.Runs {
 		runs[i] = report.Run{Name: run.Candidate.String(), History: run.History}
-		row := report.Cells(runs[i].Name, string(run.Status), integer(run.Iterations), integer(run.Evaluations), seconds(run.Seconds.Fit), distance(run))
+		row := report.Cells(runs[i].Name, string(run.Status), integer(run.Iterations), evaluations(run.Evaluations), seconds(run.Seconds.Fit), distance(run))
 		if row[0].Swatch = report.Colour(i); !run.Status.Finished() {
 			row[1].Class = "trouble"
 		}

@@ -11,7 +11,7 @@ import (
 // some evenly spaced from it.
 func (p *page) tuning(path *train.Path) {
 	const strides = 6
-	if path == nil {
+	if path == nil || path.Folds == 0 {
 		return
 	}
 	tried := min(len(path.Values), len(path.Mean), len(path.StandardError))

@@ -1,0 +1,64 @@
+package train_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/model"
+	"github.com/descent/descent/train"
+)
+
+func TestWhatDeservesALookGetsANote(t *testing.T) {
+	for text, want := range map[string]string{
+		"x,y\n1,5\n2,5\n4,5\n":                                                                "The target is 5 in every training row",
+		"c,y\nab,1\nａｂ,2\nab,4\nａｂ,3\n":                                                       `"ab" and "ａｂ" are taken as different`,
+		"c,y\n1,1\n1.0,2\nk,4\nm,3\nk,5\nm,6\n":                                               `"1" and "1.0" are taken as different`,
+		"c,y\n<5,1\n7,2\n8,4\n<5,3\n10,3\n>100,2\n":                                           `correct values such as "<5"`,
+		"a,b,c,y\n1,2,7,3\n2,5,1,7\n4,1,2,5\n3,3,3,6\n0,1,9,1\n7,2,2,9\n5,5,1,10\n2,9,4,11\n": `follows exactly from "a" and "b";`,
+		"a,c,y\n1,u,3\n2,v,7\n4,u,5\n3,v,6\n0,u,1\n7,v,9\n":                                   "",
+	} {
+		notes := converge(t, fromCSV(t, text), train.Options{}).Notes
+		assert.Contains(t, strings.Join(notes, "\n"), want)
+		assert.Equal(t, want == "", len(notes) == 0, notes)
+	}
+}
+
+func TestABaselineWithoutAnInterceptIsExplained(t *testing.T) {
+	table := fromCSV(t, "c,y\nu,1\nv,2\nu,3\nv,6\n")
+	assert.Contains(t, strings.Join(converge(t, table, train.Options{NoIntercept: true}).Choices, "\n"), `"c=u", has its effect fixed at 0`)
+	r := converge(t, table, train.Options{NoIntercept: true, L2: train.Fixed(1e-12)})
+	assert.InDeltaSlice(t, []float64{2, 4, 2, 4}, answers(t, r.Model, table), 1e-9)
+}
+
+func TestNumericLabelsMatchByValue(t *testing.T) {
+	const plain, respelled = "x,y\n1,-1\n2,1\n0,-1\n3,1\n", "x,y\n1,-1.0\n2,+1\n0,-1\n3,1.0\n"
+	for _, categorical := range [][]string{nil, {"y"}} {
+		table, err := datasets.ReadFrom(t.Context(), strings.NewReader(plain), "d.csv", datasets.Options{Categorical: categorical})
+		require.NoError(t, err)
+		r := converge(t, table, train.Options{Positive: "-1.0"})
+		assert.Equal(t, []string{"1", "-1"}, r.Classes)
+
+		test, err := datasets.ReadFrom(t.Context(), strings.NewReader(respelled), "t.csv", r.ReadOptions())
+		require.NoError(t, err)
+		e, err := r.Evaluate(t.Context(), test)
+		require.NoError(t, err)
+		assert.EqualValues(t, 1, e.Metrics.Accuracy)
+		assert.Empty(t, e.Notes)
+	}
+}
+
+func TestOneDivergingClassFailsTheWholeFit(t *testing.T) {
+	table := newStudy(1, 200, 3, 0, model.Softmax{}).table(t)
+	opts := train.Options{Loss: model.SquaredHinge{}}
+	best := converge(t, table, opts)
+	opts.Optimizer, opts.Step = "gd", 50
+	r, err := train.Fit(t.Context(), table, opts)
+	require.Error(t, err)
+	assert.Equal(t, train.Diverged, r.Status)
+	assert.Contains(t, r.Reason, "for class 1 of 3")
+	assert.GreaterOrEqual(t, float64(r.GapBound), float64(r.Objective-best.Objective))
+}
