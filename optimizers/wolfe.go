@@ -34,6 +34,7 @@ func (w Wolfe) Search(line *Line) error {
 	line.run.guarded = true
 	decrease, curvature := cmp.Or(w.Decrease, defaultDecrease), cmp.Or(w.Curvature, 0.9)
 	best, far := knot{}, knot{step: math.Inf(1)}
+	width, widthBefore := far.step, far.step // of the bracket, after the last two trials
 	for step, trials := line.Guess, 1; ; trials++ {
 		t, err := line.TryWithGradient(step)
 		if errors.Is(err, errNoStep) && math.IsInf(far.step, 1) && step > 0 && trials < maxWolfeTrials {
@@ -58,6 +59,10 @@ func (w Wolfe) Search(line *Line) error {
 			best = here
 		}
 		step = nextStep(previous, best, far)
+		if math.Abs(far.step-best.step) > 0.66*widthBefore {
+			step = (best.step + far.step) / 2 // interpolation creeps where f is straight up to a wall
+		}
+		width, widthBefore = math.Abs(far.step-best.step), width
 		if trials >= 3*maxWolfeTrials || best.step > 0 && (trials >= maxWolfeTrials || line.same(step, best.step)) {
 			return line.retry(best.step)
 		}

@@ -74,11 +74,11 @@ func (w *watch) look() (err error) {
 }
 
 // finish looks now, unless the run has proven an optimum. An underflow shows in a factored
-// Hessian as a dependent column.
+// Hessian as a weak or dependent column.
 func (w *watch) finish(r *optimizers.Result) error {
 	proven := r.Status == optimizers.Converged && !math.IsInf(r.Gap, 0)
 	q, smooth := w.judge.guide.(*quadratic)
-	trusted := smooth && q.dependent() == 0 || w.Limits != nil && !w.warm
+	trusted := smooth && q.dependent() == 0 && q.weak == nil || w.Limits != nil && !w.warm
 	if proven && trusted || r.Status == optimizers.Interrupted {
 		return nil
 	}
