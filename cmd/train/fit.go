@@ -66,6 +66,7 @@ func (f *fitCommand) Run(ctx context.Context, parsed *kong.Context, c *console) 
 	}
 	opts.Test = test
 	loading := time.Since(began)
+	paceCollector()
 
 	finishTrace := f.startTrace(&opts, func(stage string) bool { return stage == "" })
 	finishReport := f.startReport(ctx, parsed.Args, table, &opts)

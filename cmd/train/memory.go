@@ -61,6 +61,16 @@ func (f *memoryFlags) limitMemory(c *console) (tables int64, err error) {
 	return limit - outside - threads - garbageBytes, nil
 }
 
+// paceCollector keeps a fit's garbage small beside the tables that have been loaded. Go
+// would let it grow as large as they are, though their numbers cost nothing to trace.
+func paceCollector() {
+	const garbage, leastPercent = 24 << 20, 10
+	var stats runtime.MemStats
+	if runtime.ReadMemStats(&stats); stats.HeapAlloc > garbage {
+		debug.SetGCPercent(max(leastPercent, int(100*garbage/stats.HeapAlloc)))
+	}
+}
+
 // neighbours counts the ranks on this machine, with this one.
 func (c *console) neighbours() (count int64, err error) {
 	host, _ := os.Hostname() // nameless machines count as one, which errs on the safe side
