@@ -179,3 +179,11 @@ func TestManyClassesTakeFewIterations(t *testing.T) {
 	assert.Less(t, float64(r.GapBound), 1.1e-9*objective)
 	assert.Less(t, r.Iterations, 35)
 }
+
+func TestFarMoreInputsThanRowsTakeFewPasses(t *testing.T) {
+	s := newStudy(5, 40, 6000, 0, model.Logistic{})
+	r := converge(t, s.table(t), train.Options{})
+	_, steepest := byHand(s, r)
+	assert.Less(t, steepest, 1e-6)
+	assert.Less(t, r.Evaluations, 50)
+}

@@ -64,7 +64,27 @@ func (r *rough) refresh(theta []float64) error {
 		r.chooseHead(sums[size:])
 	}
 	r.setMoments(sums, sums[size:])
-	return r.factorHead(theta)
+	err = r.factorHead(theta)
+	r.temper(sums[size : 2*size])
+	return err
+}
+
+// temper evens out the tail of a wide table. Its rows curve F in few directions, each by about
+// inputs/rows times a typical square, and uneven steps would stray into the flat ones.
+func (r *rough) temper(squares []float64) {
+	if r.Spread != nil {
+		return // no size is typical
+	}
+	logs, count := 0.0, 0.0
+	for _, square := range squares {
+		if square > 0 {
+			logs, count = logs+math.Log(square), count+1
+		}
+	}
+	level := math.Exp(logs/max(count, 1)) * count / float64(r.Outputs*r.X.Count)
+	for i, inverse := range r.inverse.Data {
+		r.inverse.Data[i] = inverse / (1 + level*inverse)
+	}
 }
 
 // chooseHead takes the dense inputs and, if rows have few others, the commonest of those.
