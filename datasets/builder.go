@@ -1,6 +1,7 @@
 package datasets
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
@@ -110,6 +111,7 @@ func (b *builder) blame(t *Table) {
 	t.places = b.places
 	for i := range t.columns {
 		if c := &t.columns[i]; c.Kind != Text {
+			c.Unit = cmp.Or(c.Unit, b.tallies[i].units[0].unit)
 			if at, fault := b.plan.columns[i].fault(&b.tallies[i]); at.seen() {
 				c.Err = fmt.Errorf("%s: column %q: %s %s", t.Locate(at.row), c.Name, quote(at.cell), fault)
 			}
@@ -129,6 +131,8 @@ func (c *columnPlan) fault(t *tally) (sighting, string) {
 			spell((fits & dayFirst).first()), spell((fits & monthFirst).first()))
 	case t.twoWay.seen():
 		return t.twoWay, "could have a decimal mark or a thousands separator; name the decimal mark with --decimal . or --decimal ,"
+	case c.fixed && c.Unit != "" && t.units[0].seen() && t.units[0].unit != c.Unit:
+		return t.units[0], fmt.Sprintf("is not in %s, as the training rows were; convert it", quote(c.Unit))
 	}
 	return t.units[1], fmt.Sprintf("is in another unit than %s; convert it, or read the column as text with --categorical", quote(t.units[0].cell))
 }

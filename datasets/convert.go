@@ -59,6 +59,19 @@ func (w *worker) convertNumbers(dst []float64, r run) {
 			}
 		}
 	}
+	if r.Unit == "%" {
+		w.noteBarePercentage(dst, r)
+	}
+}
+
+// noteBarePercentage looks among percentages for a number such as 20, which is hardly meant as 2000%.
+func (w *worker) noteBarePercentage(values []float64, r run) {
+	for i, v := range values {
+		if cell := w.cell(r.from+i, r.field); math.Abs(v) > 1 && !strings.ContainsAny(cell, "%％") {
+			r.noteUnit(sighting{row: r.row + i, cell: cell})
+			return
+		}
+	}
 }
 
 // plainNumbers converts cells up to the first that needs care, and returns how many.

@@ -163,3 +163,17 @@ func TestSkippingStopsAtTheEndOfTheFile(t *testing.T) {
 	_, err := readText(t, "x,y\n1,2\n", Options{Skip: math.MaxInt})
 	assert.ErrorContains(t, err, "leaves no lines")
 }
+
+func TestAPlainNumberAmongPercentagesMustBeAFraction(t *testing.T) {
+	assert.Equal(t, "x: 0.1 0 0.5 1.5 NaN", spelledOut(mustReadText(t, "x\n10%\n0\n0.5\n150%\n-999\n", Options{NA: []string{"-999"}})))
+	for text, fault := range map[string]string{
+		"x\n10%\n20\n30%\n":                       `d.csv:3: column "x": "20" is in another unit than "10%"`,
+		"x\n" + repeatRows(300, "%d.5") + "10%\n": `d.csv:302: column "x": "10%" is in another unit than "1.5"`,
+	} {
+		assert.ErrorContains(t, mustReadText(t, text, Options{}).Columns()[0].Err, fault)
+	}
+}
+
+func TestTwoDigitYearsAreExplained(t *testing.T) {
+	assert.Contains(t, mustReadText(t, "d,x\n01/13/68,1\n02/20/70,2\n", Options{}).Notes()[0], "from 1969 to 2068")
+}

@@ -35,7 +35,7 @@ type Options struct {
 	// Categorical names columns to read as Text, whatever they look like.
 	Categorical []string
 
-	// Expect lists the columns of a saved model. Each is read with the Kind and Layout
+	// Expect lists the columns of a saved model. Each is read with the Kind, Unit and Layout
 	// given, and all other columns are passed over. One that the file lacks is not an
 	// error until Table.Find is asked for it.
 	Expect []Column

@@ -124,7 +124,7 @@ func (p *plan) chooseColumns(s *source) error {
 			p.unread = append(p.unread, name)
 			continue
 		}
-		c := columnPlan{Column: Column{Name: name, Kind: model.Kind, unnamed: s.blank[field]}, fixed: fixed || s.sparse}
+		c := columnPlan{Column: Column{Name: name, Kind: model.Kind, Unit: model.Unit, unnamed: s.blank[field]}, fixed: fixed || s.sparse}
 		switch {
 		case model.Kind == Date:
 			c.Layout, c.fixedLayout = cmp.Or(model.Layout, isoLayout), true
@@ -186,6 +186,8 @@ func (c *columnPlan) guess(sample *grid, field int, conventions *conventions) {
 		class := conventions.classify(cell)
 		if t.cells[class]++; class == dateCell {
 			t.weighDate(row, cell)
+		} else if class == numberCell && strings.HasSuffix(cell, "%") {
+			c.Unit = "%"
 		}
 	})
 	c.become(t.kind([classes]int{}), &t, conventions)
@@ -207,7 +209,11 @@ func (c *columnPlan) relayout(sample *grid, field int, conventions *conventions)
 // whether that is a change.
 func (c *columnPlan) become(kind Kind, t *tally, conventions *conventions) bool {
 	before := c.Column
-	c.Kind = kind
+	if c.Kind = kind; kind != Number {
+		c.Unit = ""
+	} else if !c.fixed && t.units[0].unit == "%" {
+		c.Unit = "%" // so the plain numbers before it need a second look
+	}
 	switch fits := allLayouts &^ t.misfits; {
 	case kind != Date:
 		c.Layout, c.fixedLayout = "", false
@@ -221,7 +227,7 @@ func (c *columnPlan) become(kind Kind, t *tally, conventions *conventions) bool 
 	default:
 		c.Layout = isoLayout
 	}
-	return c.Kind != before.Kind || c.Layout != before.Layout
+	return c.Kind != before.Kind || c.Layout != before.Layout || c.Unit != before.Unit
 }
 
 // revise brings the columns into line with the evidence of a whole pass, and reports

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"runtime/debug"
+	"strings"
 
 	"github.com/descent/descent/internal/collective"
 )
@@ -203,7 +204,11 @@ func (b *builder) columnNotes() (notes []string) {
 		switch {
 		case c.Err != nil:
 		case c.Kind == Date && c.Layout != isoLayout && !b.plan.columns[i].fixedLayout:
-			notes = append(notes, fmt.Sprintf("column %q has dates like %s", c.Name, exampleDate(c.Layout)))
+			note := fmt.Sprintf("column %q has dates like %s", c.Name, exampleDate(c.Layout))
+			if !strings.Contains(c.Layout, "2006") {
+				note += ", whose years are taken to be from 1969 to 2068"
+			}
+			notes = append(notes, note)
 		case b.tallies[i].units[0].unit == "%":
 			percentages = append(percentages, c.Name)
 		}

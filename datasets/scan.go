@@ -61,7 +61,7 @@ func (s *scan) scanFile(in *input) error {
 				s.plan.doubtMark(file, b.tallies)
 				b.places = w.addPlaces(nil, 0)
 				if b.blame(t); w.last {
-					t.notes = file.note()
+					t.notes = append(file.note(), b.columnNotes()...)
 				}
 				if s.rows += t.rows; t.rows == 0 && (s.rows == 0 || t.notes == nil) {
 					return nil

@@ -19,6 +19,7 @@ type Feature struct {
 	Name   string `json:"name"`
 	Kind   Kind   `json:"kind"`
 	Layout string `json:"layout,omitempty"` // of a Date
+	Unit   string `json:"unit,omitempty"`   // that a Number was written with
 
 	// Mean stands in for a missing number. Deviation is that of the filled
 	// column, or 1 if it is constant.

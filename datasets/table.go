@@ -23,6 +23,8 @@ type Column struct {
 	Levels []string
 	// Layout is a Date column's layout, in the notation of package time.
 	Layout string
+	// Unit is what a Number column's cells are written with, such as "kg", "$" or "%", if anything.
+	Unit string
 	// Gaps counts the missing cells of a Number or Date column, which hold NaN.
 	Gaps int
 	// Err says why the column cannot be used, such as a stray word among numbers.

@@ -43,7 +43,7 @@ func (p *Predictions) Probabilities(row int) []float64 {
 func (m *Model) ReadOptions() datasets.Options {
 	opts := datasets.Options{Spelling: m.Spelling}
 	for _, f := range m.Schema.Features {
-		opts.Expect = append(opts.Expect, datasets.Column{Name: f.Name, Kind: f.Kind, Layout: f.Layout, Levels: f.Levels})
+		opts.Expect = append(opts.Expect, datasets.Column{Name: f.Name, Kind: f.Kind, Layout: f.Layout, Unit: f.Unit, Levels: f.Levels})
 	}
 	if m.Offset != "" {
 		opts.Expect = append(opts.Expect, datasets.Column{Name: m.Offset, Kind: datasets.Number})

@@ -62,3 +62,22 @@ func TestOneDivergingClassFailsTheWholeFit(t *testing.T) {
 	assert.Contains(t, r.Reason, "for class 1 of 3")
 	assert.GreaterOrEqual(t, float64(r.GapBound), float64(r.Objective-best.Objective))
 }
+
+func TestAModelRefusesAnotherUnit(t *testing.T) {
+	for _, c := range []struct{ unit, cell, fault string }{
+		{" kg", "20 kg", ""}, {" kg", "20", ""}, {" kg", "20 lb", `"20 lb" is not in "kg"`},
+		{"%", "20%", ""}, {"%", "0.2", ""}, {"%", "20", `"20" is not in "%"`},
+	} {
+		r := converge(t, fromCSV(t, strings.ReplaceAll("x,y\n10U,1\n20U,2\n40U,4\n", "U", c.unit)), train.Options{})
+		m, err := model.Read(strings.NewReader(modelText(t, r)))
+		require.NoError(t, err)
+		table, err := datasets.ReadFrom(t.Context(), strings.NewReader("x\n"+c.cell+"\n"), "new.csv", m.ReadOptions())
+		require.NoError(t, err)
+		if c.fault == "" {
+			assert.InDeltaSlice(t, []float64{2}, answers(t, m, table), 1e-12)
+		} else {
+			_, err = m.Predict(t.Context(), table)
+			assert.ErrorContains(t, err, c.fault)
+		}
+	}
+}

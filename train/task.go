@@ -95,6 +95,9 @@ func (t *task) labelRows() (err error) {
 	if t.labelled, err = label(t.rows, t.target, traits, t.opts.Weights, t.opts.Offset); err != nil {
 		return err
 	}
+	if t.target.Kind == datasets.Date {
+		t.choices = append(t.choices, "The target is a date, so it is predicted as days since 1970.")
+	}
 	if !traits.Classifies {
 		return nil
 	}
@@ -159,7 +162,7 @@ func (t *task) noteLookalikes(column string, levels []string) {
 	}
 	note := fmt.Sprintf("In %q, %q and %q are taken as different", column, pairs[0][0], pairs[0][1])
 	if len(pairs) > 1 {
-		note += fmt.Sprintf(", as are %d more such pairs", len(pairs)-1)
+		note += ", as are those of " + count(len(pairs)-1, "more such pair")
 	}
 	t.notes = append(t.notes, note+".")
 }

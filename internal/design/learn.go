@@ -34,7 +34,7 @@ func Learn(rows Rows, columns []*datasets.Column) (*datasets.Schema, error) {
 
 	schema := &datasets.Schema{Sparse: rows.Table.SparseIndices(), Features: make([]datasets.Feature, len(columns))}
 	for j, c := range columns {
-		f := datasets.Feature{Name: c.Name, Kind: c.Kind, Layout: c.Layout}
+		f := datasets.Feature{Name: c.Name, Kind: c.Kind, Layout: c.Layout, Unit: c.Unit}
 		if c.Kind == datasets.Text {
 			for code, share := range shares[:len(c.Levels)] {
 				if share > 0 {
