@@ -69,7 +69,7 @@ func TestSoftmaxSeesThroughNearlyDependentColumns(t *testing.T) {
 		}
 		r := converge(t, near.table(t), opts)
 		assert.InEpsilon(t, want, float64(r.Objective), 1e-6, epsilon)
-		assert.True(t, r.GapBound.Known(), epsilon)
+		assert.InDelta(t, want, float64(r.Objective), float64(r.GapBound), epsilon)
 	}
 }
 
@@ -80,7 +80,7 @@ func TestAPerfectFitToTooFewRowsIsProven(t *testing.T) {
 	}
 }
 
-// The optimum lies on the simplex, so no corner of it is lower.
+// A corner lies in the simplex, and that in the ball, so their minima fall in that order.
 func TestKinksConvergeWhereAConstraintTiesUnlikeUnits(t *testing.T) {
 	for seed := range uint64(40) {
 		loss := []model.Loss{model.Hinge{}, model.Quantile{Q: 0.3}}[seed%2]

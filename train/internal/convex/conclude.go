@@ -12,8 +12,9 @@ func (p plan) conclude(r *optimizers.Result) {
 	_, isRamp := rampOf(p.Loss)
 	allowed := gapShare * p.judge.tol
 	settled := r.Status == optimizers.Converged && !(isRamp && math.IsInf(r.Gap, 0))
+	blur := p.cancellation(r.X, r.F)
 	if !settled && r.Status != optimizers.Interrupted {
-		p.boundUnfinished(r)
+		blur += p.boundUnfinished(r)
 	}
 	if p.constant() && r.F <= allowed*p.negligible() {
 		r.Gap = min(r.Gap, r.F) // no sum of squares is negative
@@ -26,12 +27,26 @@ func (p plan) conclude(r *optimizers.Result) {
 			r.Status = optimizers.Completed // its shrinking steps fell below rounding
 		}
 	}
+	if !math.IsInf(r.Gap, 0) {
+		r.Gap += blur
+	}
 	switch {
 	case r.Status == optimizers.Converged:
 		r.Reason = convergedReason(r)
 	case r.Status == optimizers.Completed && p.Minibatches.Unjudged:
 		r.Reason = fmt.Sprintf("completed after iteration %d", r.Iterations)
 	}
+}
+
+// cancellation returns about the most that rounding in the scores can change F, which a proof
+// made from the same scores cannot see. It matters where nearly dependent inputs have huge
+// coefficients of opposite signs.
+func (p *Problem) cancellation(theta []float64, f float64) float64 {
+	slope := 1.0
+	if most := p.Loss.Traits().MaxCurvature; !math.IsInf(most, 1) {
+		slope = math.Sqrt(2 * most * math.Abs(f)) // which bounds the mean slope of a loss that is never negative
+	}
+	return epsilon / 2 * p.allParts(theta) * slope
 }
 
 func convergedReason(r *optimizers.Result) string {
@@ -51,8 +66,9 @@ func roundUp(x float64) float64 {
 }
 
 // boundUnfinished carries on from the last point, out of sight. The dual point found at
-// the optimum bounds min F from below, however far away the run ended.
-func (p plan) boundUnfinished(r *optimizers.Result) {
+// the optimum bounds min F from below, however far away the run ended. If that is the better
+// bound, it returns the cancellation there.
+func (p plan) boundUnfinished(r *optimizers.Result) (blur float64) {
 	const tol, iterations = 1e-6, 100
 	finisher := choose(p.objective, tol)
 	best, _ := finisher.minimize(r.X, optimizers.Options{Tol: tol, MaxIter: iterations})
@@ -62,8 +78,9 @@ func (p plan) boundUnfinished(r *optimizers.Result) {
 		}
 	}
 	if gap := max(0, r.F-best.F) + best.Gap; gap < r.Gap {
-		r.Gap = gap
+		r.Gap, blur = gap, p.cancellation(best.X, best.F)
 	}
+	return blur
 }
 
 // toResidual replaces a result's gradient by the shortest subgradient of the Lagrangian, at

@@ -116,9 +116,5 @@ func (j *judge) level(grad []float64, f float64) bool {
 
 // rounding returns the gap that errors in the last place of F and of the scores explain.
 func (p *Problem) rounding(theta []float64, f float64) float64 {
-	score := 0.0
-	for i, v := range theta {
-		score += math.Abs(v) * p.spread(i/p.Outputs)
-	}
-	return 64*epsilon*math.Abs(f) + math.Pow(16*epsilon*score, 2)
+	return 64*epsilon*math.Abs(f) + math.Pow(16*epsilon*p.allParts(theta), 2)
 }

@@ -110,6 +110,14 @@ func (p *Problem) largest(theta []float64) (size float64) {
 	return size
 }
 
+// allParts returns the sum of those parts, which sets the rounding in a score.
+func (p *Problem) allParts(theta []float64) (size float64) {
+	for i, v := range theta {
+		size += math.Abs(v) * p.spread(i/p.Outputs)
+	}
+	return size
+}
+
 func (p *Problem) allInputs() *design.Subset { return p.X.Subset(upTo(p.X.Inputs())) }
 
 func upTo(n int) []int {
