@@ -158,8 +158,11 @@ func (g *proximal) build(inputs []int, theta []float64) error {
 
 // tooLarge reports whether the working set's Hessian costs more than products with it would.
 func (g *proximal) tooLarge() bool {
-	const usualProducts = 8
+	const usualProducts, passesForClasses = 8, 100
 	q := &g.hessian
+	if g.Outputs > 1 && q.cost(q.every) > passesForClasses { // it grows with their square
+		return !g.Limits.hasRows()
+	}
 	size, scattered := len(q.head.Inputs)*g.Outputs, g.X.Entries > 2*float64(g.X.DenseInputs())
 	return !g.Limits.hasRows() && (size > g.X.Squarable(maxWorking) || scattered && g.size() > maxWorking && q.hessianCost(q.head) > usualProducts*g.passCost())
 }
