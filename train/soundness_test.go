@@ -98,3 +98,10 @@ func TestKinksConvergeWhereAConstraintTiesUnlikeUnits(t *testing.T) {
 		fit("l1<=0.01", "x0-x1=0")
 	}
 }
+
+func TestRareLevelsAmongThousandsRunAway(t *testing.T) {
+	for _, loss := range []model.Loss{model.Logistic{}, model.Softmax{}, model.Poisson{}} {
+		table := newStudy(6, 9000, 2, 2500, loss).table(t)
+		assert.Equal(t, train.NoOptimum, statusOf(t, table, train.Options{Loss: loss, L2: train.Fixed(0)}), loss)
+	}
+}

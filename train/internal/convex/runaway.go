@@ -99,7 +99,11 @@ func (o *objective) findRunaway() ([]int, error) {
 		return nil, err
 	}
 	q, step, lastHarm := newQuadratic(&p), make([]float64, p.size()), math.Inf(1)
-	q.every = 1
+	if q.every = 1; !q.whole() {
+		if inputs, err := p.oneSidedInputs(); inputs != nil || err != nil {
+			return inputs, err
+		}
+	}
 	errRunaway := errors.New("runaway")
 	_, err = optimizers.Minimize(p.X.Rows().Context, optimizers.Problem{
 		Eval:         o.on(p).eval,
@@ -125,6 +129,41 @@ func (o *objective) findRunaway() ([]int, error) {
 }
 
 // newtonStep takes the Hessian at theta, and the step that it gives.
+// oneSidedInputs finds the usual runaway of a table with very many levels, where Newton's
+// steps are dear: the free inputs that never occur with some class, or with a count above zero.
+func (p *Problem) oneSidedInputs() ([]int, error) {
+	classes := max(2, p.Outputs)
+	seen := kernel.NewMatrix(p.X.Inputs(), classes)
+	err := p.X.Sum(seen.Data, p.passCost(), func(t *design.Tile, sums []float64) {
+		members := t.ScratchScores(classes)
+		clear(members.Data)
+		for i, y := range t.Target {
+			if t.Weight[i] > 0 {
+				members.Row(int(min(math.Ceil(y), float64(classes-1))))[i] = t.Weight[i]
+			}
+		}
+		t.AddSquaresByScore(sums, members)
+	})
+	if err != nil {
+		return nil, err
+	}
+	step, logistic := make([]float64, p.size()), p.Loss.Traits().Family == "logistic"
+	for i := range step {
+		j := i / p.Outputs
+		switch classes := seen.Row(j); {
+		case !p.free(j) || kernel.MaxAbs(classes) == 0:
+		case p.Outputs > 1 && classes[i%p.Outputs] == 0, p.Outputs == 1 && classes[1] == 0:
+			step[i] = -1
+		case p.Outputs == 1 && classes[0] == 0 && logistic:
+			step[i] = 1
+		}
+	}
+	if help, harm, err := p.effect(step); err != nil || help == 0 || harm > 0 { // as negative values may
+		return nil, err
+	}
+	return p.leading(step), nil
+}
+
 func (q *quadratic) newtonStep(step, theta, grad []float64) error {
 	if err := q.refresh(theta); err != nil {
 		return err
