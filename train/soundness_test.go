@@ -105,3 +105,10 @@ func TestRareLevelsAmongThousandsRunAway(t *testing.T) {
 		assert.Equal(t, train.NoOptimum, statusOf(t, table, train.Options{Loss: loss, L2: train.Fixed(0)}), loss)
 	}
 }
+
+// Column c alone separates the classes, and the constraints leave it free.
+func TestTooFewRowsRunAwayWithinLooseConstraints(t *testing.T) {
+	table := fromCSV(t, "a,b,c,d,y\n2000,1000,-100,0,0\n0,1000,200,1,1\n0,-1000,0,1,0\n0,-1000,100,1,1\n")
+	opts := train.Options{L2: train.Fixed(0), Constraints: []string{"a-b>=0.1", "b<=0"}}
+	assert.Equal(t, train.NoOptimum, statusOf(t, table, opts))
+}

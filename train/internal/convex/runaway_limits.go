@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/optimizers"
 )
 
@@ -19,8 +20,14 @@ func (o *objective) findRecession() (runaway []int, err error) {
 		return nil, err
 	}
 	search := proximalNewton(o, 1e-6)
-	_, _ = search.minimize(start, optimizers.Options{Tol: 1e-6, MaxIter: iterations, Observer: func(optimizers.Record) error {
-		if runaway, err = o.recedes(search.judge.step); runaway != nil || err != nil {
+	travel := make([]float64, len(start))
+	_, _ = search.minimize(start, optimizers.Options{Tol: 1e-6, MaxIter: iterations, Observer: func(r optimizers.Record) error {
+		if runaway, err = o.recedes(search.judge.step); runaway == nil && err == nil {
+			// Among dependent inputs single steps wander, but their sum does not.
+			kernel.Sub(travel, r.X, start)
+			runaway, err = o.recedes(travel)
+		}
+		if runaway != nil || err != nil {
 			return optimizers.ErrStop
 		}
 		return nil
