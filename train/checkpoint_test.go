@@ -177,3 +177,21 @@ func TestACheckpointOfSomethingElseIsRefused(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, saved, after)
 }
+
+// With more columns than rows, every row can end at its kink, which leaves no residual to go by.
+func TestAFitThatStartsAtItsKinksIsProven(t *testing.T) {
+	for seed := range uint64(8) {
+		for _, loss := range []model.Loss{model.Hinge{}, model.Quantile{Q: 0.5}} {
+			table := newStudy(seed, 6, 30, 0, loss).table(t)
+			for _, opts := range []train.Options{{L1: train.Fixed(1e-3)}, {L2: train.Fixed(1e-4)}} {
+				opts.Loss, opts.Checkpoint = loss, filepath.Join(t.TempDir(), "checkpoint")
+				whole := converge(t, table, opts)
+				opts.Resume, opts.Checkpoint = opts.Checkpoint, ""
+				resumed, err := train.Fit(t.Context(), table, opts)
+				if assert.NoError(t, err, "%T, seed %d", loss, seed) {
+					assert.InEpsilon(t, float64(whole.Objective), float64(resumed.Objective), 1e-8)
+				}
+			}
+		}
+	}
+}

@@ -87,7 +87,10 @@ func (m *multipliers) begin(shape ramp, theta []float64) (err error) {
 	m.stops = m.lassoStops(m.reach)
 	m.restrain(min(shape.high-shape.low, cmp.Or(m.loss.size, m.Unit)/shape.softness) / 10)
 	m.terms = append(m.terms, m.stops)
-	m.width = cmp.Or(2*m.loss.size, m.Unit)
+	// A start with every row at its kink has no duals yet, and needs room to find them.
+	if m.width = 2 * m.loss.size; m.width < 1e-6*m.Unit {
+		m.width = m.Unit
+	}
 	m.measured, m.newton = m.width, newNewton(m)
 	plain := len(m.stops) == 0 && m.Limits == nil
 	if plain && slices.Contains(m.L2[min(1, size-1):], 0) {
