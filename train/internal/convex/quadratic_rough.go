@@ -27,14 +27,15 @@ type rough struct {
 	scale   kernel.Matrix // for the head: the shared deviation over the output's own
 	mass    []float64     // each output's mean curvature
 
-	column, solved, inHead []float64 // scratch
+	byOutput              kernel.Matrix // scratch, like those below
+	total, solved, inHead []float64
 }
 
 func newRough(p *Problem) *rough {
 	inputs := p.X.Inputs()
 	return &rough{
 		Problem: p, mean: kernel.NewMatrix(p.Outputs, inputs), inverse: kernel.NewMatrix(p.Outputs, inputs),
-		column: make([]float64, inputs), solved: make([]float64, inputs),
+		byOutput: kernel.NewMatrix(p.Outputs, inputs), total: make([]float64, inputs), solved: make([]float64, inputs),
 	}
 }
 
@@ -98,10 +99,10 @@ func (r *rough) chooseHead(squares []float64) {
 	case size > r.X.Squarable(maxFactored):
 		size = 0
 	case r.X.Intercept() && r.X.Entries-float64(size) <= fewEntries:
-		for j := range r.column {
-			r.column[j] = kernel.Sum(squares[j*r.Outputs:][:r.Outputs])
+		for j := range r.total {
+			r.total[j] = kernel.Sum(squares[j*r.Outputs:][:r.Outputs])
 		}
-		slices.SortStableFunc(order[size:], func(a, b int) int { return cmp.Compare(r.column[b], r.column[a]) })
+		slices.SortStableFunc(order[size:], func(a, b int) int { return cmp.Compare(r.total[b], r.total[a]) })
 		size = min(size+commonest, len(order))
 	}
 	slices.Sort(order[:size])
@@ -176,23 +177,31 @@ func (r *rough) shareVariance(place, j int) (variance float64) {
 
 // solve sets dst to the inverse times v. Several outputs keep a sum of zero for each input.
 func (r *rough) solve(dst, v []float64) {
-	if r.Outputs == 1 {
-		copy(r.column, v)
-		r.solveOutput(0, dst, r.column)
+	outputs, split := r.Outputs, r.byOutput
+	if outputs == 1 {
+		copy(split.Data, v)
+		r.solveOutput(0, dst, split.Data)
 		return
 	}
-	copy(dst, v)
-	centreOutputs(dst, r.Outputs)
-	for k := range r.Outputs {
-		for j := range r.column {
-			r.column[j] = dst[j*r.Outputs+k]
-		}
-		r.solveOutput(k, r.solved, r.column)
-		for j, x := range r.solved {
-			dst[j*r.Outputs+k] = x
+	for j := range split.Cols {
+		values := v[j*outputs:][:outputs]
+		mean := kernel.Sum(values) / float64(outputs)
+		for k, x := range values {
+			split.Data[k*split.Stride+j] = x - mean
 		}
 	}
-	centreOutputs(dst, r.Outputs)
+	clear(r.total)
+	for k := range outputs {
+		r.solveOutput(k, r.solved, split.Row(k))
+		copy(split.Row(k), r.solved)
+		kernel.Axpy(r.total, 1, r.solved)
+	}
+	for j, total := range r.total {
+		values, mean := dst[j*outputs:][:outputs], total/float64(outputs)
+		for k := range values {
+			values[k] = split.Data[k*split.Stride+j] - mean
+		}
+	}
 }
 
 // solveOutput works in centred coordinates, and overwrites v. An intercept takes up the
@@ -217,17 +226,5 @@ func (r *rough) solveOutput(k int, dst, v []float64) {
 	}
 	if r.X.Intercept() && mass > 0 {
 		dst[0] = pull/mass - kernel.Dot(dst[1:], mean[1:])
-	}
-}
-
-func centreOutputs(v []float64, outputs int) {
-	for ; len(v) > 0; v = v[outputs:] {
-		mean := 0.0
-		for _, x := range v[:outputs] {
-			mean += x / float64(outputs)
-		}
-		for k := range outputs {
-			v[k] -= mean
-		}
 	}
 }
