@@ -187,3 +187,17 @@ func TestFarMoreInputsThanRowsTakeFewPasses(t *testing.T) {
 	assert.Less(t, steepest, 1e-6)
 	assert.Less(t, r.Evaluations, 50)
 }
+
+// The rough Hessian knows nothing of these correlations, so the whole one must take over.
+func TestCollinearWideTableStillConvergesQuickly(t *testing.T) {
+	s := newStudy(7, 500, 900, 0, model.Poisson{})
+	for j := 1; j < len(s.x); j++ {
+		for i, x := range s.x[j] {
+			s.x[j][i] = s.x[j-1][i] + x/math.Pow(10, float64(j%5-2))
+		}
+	}
+	r := converge(t, s.table(t), train.Options{Model: "poisson"})
+	_, steepest := byHand(s, r)
+	assert.Less(t, steepest, 1e-5)
+	assert.Less(t, r.Iterations, 320)
+}

@@ -30,7 +30,13 @@ type pacer struct {
 
 func (p *pacer) refresh(theta, grad []float64) (changed bool, err error) {
 	if !p.whole() {
-		return false, p.refreshRough(theta)
+		if p.patience--; p.patience != 0 {
+			return false, p.refreshRough(theta)
+		}
+		p.rough, p.every = nil, p.cheapestSample()
+		if err := p.rebuild(theta, grad); err != nil {
+			return false, err
+		}
 	}
 	if p.seen == p.version && p.lagging() {
 		if err := p.renew(theta, grad); err != nil {
@@ -75,6 +81,10 @@ func (p *pacer) renew(theta, grad []float64) error {
 		}
 		p.widenSample()
 	}
+	return p.rebuild(theta, grad)
+}
+
+func (p *pacer) rebuild(theta, grad []float64) error {
 	if err := p.quadratic.refresh(theta); err != nil {
 		return err
 	}

@@ -27,29 +27,35 @@ type quadratic struct {
 	shifts  []float64 // for each input of the head, what pinShift added
 	scratch []float64
 	version int // counts the refreshes
+	// patience is the steps left before a rough Hessian gives way to the whole, if that can be had.
+	patience int
 }
 
 func newQuadratic(p *Problem) *quadratic {
-	q := &quadratic{Problem: p, every: 1}
-	if p.size() <= p.X.Squarable(maxFactored) {
-		q.head = p.allInputs()
-		if q.every = q.cheapestSample(); !q.tooDear() {
-			return q
-		}
+	q, most := &quadratic{Problem: p, every: 1}, p.X.Squarable(maxFactored)
+	if p.size() > most {
+		q.rough = newRough(p, most)
+		return q
 	}
-	return &quadratic{Problem: p, every: 1, rough: newRough(p)}
+	q.head = p.allInputs()
+	if q.every = q.cheapestSample(); q.tooDear() {
+		const usualHessians = 5
+		q.patience, q.every = int(usualHessians*q.cost(q.every)), 1
+		q.rough = newRough(p, p.size()/2) // a larger head would cost about what the whole does
+	}
+	return q
 }
 
-// tooDear reports whether a rough Hessian would finish sooner. The whole one grows with the
-// square of the classes, but only it can cope with inputs that have next to no ridge.
+// tooDear reports whether a rough Hessian is likely to finish before the whole one has paid
+// for itself. Only the whole one can cope with inputs that have next to no ridge.
 func (q *quadratic) tooDear() bool {
-	const passes = 50
+	const passes, small = 50, 512
 	ridges := q.L2
 	if q.X.Intercept() {
 		ridges = ridges[1:]
 	}
 	weak := func(ridge float64) bool { return ridge*q.X.Weight < 0.1 }
-	return q.Outputs > 1 && !slices.ContainsFunc(ridges, weak) && q.cost(q.every) > passes
+	return !q.constant() && q.size() > small && q.cost(q.every) > passes && !slices.ContainsFunc(ridges, weak)
 }
 
 // whole reports whether the Hessian is factored, rather than rough.

@@ -17,6 +17,8 @@ import (
 // variances of its own, as the rows that curve a class's score lie near that class.
 type rough struct {
 	*Problem
+	mostDense int // inputs in the head
+
 	head   *design.Subset
 	matrix kernel.Matrix
 	factor *linalg.Cholesky
@@ -31,10 +33,11 @@ type rough struct {
 	total, solved, inHead []float64
 }
 
-func newRough(p *Problem) *rough {
+func newRough(p *Problem, mostDense int) *rough {
 	inputs := p.X.Inputs()
 	return &rough{
-		Problem: p, mean: kernel.NewMatrix(p.Outputs, inputs), inverse: kernel.NewMatrix(p.Outputs, inputs),
+		Problem: p, mostDense: mostDense,
+		mean: kernel.NewMatrix(p.Outputs, inputs), inverse: kernel.NewMatrix(p.Outputs, inputs),
 		byOutput: kernel.NewMatrix(p.Outputs, inputs), total: make([]float64, inputs), solved: make([]float64, inputs),
 	}
 }
@@ -94,9 +97,9 @@ func (r *rough) chooseHead(squares []float64) {
 	const commonest, fewEntries = 400, 24
 	order, size := upTo(r.X.Inputs()), r.X.DenseInputs()
 	switch {
-	case size > r.X.Squarable(maxFactored) && r.X.Intercept():
+	case size > r.mostDense && r.X.Intercept():
 		size = 1
-	case size > r.X.Squarable(maxFactored):
+	case size > r.mostDense:
 		size = 0
 	case r.X.Intercept() && r.X.Entries-float64(size) <= fewEntries:
 		for j := range r.total {
