@@ -148,6 +148,9 @@ func (c *carefulStepper) accepts(at *Point) (bool, error) {
 			return false, err
 		}
 	}
+	if err := c.leavePlateau(at); c.found || err != nil {
+		return false, err
+	}
 	if tau == 0 {
 		return true, nil
 	}
@@ -155,6 +158,23 @@ func (c *carefulStepper) accepts(at *Point) (bool, error) {
 	kernel.Scale(dir, 1/c.speed(at, dir), dir)
 	err = c.seek(at, dir, 0.1, -0.1, 0.01, -0.01, 0.001, -0.001)
 	return !c.found && err == nil, err
+}
+
+// leavePlateau shrinks each coordinate that f has stopped depending on. A rate that has run
+// far out, as in exp(−rate·t), leaves f level to rounding although a way down lies behind it.
+func (c *carefulStepper) leavePlateau(at *Point) error {
+	dir := c.run.vector()
+	for i, x := range at.X {
+		if x == 0 || math.Abs(c.solver.hess.Row(i)[i])*x*x > 1e-8*math.Abs(at.F()) {
+			continue
+		}
+		clear(dir)
+		dir[i] = x
+		if err := c.seek(at, dir, -0.5, -0.9, -0.99, -0.999); c.found || err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // speed returns the largest relative change that a unit step along dir makes.

@@ -37,3 +37,14 @@ func TestAMisleadingStartDoesNoHarm(t *testing.T) {
 		}
 	}
 }
+
+func TestTheDefaultMethodLeavesThePlateauOfARate(t *testing.T) {
+	squares := func(x []float64) (sum float64) {
+		for time := range 10 {
+			miss := x[0]*math.Exp(-x[1]*float64(time)) - 3*math.Exp(-0.4*float64(time))
+			sum += miss * miss
+		}
+		return sum
+	}
+	assert.InDeltaSlice(t, []float64{3, 0.4}, solve(t, opt.Problem{Func: squares}, []float64{1, 200}, opt.Options{}).X, 1e-6)
+}
