@@ -45,7 +45,7 @@ func newWalker(p Problem, penalties []Penalty) (walker, error) {
 	if err != nil {
 		return nil, err
 	}
-	if o.ridgeOnly() {
+	if o.suitsShifts() {
 		return o.on(p).walkRidge(penalties)
 	}
 	w := &walk{objective: o, base: p, penalties: penalties}

@@ -13,10 +13,12 @@ import (
 // same. One run of conjugate gradients therefore serves every λ, whatever the table's shape.
 // Here x = √L2·θ for the penalised inputs, and the others are eliminated from A and b.
 
-// ridgeOnly reports whether p is ridge regression, with few inputs left unpenalised.
-func (p *Problem) ridgeOnly() bool {
+// suitsShifts reports whether p is ridge regression, with few inputs left unpenalised. Shifted
+// runs allow no preconditioner, and without one many levels of unequal counts are slow to fit.
+func (p *Problem) suitsShifts() bool {
 	const few = 32
-	return p.constant() && !p.composite() && len(p.unridged()) <= few
+	evenlyScaled := 2*p.X.DenseInputs() > p.X.Inputs()
+	return p.constant() && !p.composite() && len(p.unridged()) <= few && (evenlyScaled || p.size() <= maxFactored)
 }
 
 func (p *Problem) unridged() []int {
