@@ -53,9 +53,8 @@ func (b *bench) fit(w workload) error {
 	if err != nil {
 		return err
 	}
-	var bytes int
-	r.floor, bytes = readTime(table)
-	r.limit, r.check = "one read", objectives(r.theirs, result)
+	read, bytes := reader(table)
+	r.floor, r.limit, r.check = fastest(read), "one read", objectives(r.theirs, result)
 	r.print()
 	if !w.pipeline {
 		return nil

@@ -55,6 +55,7 @@ func gradient(table *datasets.Table, architecture model.Architecture) (contender
 
 // logisticGradient races one evaluation on the tall table.
 func (b *bench) logisticGradient(tall workload) error {
+	const name = "logistic loss and gradient"
 	path, table, err := b.table(tall)
 	if err != nil {
 		return err
@@ -67,15 +68,23 @@ func (b *bench) logisticGradient(tall workload) error {
 		b.linear.contender(request{Do: "gradient", File: path}),
 		b.autodiff.contender(request{Do: "gradient", File: path, With: "torch"}),
 	} {
-		r, err := b.race("logistic loss and gradient", 4, ours, theirs)
+		r, err := b.race(name, 4, ours, theirs)
 		if err != nil {
 			return err
 		}
-		r.floor, _ = readTime(table)
-		r.limit, r.check = "one read", r.agreement("gradients")
+		r.check = r.agreement("gradients")
 		if r.print(); b.autodiff == nil {
 			break
 		}
 	}
-	return nil
+	read, _ := reader(table)
+	r, err := b.race(name, 1/1.3, ours, func() (answer, error) {
+		read()
+		a, err := timed(func() (float64, error) { read(); return 0, nil })()
+		a.Name = "one read of the table"
+		return a, err
+	})
+	r.floor, r.limit = r.theirs.Seconds, "one read"
+	r.print()
+	return err
 }

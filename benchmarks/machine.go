@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/parallel"
 )
@@ -21,8 +22,8 @@ func fastest(work func()) float64 {
 	return best
 }
 
-// readTime returns how long all cores take to read an in-memory table once, and its size.
-func readTime(table *datasets.Table) (seconds float64, bytes int) {
+// reader returns a function with which all cores read an in-memory table once, and its size.
+func reader(table *datasets.Table) (read func(), bytes int) {
 	var runs [][]float64
 	for i := range table.Blocks() {
 		block, _ := table.Block(i, nil)
@@ -33,13 +34,13 @@ func readTime(table *datasets.Table) (seconds float64, bytes int) {
 	}
 	const tasks = 64
 	pool := parallel.New(0)
-	return fastest(func() {
+	return func() {
 		pool.Run(tasks, func(_, task int) {
 			for _, run := range runs[task*len(runs)/tasks : (task+1)*len(runs)/tasks] {
 				kernel.Sum(run)
 			}
 		})
-	}), bytes
+	}, bytes
 }
 
 func asFloats(x []int32) []float64 {
@@ -48,15 +49,15 @@ func asFloats(x []int32) []float64 {
 
 // peakRate returns the operations a second that all cores reach on matrices in cache.
 func peakRate() float64 {
-	const size, repeats = 96, 200
+	const size, length, tasks, repeats = 60, 96, 64, 200
 	pool := parallel.New(0)
 	seconds := fastest(func() {
-		pool.Run(pool.Workers(), func(int, int) {
-			a, c := kernel.NewMatrix(size, size), kernel.NewMatrix(size, size)
+		pool.Run(tasks, func(int, int) {
+			w, a, z := kernel.NewMatrix(size, size), design.NewScores(size, length), design.NewScores(size, length)
 			for range repeats {
-				kernel.AddMul(c, a, a)
+				kernel.SetMul(z, w, a)
 			}
 		})
 	})
-	return float64(pool.Workers()) * repeats * 2 * size * size * size / seconds
+	return tasks * repeats * 2 * size * size * length / seconds
 }

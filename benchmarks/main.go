@@ -104,6 +104,7 @@ func (b *bench) races() []race {
 		race{"network", b.network},
 		race{"read numbers", func() error { return b.read("reading the tall file", 1.5, tall) }},
 		race{"read mixed", func() error { return b.read("reading quotes and categories", 1, mixed) }},
+		race{"predict", func() error { return b.predict(tall) }},
 		race{"out of core", func() error { return b.outOfCore(tall) }},
 		race{"ranks", func() error { return b.ranks(tall) }},
 		race{"small file", b.smallFile},

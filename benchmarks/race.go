@@ -74,7 +74,7 @@ func printHeader() {
 func (r *row) print() {
 	var seconds, ratio, distance string
 	if r.theirs.Name != "" {
-		seconds, ratio = fmt.Sprintf("%.3g", r.theirs.Seconds), fmt.Sprintf("%.1f×", r.ratio())
+		seconds, ratio = fmt.Sprintf("%.3g", r.theirs.Seconds), fmt.Sprintf("%.3g×", r.ratio())
 		if r.ratio() < r.goal {
 			ratio += " **short**"
 		}
@@ -82,5 +82,5 @@ func (r *row) print() {
 	if r.floor > 0 {
 		distance = fmt.Sprintf("%.3g × %s", r.ours.Seconds/r.floor, r.limit)
 	}
-	fmt.Printf("| %s | %.3g | %s | %s | %s | %g× | %s | %s |\n", r.name, r.ours.Seconds, r.theirs.Name, seconds, ratio, r.goal, distance, r.check)
+	fmt.Printf("| %s | %.3g | %s | %s | %s | %.2g× | %s | %s |\n", r.name, r.ours.Seconds, r.theirs.Name, seconds, ratio, r.goal, distance, r.check)
 }

@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 
+	"fmt"
+	"os/exec"
 	"path/filepath"
 	"runtime/debug"
 
@@ -33,6 +35,29 @@ func (b *bench) read(name string, goal float64, w workload) error {
 	r.check = r.agreement("sums")
 	r.print()
 	return nil
+}
+
+// predict races the whole predict command against merely loading the same file.
+func (b *bench) predict(w workload) error {
+	path, err := b.file(w)
+	if err != nil {
+		return err
+	}
+	saved := path + ".model.json"
+	fit := append(w.flags(), path, "--out", saved, "--json")
+	if _, err := command(b.train, fit...)(); err != nil {
+		return err
+	}
+	r, err := b.race("predict, whole process", 0.5, command(b.train, "predict", saved, path), func() (answer, error) {
+		s, _, err := summaryOf(exec.Command(b.train, fit...))
+		if err != nil {
+			return answer{}, err
+		}
+		return answer{Name: "descent loading the file", Seconds: s.Seconds.Load}, nil
+	})
+	r.check = fmt.Sprintf("peak memory %.0f MB", r.ours.Value/1e6)
+	r.print()
+	return err
 }
 
 // digest returns the sum of all numbers, plus the number of levels in all text columns.

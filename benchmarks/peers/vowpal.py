@@ -29,7 +29,7 @@ def fit(job, rows, inputs):
     with tempfile.TemporaryDirectory() as folder:
         flags = ["--data", job["file"] + ".vw", "--loss_function", "logistic", "-b", BITS, "--quiet", "--readable_model", folder + "/model"]
         if job["do"] == "bfgs":  # whose penalty goes with the total loss, and not the mean
-            flags += ["--bfgs", "--passes", 30, "--holdout_off", "--cache_file", folder + "/cache", "--l2", job["l2"] * rows]
+            flags += ["--bfgs", "--passes", 30, "--holdout_off", "--predict_only_model", "--cache_file", folder + "/cache", "--l2", job["l2"] * rows]
         began = time.perf_counter()
         vowpalwabbit.Workspace(arg_list=list(map(str, flags))).finish()
         seconds, weights = time.perf_counter() - began, np.zeros(2**BITS)
@@ -40,6 +40,8 @@ def fit(job, rows, inputs):
     return seconds, weights[:inputs], weights[CONSTANT]
 
 
+answers = os.fdopen(os.dup(1), "w")
+os.dup2(2, 1)  # BFGS writes to stdout even when told to be quiet
 for job in map(json.loads, sys.stdin):
     x, sign, mean, deviation = load(job["file"])
     objective = lambda w, bias: np.logaddexp(0, -sign * (x @ w + bias)).mean() + job["l2"] / 2 * w @ w
@@ -48,4 +50,4 @@ for job in map(json.loads, sys.stdin):
     ours = np.array([row["weights"][0] for row in layer["rows"]])
     name = {"online": "Vowpal Wabbit, one pass", "bfgs": "Vowpal Wabbit, --bfgs"}[job["do"]]
     answer = dict(name=name, seconds=seconds, value=objective(*theirs), ours=objective(ours * deviation, layer["bias"][0] + ours @ mean))
-    print(json.dumps(answer), flush=True)
+    print(json.dumps(answer), file=answers, flush=True)
