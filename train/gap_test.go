@@ -120,6 +120,18 @@ func TestAutoEndsAtAStationaryPoint(t *testing.T) {
 	}
 }
 
+// Its Hessian is in float32, which must reach neither the answer nor the proof.
+func TestAWideLogisticFitKeepsItsDigits(t *testing.T) {
+	s := newStudy(4, 3000, 220, 0, model.Logistic{})
+	s.x[1] = s.x[0]
+	for _, l2 := range []float64{1e-5, 1e-2} {
+		r := converge(t, s.table(t), train.Options{L2: train.Fixed(l2), Tol: 1e-9})
+		objective, steepest := byHand(s, r)
+		assert.Less(t, steepest, 1e-9)
+		assert.Less(t, float64(r.GapBound), 1e-11*objective)
+	}
+}
+
 func TestManyUnpenalisedLevelsAreProvenToo(t *testing.T) {
 	s := newStudy(2, 30_000, 2, 2200, model.Squared{})
 	r := converge(t, s.table(t), train.Options{L2: train.Fixed(0)})

@@ -13,6 +13,8 @@ const panelRows = 256
 // A Subset is a choice of inputs, in ascending order.
 type Subset struct {
 	Inputs []int
+	// Single has its Gram matrix multiplied in float32, at twice the speed. All must be dense.
+	Single bool
 	dense  int     // how many of them are dense
 	place  []int32 // of each of the matrix's inputs among them, or -1
 }
@@ -62,7 +64,8 @@ func (m *Matrix) GramTimes(dst, v []float64) error {
 // A Gram adds up Xᵀ·diag(d)·X over a subset of inputs, for one worker.
 type Gram struct {
 	subset *Subset
-	panel  kernel.Matrix // √d·X for the dense inputs of rows not yet added
+	panel  kernel.Matrix   // √d·X for the dense inputs of rows not yet added
+	narrow kernel.Matrix32 // holds the panel's values instead, for a Single subset
 	root   []float64
 	row    []float64
 	places []int32
@@ -72,8 +75,13 @@ type Gram struct {
 // NewGram returns an empty Gram.
 func (m *Matrix) NewGram(s *Subset) *Gram {
 	g := &Gram{subset: s, root: make([]float64, m.tileRows), row: make([]float64, s.dense)}
-	g.panel = NewScores(s.dense, max(m.tileRows, min(panelRows, m.rows.Table.Rows())))
-	g.panel.Cols = 0
+	stride := Stride(max(m.tileRows, min(panelRows, m.rows.Table.Rows())))
+	if g.panel = (kernel.Matrix{Rows: s.dense, Stride: stride}); s.Single {
+		g.panel.Stride += panelRows
+		g.narrow = kernel.Matrix32{Data: make([]float32, s.dense*g.panel.Stride), Rows: s.dense, Stride: g.panel.Stride}
+	} else {
+		g.panel.Data = make([]float64, s.dense*stride)
+	}
 	return g
 }
 
@@ -86,11 +94,16 @@ func (g *Gram) Add(h []float64, t *Tile, d []float64) {
 	}
 	from, root := g.panel.Cols, g.root[:t.Rows]
 	g.panel.Cols += t.Rows
+	g.narrow.Cols = g.panel.Cols
 	for i, v := range d {
 		root[i] = math.Sqrt(v)
 	}
 	for place, j := range g.subset.Inputs[:g.subset.dense] {
-		kernel.StandardizeBy(g.panel.Row(place)[from:], t.dense[j], t.layout.centre[j], t.layout.factor[j], root)
+		if centre, factor := t.layout.centre[j], t.layout.factor[j]; g.subset.Single {
+			kernel.StandardizeBy32(g.narrow.Row(place)[from:], t.dense[j], centre, factor, root)
+		} else {
+			kernel.StandardizeBy(g.panel.Row(place)[from:], t.dense[j], centre, factor, root)
+		}
 	}
 	if g.subset.dense < len(g.subset.Inputs) {
 		g.addEntries(h, t, d, from)
@@ -100,8 +113,12 @@ func (g *Gram) Add(h []float64, t *Tile, d []float64) {
 // Flush completes the sum.
 func (g *Gram) Flush(h []float64) {
 	dense := g.subset.dense
-	kernel.AddGram(kernel.Matrix{Data: h, Rows: dense, Cols: dense, Stride: len(g.subset.Inputs)}, g.panel)
-	g.panel.Cols = 0
+	if sum := (kernel.Matrix{Data: h, Rows: dense, Cols: dense, Stride: len(g.subset.Inputs)}); g.subset.Single {
+		kernel.AddGram32(sum, g.narrow)
+	} else {
+		kernel.AddGram(sum, g.panel)
+	}
+	g.panel.Cols, g.narrow.Cols = 0, 0
 }
 
 // addEntries adds the rows of h that belong to levels and LIBSVM values.

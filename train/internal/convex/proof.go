@@ -67,7 +67,7 @@ func (p *Problem) gap(d dual) float64 {
 // prove returns a bound on the gap at theta, or +Inf.
 func (q *quadratic) prove(theta, grad []float64) (float64, error) {
 	switch {
-	case !q.whole():
+	case !q.whole() || q.head.Single:
 		return q.proveLarge(theta, grad)
 	case q.mayRunAway() && q.drift(theta) > 1e-4:
 		// Where F levels off, an old Hessian makes any step look short.

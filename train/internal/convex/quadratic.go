@@ -7,6 +7,7 @@ import (
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/linalg"
+	"github.com/descent/descent/model"
 )
 
 // Up to maxFactored parameters have their whole Hessian factored. More have a rough one.
@@ -38,6 +39,7 @@ func newQuadratic(p *Problem) *quadratic {
 		return q
 	}
 	q.head = p.allInputs()
+	q.head.Single = p.singleSuffices()
 	if q.every = q.cheapestSample(); q.tooDear() {
 		const usualHessians = 5
 		q.patience, q.every = int(usualHessians*q.cost(q.every)), 1
@@ -46,16 +48,28 @@ func newQuadratic(p *Problem) *quadratic {
 	return q
 }
 
+// ridges returns the L2 of every input but the intercept.
+func (p *Problem) ridges() []float64 {
+	if p.X.Intercept() {
+		return p.L2[1:]
+	}
+	return p.L2
+}
+
+// singleSuffices reports whether the Hessian is large enough to gain from float32, and has
+// a ridge well above that rounding. A logistic loss keeps its entries below 1.
+func (p *Problem) singleSuffices() bool {
+	const inputs, ridge = 200, 1e-5
+	standardized := p.Spread == nil && p.X.Intercept() && p.X.Inputs() == p.X.DenseInputs()
+	return p.Loss == model.Logistic{} && standardized && p.X.Inputs() >= inputs && slices.Min(p.ridges()) >= ridge
+}
+
 // tooDear reports whether a rough Hessian is likely to finish before the whole one has paid
 // for itself. Only the whole one can cope with inputs that have next to no ridge.
 func (q *quadratic) tooDear() bool {
 	const passes, small = 50, 512
-	ridges := q.L2
-	if q.X.Intercept() {
-		ridges = ridges[1:]
-	}
 	weak := func(ridge float64) bool { return ridge*q.X.Weight < 0.1 }
-	return !q.constant() && q.size() > small && q.cost(q.every) > passes && !slices.ContainsFunc(ridges, weak)
+	return !q.constant() && q.size() > small && q.cost(q.every) > passes && !slices.ContainsFunc(q.ridges(), weak)
 }
 
 // whole reports whether the Hessian is factored, rather than rough.
