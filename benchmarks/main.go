@@ -50,13 +50,13 @@ func (b *bench) run(autodiff, only string) error {
 	if err != nil {
 		return err
 	}
+	b.peak = peakRate() // before the peers start, which keeps a core busy
 	if err := b.prepare(autodiff); err != nil {
 		return err
 	}
 	defer b.linear.stop()
 	defer b.autodiff.stop()
 
-	b.peak = peakRate()
 	fmt.Printf("%d cores, %.0f GFLOP/s in float64.\n\n", runtime.GOMAXPROCS(0), b.peak/1e9)
 	printHeader()
 	for _, r := range b.races() {

@@ -25,9 +25,9 @@ func TestSignalsKeepTheOldModelAndPrintTheSummary(t *testing.T) {
 	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM} {
 		t.Chdir(t.TempDir())
 		require.NoError(t, os.WriteFile("m.json", []byte("old"), 0o666))
-		// A signal that comes before the first iteration leaves nothing to print, so wait longer.
+		// A signal that comes before the first iteration leaves no model to keep, so wait longer.
 		var summary string
-		for wait := 50 * time.Millisecond; summary == "" && wait < 20*time.Second; wait *= 3 {
+		for wait := 50 * time.Millisecond; (summary == "" || strings.Contains(summary, "after 0 ")) && wait < 20*time.Second; wait *= 3 {
 			summary = interruptFit(t, signal, wait)
 		}
 		assert.Contains(t, summary, "Interrupted after")
