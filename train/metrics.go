@@ -114,18 +114,10 @@ func (t *tally) metrics() Metrics {
 	return fitted
 }
 
-// weighted returns Σ weight·value over the rows that have weight, whatever the others hold.
+// weighted returns Σ weight·value over the rows that have weight. It may clear the others' values.
 func weighted(value, weight []float64) float64 {
-	if sum := kernel.Dot(value, weight); Number(sum).Known() {
-		return sum
-	}
-	sum := 0.0
-	for i, w := range weight {
-		if w > 0 {
-			sum += w * value[i]
-		}
-	}
-	return sum
+	design.ClearWeightless(value, weight)
+	return kernel.Dot(value, weight)
 }
 
 func oneRow(values []float64) model.Scores {

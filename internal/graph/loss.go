@@ -31,7 +31,10 @@ func (b *Builder) TotalLoss(loss Loss, z *G.Node) *G.Node {
 		value, slope := values[:t.Rows], b.scores(slopes)
 		loss.Evaluate(value, slope, b.scores(in[0]), t.Target)
 		if total[0] = kernel.Dot(value, t.Weight); math.IsNaN(total[0]) {
-			clearWeightless(value, slope, t.Weight)
+			design.ClearWeightless(value, t.Weight)
+			for k := range outputs {
+				design.ClearWeightless(slope.Row(k), t.Weight)
+			}
 			total[0] = kernel.Dot(value, t.Weight)
 		}
 	}
@@ -49,19 +52,6 @@ func (b *Builder) TotalLoss(loss Loss, z *G.Node) *G.Node {
 			return G.Nodes{b.apply(&op{name: "∂loss", shape: z.Shape(), compute: backward}, total, grad)}
 		},
 	}, z)
-}
-
-// clearWeightless keeps an overflow in a row that does not count from making 0 × ∞.
-func clearWeightless(value []float64, slope kernel.Matrix, weight []float64) {
-	for i, w := range weight {
-		if w != 0 {
-			continue
-		}
-		value[i] = 0
-		for k := range slope.Rows {
-			slope.Row(k)[i] = 0
-		}
-	}
 }
 
 // ridge returns ½·Σ strength[j]·θ[j]². It reads strength at each run.

@@ -18,21 +18,9 @@ func (p *Problem) curvature(t *design.Tile, theta []float64) kernel.Matrix {
 	}
 	p.Loss.Curvature(d, p.scores(t, theta), t.Target)
 	for k := range d.Rows {
-		clearWeightless(d.Row(k), t.Weight)
+		design.ClearWeightless(d.Row(k), t.Weight)
 	}
 	return d
-}
-
-// clearWeightless keeps an overflow in a row that does not count out of the sums.
-func clearWeightless(values, weight []float64) {
-	if !math.IsNaN(kernel.Dot(values, weight)) {
-		return
-	}
-	for i, w := range weight {
-		if w == 0 {
-			values[i] = 0
-		}
-	}
 }
 
 // bend multiplies each column of v by its row's Hessian, which d describes.
@@ -187,7 +175,7 @@ func (p *Problem) hessianTimes(dst []float64, rows *design.Matrix, theta, v []fl
 // addWeighted adds Xᵀ·diag(weight)·u to sums, overwriting u.
 func addWeighted(sums []float64, t *design.Tile, u kernel.Matrix) {
 	for k := range u.Rows {
-		clearWeightless(u.Row(k), t.Weight)
+		design.ClearWeightless(u.Row(k), t.Weight)
 		kernel.Mul(u.Row(k), u.Row(k), t.Weight)
 	}
 	t.AddMulT(sums, u)

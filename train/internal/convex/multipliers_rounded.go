@@ -92,7 +92,7 @@ func (r *rounded) begin(theta []float64) error {
 			addWeighted(sums[1:], t, u)
 		}
 		r.residuals(s.residual, r.scores(t, theta).Row(0), t)
-		clearWeightless(s.residual, t.Weight)
+		design.ClearWeightless(s.residual, t.Weight)
 		sums[0] += weightedSize(s.residual, t)
 	})
 	r.size, r.grad = means[0], means[1:]
@@ -111,7 +111,7 @@ func (r *rounded) aim(step []float64) error {
 	return r.X.Each(r.passCost(), func(t *design.Tile) {
 		s, end := r.rows(t), t.Scratch()
 		r.orient(s.move, r.product(t, step).Row(0), t)
-		clearWeightless(s.move, t.Weight)
+		design.ClearWeightless(s.move, t.Weight)
 		r.unclamped(end, s)
 		kernel.Axpy(end, r.stiffness(), s.move)
 		list := s.list[:0]
@@ -299,7 +299,7 @@ func (r *rounded) certify(theta []float64) (dual, error) {
 		u, value := t.ScratchScores(1), t.Scratch()
 		r.orient(u.Row(0), r.rows(t).dual, t)
 		r.Loss.Slack(value, u, r.scores(t, theta), t.Target)
-		clearWeightless(value, t.Weight)
+		design.ClearWeightless(value, t.Weight)
 		sums[slack] += kernel.Dot(value, t.Weight)
 		sums[size] += weightedSize(u.Row(0), t)
 		addWeighted(sums[fields:], t, u)

@@ -40,7 +40,7 @@ func (p *Problem) correct(rows *design.Matrix, at, theta, grad, step []float64) 
 			kernel.Axpy(u.Row(k), boost, change.Row(k))
 		}
 		p.Loss.Slack(value, u, z, t.Target)
-		clearWeightless(value, t.Weight)
+		design.ClearWeightless(value, t.Weight)
 		sums[slack] += kernel.Dot(value, t.Weight)
 		addWeighted(sums[fields:], t, change)
 	})

@@ -58,7 +58,7 @@ func (p *Problem) idleSlack(theta []float64) (float64, error) {
 		value, zero := t.Scratch(), t.ScratchScores(p.Outputs)
 		clear(zero.Data)
 		p.Loss.Slack(value, zero, p.scores(t, theta), t.Target)
-		clearWeightless(value, t.Weight)
+		design.ClearWeightless(value, t.Weight)
 		sums[0] += kernel.Dot(value, t.Weight)
 	})
 	return mean[0], err

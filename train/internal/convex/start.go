@@ -24,7 +24,7 @@ func (p *Problem) nullModel() (theta []float64, value float64, err error) {
 	err = bare.Mean(mean[:], 100*float64(p.Outputs), func(t *design.Tile, sums []float64) {
 		values := t.Scratch()
 		p.Loss.Evaluate(values, t.ScratchScores(p.Outputs), p.scores(t, intercept), t.Target)
-		clearWeightless(values, t.Weight)
+		design.ClearWeightless(values, t.Weight)
 		sums[0] += kernel.Dot(values, t.Weight)
 	})
 	return theta, mean[0], err
@@ -45,7 +45,7 @@ func (p *Problem) nullIntercept(intercept []float64, bare *design.Matrix) error 
 		sums[target] += kernel.Dot(t.Target, t.Weight)
 		z := p.scores(t, intercept) // the offset, as the intercept is still zero
 		p.Loss.Predict(z)
-		clearWeightless(z.Row(0), t.Weight)
+		design.ClearWeightless(z.Row(0), t.Weight)
 		sums[offset] += kernel.Dot(z.Row(0), t.Weight)
 	})
 	switch {
