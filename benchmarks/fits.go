@@ -6,6 +6,7 @@ import (
 	"math"
 	"path/filepath"
 
+	"github.com/descent/descent/benchmarks/internal/synthetic"
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/train"
 )
@@ -13,7 +14,7 @@ import (
 // file returns the workload's data file, which it generates the first time.
 func (b *bench) file(w workload) (string, error) {
 	path := filepath.Join(b.dir, w.file)
-	return path, generate(path, b.seed, w.generate)
+	return path, synthetic.File(path, b.seed, w.generate)
 }
 
 func (b *bench) table(w workload) (path string, table *datasets.Table, err error) {

@@ -10,10 +10,12 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"runtime"
+
+	"github.com/descent/descent/benchmarks/internal/process"
+	"github.com/descent/descent/benchmarks/internal/synthetic"
 )
 
 // A bench holds what all the races share.
@@ -75,9 +77,8 @@ func (b *bench) prepare(autodiff string) (err error) {
 	if err := os.MkdirAll(b.dir, 0o777); err != nil {
 		return err
 	}
-	b.train = filepath.Join(b.dir, "train.exe")
-	if out, err := exec.Command("go", "build", "-o", b.train, "github.com/descent/descent/cmd/train").CombinedOutput(); err != nil {
-		return fmt.Errorf("building the command: %w: %s", err, out)
+	if b.train, err = process.BuildTrain(b.dir); err != nil {
+		return err
 	}
 	if b.linear, err = startPeer(b.python, linearScript); err != nil {
 		return err
@@ -98,7 +99,7 @@ func (b *bench) races() []race {
 		races = append(races, race{w.name, func() error { return b.fit(w) }})
 	}
 	tall := all[0]
-	mixed := workload{file: "mixed.csv", generate: claims(int(3_000_000 * b.scale))}
+	mixed := workload{file: "mixed.csv", generate: synthetic.Claims(int(3_000_000 * b.scale))}
 	return append(races,
 		race{"gradient", func() error { return b.logisticGradient(tall) }},
 		race{"network", b.network},

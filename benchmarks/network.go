@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/descent/descent/benchmarks/internal/synthetic"
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/model"
 	"github.com/descent/descent/train"
@@ -12,7 +13,7 @@ import (
 // network races the network 50-64-64-1: an epoch of Adam, and a gradient over all rows.
 func (b *bench) network() error {
 	const inputs, width = 50, 64
-	path, table, err := b.table(workload{file: "network.csv", generate: dense{int(102_400 * b.scale), inputs, 1, 1, bernoulli}.write})
+	path, table, err := b.table(workload{file: "network.csv", generate: synthetic.Dense{Rows: int(102_400 * b.scale), Columns: inputs, Respond: synthetic.Bernoulli}.Write})
 	if err != nil {
 		return err
 	}

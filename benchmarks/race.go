@@ -3,9 +3,12 @@ package main
 import (
 	"fmt"
 	"math"
+	"os/exec"
 	"runtime"
 	"slices"
 	"time"
+
+	"github.com/descent/descent/benchmarks/internal/process"
 )
 
 // A contender does the work once.
@@ -19,6 +22,11 @@ func timed(work func() (float64, error)) contender {
 		value, err := work()
 		return answer{Seconds: time.Since(began).Seconds(), Value: value}, err
 	}
+}
+
+// command times a whole process. Its value is the peak resident memory in bytes.
+func command(program string, args ...string) contender {
+	return timed(func() (float64, error) { return process.Run(exec.Command(program, args...)) })
 }
 
 // A row is a line of the results.

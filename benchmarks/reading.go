@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 
+	"github.com/descent/descent/benchmarks/internal/synthetic"
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/kernel"
 )
@@ -86,7 +87,7 @@ print(make_pipeline(StandardScaler(), LogisticRegression()).fit(x, y).score(x, y
 // smallFile races whole processes, start-up included, on a table the size of Fisher's irises.
 func (b *bench) smallFile() error {
 	path := filepath.Join(b.dir, "small.csv")
-	if err := generate(path, b.seed, dense{150, 4, 3, 1, categorical}.write); err != nil {
+	if err := synthetic.File(path, b.seed, synthetic.Dense{Rows: 150, Columns: 4, Outputs: 3, Respond: synthetic.Categorical}.Write); err != nil {
 		return err
 	}
 	var theirs contender

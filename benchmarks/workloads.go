@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 
+	"github.com/descent/descent/benchmarks/internal/synthetic"
 	"github.com/descent/descent/model"
 	"github.com/descent/descent/train"
 )
@@ -22,7 +23,7 @@ type objective struct {
 // A workload is one fit, and the ratio to the fastest peer that it should reach.
 type workload struct {
 	name, file string
-	generate   generator
+	generate   synthetic.Generator
 	objective
 	goal     float64
 	pipeline bool // also time it from the file to a saved model
@@ -32,19 +33,19 @@ type workload struct {
 func workloads(scale float64) []workload {
 	n := func(rows int) int { return int(scale * float64(rows)) }
 	const tight, loose = 1e-8, 1e-5 // no peer gets a kinked loss to eight digits in good time
-	tall, wide := dense{n(1_000_000), 50, 1, 1, bernoulli}, dense{n(2000), 10_000, 1, 0.01, gaussian}
+	tall, wide := synthetic.Dense{Rows: n(1_000_000), Columns: 50, Respond: synthetic.Bernoulli}, synthetic.Dense{Rows: n(2000), Columns: 10_000, Active: 0.01, Respond: synthetic.Gaussian}
 	return []workload{
-		{"tall logistic", "tall.csv", tall.write, objective{Loss: "logistic", L2: 1e-6, Within: tight}, 5, true},
-		{"softmax", "softmax.csv", dense{n(200_000), 54, 7, 1, categorical}.write, objective{Loss: "softmax", L2: 1e-5, Within: tight}, 8, true},
-		{"wide logistic", "wide.csv", dense{n(20_000), 1000, 1, 1, bernoulli}.write, objective{Loss: "logistic", L2: 1e-4, Within: tight}, 3, true},
-		{"ridge", "ridge.csv", dense{n(1_000_000), 50, 1, 1, gaussian}.write, objective{Loss: "squared", L2: 1e-4, Within: tight}, 2, true},
-		{"wide lasso", "lasso.csv", wide.write, objective{Loss: "squared", L1: 0.05, Within: tight}, 3, true},
-		{"categorical Poisson", "claims.csv", claims(n(600_000)), objective{Loss: "poisson", L2: 1e-5, Within: tight}, 4, true},
-		{"sparse logistic", "sparse.libsvm", documents(n(200_000), 50_000, 70), objective{Loss: "logistic", L2: 1e-5, Sparse: true, Within: tight}, 2, true},
-		{"lasso path, tall", "path-tall.csv", dense{n(50_000), 200, 1, 0.1, gaussian}.write, objective{Loss: "squared", Tuned: true}, 3, false},
-		{"lasso path, wide", "path-wide.csv", dense{n(500), 2000, 1, 0.01, gaussian}.write, objective{Loss: "squared", Tuned: true}, 3, false},
-		{"hinge SVM", "svm.csv", dense{n(100_000), 50, 1, 1, bernoulli}.write, objective{Loss: "hinge", L2: 1e-4, Within: loose}, 2, false},
-		{"quantile", "quantile.csv", dense{n(100_000), 20, 1, 1, skewed}.write, objective{Loss: "quantile", Quantile: 0.9, Within: loose}, 2, false},
+		{"tall logistic", "tall.csv", tall.Write, objective{Loss: "logistic", L2: 1e-6, Within: tight}, 5, true},
+		{"softmax", "softmax.csv", synthetic.Dense{Rows: n(200_000), Columns: 54, Outputs: 7, Respond: synthetic.Categorical}.Write, objective{Loss: "softmax", L2: 1e-5, Within: tight}, 8, true},
+		{"wide logistic", "wide.csv", synthetic.Dense{Rows: n(20_000), Columns: 1000, Respond: synthetic.Bernoulli}.Write, objective{Loss: "logistic", L2: 1e-4, Within: tight}, 3, true},
+		{"ridge", "ridge.csv", synthetic.Dense{Rows: n(1_000_000), Columns: 50, Respond: synthetic.Gaussian}.Write, objective{Loss: "squared", L2: 1e-4, Within: tight}, 2, true},
+		{"wide lasso", "lasso.csv", wide.Write, objective{Loss: "squared", L1: 0.05, Within: tight}, 3, true},
+		{"categorical Poisson", "claims.csv", synthetic.Claims(n(600_000)), objective{Loss: "poisson", L2: 1e-5, Within: tight}, 4, true},
+		{"sparse logistic", "sparse.libsvm", synthetic.Documents(n(200_000), 50_000, 70), objective{Loss: "logistic", L2: 1e-5, Sparse: true, Within: tight}, 2, true},
+		{"lasso path, tall", "path-tall.csv", synthetic.Dense{Rows: n(50_000), Columns: 200, Active: 0.1, Respond: synthetic.Gaussian}.Write, objective{Loss: "squared", Tuned: true}, 3, false},
+		{"lasso path, wide", "path-wide.csv", synthetic.Dense{Rows: n(500), Columns: 2000, Active: 0.01, Respond: synthetic.Gaussian}.Write, objective{Loss: "squared", Tuned: true}, 3, false},
+		{"hinge SVM", "svm.csv", synthetic.Dense{Rows: n(100_000), Columns: 50, Respond: synthetic.Bernoulli}.Write, objective{Loss: "hinge", L2: 1e-4, Within: loose}, 2, false},
+		{"quantile", "quantile.csv", synthetic.Dense{Rows: n(100_000), Columns: 20, Respond: synthetic.Skewed}.Write, objective{Loss: "quantile", Quantile: 0.9, Within: loose}, 2, false},
 	}
 }
 

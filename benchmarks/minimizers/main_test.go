@@ -5,9 +5,10 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/descent/descent/optimizers"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/descent/descent/optimizers"
 )
 
 func requireAllSolved(t *testing.T, problems []problem) {

@@ -3,10 +3,11 @@ package main
 import (
 	"context"
 
-	"github.com/descent/descent/optimizers"
 	"gonum.org/v1/gonum/diff/fd"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/optimize"
+
+	"github.com/descent/descent/optimizers"
 )
 
 const maxIter = 10_000

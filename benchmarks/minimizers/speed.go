@@ -8,8 +8,9 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/descent/descent/optimizers"
 	"gonum.org/v1/gonum/optimize"
+
+	"github.com/descent/descent/optimizers"
 )
 
 // compareSpeed times L-BFGS on a cheap function of many variables: pairs of

@@ -1,7 +1,9 @@
-package main
+// Package synthetic writes the seeded data files that the benchmarks run on.
+package synthetic
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -11,80 +13,94 @@ import (
 	"strconv"
 )
 
-// A generator writes a data file.
-type generator func(w *bufio.Writer, rng *rand.Rand)
+// A Generator writes a data file.
+type Generator func(w *bufio.Writer, rng *rand.Rand)
 
-// A response draws a target from a row's scores.
-type response func(rng *rand.Rand, scores []float64) float64
+// A Response draws a target from a row's scores.
+type Response func(rng *rand.Rand, scores []float64) float64
 
-func gaussian(rng *rand.Rand, z []float64) float64 { return z[0] + rng.NormFloat64() }
+// Gaussian adds standard normal noise.
+func Gaussian(rng *rand.Rand, z []float64) float64 { return z[0] + rng.NormFloat64() }
 
-// skewed has the long right tail that makes a quantile differ from the mean.
-func skewed(rng *rand.Rand, z []float64) float64 { return z[0] + 2*rng.ExpFloat64() }
+// Skewed has the long right tail that makes a quantile differ from the mean.
+func Skewed(rng *rand.Rand, z []float64) float64 { return z[0] + 2*rng.ExpFloat64() }
 
-func bernoulli(rng *rand.Rand, z []float64) float64 {
+// Bernoulli draws 0 or 1 from log odds.
+func Bernoulli(rng *rand.Rand, z []float64) float64 {
 	if rng.Float64() < 1/(1+math.Exp(-z[0])) {
 		return 1
 	}
 	return 0
 }
 
-// categorical draws from the softmax of the scores, by adding Gumbel noise.
-func categorical(rng *rand.Rand, z []float64) float64 {
+// Categorical draws from the softmax of the scores, by adding Gumbel noise.
+func Categorical(rng *rand.Rand, z []float64) float64 {
 	for k := range z {
 		z[k] -= math.Log(rng.ExpFloat64())
 	}
 	return float64(slices.Index(z, slices.Max(z)))
 }
 
-func poisson(rng *rand.Rand, z []float64) (count float64) {
+// Poisson draws a count from the log of its mean.
+func Poisson(rng *rand.Rand, z []float64) (count float64) {
 	for left := math.Exp(z[0]) - rng.ExpFloat64(); left > 0; left -= rng.ExpFloat64() {
 		count++
 	}
 	return count
 }
 
-// dense describes Gaussian columns with correlation 0.9^|i−j|, each scaled by 0.1 to 1000
+// Dense describes Gaussian columns with correlation 0.9^|i−j|, each scaled by 0.1 to 1000
 // and shifted, and a target from scores of deviation 2.
-type dense struct {
-	rows, columns, outputs int
-	active                 float64 // the share of the true weights that are not zero
-	respond                response
+type Dense struct {
+	Rows, Columns int
+	Respond       Response
+	Outputs       int     // the number of scores, by default 1
+	Active        float64 // the share of the true weights that are not zero, by default all
+	Levels        int     // of one more column, of text, if any
 }
 
 const correlation = 0.9
 
-func (d dense) write(w *bufio.Writer, rng *rand.Rand) {
-	scale, shift := make([]float64, d.columns), make([]float64, d.columns)
+// Write is a [Generator].
+func (d Dense) Write(w *bufio.Writer, rng *rand.Rand) {
+	scale, shift := make([]float64, d.Columns), make([]float64, d.Columns)
 	for j := range scale {
 		scale[j] = math.Pow(10, 4*rng.Float64()-1)
 		shift[j] = 3 * scale[j] * rng.NormFloat64()
 		fmt.Fprintf(w, "x%d,", j)
 	}
+	if d.Levels > 0 {
+		fmt.Fprint(w, "group,")
+	}
 	fmt.Fprintln(w, "y")
-	weights := make([][]float64, d.outputs)
+	weights := make([][]float64, cmp.Or(d.Outputs, 1))
 	for k := range weights {
 		weights[k] = d.weights(rng)
 	}
-	scores, line := make([]float64, d.outputs), []byte{}
-	for range d.rows {
+	effects, scores, line := normals(rng, d.Levels, 0.5), make([]float64, len(weights)), []byte{}
+	for range d.Rows {
 		clear(scores)
 		line = line[:0]
 		x := rng.NormFloat64()
-		for j := range d.columns {
+		for j := range d.Columns {
 			for k := range scores {
 				scores[k] += weights[k][j] * x
 			}
 			line = append(appendRounded(line, shift[j]+scale[j]*x), ',')
 			x = correlation*x + math.Sqrt(1-correlation*correlation)*rng.NormFloat64()
 		}
-		w.Write(append(appendRounded(line, d.respond(rng, scores)), '\n'))
+		if d.Levels > 0 {
+			level := rng.IntN(d.Levels)
+			scores[level%len(scores)] += effects[level]
+			line = fmt.Appendf(line, "level%d,", level)
+		}
+		w.Write(append(appendRounded(line, d.Respond(rng, scores)), '\n'))
 	}
 }
 
-func (d dense) weights(rng *rand.Rand) []float64 {
-	weights := make([]float64, d.columns)
-	for _, j := range rng.Perm(d.columns)[:int(math.Ceil(d.active*float64(d.columns)))] {
+func (d Dense) weights(rng *rand.Rand) []float64 {
+	weights := make([]float64, d.Columns)
+	for _, j := range rng.Perm(d.Columns)[:int(math.Ceil(cmp.Or(d.Active, 1)*float64(d.Columns)))] {
 		weights[j] = rng.NormFloat64()
 	}
 	variance, earlier := 0.0, 0.0
@@ -106,9 +122,9 @@ func appendRounded(line []byte, x float64) []byte {
 	return strconv.AppendFloat(line, x, 'f', 4, 64)
 }
 
-// claims writes four numbers, five categories with 339 unevenly filled levels, and counts
+// Claims writes four numbers, five categories with 339 unevenly filled levels, and counts
 // from scores of deviation about 0.5. The largest category's names need quotes.
-func claims(rows int) generator {
+func Claims(rows int) Generator {
 	return func(w *bufio.Writer, rng *rand.Rand) {
 		const numbers, effect = 4, 0.5 / 3
 		var effects [][]float64
@@ -132,13 +148,13 @@ func claims(rows int) generator {
 					fmt.Fprintf(w, "level%d,", level)
 				}
 			}
-			fmt.Fprintln(w, poisson(rng, []float64{score}))
+			fmt.Fprintln(w, Poisson(rng, []float64{score}))
 		}
 	}
 }
 
-// documents writes LIBSVM rows whose columns follow Zipf's law, like the words of a text.
-func documents(rows, columns, perRow int) generator {
+// Documents writes LIBSVM rows whose columns follow Zipf's law, like the words of a text.
+func Documents(rows, columns, perRow int) Generator {
 	return func(w *bufio.Writer, rng *rand.Rand) {
 		weights := normals(rng, columns+1, 2/math.Sqrt(float64(perRow)/3))
 		for range rows {
@@ -155,7 +171,7 @@ func documents(rows, columns, perRow int) generator {
 				score += weights[index] * value
 				line = appendRounded(append(strconv.AppendInt(append(line, ' '), int64(index), 10), ':'), value)
 			}
-			fmt.Fprintf(w, "%g%s\n", 2*bernoulli(rng, []float64{score})-1, line)
+			fmt.Fprintf(w, "%g%s\n", 2*Bernoulli(rng, []float64{score})-1, line)
 		}
 	}
 }
@@ -168,8 +184,8 @@ func normals(rng *rand.Rand, n int, deviation float64) []float64 {
 	return values
 }
 
-// generate writes the file unless an earlier run has.
-func generate(path string, seed uint64, write generator) error {
+// File writes the file unless an earlier run has.
+func File(path string, seed uint64, write Generator) error {
 	if _, err := os.Stat(path); err == nil {
 		return nil
 	}
