@@ -4,8 +4,6 @@ import (
 	"context"
 	"math"
 
-	G "gorgonia.org/gorgonia"
-
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/graph"
@@ -16,7 +14,7 @@ import (
 
 // gradient returns one evaluation of a logistic loss and its gradient on standardised
 // columns, at θ[i] = sin(i)/10. Its value is the gradient's length.
-func gradient(table *datasets.Table, architecture model.Architecture) (contender, error) {
+func gradient(table *datasets.Table, architecture graph.Architecture) (contender, error) {
 	var features []*datasets.Column
 	for j := range table.Columns() {
 		features = append(features, &table.Columns()[j])
@@ -32,7 +30,7 @@ func gradient(table *datasets.Table, architecture model.Architecture) (contender
 	if err != nil {
 		return nil, err
 	}
-	risk, err := graph.NewRisk(x, func(b *model.Builder) *G.Node { return b.TotalLoss(model.Logistic{}, architecture.Scores(b)) })
+	risk, err := graph.NewRisk(x, architecture.TotalLoss(model.Logistic{}))
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +58,7 @@ func (b *bench) logisticGradient(tall workload) error {
 	if err != nil {
 		return err
 	}
-	ours, err := gradient(table, model.Architecture{Outputs: 1})
+	ours, err := gradient(table, graph.Architecture{Outputs: 1})
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/graph"
 )
 
 // check reports what would keep a model from predicting.
@@ -15,7 +16,7 @@ func (m *Model) check() error {
 			return err
 		}
 	}
-	return m.Architecture().Check()
+	return m.architecture().Check()
 }
 
 func (m *Model) checkSchema() error {
@@ -80,13 +81,13 @@ func (m *Model) checkLayers() error {
 }
 
 func (m *Model) checkTarget() error {
-	traits, classes, outputs := m.Loss.Traits(), len(m.Classes), m.Architecture().Outputs
+	traits, classes, outputs := m.Loss.Traits(), len(m.Classes), m.architecture().Outputs
 	switch {
 	case !slices.Contains([]datasets.Kind{datasets.Number, datasets.Date, datasets.Text}, m.TargetKind):
 		return fmt.Errorf("the target is of the unknown kind %q", m.TargetKind)
 	case !distinct(m.Classes):
 		return errors.New("two classes have the same name")
-	case traits.Classifies != (classes > 0), classes == 1, outputs != Outputs(classes),
+	case traits.Classifies != (classes > 0), classes == 1, outputs != graph.Outputs(classes),
 		traits.Probabilistic && traits.Coupled != (classes > 2):
 		return fmt.Errorf("the %s loss does not go with %d classes and %d outputs", traits.Name, classes, outputs)
 	}

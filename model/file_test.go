@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/graph"
 	"github.com/descent/descent/internal/specimen"
 	"github.com/descent/descent/model"
 )
@@ -53,7 +54,7 @@ func TestEveryBitSurvivesTheFile(t *testing.T) {
 		}
 	}
 	m := sparseModel(len(theta)-1, nil)
-	m.Layers = m.Architecture().Layers(len(theta)-1, theta)
+	m.Layers = graph.Layers[model.Layer](graph.Architecture{Outputs: 1}, len(theta)-1, theta)
 	loaded, err := model.Read(strings.NewReader(written(t, m)))
 	require.NoError(t, err)
 	for i, v := range loaded.Parameters() {

@@ -1,11 +1,13 @@
-// Package model defines architectures and losses as Gorgonia graphs, and the fitted
-// model with its file. Package train fits one.
+// Package model holds a fitted model, which predicts and has a file, and the losses.
+// Package train fits one.
 package model
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/graph"
 )
 
 // A Model is a fitted model with its preprocessing. Its methods are safe for concurrent use.
@@ -38,48 +40,26 @@ type Layer struct {
 	Weights [][]float64
 }
 
-// Architecture returns the shape of the model's layers.
-func (m *Model) Architecture() Architecture {
-	a := Architecture{Activation: m.Activation}
-	for i, layer := range m.Layers {
-		if i < len(m.Layers)-1 {
-			a.Hidden = append(a.Hidden, len(layer.Bias))
-		}
-		a.Outputs = len(layer.Bias)
-	}
-	return a
+// Activation names the function σ between a network's layers.
+type Activation string
+
+// The activations.
+const (
+	ReLU    Activation = "relu"
+	Tanh    Activation = "tanh"
+	Sigmoid Activation = "sigmoid"
+)
+
+func (m *Model) architecture() graph.Architecture {
+	return graph.ArchitectureOf(m.Layers, m.Activation)
 }
 
-// Parameters returns the layers as the flat vector of the architecture's graph.
+// Parameters returns a copy of all the layers' numbers: each one's bias, and then its
+// weights row by row.
 func (m *Model) Parameters() []float64 {
-	var theta []float64
+	var rows [][]float64
 	for _, layer := range m.Layers {
-		theta = append(theta, layer.Bias...)
-		for _, row := range layer.Weights {
-			theta = append(theta, row...)
-		}
+		rows = append(append(rows, layer.Bias), layer.Weights...)
 	}
-	return theta
-}
-
-// Layers cuts the flat vector of the architecture's graph into layers that share its
-// memory. The first layer has the given number of inputs, besides its bias.
-func (a Architecture) Layers(inputs int, theta []float64) []Layer {
-	var layers []Layer
-	for _, width := range a.Widths() {
-		rows := make([][]float64, 1+inputs)
-		for j := range rows {
-			rows[j], theta = theta[:width:width], theta[width:]
-		}
-		layers, inputs = append(layers, Layer{Bias: rows[0], Weights: rows[1:]}), width
-	}
-	return layers
-}
-
-// Outputs returns the number of scores that a loss needs for so many classes.
-func Outputs(classes int) int {
-	if classes <= 2 {
-		return 1
-	}
-	return classes
+	return slices.Concat(rows...)
 }

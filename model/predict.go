@@ -57,16 +57,18 @@ func (m *Model) Predict(ctx context.Context, table *datasets.Table) (*Prediction
 	return m.predict(design.Rows{Context: ctx, Table: table, Pool: parallel.New(0)}, nil, m.Parameters())
 }
 
-// Batches returns a [Model.Predict] for many small tables, such as those of [datasets.Scan].
-// It prepares once what they share. A call uses one core, and calls may overlap.
-func (m *Model) Batches() func(context.Context, *datasets.Table) (*Predictions, error) {
-	matchers, theta := make([]match.Levels, len(m.Schema.Features)), m.Parameters()
-	for j, f := range m.Schema.Features {
-		matchers[j] = match.NewLevels(f.Levels)
+// PredictTable is [Model.Predict] for each of many small tables, such as those of
+// [datasets.Scan], and prepares only once what they share. A call uses one core.
+func (p *Predictor) PredictTable(ctx context.Context, table *datasets.Table) (*Predictions, error) {
+	matchers, theta := p.forTables()
+	return p.model.predict(design.Rows{Context: ctx, Table: table, Pool: parallel.New(1)}, matchers, theta)
+}
+
+func (m *Model) forTables() (matchers []match.Levels, theta []float64) {
+	for _, f := range m.Schema.Features {
+		matchers = append(matchers, match.NewLevels(f.Levels))
 	}
-	return func(ctx context.Context, table *datasets.Table) (*Predictions, error) {
-		return m.predict(design.Rows{Context: ctx, Table: table, Pool: parallel.New(1)}, matchers, theta)
-	}
+	return matchers, m.Parameters()
 }
 
 func (m *Model) predict(rows design.Rows, matchers []match.Levels, theta []float64) (*Predictions, error) {
@@ -75,7 +77,7 @@ func (m *Model) predict(rows design.Rows, matchers []match.Levels, theta []float
 	if err != nil {
 		return nil, err
 	}
-	architecture := m.Architecture()
+	architecture := m.architecture()
 	x, err := design.New(rows, &m.Schema, design.Shape{Intercept: true, TileRows: architecture.TileRows(), Matchers: matchers})
 	if err != nil {
 		return nil, err
@@ -112,7 +114,7 @@ func (m *Model) answer(p *Predictions, first int, z Scores) {
 		copy(values, z.Row(0))
 		return
 	}
-	m.Choose(values, z)
+	graph.Choose(values, z, classes)
 	if p.probabilities == nil {
 		return
 	}
@@ -135,22 +137,5 @@ func (m *Model) answer(p *Predictions, first int, z Scores) {
 	m.Loss.Predict(z)
 	for class := range classes {
 		store(class, z.Row(class))
-	}
-}
-
-// Choose sets each of classes to the position of the class that an example's scores
-// favour. The first wins a tie, and scores that overflowed to NaN give NaN.
-func (m *Model) Choose(classes []float64, z Scores) {
-	for i := range classes {
-		best, top := 0, z.Data[i]
-		for k := 1; k < z.Rows; k++ {
-			if score := z.Data[k*z.Stride+i]; score > top || math.IsNaN(score) {
-				best, top = k, score
-			}
-		}
-		if len(m.Classes) == 2 && top > 0 {
-			best = 1
-		}
-		classes[i] = float64(best) + 0*top
 	}
 }

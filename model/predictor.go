@@ -8,16 +8,19 @@ import (
 	"sync"
 
 	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/graph"
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/match"
 	"github.com/descent/descent/internal/term"
 )
 
-// A Predictor answers for one row at a time, as [Model.Predict] does for a table. It
-// allocates nothing and is safe for concurrent use. Its model must not be changed.
+// A Predictor answers for one row at a time, as [Model.Predict] does for a table, and
+// allocates nothing for it. It is safe for concurrent use. Its model must not be changed.
 type Predictor struct {
-	model    *Model
-	first    term.Layer
-	activate func(a, z []float64)
+	model     *Model
+	first     term.Layer
+	activate  func(a, z []float64)
+	forTables func() (matchers []match.Levels, theta []float64)
 
 	width                int   // cells in a row, before any LIBSVM entries
 	numberCell, textCell []int // where each term's cell is
@@ -73,7 +76,7 @@ func (m *Model) Predictor(columns ...string) (*Predictor, error) {
 		return nil, err
 	}
 	p := &Predictor{
-		model: m, activate: activations[m.Activation].Forward,
+		model: m, activate: graph.Activations[string(m.Activation)].Forward, forTables: sync.OnceValues(m.forTables),
 		first: term.Split(&m.Schema, m.Spelling, m.Layers[0].Weights, len(m.Layers[0].Bias)),
 		width: len(columns), offsetCell: cell[m.Offset], offsetMarkers: m.Spelling.NumericNA(),
 	}

@@ -101,7 +101,8 @@ func bindExpression(rows design.Rows, schema *datasets.Schema, expression Expres
 		}
 	}
 	x, err := design.New(rows, schema, design.Shape{TileRows: tileRows})
-	return graph.Custom{X: x, Columns: columns, Expression: graph.Expression(expression)}, err
+	build := func(b *graph.Builder) *G.Node { return expression((*model.Builder)(b)) }
+	return graph.Custom{X: x, Columns: columns, Expression: build}, err
 }
 
 func newCustomTask(ctx context.Context, table *datasets.Table, opts Options) (*task, error) {
@@ -182,7 +183,7 @@ func (c *custom) prepare(expression Expression) error {
 	wanted := 1
 	var loss graph.Loss
 	if c.opts.Loss != nil {
-		loss, wanted, c.Loss = s.loss, model.Outputs(len(s.classes)), s.loss.Traits().Name
+		loss, wanted, c.Loss = s.loss, graph.Outputs(len(s.classes)), s.loss.Traits().Name
 	}
 	switch {
 	case err != nil:

@@ -172,7 +172,6 @@ func TestCustomModelsAreGuarded(t *testing.T) {
 		}},
 		{`"idle" does not affect`, func(b *model.Builder) node { b.Scalar("idle", 1); return plane(b) }},
 		{`two parameters named "bias"`, func(b *model.Builder) node { b.Scalar("bias", 1); return plane(b) }},
-		{"without a name", func(b *model.Builder) node { return must(G.Add(plane(b), b.Parameter())) }},
 		{"finite starting values", func(b *model.Builder) node { return b.Scalar("c", math.NaN()) }},
 		{"no parameters", func(b *model.Builder) node { return b.Column("a") }},
 		{"no node", func(*model.Builder) node { return nil }},

@@ -105,13 +105,17 @@ type scored struct {
 	x *design.Matrix
 }
 
+func architectureOf(m *model.Model) graph.Architecture {
+	return graph.ArchitectureOf(m.Layers, m.Activation)
+}
+
 func newScored(m *model.Model, rows design.Rows) (scored, error) {
-	x, err := design.New(rows, &m.Schema, design.Shape{Intercept: true, TileRows: m.Architecture().TileRows()})
+	x, err := design.New(rows, &m.Schema, design.Shape{Intercept: true, TileRows: architectureOf(m).TileRows()})
 	return scored{m, x}, err
 }
 
 // mean is [design.Matrix.Mean] with each tile's scores.
 func (s scored) mean(size int, add func(t *design.Tile, z model.Scores, sums []float64)) ([]float64, error) {
 	means := make([]float64, size)
-	return means, graph.Scores(s.x, s.Architecture().Scores, s.Parameters(), means, add)
+	return means, graph.Scores(s.x, architectureOf(s.Model).Scores, s.Parameters(), means, add)
 }

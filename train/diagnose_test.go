@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/graph"
 	"github.com/descent/descent/model"
 	"github.com/descent/descent/train"
 )
@@ -104,7 +105,7 @@ func TestROCAndCalibrationAgreeWithThePredictions(t *testing.T) {
 		require.NoError(t, err)
 
 		var wantPredicted, wantTrue, predicted, cameTrue float64
-		require.Len(t, d.ROC, model.Outputs(len(r.Classes)))
+		require.Len(t, d.ROC, graph.Outputs(len(r.Classes)))
 		for _, curve := range d.ROC {
 			class := slices.Index(r.Classes, curve.Class)
 			var pairs, won, area float64

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/graph"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/model"
 	"github.com/descent/descent/optimizers"
@@ -111,7 +112,7 @@ func (s *setup) layers(theta []float64) []model.Layer {
 	if s.opts.NoIntercept {
 		bias = make([]float64, s.architecture.Widths()[0])
 	}
-	return s.architecture.Layers(s.schema.Width(), slices.Concat(bias, theta))
+	return graph.Layers[model.Layer](s.architecture, s.schema.Width(), slices.Concat(bias, theta))
 }
 
 // inFileUnits folds the centring and scaling into a linear model's weights.

@@ -59,7 +59,7 @@ type tally struct {
 
 // add scores a model on rows, whose Class numbers refer to classes.
 func (t *tally) add(r *Result, rows design.Rows, classes []string) error {
-	m, architecture := r.Model, r.Model.Architecture()
+	m, architecture := r.Model, architectureOf(r.Model)
 	if classes == nil {
 		t.scorer = newRegressionScorer(m.Loss, r.Prior[0], t.scorer)
 	} else {

@@ -6,8 +6,6 @@ import (
 	"math"
 	"slices"
 
-	G "gorgonia.org/gorgonia"
-
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/graph"
@@ -52,7 +50,7 @@ func newNetwork(s setup, summary *Summary) (n *network, err error) {
 	if n.x, err = n.matrix(s.opts.auto() || !s.opts.NoStandardize); err != nil {
 		return nil, err
 	}
-	n.risk, err = graph.NewRisk(n.x, func(b *model.Builder) *G.Node { return b.TotalLoss(n.loss, n.architecture.Scores(b)) })
+	n.risk, err = graph.NewRisk(n.x, n.architecture.TotalLoss(n.loss))
 	if err != nil {
 		return nil, err
 	}

@@ -32,7 +32,7 @@ func (n *network) start(squares []float64) ([]float64, error) {
 		}
 	}
 	widths, gain := n.architecture.Widths(), 1.0
-	if n.architecture.Activation == model.Sigmoid {
+	if n.architecture.Activation == string(model.Sigmoid) {
 		gain = 8 // its slope is at most a quarter
 	}
 	// Few sparse inputs are in a row, but the weights of rare ones stay as noise.

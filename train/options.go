@@ -12,6 +12,7 @@ import (
 
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/collective"
+	"github.com/descent/descent/internal/graph"
 	"github.com/descent/descent/model"
 	"github.com/descent/descent/optimizers"
 )
@@ -209,10 +210,10 @@ func (o *Options) family() string {
 
 func (o *Options) network() bool { return o.Model == "mlp" || o.Hidden != nil || o.Activation != "" }
 
-func (o *Options) architecture(outputs int) model.Architecture {
-	a := model.Architecture{Outputs: outputs}
+func (o *Options) architecture(outputs int) graph.Architecture {
+	a := graph.Architecture{Outputs: outputs}
 	if o.network() {
-		a.Hidden, a.Activation = o.Hidden, cmp.Or(o.Activation, model.ReLU)
+		a.Hidden, a.Activation = o.Hidden, string(cmp.Or(o.Activation, model.ReLU))
 		if len(a.Hidden) == 0 {
 			a.Hidden = defaultHidden(outputs)
 		}

@@ -42,7 +42,7 @@ func newRanking(x *design.Matrix, m *model.Model) (*ranking, error) {
 		return nil, err
 	}
 	var means [2]float64
-	err = graph.Scores(sample, m.Architecture().Scores, m.Parameters(), means[:], func(t *design.Tile, z model.Scores, sums []float64) {
+	err = graph.Scores(sample, architectureOf(m).Scores, m.Parameters(), means[:], func(t *design.Tile, z model.Scores, sums []float64) {
 		_, sum, squares, _, _ := kernel.Moments(z.Row(0), t.Weight, 0)
 		sums[0] += sum
 		sums[1] += squares

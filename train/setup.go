@@ -7,6 +7,7 @@ import (
 
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/graph"
 	"github.com/descent/descent/model"
 )
 
@@ -17,7 +18,7 @@ type setup struct {
 	schema       *datasets.Schema
 	classes      []string // those that have training rows
 	loss         model.Loss
-	architecture model.Architecture
+	architecture graph.Architecture
 	refit        bool // not the task's first fit, so it may lack levels that the options name
 
 	// prior is the prediction that ignores the features: the target's mean, or each
@@ -44,7 +45,7 @@ func (t *task) newSetup(rows design.Rows) (s *setup, err error) {
 	if s.schema, err = design.Learn(s.rows, t.features); err != nil {
 		return nil, err
 	}
-	s.architecture = t.opts.architecture(model.Outputs(len(s.classes)))
+	s.architecture = t.opts.architecture(graph.Outputs(len(s.classes)))
 	return s, s.checkSize()
 }
 
@@ -131,7 +132,7 @@ func (t *task) fit(rows design.Rows, stage string) (*Result, error) {
 	}
 	r := &Result{Summary: s.summary(), Model: &model.Model{
 		Spelling: rows.Table.Spelling(), Target: t.target.Name, TargetKind: t.target.Kind,
-		Classes: s.classes, Loss: s.loss, Activation: s.architecture.Activation,
+		Classes: s.classes, Loss: s.loss, Activation: model.Activation(s.architecture.Activation),
 	}}
 	if r.Choices = choices; rows.Offset != nil {
 		r.Model.Offset = rows.Offset.Name
@@ -162,7 +163,7 @@ func (s *setup) summary() Summary {
 		Objective: unknown, GradientNorm: unknown, GapBound: unknown,
 	}
 	if s.opts.network() {
-		summary.Kind, summary.Hidden, summary.Activation = "mlp", s.architecture.Hidden, s.architecture.Activation
+		summary.Kind, summary.Hidden, summary.Activation = "mlp", s.architecture.Hidden, model.Activation(s.architecture.Activation)
 	}
 	return summary
 }

@@ -4,8 +4,6 @@ import (
 	"math"
 	"slices"
 
-	G "gorgonia.org/gorgonia"
-
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/graph"
 	"github.com/descent/descent/internal/kernel"
@@ -38,7 +36,7 @@ func (t task) newSurface(rows design.Rows, best *Result) (*surface, error) {
 	if err != nil {
 		return nil, err
 	}
-	risk, err := graph.NewRisk(p.X, func(b *model.Builder) *G.Node { return b.TotalLoss(best.Model.Loss, s.architecture.Scores(b)) })
+	risk, err := graph.NewRisk(p.X, s.architecture.TotalLoss(best.Model.Loss))
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +68,7 @@ func networkSurface(s *setup, best *model.Model) (*surface, error) {
 // inOptimizerUnits returns a model's parameters for the setup's centres and scales.
 func (s *setup) inOptimizerUnits(m *model.Model) []float64 {
 	theta, own := m.Parameters(), m.Schema.Inputs()
-	layers := s.architecture.Layers(len(own), theta)
+	layers := graph.Layers[model.Layer](s.architecture, len(own), theta)
 	first, last := layers[0], layers[len(layers)-1]
 	for j, input := range s.schema.Inputs() {
 		kernel.Axpy(first.Bias, (input.Centre-own[j].Centre)/own[j].Scale, first.Weights[j])

@@ -59,7 +59,11 @@ type answer struct {
 func (p *predictCommand) stream(ctx context.Context, m *model.Model, opts datasets.Options, out io.Writer) (notes []string, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	answerTo := p.answerer(m)
+	predictor, err := m.Predictor()
+	if err != nil {
+		return nil, err
+	}
+	answerTo := p.answerer(m, predictor)
 	pending := make(chan chan answer, runtime.GOMAXPROCS(0))
 	var scanErr error
 	go func() {
@@ -95,8 +99,8 @@ func (p *predictCommand) stream(ctx context.Context, m *model.Model, opts datase
 	return notes, nil
 }
 
-func (p *predictCommand) answerer(m *model.Model) func(context.Context, *datasets.Table) answer {
-	predict, labels := m.Batches(), make([][]byte, len(m.Classes))
+func (p *predictCommand) answerer(m *model.Model, predictor *model.Predictor) func(context.Context, *datasets.Table) answer {
+	labels := make([][]byte, len(m.Classes))
 	for k, class := range m.Classes {
 		labels[k] = appendCell(nil, class)
 	}
@@ -105,7 +109,7 @@ func (p *predictCommand) answerer(m *model.Model) func(context.Context, *dataset
 		cells += len(m.Classes)
 	}
 	return func(ctx context.Context, table *datasets.Table) answer {
-		predictions, err := predict(ctx, table)
+		predictions, err := predictor.PredictTable(ctx, table)
 		if err != nil {
 			return answer{err: err}
 		}

@@ -73,7 +73,7 @@ func Go(m *model.Model, pkg string) ([]byte, error) {
 func (s source) goFile(pkg string) goFile {
 	f := goFile{
 		Model: s.Model, Traits: s.traits, Package: pkg, Sparse: len(s.first.Indices) > 0, Exponential: s.exponential(),
-		Outputs: s.Architecture().Outputs,
+		Outputs: len(s.Layers[len(s.Layers)-1].Bias),
 	}
 	names, markers := namespace{}, s.Spelling.NumericNA()
 	if f.Sparse {

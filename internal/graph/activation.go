@@ -2,6 +2,8 @@ package graph
 
 import (
 	G "gorgonia.org/gorgonia"
+
+	"github.com/descent/descent/internal/kernel"
 )
 
 // An Activation is an elementwise function whose derivative follows from its result.
@@ -11,8 +13,15 @@ type Activation struct {
 	Backward func(dz, grad, a []float64)
 }
 
-// Activate applies f to every score.
-func (b *Builder) Activate(f Activation, z *G.Node) *G.Node {
+// Activations holds each activation by its name.
+var Activations = map[string]Activation{
+	"relu":    {kernel.Relu, kernel.ReluBack},
+	"tanh":    {kernel.Tanh, kernel.TanhBack},
+	"sigmoid": {kernel.Sigmoid, kernel.SigmoidBack},
+}
+
+// activate applies f to every score.
+func (b *Builder) activate(f Activation, z *G.Node) *G.Node {
 	// One call over the rows and the padding between them is quicker than one for each
 	// row. Nothing reads what it makes of the padding.
 	return b.apply(&op{

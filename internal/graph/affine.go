@@ -6,9 +6,9 @@ import (
 	"github.com/descent/descent/internal/kernel"
 )
 
-// Affine returns (X·w)ᵀ for the tile's inputs X. w has a row for each input, the
+// affine returns (X·w)ᵀ for the tile's inputs X. w has a row for each input, the
 // intercept's first, and a column for each unit.
-func (b *Builder) Affine(w *G.Node) *G.Node {
+func (b *Builder) affine(w *G.Node) *G.Node {
 	units := w.Shape()[1]
 	b.firstUnits += units
 	return b.apply(&op{
@@ -23,9 +23,9 @@ func (b *Builder) Affine(w *G.Node) *G.Node {
 	}, w)
 }
 
-// Layer returns the next layer's scores from the activations a. Row 0 of w is the
+// layer returns the next layer's scores from the activations a. Row 0 of w is the
 // bias, and each further row belongs to a row of a.
-func (b *Builder) Layer(w, a *G.Node) *G.Node {
+func (b *Builder) layer(w, a *G.Node) *G.Node {
 	units := w.Shape()[1]
 	b.cost += 2 * float64(size(w))
 	weights := func(w []float64) kernel.Matrix {
@@ -55,8 +55,8 @@ func (b *Builder) Layer(w, a *G.Node) *G.Node {
 	}, w, a)
 }
 
-// Offset adds each row's offset, where the table has one, to its scores.
-func (b *Builder) Offset(z *G.Node) *G.Node {
+// offset adds each row's offset, where the table has one, to its scores.
+func (b *Builder) offset(z *G.Node) *G.Node {
 	return b.apply(&op{
 		name: "offset", shape: z.Shape(),
 		compute: func(out []float64, in [][]float64) {

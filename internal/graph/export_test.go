@@ -43,3 +43,11 @@ func OnTape(m *design.Matrix, build Build, theta []float64) ([]float64, error) {
 	})
 	return mean, cmp.Or(err, failure)
 }
+
+// Branching returns the total loss of a network that reads its first scores twice, and has stock ops.
+func Branching(b *Builder, loss Loss) *G.Node {
+	z, tanh := b.affine(b.parameter(b.inputs, 4)), Activations["tanh"]
+	twice := b.activate(tanh, b.activate(tanh, z))
+	deep, skip := b.layer(b.parameter(5, 1), twice), b.layer(b.parameter(5, 1), z)
+	return b.totalLoss(loss, G.Must(G.Add(deep, G.Must(G.Tanh(skip)))))
+}

@@ -16,8 +16,6 @@ func (b *Builder) inspect(result *G.Node) error {
 	switch {
 	case result == nil:
 		return errors.New("the model returned no node")
-	case len(b.params) != len(b.user.blocks):
-		return errors.New("the model has a parameter without a name; use the Builder's Scalar, Vector or Matrix")
 	case result.Graph() != b.graph:
 		return errors.New("the model's result belongs to another graph; build it anew from the Builder on every call")
 	case result.Dims() < 1 || result.Dims() > 2 || result.Shape()[0] != b.tileRows:

@@ -22,10 +22,6 @@ var losses = []struct {
 	{model.Logistic{}, 2}, {model.Softmax{}, 4}, {model.Hinge{}, 2}, {model.Hinge{}, 3}, {model.SquaredHinge{}, 2}, {model.SquaredHinge{}, 3},
 }
 
-func riskOf(a model.Architecture, loss model.Loss) graph.Build {
-	return func(b *graph.Builder) *G.Node { return b.TotalLoss(loss, a.Scores(b)) }
-}
-
 func newRisk(t *testing.T, d sample, build graph.Build) *graph.Risk {
 	risk, err := graph.NewRisk(d.matrix, build)
 	require.NoError(t, err)
@@ -43,15 +39,15 @@ func evaluate(t *testing.T, risk *graph.Risk, rows graph.Source, theta []float64
 
 // checkOps compares the fused graph with itself on TapeMachine, with stock ops and with
 // finite differences. The parameters are multiplied by size.
-func checkOps(t *testing.T, s shape, a model.Architecture, loss model.Loss, size float64) {
+func checkOps(t *testing.T, s shape, a graph.Architecture, loss model.Loss, size float64) {
 	const l2 = 0.3
 	d := newSample(t, s)
-	a.Outputs = model.Outputs(s.classes)
-	risk := newRisk(t, d, riskOf(a, loss))
+	a.Outputs = graph.Outputs(s.classes)
+	risk := newRisk(t, d, a.TotalLoss(loss))
 	theta := randomPoint(risk.Size())
 	kernel.Scale(theta, size, theta)
 
-	onTape, err := graph.OnTape(d.matrix, riskOf(a, loss), slices.Clone(theta))
+	onTape, err := graph.OnTape(d.matrix, a.TotalLoss(loss), slices.Clone(theta))
 	require.NoError(t, err)
 	assert.InDeltaSlice(t, onTape, evaluate(t, risk, d.matrix, theta), 1e-13*kernel.MaxAbs(onTape), "against TapeMachine")
 
@@ -80,9 +76,9 @@ func TestAffineOnEveryKindOfInput(t *testing.T) {
 	for _, kind := range kinds {
 		for _, rows := range []int{1, tileRows, 2*tileRows + 3} {
 			t.Run(fmt.Sprint(kind, " ", rows), func(t *testing.T) {
-				checkOps(t, shape{kind: kind, rows: rows, offset: 0.5}, model.Architecture{}, model.Squared{}, 1)
-				checkOps(t, shape{kind: kind, rows: rows, classes: 3}, model.Architecture{}, model.Softmax{}, 1)
-				checkOps(t, shape{kind: kind, rows: rows}, model.Architecture{Hidden: []int{5}, Activation: model.ReLU}, model.Squared{}, 1)
+				checkOps(t, shape{kind: kind, rows: rows, offset: 0.5}, graph.Architecture{}, model.Squared{}, 1)
+				checkOps(t, shape{kind: kind, rows: rows, classes: 3}, graph.Architecture{}, model.Softmax{}, 1)
+				checkOps(t, shape{kind: kind, rows: rows}, graph.Architecture{Hidden: []int{5}, Activation: "relu"}, model.Squared{}, 1)
 			})
 		}
 	}
@@ -93,14 +89,14 @@ func TestLayersAndActivations(t *testing.T) {
 		for _, hidden := range [][]int{{1}, {7}, {9, 1, 3}, {6, 13}} {
 			for _, rows := range []int{1, tileRows + 5} {
 				t.Run(fmt.Sprint(activation, hidden, rows), func(t *testing.T) {
-					a := model.Architecture{Hidden: hidden, Activation: activation}
+					a := graph.Architecture{Hidden: hidden, Activation: activation}
 					checkOps(t, shape{kind: "gaps", rows: rows, offset: 0.5}, a, model.Squared{}, 1)
 					checkOps(t, shape{kind: "one feature", rows: rows, classes: 3}, a, model.Softmax{}, 1)
 				})
 			}
 		}
 		t.Run(fmt.Sprint(activation, " of scores in the hundreds"), func(t *testing.T) {
-			checkOps(t, shape{kind: "dense", rows: 9}, model.Architecture{Hidden: []int{4}, Activation: activation}, model.Squared{}, 1600)
+			checkOps(t, shape{kind: "dense", rows: 9}, graph.Architecture{Hidden: []int{4}, Activation: activation}, model.Squared{}, 1600)
 		})
 	}
 }
@@ -110,14 +106,14 @@ func TestEachLoss(t *testing.T) {
 		for _, rows := range []int{1, tileRows + 5} {
 			t.Run(fmt.Sprint(l.loss.Traits().Name, " ", l.classes, " ", rows), func(t *testing.T) {
 				s := shape{kind: "dense", rows: rows, classes: l.classes, offset: 0.25}
-				checkOps(t, s, model.Architecture{}, l.loss, 1)
-				checkOps(t, s, model.Architecture{Hidden: []int{3}, Activation: model.Tanh}, l.loss, 1)
+				checkOps(t, s, graph.Architecture{}, l.loss, 1)
+				checkOps(t, s, graph.Architecture{Hidden: []int{3}, Activation: "tanh"}, l.loss, 1)
 				if s.offset = 800; l.loss == (model.Poisson{}) {
 					s.offset = -800 // exp(800) has no finite value
 				} else {
-					checkOps(t, s, model.Architecture{}, l.loss, 1600)
+					checkOps(t, s, graph.Architecture{}, l.loss, 1600)
 				}
-				checkOps(t, s, model.Architecture{}, l.loss, 1)
+				checkOps(t, s, graph.Architecture{}, l.loss, 1)
 			})
 		}
 	}
@@ -126,13 +122,7 @@ func TestEachLoss(t *testing.T) {
 // Activations may write over their operands only where nothing else reads them.
 func TestSharedOperandsAndStockOpsMatchTapeMachine(t *testing.T) {
 	d := newSample(t, shape{kind: "dense", rows: tileRows + 5})
-	tanh := graph.Activation{Forward: kernel.Tanh, Backward: kernel.TanhBack}
-	build := func(b *graph.Builder) *G.Node {
-		z := b.Affine(b.Parameter(b.Inputs(), 4))
-		twice := b.Activate(tanh, b.Activate(tanh, z))
-		deep, skip := b.Layer(b.Parameter(5, 1), twice), b.Layer(b.Parameter(5, 1), z)
-		return scale(3, b.TotalLoss(model.Squared{}, add(deep, G.Must(G.Tanh(skip)))))
-	}
+	build := func(b *graph.Builder) *G.Node { return scale(3, graph.Branching(b, model.Squared{})) }
 	risk := newRisk(t, d, build)
 	theta := randomPoint(risk.Size())
 	want, err := graph.OnTape(d.matrix, build, slices.Clone(theta))
@@ -140,14 +130,14 @@ func TestSharedOperandsAndStockOpsMatchTapeMachine(t *testing.T) {
 	assert.InDeltaSlice(t, want, evaluate(t, risk, d.matrix, theta), 1e-13)
 }
 
-var network = model.Architecture{Hidden: []int{32, 32}, Activation: model.ReLU, Outputs: 3}
+var network = graph.Architecture{Hidden: []int{32, 32}, Activation: "relu", Outputs: 3}
 
 func TestThreadsChangeNoBitOfTheRisk(t *testing.T) {
 	for _, kind := range kinds {
 		var want []float64
 		for _, threads := range []int{1, 2, 5} {
 			d := newSample(t, shape{kind: kind, rows: 3001, classes: 3, threads: threads})
-			risk := newRisk(t, d, riskOf(network, model.Softmax{}))
+			risk := newRisk(t, d, network.TotalLoss(model.Softmax{}))
 			theta := randomPoint(risk.Size())
 			got := slices.Concat(evaluate(t, risk, d.matrix, theta), evaluate(t, risk, d.matrix.Batches(700, 1).Select(3, 2), theta))
 			if want == nil {
@@ -161,7 +151,7 @@ func TestThreadsChangeNoBitOfTheRisk(t *testing.T) {
 func TestAnEpochsMinibatchesAverageToTheRisk(t *testing.T) {
 	for _, kind := range kinds {
 		d := newSample(t, shape{kind: kind, rows: 500, classes: 3, offset: 0.5})
-		risk, batches := newRisk(t, d, riskOf(network, model.Softmax{})), d.matrix.Batches(90, 1)
+		risk, batches := newRisk(t, d, network.TotalLoss(model.Softmax{})), d.matrix.Batches(90, 1)
 		theta := randomPoint(risk.Size())
 		average := make([]float64, 1+len(theta))
 		for batch := range batches.PerEpoch {
@@ -174,7 +164,7 @@ func TestAnEpochsMinibatchesAverageToTheRisk(t *testing.T) {
 func TestASteadyEvaluationAllocatesNothing(t *testing.T) {
 	for _, kind := range kinds {
 		d := newSample(t, shape{kind: kind, rows: 500, classes: 3})
-		risk, batches := newRisk(t, d, riskOf(network, model.Softmax{})), d.matrix.Batches(100, 1)
+		risk, batches := newRisk(t, d, network.TotalLoss(model.Softmax{})), d.matrix.Batches(100, 1)
 		theta, grad, epoch := randomPoint(risk.Size()), make([]float64, risk.Size()), 0
 		assert.Zero(t, testing.AllocsPerRun(20, func() {
 			epoch++

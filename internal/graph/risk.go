@@ -41,7 +41,7 @@ func NewRisk(m *design.Matrix, build Build) (*Risk, error) {
 	r := &Risk{L2: make([]float64, size), loss: loss, sums: make([]float64, 1+size)}
 	r.addTile = r.add
 
-	b, root, err := newBuilder(0, 0, func(b *Builder) *G.Node { return b.ridge(r.L2, b.Parameter(size)) })
+	b, root, err := newBuilder(0, 0, func(b *Builder) *G.Node { return b.ridge(r.L2, b.parameter(size)) })
 	if err != nil {
 		return nil, err
 	}

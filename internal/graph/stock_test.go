@@ -9,6 +9,7 @@ import (
 	G "gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
+	"github.com/descent/descent/internal/graph"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/model"
 )
@@ -48,7 +49,7 @@ func square(a *G.Node) *G.Node           { return G.Must(G.Square(a)) }
 func positive(a *G.Node) *G.Node         { return G.Must(G.Rectify(a)) }
 func total(a *G.Node) *G.Node            { return G.Must(G.Sum(a, 0, 1)) }
 
-var stockActivations = map[model.Activation]func(*G.Node) (*G.Node, error){model.ReLU: G.Rectify, model.Tanh: G.Tanh, model.Sigmoid: G.Sigmoid}
+var stockActivations = map[string]func(*G.Node) (*G.Node, error){"relu": G.Rectify, "tanh": G.Tanh, "sigmoid": G.Sigmoid}
 
 // losses returns a matrix whose rows add up to each example's loss.
 func (s *stock) losses(loss model.Loss, z *G.Node, targets []float64) *G.Node {
@@ -86,7 +87,7 @@ func (s *stock) losses(loss model.Loss, z *G.Node, targets []float64) *G.Node {
 }
 
 // stockRisk returns the risk and then its gradient.
-func stockRisk(t *testing.T, d sample, a model.Architecture, loss model.Loss, l2 float64, theta []float64) []float64 {
+func stockRisk(t *testing.T, d sample, a graph.Architecture, loss model.Loss, l2 float64, theta []float64) []float64 {
 	s, n := &stock{graph: G.NewGraph()}, len(d.y)
 	var params G.Nodes
 	take := func(rows, columns int) *G.Node {

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/graph"
 	"github.com/descent/descent/model"
 )
 
@@ -81,7 +82,7 @@ func New(name string, schema datasets.Schema, m model.Model, hidden ...int) Spec
 	if len(hidden) > 0 && schema.Sparse == nil {
 		m.Schema.Centred, m.Schema.Scaled = true, true
 	}
-	a := model.Architecture{Hidden: hidden, Outputs: model.Outputs(len(m.Classes))}
+	a := graph.Architecture{Hidden: hidden, Outputs: graph.Outputs(len(m.Classes))}
 	var theta []float64
 	inputs := schema.Width()
 	for _, width := range a.Widths() {
@@ -90,7 +91,7 @@ func New(name string, schema datasets.Schema, m model.Model, hidden ...int) Spec
 		}
 		inputs = width
 	}
-	m.Layers = a.Layers(schema.Width(), theta)
+	m.Layers = graph.Layers[model.Layer](a, schema.Width(), theta)
 	for j, input := range m.Schema.Inputs() {
 		if input.Numeric && !m.Schema.Scaled { // keeps the scores of dates moderate
 			for k := range m.Layers[0].Bias {

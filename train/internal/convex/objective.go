@@ -3,10 +3,7 @@ package convex
 import (
 	"slices"
 
-	G "gorgonia.org/gorgonia"
-
 	"github.com/descent/descent/internal/graph"
-	"github.com/descent/descent/model"
 )
 
 // An objective evaluates the smooth part of F through the graph. It remembers its last
@@ -21,9 +18,7 @@ type objective struct {
 }
 
 func newObjective(p Problem) (*objective, error) {
-	risk, err := graph.NewRisk(p.X, func(b *model.Builder) *G.Node {
-		return b.TotalLoss(p.Loss, model.Architecture{Outputs: p.Outputs}.Scores(b))
-	})
+	risk, err := graph.NewRisk(p.X, graph.Architecture{Outputs: p.Outputs}.TotalLoss(p.Loss))
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,91 @@
+package graph
+
+import (
+	"fmt"
+
+	G "gorgonia.org/gorgonia"
+)
+
+// An Architecture maps a row's inputs x to its scores z. Without hidden layers it is
+// linear, z = W·x; with two it is z = W₃·σ(W₂·σ(W₁·x)). Every layer has a bias.
+type Architecture struct {
+	Hidden     []int  // the width of each hidden layer
+	Activation string // σ, one of Activations
+	Outputs    int
+}
+
+// Check reports whether the architecture can be built.
+func (a Architecture) Check() error {
+	for _, width := range a.Hidden {
+		if width < 1 {
+			return fmt.Errorf("a hidden layer needs at least 1 unit, not %d", width)
+		}
+	}
+	if _, ok := Activations[a.Activation]; !ok && len(a.Hidden) > 0 {
+		return fmt.Errorf("unknown activation %q; use relu, tanh or sigmoid", a.Activation)
+	}
+	return nil
+}
+
+// Scores adds the architecture to a graph, with one block of parameters for each layer.
+func (a Architecture) Scores(b *Builder) *G.Node {
+	widths := a.Widths()
+	z := b.affine(b.parameter(b.inputs, widths[0]))
+	for i, width := range widths[1:] {
+		z = b.layer(b.parameter(1+widths[i], width), b.activate(Activations[a.Activation], z))
+	}
+	return b.offset(z)
+}
+
+// TotalLoss returns the graph that sums weight × loss over a tile's rows.
+func (a Architecture) TotalLoss(loss Loss) Build {
+	return func(b *Builder) *G.Node { return b.totalLoss(loss, a.Scores(b)) }
+}
+
+// Widths returns the number of units in each layer, the outputs last.
+func (a Architecture) Widths() []int {
+	return append(a.Hidden[:len(a.Hidden):len(a.Hidden)], a.Outputs)
+}
+
+// TileRows returns the most rows whose activations stay in cache together, or 0 if
+// the inputs are all that matter.
+func (a Architecture) TileRows() int {
+	switch {
+	case len(a.Hidden) > 0:
+		return 128
+	case a.Outputs > 1:
+		return 256
+	}
+	return 0
+}
+
+// layer is the form of model.Layer, whose package imports this one.
+type layer = struct {
+	Bias    []float64
+	Weights [][]float64
+}
+
+// ArchitectureOf returns the shape of a fitted model's layers.
+func ArchitectureOf[L ~layer, A ~string](layers []L, activation A) Architecture {
+	a := Architecture{Activation: string(activation)}
+	for i, l := range layers {
+		if a.Outputs = len(layer(l).Bias); i < len(layers)-1 {
+			a.Hidden = append(a.Hidden, a.Outputs)
+		}
+	}
+	return a
+}
+
+// Layers cuts the flat vector of an architecture's graph into layers that share its
+// memory. The first layer has the given number of inputs, besides its bias.
+func Layers[L ~layer](a Architecture, inputs int, theta []float64) []L {
+	var layers []L
+	for _, width := range a.Widths() {
+		rows := make([][]float64, 1+inputs)
+		for j := range rows {
+			rows[j], theta = theta[:width:width], theta[width:]
+		}
+		layers, inputs = append(layers, L{Bias: rows[0], Weights: rows[1:]}), width
+	}
+	return layers
+}
