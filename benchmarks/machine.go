@@ -9,6 +9,7 @@ import (
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/parallel"
+	"github.com/descent/descent/internal/storage"
 )
 
 // fastest returns the least time that work takes, in seconds.
@@ -25,9 +26,9 @@ func fastest(work func()) float64 {
 // reader returns a function with which all cores read an in-memory table once, and its size.
 func reader(table *datasets.Table) (read func(), bytes int) {
 	var runs [][]float64
-	for i := range table.Blocks() {
-		block, _ := table.Block(i, nil)
-		numbers, codes := table.Memory(i)
+	for i := range storage.Of(table).Blocks() {
+		block, _ := storage.Of(table).Block(i, nil)
+		numbers, codes := storage.Of(table).Memory(i)
 		for _, run := range [][]float64{numbers, block.Sparse.Value, asFloats(codes), asFloats(block.Sparse.Index)} {
 			runs, bytes = append(runs, run), bytes+8*len(run)
 		}

@@ -63,11 +63,10 @@ func (b *bench) predict(w workload) error {
 
 // digest returns the sum of all numbers, plus the number of levels in all text columns.
 func digest(table *datasets.Table) (sum float64) {
-	for _, c := range table.Columns() {
-		sum += float64(len(c.Levels))
-		for i := 0; i < table.Blocks() && c.Kind == datasets.Number; i++ {
-			block, _ := table.Block(i, nil)
-			sum += kernel.Sum(block.Numbers(&c))
+	for j, c := range table.Columns() {
+		if sum += float64(len(c.Levels)); c.Kind == datasets.Number {
+			cells, _ := table.Numbers(j) // a fault shows as a wrong sum
+			sum += kernel.Sum(cells)
 		}
 	}
 	return sum

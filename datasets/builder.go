@@ -5,20 +5,21 @@ import (
 	"fmt"
 	"math"
 	"strings"
+
+	"github.com/descent/descent/internal/storage"
 )
 
 // A builder gathers one table: all the files for Read, or one chunk for Scan.
 type builder struct {
 	plan         *plan
 	columns      []Column
-	store        *store
+	store        *storage.Writer
 	dictionaries []*dictionary // by column, for those of Text
-	indices      *indexSet     // of a sparse table
 	tallies      []tally
 	kept         [][]string
 	places       []place
-	spans        []span // those reserved last
-	otherRows    int    // in the shares of other ranks
+	spans        []storage.Span // those reserved last
+	otherRows    int            // in the shares of other ranks
 }
 
 // newBuilder starts a table. Given the one before it in a scan, it reuses what that has learned.
@@ -37,39 +38,42 @@ func newBuilder(p *plan, previous *builder) *builder {
 			b.dictionaries[i] = newDictionary(p.conventions, c.fixed)
 		}
 	}
-	if b.store = newStore(b.columns, p.sparse); p.sparse {
-		b.indices = new(indexSet)
-	}
+	b.store = newStore(b.columns, p.sparse)
 	return b
 }
 
+// newStore returns a writer of blocks for the columns, and gives each its slot.
+func newStore(columns []Column, sparse bool) *storage.Writer {
+	layout := storage.Layout{Sparse: sparse}
+	for i := range columns {
+		columns[i].slot = layout.Add(columns[i].Kind == Text)
+	}
+	return storage.NewWriter(layout)
+}
+
 // reserve does the part of adding a worker's rows that must be done in order.
-func (b *builder) reserve(w *worker, last bool) []span {
+func (b *builder) reserve(w *worker, last bool) []storage.Span {
 	w.keep(b.kept)
-	b.spans = b.store.reserve(len(w.rows), last)
-	if b.indices != nil {
-		b.indices.add(w.sparse.Index)
+	b.spans = b.store.Reserve(len(w.rows), last)
+	if b.plan.sparse {
 		for _, span := range b.spans {
-			b.store.addSparse(span, &w.sparse)
+			b.store.AddSparse(span, &w.sparse.Sparse)
 		}
 	}
 	return b.spans
 }
 
 // fill does the rest.
-func (b *builder) fill(w *worker, spans []span) {
+func (b *builder) fill(w *worker, spans []storage.Span) {
 	for _, span := range spans {
 		w.convert(span, b)
-		b.store.commit(span)
+		b.store.Commit(span)
 	}
 }
 
 // finish sorts the levels and returns the table, as yet without its places and faults.
 func (b *builder) finish(name string, threads int) *Table {
-	r := recoding{indices: b.indices}
-	if b.indices != nil {
-		b.indices.rank()
-	}
+	var finals [][]int32
 	for i, d := range b.dictionaries {
 		c, t := &b.columns[i], &b.tallies[i]
 		if d == nil {
@@ -82,14 +86,19 @@ func (b *builder) finish(name string, threads int) *Table {
 			c.Err = fmt.Errorf("%s: column %q has %s", name, c.Name, d.excess())
 		} else {
 			c.Levels, final = d.levels(b.usedCodes(c, d))
-			rows := b.store.rows + b.otherRows
+			rows := b.store.Rows() + b.otherRows
 			c.unfit = unfitText(c.Levels, rows-t.cells[blankCell], rows)
 		}
-		r.codes = append(r.codes, final)
+		finals = append(finals, final)
 	}
-	t := b.store.table(name, b.columns, r, threads)
+	t := newTable(name, b.columns, b.store, finals, threads)
 	t.unread, t.kept, t.spelling.NA = b.plan.unread, b.kept, b.plan.conventions.markers
 	return t
+}
+
+// newTable finishes a store, whose text columns have the given final codes.
+func newTable(name string, columns []Column, store *storage.Writer, finals [][]int32, threads int) *Table {
+	return &Table{blocks: store.Finish(finals, threads).Handle(), name: name, columns: columns, sparse: store.Indices.List()}
 }
 
 // usedCodes returns which of a dictionary's codes are in a column, or nil if all are.
@@ -99,7 +108,7 @@ func (b *builder) usedCodes(c *Column, d *dictionary) []bool {
 	}
 	used := make([]bool, len(d.entries))
 	for _, span := range b.spans {
-		for _, code := range span.codes(c) {
+		for _, code := range span.Codes(c) {
 			used[code] = true
 		}
 	}

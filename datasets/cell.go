@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/match"
 )
 
 // A class is what a cell looks like, taken alone.
@@ -29,14 +29,11 @@ type conventions struct {
 func newConventions(opts *Options) (c *conventions, err error) {
 	c = new(conventions)
 	for _, marker := range slices.Concat(opts.Spelling.NA, opts.NA) {
-		if marker = tidy(marker); slices.Contains(c.markers, marker) {
-			continue
-		}
-		c.markers = append(c.markers, marker)
-		if v, length := kernel.ScanDecimal(marker, '.'); length > 0 && length == len(marker) {
-			c.markerValues = append(c.markerValues, v)
+		if marker = tidy(marker); !slices.Contains(c.markers, marker) {
+			c.markers = append(c.markers, marker)
 		}
 	}
+	c.markerValues = match.Numbers(c.markers)
 	if opts.DateFormat != "" {
 		c.layout, err = goLayout(opts.DateFormat)
 	}

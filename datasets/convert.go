@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/storage"
 )
 
 // A worker turns chunks into rows of blocks, a column at a time, and tallies what it sees.
@@ -27,18 +28,17 @@ type run struct {
 }
 
 // convert fills a span of the table.
-func (w *worker) convert(to span, b *builder) {
-	row := to.block.index*b.store.blockRows + to.at
+func (w *worker) convert(to storage.Span, b *builder) {
 	for i := range w.plan.columns {
-		r := run{&w.plan.columns[i], &w.tallies[i], w.file.fields[i], to.from, row}
+		r := run{&w.plan.columns[i], &w.tallies[i], w.file.fields[i], to.From, to.Row}
 		switch r.Kind {
 		case Text:
-			text, marks, rows := w.column(r.field, to.from, to.rows)
-			b.dictionaries[i].encode(to.codes(&b.columns[i]), &r.cells, text, marks, rows)
+			text, marks, rows := w.column(r.field, to.From, to.Rows)
+			b.dictionaries[i].encode(to.Codes(&b.columns[i]), &r.cells, text, marks, rows)
 		case Date:
-			w.convertDates(to.numbers(&b.columns[i]), r)
+			w.convertDates(to.Numbers(&b.columns[i]), r)
 		default:
-			w.convertNumbers(to.numbers(&b.columns[i]), r)
+			w.convertNumbers(to.Numbers(&b.columns[i]), r)
 		}
 	}
 }

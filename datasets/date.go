@@ -94,25 +94,12 @@ func startsWithMonth(s string) bool {
 	return false
 }
 
-// ParseDate returns the days since 1970 of a cell in a Date column with the given Layout.
-// The date may be followed by a time of day, which is UTC unless it names its offset.
-// ISO 8601 dates are read under every layout.
-func ParseDate(layout, cell string) (days float64, err error) {
-	cell = tidy(cell)
-	days, ok := parseDate(layout, cell)
-	if !ok {
-		days, ok = parseDate(isoLayout, cell)
-	}
-	if !ok {
-		return 0, fmt.Errorf("%s is not a date like %s", quote(cell), exampleDate(layout))
-	}
-	return days, nil
-}
-
 func exampleDate(layout string) string {
 	return time.Date(2024, time.December, 31, 23, 59, 0, 0, time.UTC).Format(layout)
 }
 
+// parseDate returns a cell's days since 1970. The date may be followed by a time of day, which
+// is UTC unless it names its offset.
 func parseDate(layout, cell string) (days float64, ok bool) {
 	date, seconds := cell, 0.0
 	if !strings.Contains(layout, "04") { // a layout with minutes reads the time itself

@@ -5,6 +5,6 @@
 // subpackages parquet and xlsx adds those formats. [Scan] streams a file in constant memory,
 // and [FromColumns], [FromRows] and [FromSparse] take data that is already in memory.
 //
-// A [Table] holds the file's own values, in blocks that suit the CPU's cache. It is the same
-// whatever the number of threads, and its numbers equal those of [strconv.ParseFloat].
+// A [Table] holds the file's own values. It is the same whatever the number of threads,
+// and its numbers equal those of [strconv.ParseFloat].
 package datasets

@@ -19,15 +19,13 @@ sold;district;price
 	if err != nil {
 		log.Fatal(err)
 	}
-	block, err := table.Block(0, new(datasets.Block))
-	if err != nil {
-		log.Fatal(err)
-	}
-	for _, c := range table.Columns() {
+	for j, c := range table.Columns() {
 		if c.Kind == datasets.Text {
-			fmt.Println(c.Name, c.Kind, block.Codes(&c), c.Levels)
+			codes, _ := table.Codes(j)
+			fmt.Println(c.Name, c.Kind, codes, c.Levels)
 		} else {
-			fmt.Println(c.Name, c.Kind, block.Numbers(&c))
+			numbers, _ := table.Numbers(j)
+			fmt.Println(c.Name, c.Kind, numbers)
 		}
 	}
 	fmt.Println(table.Notes()[0])

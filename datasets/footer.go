@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/descent/descent/internal/collective"
+	"github.com/descent/descent/internal/storage"
 )
 
 // dropFooter removes what follows the data: empty lines, a closing fence, a count of rows
@@ -104,11 +105,10 @@ const sumTolerance = 1e-9
 // lacks the row gives zeros.
 func (t *Table) lastNumbers() []float64 {
 	row := make([]float64, len(t.columns))
-	if share := t.Share(); t.rows == 0 || share.Before+t.rows < share.Total {
+	if share := t.Share(); t.Rows() == 0 || share.Before+t.Rows() < share.Total {
 		return row
 	}
-	var spare Block
-	block, err := t.Block(t.Blocks()-1, &spare)
+	block, err := storage.Of(t).Block(storage.Of(t).Blocks()-1, nil)
 	for i := range row {
 		if row[i] = math.NaN(); err == nil && t.columns[i].Kind == Number {
 			row[i] = block.Numbers(&t.columns[i])[block.Rows-1]

@@ -27,8 +27,8 @@ type grid struct {
 	lines  []int32 // each row's first line, from zero
 	span   int     // the lines in the chunk
 
-	sparse Sparse   // the features of LIBSVM rows
-	series []Series // the cells of a typed format, in place of text and marks
+	sparse sparseRows // the features of LIBSVM rows
+	series []Series   // the cells of a typed format, in place of text and marks
 
 	empty   int     // rows left out for being empty
 	footers []int32 // the lines of rows left out for being totals

@@ -37,19 +37,21 @@ func tempFile(t testing.TB, name, text string) string {
 // columnCells spells out a column: numbers exactly, and levels in quotes.
 func columnCells(table *Table, column int) (cells []string) {
 	c := &table.Columns()[column]
-	var spare Block
-	for i := range table.Blocks() {
-		block, _ := table.Cells(i, &spare, c)
-		for row := range block.Rows {
-			if c.Kind == Text {
-				cells = append(cells, "'"+c.Levels[block.Codes(c)[row]]+"'")
-			} else {
-				cells = append(cells, strconv.FormatFloat(block.Numbers(c)[row], 'f', -1, 64))
-			}
+	if c.Kind == Text {
+		codes, _ := table.Codes(column)
+		for _, code := range codes {
+			cells = append(cells, "'"+c.Levels[code]+"'")
 		}
+		return cells
+	}
+	numbers, _ := table.Numbers(column)
+	for _, v := range numbers {
+		cells = append(cells, strconv.FormatFloat(v, 'f', -1, 64))
 	}
 	return cells
 }
+
+func compareLevels(a, b string) int { return rankLevel(a).compare(rankLevel(b)) }
 
 // spelledOut returns a table as "x: 1 2 | day date: 19723 19724 | c: 'a' 'b'", with a column's Err for its cells.
 func spelledOut(table *Table) string {

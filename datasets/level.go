@@ -33,11 +33,8 @@ func trim(text string) string {
 	return strings.TrimFunc(text, func(r rune) bool { return r == 0 || r == '\ufeff' || unicode.IsSpace(r) })
 }
 
-// CompareLevels orders levels and classes: numbers by value, so that 2 comes before 10,
-// then other text by code point, then Missing.
-func CompareLevels(a, b string) int { return rankLevel(a).compare(rankLevel(b)) }
-
-// A rankedLevel is a level with its place in the order worked out.
+// A rankedLevel is a level with its place in the order worked out: numbers by value, so that 2
+// comes before 10, then other text by code point, then Missing.
 type rankedLevel struct {
 	rank float64
 	text string

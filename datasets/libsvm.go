@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/storage"
 )
 
 // libsvm reads lines such as "+1 3:0.5 17:2". The labels become the grid's one column.
@@ -43,7 +44,7 @@ func (s *source) openLIBSVM(h *head, p *plan) error {
 
 func (libsvm) split(g *grid) error {
 	g.reset()
-	g.sparse = Sparse{Start: append(g.sparse.Start[:0], 0), Index: g.sparse.Index[:0], Value: g.sparse.Value[:0]}
+	g.sparse.Sparse = storage.Sparse{Start: append(g.sparse.Start[:0], 0), Index: g.sparse.Index[:0], Value: g.sparse.Value[:0]}
 	for rest := g.text[margin:]; len(rest) > 0; g.span++ {
 		at := len(g.text) - len(rest)
 		var line []byte
@@ -86,7 +87,7 @@ func firstWord(s string) string {
 }
 
 // addPairs adds a row of index:value pairs.
-func (s *Sparse) addPairs(pairs string) error {
+func (s *sparseRows) addPairs(pairs string) error {
 	for i := skipSpaces(pairs, 0); i < len(pairs); i = skipSpaces(pairs, i) {
 		index, colon := uint64(0), i
 		for ; colon < len(pairs) && isDigit(pairs[colon]) && index <= maxSparseIndex; colon++ {

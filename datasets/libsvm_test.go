@@ -10,11 +10,14 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/descent/descent/internal/storage"
 )
 
-// sparseRows returns a table's features, row by row.
-func sparseRows(t *testing.T, table *Table) (rows []map[int]float64) {
-	for _, block := range table.blocks {
+// spelledPairs returns a table's features, row by row.
+func spelledPairs(t *testing.T, table *Table) (rows []map[int]float64) {
+	for i := range storage.Of(table).Blocks() {
+		block, _ := storage.Of(table).Block(i, nil)
 		s := block.Sparse
 		for r := range block.Rows {
 			require.True(t, slices.IsSorted(s.Index[s.Start[r]:s.Start[r+1]]))
@@ -32,7 +35,7 @@ func TestLIBSVMForms(t *testing.T) {
 	table := mustReadText(t, "# about\n-1\n+1 qid:3 7:0.5\t0:-2e1 # why\r\n\n2147483647:1\n", Options{})
 	assert.Equal(t, "label: -1 1 NaN", spelledOut(table))
 	assert.Equal(t, []int{0, 7, 2147483647}, table.SparseIndices())
-	assert.Equal(t, []map[int]float64{{}, {0: -20, 7: 0.5}, {2147483647: 1}}, sparseRows(t, table))
+	assert.Equal(t, []map[int]float64{{}, {0: -20, 7: 0.5}, {2147483647: 1}}, spelledPairs(t, table))
 	assert.Equal(t, "d.csv:5", table.Locate(2))
 
 	for line, want := range map[string]string{
@@ -64,8 +67,8 @@ func TestLIBSVMEqualsFromSparse(t *testing.T) {
 	require.NoError(t, err)
 	read := mustReadText(t, text.String(), Options{Threads: 3, chunkBytes: 999})
 	assert.Equal(t, spelledOut(built), spelledOut(read))
-	assert.Equal(t, want, sparseRows(t, built))
-	assert.Equal(t, want, sparseRows(t, read))
+	assert.Equal(t, want, spelledPairs(t, built))
+	assert.Equal(t, want, spelledPairs(t, read))
 }
 
 // FuzzLIBSVM checks whatever is accepted against a reading by packages strings and strconv.
@@ -95,6 +98,6 @@ func FuzzLIBSVM(f *testing.F) {
 			}
 			want = append(want, row)
 		}
-		require.Equal(t, want, sparseRows(t, table))
+		require.Equal(t, want, spelledPairs(t, table))
 	})
 }

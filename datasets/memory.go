@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/descent/descent/internal/storage"
 )
 
 // memoryName is the name of a table that no file holds.
@@ -61,7 +63,7 @@ type SparseRow struct {
 // FromSparse copies sparse rows into a table like that of a LIBSVM file.
 func FromSparse(rows []SparseRow) (*Table, error) {
 	labels := make([]float64, len(rows))
-	sparse := &Sparse{Start: []int32{0}}
+	sparse := &sparseRows{storage.Sparse{Start: []int32{0}}}
 	for i, row := range rows {
 		labels[i] = row.Label
 		if err := sparse.addRow(row); err != nil {
@@ -71,7 +73,7 @@ func FromSparse(rows []SparseRow) (*Table, error) {
 	return fromSeries([]Series{Numbers(labelName, labels)}, sparse)
 }
 
-func (s *Sparse) addRow(row SparseRow) error {
+func (s *sparseRows) addRow(row SparseRow) error {
 	if len(row.Index) != len(row.Value) {
 		return fmt.Errorf("%d indices but %d values", len(row.Index), len(row.Value))
 	}
@@ -88,33 +90,28 @@ func (s *Sparse) addRow(row SparseRow) error {
 	return s.endRow()
 }
 
-func fromSeries(cols []Series, sparse *Sparse) (*Table, error) {
+func fromSeries(cols []Series, sparse *sparseRows) (*Table, error) {
 	columns, err := seriesColumns(cols)
 	if err != nil {
 		return nil, err
 	}
 	s := newStore(columns, sparse != nil)
-	spans := s.reserve(cols[0].rows(), true)
-	var r recoding
+	spans := s.Reserve(cols[0].rows(), true)
+	var finals [][]int32
 	for j, series := range cols {
 		if series.kind == Text {
-			r.codes = append(r.codes, copyTexts(&columns[j], spans, series.texts))
+			finals = append(finals, copyTexts(&columns[j], spans, series.texts))
 		} else {
 			copyNumbers(&columns[j], spans, series.numbers)
 		}
 	}
 	for _, span := range spans {
 		if sparse != nil {
-			s.addSparse(span, sparse)
+			s.AddSparse(span, &sparse.Sparse)
 		}
-		s.commit(span)
+		s.Commit(span)
 	}
-	if sparse != nil {
-		r.indices = new(indexSet)
-		r.indices.add(sparse.Index)
-		r.indices.rank()
-	}
-	return s.table(memoryName, columns, r, 1), nil
+	return newTable(memoryName, columns, s, finals, 1), nil
 }
 
 func seriesColumns(cols []Series) ([]Column, error) {
@@ -140,9 +137,9 @@ func seriesColumns(cols []Series) ([]Column, error) {
 	return columns, nil
 }
 
-func copyNumbers(c *Column, spans []span, cells []float64) {
+func copyNumbers(c *Column, spans []storage.Span, cells []float64) {
 	for _, span := range spans {
-		copy(span.numbers(c), cells[span.from:])
+		copy(span.Numbers(c), cells[span.From:])
 	}
 	for _, v := range cells {
 		if math.IsNaN(v) {
@@ -155,13 +152,13 @@ func copyNumbers(c *Column, spans []span, cells []float64) {
 }
 
 // copyTexts stores provisional codes, and returns the final code of each.
-func copyTexts(c *Column, spans []span, cells []string) (final []int32) {
+func copyTexts(c *Column, spans []storage.Span, cells []string) (final []int32) {
 	var levels []string
 	codes := map[string]int32{}
 	filled := 0
 	for _, span := range spans {
-		dst := span.codes(c)
-		for i, cell := range cells[span.from:][:span.rows] {
+		dst := span.Codes(c)
+		for i, cell := range cells[span.From:][:span.Rows] {
 			code, ok := codes[cell]
 			if !ok {
 				code = int32(len(levels))

@@ -45,7 +45,8 @@ type Options struct {
 	Keep []string
 
 	// Memory limits the bytes that the table's rows take, together with a fit on
-	// them. Rows that do not fit go to a temporary file. Zero means [DefaultMemory].
+	// them. Rows that do not fit go to a temporary file. Zero means half of the
+	// memory that the machine has or its cgroup allows.
 	Memory int64
 	// Threads limits the goroutines that parse. Zero means GOMAXPROCS.
 	Threads int
@@ -69,10 +70,4 @@ type Spelling struct {
 	NA []string `json:"na,omitempty"`
 	// Decimal is the decimal mark. It settles a later file whose numbers read both ways.
 	Decimal string `json:"decimal,omitempty"`
-}
-
-// NumericNA returns the values of the markers that are numbers.
-func (s Spelling) NumericNA() []float64 {
-	c, _ := newConventions(&Options{Spelling: s}) // only a date format can fail
-	return c.markerValues
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/descent/descent/internal/collective"
+	"github.com/descent/descent/internal/storage"
 )
 
 // Read reads files as one table, matching their columns by name. The path "-" is standard
@@ -49,12 +50,12 @@ func (p *plan) follow(read func(*pass) (*Table, error)) (*Table, error) {
 		attempt := &pass{plan: p}
 		t, err := read(attempt)
 		if err != nil && attempt.builder != nil {
-			_ = attempt.store.spill.close() // nothing in it is wanted
+			attempt.store.Discard()
 		}
 		if err != errReplanned {
 			return t, err
 		}
-		if attempt.store.rows*len(attempt.columns) > largeTable {
+		if attempt.store.Rows()*len(attempt.columns) > largeTable {
 			debug.FreeOSMemory() // or both attempts would be resident at once
 		}
 	}
@@ -84,7 +85,7 @@ type pass struct {
 // begin starts the table, once the plan has its columns.
 func (p *pass) begin() {
 	p.builder = newBuilder(p.plan, nil)
-	p.store.limit(cmp.Or(p.plan.opts.Memory, DefaultMemory()))
+	p.store.Limit(cmp.Or(p.plan.opts.Memory, storage.DefaultMemory()))
 }
 
 func (p *pass) read(inputs []*input) (*Table, error) {
@@ -97,7 +98,7 @@ func (p *pass) read(inputs []*input) (*Table, error) {
 		return nil, errReplanned
 	}
 	name := tableName(inputs)
-	if p.store.rows == 0 {
+	if p.store.Rows() == 0 {
 		return nil, errNoRows(name)
 	}
 	return p.conclude(p.finish(name, p.plan.threads), len(inputs), nil)
@@ -105,7 +106,7 @@ func (p *pass) read(inputs []*input) (*Table, error) {
 
 // conclude adds a table's faults and notes, unless its last row proves to be the totals.
 func (p *pass) conclude(t *Table, files int, ranks *collective.Group) (*Table, error) {
-	if err := t.spill.failure(); err != nil {
+	if err := p.store.Err(); err != nil {
 		return nil, err
 	}
 	if files == 1 && !p.plan.endsInSums {
@@ -156,7 +157,7 @@ func (widerRow) Error() string { return "a row is wider than the first ones" }
 // parse adds a source's rows, and returns the evidence in them.
 func (p *pass) parse(s *source, in *input, last bool) ([]tally, error) {
 	line := &pipeline{plan: p.plan, file: s, steps: func(w *worker) steps {
-		var spans []span
+		var spans []storage.Span
 		return steps{
 			before: func() {},
 			inOrder: func() error {
@@ -164,9 +165,9 @@ func (p *pass) parse(s *source, in *input, last bool) ([]tally, error) {
 					return widerRow(w.widest)
 				}
 				p.progress.report(s, in, w.last)
-				p.places = w.addPlaces(p.places, p.store.rows)
+				p.places = w.addPlaces(p.places, p.store.Rows())
 				spans = p.reserve(w, last && w.last)
-				return p.store.spill.failure()
+				return p.store.Err()
 			},
 			after: func() { p.fill(w, spans) },
 		}

@@ -22,6 +22,8 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/descent/descent/internal/storage"
 )
 
 // randomFile returns a CSV file with awkward quoting, and its columns spelled out.
@@ -61,7 +63,7 @@ func TestAnyChunkingGivesTheSameTable(t *testing.T) {
 				scanned[i] = append(scanned[i], columnCells(part, i)...)
 			}
 			require.Len(t, slices.Compact(slices.Sorted(slices.Values(columnCells(part, 0)))), len(part.Columns()[0].Levels))
-			require.True(t, slices.IsSortedFunc(part.Columns()[0].Levels, CompareLevels))
+			require.True(t, slices.IsSortedFunc(part.Columns()[0].Levels, compareLevels))
 			return nil
 		}, path))
 		for i := range want {
@@ -73,9 +75,9 @@ func TestAnyChunkingGivesTheSameTable(t *testing.T) {
 
 func TestBlocksAreAlignedAndFull(t *testing.T) {
 	table := mustReadText(t, repeatRows(1500, "%d"+strings.Repeat(",0.5", 50)), Options{})
-	require.Equal(t, 512, table.BlockRows())
+	require.Equal(t, 512, storage.Of(table).BlockRows())
 	for i, rows := range []int{512, 512, 476} {
-		block, err := table.Block(i, new(Block))
+		block, err := storage.Of(table).Block(i, nil)
 		require.NoError(t, err)
 		require.Equal(t, rows, block.Rows)
 		for _, c := range table.Columns() {
@@ -104,7 +106,7 @@ func TestALongStreamCanBeReadAgain(t *testing.T) {
 	table, err := ReadFrom(t.Context(), stream, "", Options{})
 	require.NoError(t, err)
 	assert.Equal(t, rows+1, table.Rows())
-	assert.Equal(t, 1.234, table.blocks[0].Numbers(&table.Columns()[0])[0])
+	assert.Equal(t, "1.234", columnCells(table, 0)[0])
 }
 
 func TestSeveralFiles(t *testing.T) {

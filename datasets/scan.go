@@ -63,7 +63,7 @@ func (s *scan) scanFile(in *input) error {
 				if b.blame(t); w.last {
 					t.notes = append(file.note(), b.columnNotes()...)
 				}
-				if s.rows += t.rows; t.rows == 0 && (s.rows == 0 || t.notes == nil) {
+				if s.rows += t.Rows(); t.Rows() == 0 && (s.rows == 0 || t.notes == nil) {
 					return nil
 				}
 				return s.each(t)

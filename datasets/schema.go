@@ -61,7 +61,10 @@ func (s *Schema) Inputs() []Input {
 		}
 	}
 	for j, f := range s.Features {
-		for _, level := range f.Levels[f.FirstInput():] {
+		if f.Kind != Text {
+			continue
+		}
+		for _, level := range f.Levels[len(f.Levels)-f.Width():] {
 			inputs = append(inputs, Input{Name: f.Name + "=" + level, Feature: j, Scale: 1})
 		}
 	}
@@ -75,14 +78,7 @@ func (s *Schema) Inputs() []Input {
 func (s *Schema) Width() int {
 	width := len(s.Sparse)
 	for _, f := range s.Features {
-		switch {
-		case f.Kind == Text:
-			width += len(f.Levels) - f.FirstInput()
-		case f.Indicator:
-			width += 2
-		default:
-			width++
-		}
+		width += f.Width()
 	}
 	return width
 }
@@ -99,10 +95,15 @@ func (s *Schema) Transform(f Feature) (centre, scale float64) {
 	return centre, scale
 }
 
-// FirstInput returns the position in Levels of the first level that has an input.
-func (f Feature) FirstInput() int {
-	if f.Baseline {
-		return 1
+// Width returns the number of the feature's inputs.
+func (f Feature) Width() int {
+	switch {
+	case f.Kind == Text && f.Baseline:
+		return len(f.Levels) - 1
+	case f.Kind == Text:
+		return len(f.Levels)
+	case f.Indicator:
+		return 2
 	}
-	return 0
+	return 1
 }

@@ -30,7 +30,7 @@ type Share struct {
 // the one share of one rank.
 func (t *Table) Share() Share {
 	if t.share == nil {
-		return Share{Ranks: 1, Total: t.rows}
+		return Share{Ranks: 1, Total: t.Rows()}
 	}
 	return *t.share
 }
@@ -124,7 +124,7 @@ func (p sharedPass) read() (*Table, error) {
 		return nil, err
 	}
 
-	p.otherRows = share.Total - p.store.rows
+	p.otherRows = share.Total - p.store.Rows()
 	t, own := p.finish(tableName(p.inputs), p.plan.threads), p.places
 	t.share, p.places = &share, sighted // the faults may lie in any rank's rows
 	if _, err := p.conclude(t, len(p.inputs), p.ranks); err != nil {
@@ -164,8 +164,8 @@ func (p sharedPass) readPiece(a *account, piece piece, last bool) error {
 	if err := s.narrow(in, piece, p.plan); err != nil {
 		return err
 	}
-	before := p.store.rows
+	before := p.store.Rows()
 	tallies, err := p.parse(s, &input{size: piece.to - piece.from}, last)
-	a.record(s, p.store.rows-before, tallies, &Table{places: p.places})
+	a.record(s, p.store.Rows()-before, tallies, &Table{places: p.places})
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/descent/descent/internal/collective"
+	"github.com/descent/descent/internal/storage"
 )
 
 // inTurn lets each rank tell all the others what the ranks before it have not. So no more
@@ -74,28 +75,22 @@ func (d *dictionary) learn(s spellings) {
 
 // poolIndices adds the other ranks' LIBSVM indices to this one's.
 func (p sharedPass) poolIndices() error {
-	if p.indices == nil {
+	if !p.plan.sparse {
 		return nil
 	}
-	var told indexSet
-	own := p.indices.list()
+	var told storage.IndexSet
+	own := p.store.Indices.List()
 	return inTurn(p.ranks, func() (news []int32) {
 		for _, index := range own {
-			if !told.has(index) {
+			if !told.Has(index) {
 				news = append(news, int32(index))
 			}
 		}
 		return news
 	}, func(news []int32) {
-		told.add(news)
-		p.indices.add(news)
+		told.Add(news)
+		p.store.Indices.Add(news)
 	})
-}
-
-func (s *indexSet) has(index int) bool {
-	word := index / 64
-	page := word / indexPageWords
-	return page < len(s.pages) && s.pages[page] != nil && s.pages[page].bits[word%indexPageWords]>>(index%64)&1 != 0
 }
 
 // A glimpse is what one share of a Number or Date column says of its fitness.
@@ -150,4 +145,13 @@ func (t *Table) glimpse(c *Column) glimpse {
 		return false
 	})
 	return g
+}
+
+// agreeOnRoom leaves every rank the room of the one that has least.
+func (t *Table) agreeOnRoom(ranks *collective.Group) error {
+	all, err := collective.Gather(ranks, storage.Of(t).Room())
+	if err == nil {
+		storage.Of(t).LimitRoom(slices.Min(all))
+	}
+	return err
 }

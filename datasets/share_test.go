@@ -15,6 +15,7 @@ import (
 
 	"github.com/descent/descent/internal/collective"
 	"github.com/descent/descent/internal/collective/collectivetest"
+	"github.com/descent/descent/internal/storage"
 )
 
 // textInputs names the texts d.csv, e.csv and so on.
@@ -44,18 +45,18 @@ func facts(table *Table) (list []string) {
 	for i, c := range table.Columns() {
 		list = append(list, fmt.Sprintln(c.Name, c.Kind, c.Levels, c.Layout, c.Gaps, c.Err, table.Unfit(i)))
 	}
-	return append(list, fmt.Sprintln(table.Name(), table.Notes(), table.Spelling(), table.SparseIndices(), table.BlockRows(), table.Share().Total))
+	return append(list, fmt.Sprintln(table.Name(), table.Notes(), table.Spelling(), table.SparseIndices(), storage.Of(table).BlockRows(), table.Share().Total))
 }
 
 // locatedRows spells out each row, with its place.
 func locatedRows(table *Table) []string {
 	rows := make([]string, table.Rows())
-	var block *Block
+	var block *storage.Block
 	for row := range rows {
-		if rows[row] = table.Locate(row); row%table.blockRows == 0 {
-			block, _ = table.Block(row/table.blockRows, nil)
+		if rows[row] = table.Locate(row); row%storage.Of(table).BlockRows() == 0 {
+			block, _ = storage.Of(table).Block(row/storage.Of(table).BlockRows(), nil)
 		}
-		if s, i := block.Sparse, row%table.blockRows; s.Start != nil {
+		if s, i := block.Sparse, row%storage.Of(table).BlockRows(); s.Start != nil {
 			rows[row] += fmt.Sprint(s.Index[s.Start[i]:s.Start[i+1]], s.Value[s.Start[i]:s.Start[i+1]])
 		}
 	}

@@ -10,6 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/descent/descent/internal/storage"
 )
 
 func TestATableOnDiskIsTheSameTable(t *testing.T) {
@@ -28,7 +30,8 @@ func TestATableOnDiskIsTheSameTable(t *testing.T) {
 			got, err := read(t.Context(), Options{Memory: memory, Threads: 3, chunkBytes: 5000}, textInputs(texts...))
 			require.NoError(t, err, name)
 			assert.Positive(t, got.Spilled(), name)
-			assert.Equal(t, memory > 1, len(got.blocks) > 0, name)
+			resident, _ := storage.Of(got).Memory(0)
+			assert.Equal(t, memory > 1, resident != nil, name)
 			assert.Equal(t, facts(want), facts(got), name)
 			require.Equal(t, locatedRows(want), locatedRows(got), name)
 			assert.NoError(t, got.Close())
@@ -37,20 +40,21 @@ func TestATableOnDiskIsTheSameTable(t *testing.T) {
 }
 
 func TestATableKeepsWhatFitsAndLeavesRoom(t *testing.T) {
-	const memory, blockBytes = 2_400_000, 2 * 8 * (maxBlockRows + 8)
-	table, err := ReadFrom(t.Context(), strings.NewReader("x,y\n"+repeatRows(20*maxBlockRows, "%d,1")), "d.csv", Options{Memory: memory})
+	const blockRows = 2048
+	const memory, blockBytes = 2_400_000, 2 * 8 * (blockRows + 8)
+	table, err := ReadFrom(t.Context(), strings.NewReader("x,y\n"+repeatRows(20*blockRows, "%d,1")), "d.csv", Options{Memory: memory})
 	require.NoError(t, err)
 	const kept = memory / 8 / blockBytes
-	assert.EqualValues(t, memory-kept*blockBytes, table.Room())
+	assert.EqualValues(t, memory-kept*blockBytes, storage.Of(table).Room())
 	assert.EqualValues(t, (20-kept)*blockBytes, table.Spilled())
 
 	x, y := &table.Columns()[0], &table.Columns()[1]
-	block, err := table.Cells(19, new(Block), y)
+	block, err := storage.Of(table).Cells(19, new(storage.Block), y)
 	require.NoError(t, err)
 	assert.Equal(t, []float64{0, 1}, []float64{block.Numbers(x)[0], block.Numbers(y)[0]}, "only y is fetched")
 
 	require.NoError(t, table.Close())
-	_, err = table.Block(19, nil)
+	_, err = storage.Of(table).Block(19, nil)
 	assert.ErrorIs(t, err, os.ErrClosed)
 }
 

@@ -1,6 +1,12 @@
 package datasets
 
-import "sync"
+import (
+	"cmp"
+	"fmt"
+	"sync"
+
+	"github.com/descent/descent/internal/storage"
+)
 
 // Kind says what a column holds.
 type Kind string
@@ -31,28 +37,29 @@ type Column struct {
 	// It matters only to those who use the column.
 	Err error
 
-	slot    int    // position among a block's Numbers or Codes
+	slot
 	unnamed bool   // the header gave it no name
 	unfit   string // what its levels say against using it
 }
 
-// A Table holds a file's own values, in blocks of rows. It never changes, and is
-// safe for concurrent use.
+// Embedded under these names, the way to a table's storage is open only within the module.
+type (
+	blocks = storage.Handle
+	slot   = storage.Slot
+)
+
+// A Table holds a file's own values. It never changes, and is safe for concurrent use.
 type Table struct {
-	name      string
-	columns   []Column
-	rows      int
-	blockRows int
-	blocks    []*Block // those in memory
-	spill     *spill   // the others, or nil
-	room      int64
-	sparse    []int
-	notes     []string
-	unread    []string   // names of the columns that Options.Expect passed over
-	kept      [][]string // the cells of Options.Keep, by column
-	places    []place
-	spelling  Spelling
-	share     *Share // nil if the table is whole
+	blocks
+	name     string
+	columns  []Column
+	sparse   []int
+	notes    []string
+	unread   []string   // names of the columns that Options.Expect passed over
+	kept     [][]string // the cells of Options.Keep, by column
+	places   []place
+	spelling Spelling
+	share    *Share // nil if the table is whole
 
 	indexOnce sync.Once
 	index     *nameIndex
@@ -62,13 +69,13 @@ type Table struct {
 func (t *Table) Name() string { return t.name }
 
 // Rows returns the number of rows.
-func (t *Table) Rows() int { return t.rows }
+func (t *Table) Rows() int { return storage.Of(t).Rows() }
 
 // Columns returns the columns in the file's order. The caller must not change them.
 func (t *Table) Columns() []Column { return t.columns }
 
 // SparseIndices returns the distinct feature indices of a LIBSVM file in ascending
-// order, and nil for other tables. Sparse.Index refers to positions in it.
+// order, and nil for other tables.
 func (t *Table) SparseIndices() []int { return t.sparse }
 
 // Notes says what was detected or left out while reading.
@@ -80,63 +87,49 @@ func (t *Table) Spelling() Spelling { return t.spelling }
 // Kept returns, row by row, the cells of the column Options.Keep[i] as the file has them.
 func (t *Table) Kept(i int) []string { return t.kept[i] }
 
-// BlockRows returns the number of rows in every block but the last: a power of two,
-// at least 64, that depends on the columns alone.
-func (t *Table) BlockRows() int { return t.blockRows }
-
-// Blocks returns the number of blocks.
-func (t *Table) Blocks() int { return (t.rows + t.blockRows - 1) / t.blockRows }
-
-// Block returns block i. A table on disk reads it into spare, whose memory it
-// reuses, so each goroutine brings its own.
-func (t *Table) Block(i int, spare *Block) (*Block, error) {
-	if i < len(t.blocks) {
-		return t.blocks[i], nil
+// Numbers returns a copy of the cells of a Number or Date column, with NaN for a missing one.
+// It fails if the column has an Err.
+func (t *Table) Numbers(column int) ([]float64, error) {
+	c := &t.columns[column]
+	if c.Kind == Text {
+		return nil, fmt.Errorf("datasets: column %q holds text; use Codes", c.Name)
 	}
-	if spare == nil {
-		spare = new(Block)
+	return copyCells(t, c, (*storage.Block).Numbers)
+}
+
+// Codes returns a copy of the cells of a Text column, as positions in its Levels.
+// It fails if the column has an Err.
+func (t *Table) Codes(column int) ([]int32, error) {
+	c := &t.columns[column]
+	if c.Kind != Text {
+		return nil, fmt.Errorf("datasets: column %q does not hold text; use Numbers", c.Name)
 	}
-	return spare, t.spill.read(i, spare)
+	return copyCells(t, c, (*storage.Block).Codes)
 }
 
-// Cells is Block for a reader of a few columns. It fetches no others from the disk, nor
-// sparse rows, so only those columns of the block may be used.
-func (t *Table) Cells(i int, spare *Block, columns ...*Column) (*Block, error) {
-	if i < len(t.blocks) || spare == nil {
-		return t.Block(i, spare)
+func copyCells[T float64 | int32](t *Table, c *Column, cellsOf func(*storage.Block, storage.Column) []T) ([]T, error) {
+	cells := make([]T, 0, t.Rows())
+	err := t.eachBlock(c, func(b *storage.Block) bool {
+		cells = append(cells, cellsOf(b, c)...)
+		return true
+	})
+	return cells, cmp.Or(c.Err, err)
+}
+
+// eachBlock visits one column of the blocks in order, until visit returns false.
+func (t *Table) eachBlock(c *Column, visit func(*storage.Block) bool) error {
+	var spare storage.Block
+	for i := range storage.Of(t).Blocks() {
+		if b, err := storage.Of(t).Cells(i, &spare, c); err != nil || !visit(b) {
+			return err
+		}
 	}
-	return spare, t.spill.readColumns(i, spare, columns)
+	return nil
 }
 
-// Memory returns all of block i's numbers and codes as they lie in memory, for prefetching.
-// They are nil if the block is not in memory.
-func (t *Table) Memory(i int) (numbers []float64, codes []int32) {
-	if i >= len(t.blocks) {
-		return nil, nil
-	}
-	return t.blocks[i].numbers, t.blocks[i].codes
-}
+// Spilled returns how many bytes of the table are on disk, for lack of memory.
+func (t *Table) Spilled() int64 { return storage.Of(t).Spilled() }
 
-// A Block is a run of rows, stored column by column.
-type Block struct {
-	Rows   int
-	Sparse Sparse
-
-	stride  int
-	numbers []float64
-	codes   []int32
-	cursor  cursor // of the reader whose spare this is
-}
-
-// Numbers returns the cells of a Number or Date column.
-func (b *Block) Numbers(c *Column) []float64 { return b.numbers[c.slot*b.stride:][:b.Rows] }
-
-// Codes returns the cells of a Text column.
-func (b *Block) Codes(c *Column) []int32 { return b.codes[c.slot*b.stride:][:b.Rows] }
-
-// Sparse holds compressed rows: row i has the entries from Start[i] up to Start[i+1].
-type Sparse struct {
-	Start []int32
-	Index []int32
-	Value []float64
-}
+// Close deletes what the table has on disk, which can then no longer be read. That also happens
+// when the table is collected, and however the process ends.
+func (t *Table) Close() error { return storage.Of(t).Close() }

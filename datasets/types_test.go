@@ -129,7 +129,7 @@ func TestLevels(t *testing.T) {
 	want := []string{"-1", "1", "1.0", "2", "10", "!", "B", "a", "inf", Missing}
 	got := slices.Clone(want)
 	slices.Reverse(got)
-	slices.SortFunc(got, CompareLevels)
+	slices.SortFunc(got, compareLevels)
 	assert.Equal(t, want, got)
 }
 
@@ -138,9 +138,9 @@ func TestISODatesEqualPackageTime(t *testing.T) {
 		for monthDay := range 1400 {
 			date := fmt.Sprintf("%s-%02d-%02d", year, monthDay/100, monthDay%100)
 			want, wantErr := time.Parse(time.DateOnly, date)
-			got, err := ParseDate(isoLayout, date)
-			require.Equal(t, wantErr == nil, err == nil, date)
-			if err == nil {
+			got, ok := parseDate(isoLayout, date)
+			require.Equal(t, wantErr == nil, ok, date)
+			if ok {
 				require.Equal(t, float64(want.Unix()/86400), got, date)
 			}
 		}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/descent/descent/internal/storage"
 )
 
 // The reasons that Unfit gives.
@@ -27,7 +29,7 @@ func (t *Table) Unfit(column int) string {
 		return c.unfit
 	case c.Err != nil:
 		return ""
-	case c.Gaps == t.rows:
+	case c.Gaps == t.Rows():
 		return unfitEmpty
 	case c.Gaps == 0 && t.constant(c):
 		return unfitConstant
@@ -48,19 +50,12 @@ var identifierName = sync.OnceValue(func() *regexp.Regexp {
 
 // all reports whether every cell of a Number or Date column passes a test.
 func (t *Table) all(c *Column, pass func(float64) bool) bool {
-	var spare Block
-	for i := range t.Blocks() {
-		block, err := t.Cells(i, &spare, c)
-		if err != nil {
-			return false // whoever uses the column meets the same error
-		}
-		for _, v := range block.Numbers(c) {
-			if !pass(v) {
-				return false
-			}
-		}
-	}
-	return true
+	passed := true
+	err := t.eachBlock(c, func(b *storage.Block) bool {
+		passed = !slices.ContainsFunc(b.Numbers(c), func(v float64) bool { return !pass(v) })
+		return passed
+	})
+	return passed && err == nil // whoever uses the column meets the same error
 }
 
 func (t *Table) constant(c *Column) bool {

@@ -78,7 +78,7 @@ func (m *Model) Predictor(columns ...string) (*Predictor, error) {
 	p := &Predictor{
 		model: m, activate: graph.Activations[string(m.Activation)].Forward, forTables: sync.OnceValues(m.forTables),
 		first: term.Split(&m.Schema, m.Spelling, m.Layers[0].Weights, len(m.Layers[0].Bias)),
-		width: len(columns), offsetCell: cell[m.Offset], offsetMarkers: m.Spelling.NumericNA(),
+		width: len(columns), offsetCell: cell[m.Offset], offsetMarkers: match.Numbers(m.Spelling.NA),
 	}
 	for _, n := range p.first.Numbers {
 		p.numberCell = append(p.numberCell, cell[n.Name])

@@ -11,6 +11,7 @@ import (
 	"github.com/descent/descent/internal/collective"
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/match"
+	"github.com/descent/descent/internal/storage"
 )
 
 // readClasses lists the target's classes in order, and numbers each row's.
@@ -44,7 +45,7 @@ func (l *labelled) readTextClasses() error {
 	if len(l.classes) > maxClasses {
 		return l.tooManyClasses()
 	}
-	return l.rows.EachBlock(l.target, func(first int, b *datasets.Block) error {
+	return l.rows.EachBlock(l.target, func(first int, b *storage.Block) error {
 		for i, code := range b.Codes(l.target) {
 			if class := classOf[code]; class >= 0 {
 				l.rows.Class[first+i] = uint16(class)
@@ -67,7 +68,7 @@ func (l *labelled) readNumericClasses() error {
 	for _, v := range values {
 		l.classes = append(l.classes, strconv.FormatFloat(v+0, 'f', -1, 64))
 	}
-	return l.rows.EachBlock(l.target, func(first int, b *datasets.Block) error {
+	return l.rows.EachBlock(l.target, func(first int, b *storage.Block) error {
 		for i, y := range b.Numbers(l.target) {
 			if math.IsNaN(y) {
 				l.skip(first + i)
@@ -133,7 +134,7 @@ func distinctValues(rows design.Rows, c *datasets.Column, limit int) ([]float64,
 	}
 	var values []float64
 	errEnough := errors.New("enough")
-	err := rows.EachBlock(c, func(_ int, b *datasets.Block) error {
+	err := rows.EachBlock(c, func(_ int, b *storage.Block) error {
 		for _, y := range b.Numbers(c) {
 			if at := countBelow(values, y); (at == len(values) || values[at] != y) && !math.IsNaN(y) {
 				if values = slices.Insert(values, at, y); len(values) > limit {

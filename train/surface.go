@@ -7,6 +7,7 @@ import (
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/graph"
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/storage"
 	"github.com/descent/descent/model"
 	"github.com/descent/descent/optimizers"
 )
@@ -92,7 +93,7 @@ func (f *surface) passes() float64 { return pictureBudget / (f.risk.Cost() * flo
 // sample returns as many of the rows as the budget allows for so many passes.
 func (f *surface) sample(passes float64) (*design.Matrix, error) {
 	const fewestRows = 2048
-	sample, err := f.x.Sample(min(int(passes/f.passes()), f.x.Count/max(fewestRows, 2*f.x.Rows().Table.BlockRows())))
+	sample, err := f.x.Sample(min(int(passes/f.passes()), f.x.Count/max(fewestRows, 2*storage.Of(f.x.Rows().Table).BlockRows())))
 	if err != nil || sample.Count == 0 {
 		return f.x, err
 	}

@@ -9,8 +9,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/collective"
+	"github.com/descent/descent/internal/storage"
 )
 
 // What a limit must cover besides the tables and the fit.
@@ -52,7 +52,7 @@ func (f *memoryFlags) limitMemory(c *console) (tables int64, err error) {
 		if err != nil {
 			return 0, err
 		}
-		limit = max(least, datasets.DefaultMemory()/neighbours)
+		limit = max(least, storage.DefaultMemory()/neighbours)
 	}
 	if limit < least {
 		return 0, usage(fmt.Sprintf("--memory %s is too little for the program and its threads; give it at least %dMB", f.Memory, least/1e6))

@@ -16,6 +16,7 @@ import (
 
 	"github.com/descent/descent/datasets"
 	_ "github.com/descent/descent/datasets/parquet"
+	"github.com/descent/descent/internal/storage"
 )
 
 type sale struct {
@@ -75,14 +76,14 @@ func TestEveryCellOfAStream(t *testing.T) {
 	require.Equal(t, rows, table.Rows())
 	assert.Equal(t, "1970-01-01 06:00:00", table.Kept(0)[1])
 	for i := range rows {
-		block, err := table.Block(i/table.BlockRows(), new(datasets.Block))
+		block, err := storage.Of(table).Block(i/storage.Of(table).BlockRows(), new(storage.Block))
 		require.NoError(t, err)
 		var got []string
 		for _, c := range table.Columns() {
 			if c.Kind == datasets.Text {
-				got = append(got, c.Levels[block.Codes(&c)[i%table.BlockRows()]])
+				got = append(got, c.Levels[block.Codes(&c)[i%storage.Of(table).BlockRows()]])
 			} else {
-				got = append(got, fmt.Sprint(block.Numbers(&c)[i%table.BlockRows()]))
+				got = append(got, fmt.Sprint(block.Numbers(&c)[i%storage.Of(table).BlockRows()]))
 			}
 		}
 		x := float64(i)

@@ -72,10 +72,11 @@ func TestCellsAreStoredValues(t *testing.T) {
 	} {
 		table, err := datasets.ReadFrom(t.Context(), bytes.NewReader(workbook(c.format, c.from1904)), "d.xlsx", datasets.Options{})
 		require.NoError(t, err)
-		block, err := table.Block(0, new(datasets.Block))
-		require.NoError(t, err)
-		assert.Equal(t, c.want, block.Numbers(&table.Columns()[0]), c.format)
-		assert.Equal(t, []float64{0.30000000000000004, 1234.56789}, block.Numbers(&table.Columns()[1]))
+		for column, want := range [][]float64{c.want, {0.30000000000000004, 1234.56789}} {
+			got, err := table.Numbers(column)
+			require.NoError(t, err)
+			assert.Equal(t, want, got, c.format)
+		}
 		assert.Equal(t, "d.xlsx:5", table.Locate(1))
 	}
 }

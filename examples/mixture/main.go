@@ -54,20 +54,17 @@ func main() {
 		log.Fatal(err)
 	}
 
-	columns := penguins.Columns()
-	species, counts := &columns[len(columns)-1], [3][3]int{}
-	for i := range penguins.Blocks() {
-		block, err := penguins.Block(i, new(datasets.Block))
-		if err != nil {
-			log.Fatal(err)
-		}
-		for row, code := range block.Codes(species) {
-			score := scores[i*penguins.BlockRows()+row]
-			counts[code][slices.Index(score, slices.Max(score))]++
-		}
+	last := len(penguins.Columns()) - 1
+	species, err := penguins.Codes(last)
+	if err != nil {
+		log.Fatal(err)
+	}
+	var counts [3][3]int
+	for row, score := range scores {
+		counts[species[row]][slices.Index(score, slices.Max(score))]++
 	}
 	fmt.Println(fit.Status)
-	for code, name := range species.Levels {
+	for code, name := range penguins.Columns()[last].Levels {
 		fmt.Printf("%-9s %3d\n", name, counts[code])
 	}
 }

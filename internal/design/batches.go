@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/storage"
 )
 
 // windowBytes bounds the rows that are shuffled together.
@@ -120,9 +121,9 @@ func (b *Batches) plan() error {
 // prepare counts the rows of each block, and settles the number of windows.
 func (b *Batches) prepare() error {
 	m, table := b.matrix, b.matrix.rows.Table
-	counts := make([]atomic.Int32, table.Blocks())
+	counts := make([]atomic.Int32, storage.Of(table).Blocks())
 	err := m.sum(nil, 4, false, func(t *Tile, _ []float64) {
-		counts[t.First/table.BlockRows()].Add(int32(countPositive(t.Weight)))
+		counts[t.First/storage.Of(table).BlockRows()].Add(int32(countPositive(t.Weight)))
 	})
 	if err != nil {
 		return err
@@ -133,7 +134,7 @@ func (b *Batches) prepare() error {
 		b.rows += b.counts[block]
 	}
 	b.window = newWindow(m, b.counts)
-	windows := max(1, min(table.Blocks(), ceilDiv(b.rows*b.window.rowBytes(), b.budget)))
+	windows := max(1, min(storage.Of(table).Blocks(), ceilDiv(b.rows*b.window.rowBytes(), b.budget)))
 	b.blocks, b.starts = make([][]int, windows), make([]int, windows+1)
 	b.view = *m
 	b.view.window, b.view.rows.Ranks = b.window, nil

@@ -108,7 +108,7 @@ func (l *layout) addDense(centre, scale float64) {
 }
 
 func (l *layout) addCategory(column *datasets.Column, f datasets.Feature, newMatcher func() match.Levels) {
-	skip := f.FirstInput()
+	skip := len(f.Levels) - f.Width()
 	c := category{
 		column:    column,
 		input:     make([]int32, len(column.Levels)),

@@ -6,6 +6,7 @@ import (
 
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/storage"
 )
 
 // Learn returns the schema of the given columns, and of a LIBSVM table's indices,
@@ -90,7 +91,7 @@ func (m *Matrix) Spreads(columns []*datasets.Column) ([]Spread, error) {
 	if len(columns) == 0 {
 		return spreads, nil
 	}
-	sample, err := m.Sample(m.Count / max(sampleRows, 4*m.rows.Table.BlockRows()))
+	sample, err := m.Sample(m.Count / max(sampleRows, 4*storage.Of(m.rows.Table).BlockRows()))
 	if err != nil {
 		return nil, err
 	}

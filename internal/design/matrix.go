@@ -8,6 +8,7 @@ import (
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/match"
+	"github.com/descent/descent/internal/storage"
 )
 
 // A Matrix is a table seen through a schema: a weighted row of inputs for each of
@@ -43,7 +44,7 @@ func New(rows Rows, schema *datasets.Schema, shape Shape) (*Matrix, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Matrix{rows: rows, layout: l, tileRows: rows.Table.BlockRows()}
+	m := &Matrix{rows: rows, layout: l, tileRows: storage.Of(rows.Table).BlockRows()}
 	for shape.TileRows > 0 && m.tileRows > shape.TileRows || m.tileRows >= 2*max(rows.Table.Rows(), 8) {
 		m.tileRows /= 2
 	}
@@ -74,7 +75,7 @@ func (m *Matrix) Sample(every int) (*Matrix, error) {
 	}
 	view := *m
 	view.blocks = []int{}
-	blocks := m.rows.Table.Blocks()
+	blocks := storage.Of(m.rows.Table).Blocks()
 	if m.blocks != nil {
 		blocks = len(m.blocks)
 	}
@@ -104,7 +105,7 @@ func (m *Matrix) SteadySample(every int) (*Matrix, error) {
 	}
 	table, view := m.rows.Table, *m
 	view.blocks, view.rows.Mask = []int{}, NewMask(table.Rows())
-	before, size := table.Share().Before, table.BlockRows()
+	before, size := table.Share().Before, storage.Of(table).BlockRows()
 	for first := before / size / every * every; first*size < before+table.Rows(); first += every {
 		start := sampled(first, every, 0)*size - before
 		for row := max(start, 0); row < min(start+size, table.Rows()); row++ {

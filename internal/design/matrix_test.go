@@ -44,7 +44,7 @@ func newMixedData(t *testing.T, n, threads int, baseline bool) mixedData {
 	require.NoError(t, err)
 	d.schema.Centred, d.schema.Scaled, d.schema.Features[1].Baseline = true, true, baseline
 
-	levels := []string{"a", "b", "c"}[d.schema.Features[1].FirstInput():]
+	levels := []string{"a", "b", "c"}[3-d.schema.Features[1].Width():]
 	d.x = mat.NewDense(n, 4+len(levels), nil)
 	stamps, gaps := standardized(stamp, weights), standardized(gappy, weights)
 	for i := range n {

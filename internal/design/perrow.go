@@ -3,8 +3,8 @@ package design
 import (
 	"unsafe"
 
-	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/scratch"
+	"github.com/descent/descent/internal/storage"
 )
 
 const (
@@ -18,7 +18,7 @@ const (
 // room for them. Use them within a pass, which keeps only the part in hand in memory.
 func PerRow[T scratch.Value](r Rows, each int) (*scratch.Array[T], error) {
 	n := each * r.Table.Rows()
-	if int64(n)*int64(unsafe.Sizeof(T(0))) > max(smallState, (r.Table.Room()-datasets.FitBytes)/2) {
+	if int64(n)*int64(unsafe.Sizeof(T(0))) > max(smallState, (storage.Of(r.Table).Room()-storage.FitBytes)/2) {
 		return scratch.OnDisk[T](n)
 	}
 	return &scratch.Array[T]{Values: make([]T, n)}, nil

@@ -1,8 +1,8 @@
 package design
 
 import (
-	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/storage"
 )
 
 // In these products the weights w have a row for each input and a column for each
@@ -171,7 +171,7 @@ func (t *Tile) Dense() kernel.Matrix {
 
 // Entries returns the other inputs, levels and LIBSVM values, as compressed rows
 // of ascending input numbers.
-func (t *Tile) Entries() datasets.Sparse {
+func (t *Tile) Entries() storage.Sparse {
 	if t.hasEntries {
 		return t.entries
 	}

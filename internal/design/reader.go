@@ -4,18 +4,19 @@ import (
 	"slices"
 
 	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/storage"
 )
 
 // A reader holds one block of a table. Of a block on disk it fetches only the targets, weights
 // and offsets until it is asked for more, as many passes want no more.
 type reader struct {
 	table *datasets.Table
-	block *datasets.Block
+	block *storage.Block
 	index int
-	spare datasets.Block
+	spare storage.Block
 
 	partial bool // the block has only the columns below
-	columns []*datasets.Column
+	columns []storage.Column
 	err     error // why the block is not to be trusted
 }
 
@@ -29,7 +30,7 @@ func (b *reader) seek(r *Rows, index int, whole bool) error {
 			}
 		}
 		if b.err = nil; !whole {
-			b.block, b.err = b.table.Cells(index, &b.spare, b.columns...)
+			b.block, b.err = storage.Of(b.table).Cells(index, &b.spare, b.columns...)
 			b.partial = b.block == &b.spare
 		}
 	}
@@ -40,8 +41,8 @@ func (b *reader) seek(r *Rows, index int, whole bool) error {
 }
 
 // column returns the block with a column in it.
-func (b *reader) column(c *datasets.Column) *datasets.Block {
-	if b.partial && !slices.Contains(b.columns, c) {
+func (b *reader) column(c *datasets.Column) *storage.Block {
+	if b.partial && !slices.Contains(b.columns, storage.Column(c)) {
 		return b.whole()
 	}
 	return b.block
@@ -49,9 +50,9 @@ func (b *reader) column(c *datasets.Column) *datasets.Block {
 
 // whole returns the block with all that it holds. If that fails it sets err, and what the
 // block holds is of the right size but meaningless.
-func (b *reader) whole() *datasets.Block {
+func (b *reader) whole() *storage.Block {
 	if b.partial {
-		b.block, b.err = b.table.Block(b.index, &b.spare)
+		b.block, b.err = storage.Of(b.table).Block(b.index, &b.spare)
 		b.partial = false
 	}
 	return b.block

@@ -1,13 +1,17 @@
 package design
 
-import "math"
+import (
+	"math"
+
+	"github.com/descent/descent/internal/storage"
+)
 
 // leastRoom is what a fit takes for itself, however little its table has left.
 const leastRoom = 6 << 20
 
 // room returns the bytes that a fit may take. They are the same on every machine.
 func (m *Matrix) room() int {
-	return int(min(max(m.rows.Table.Room(), leastRoom), math.MaxInt))
+	return int(min(max(storage.Of(m.rows.Table).Room(), leastRoom), math.MaxInt))
 }
 
 // Squarable returns size, or less if memory is too short for a Hessian with so many rows.

@@ -15,6 +15,7 @@ import (
 	"github.com/descent/descent/internal/collective"
 	"github.com/descent/descent/internal/parallel"
 	"github.com/descent/descent/internal/scratch"
+	"github.com/descent/descent/internal/storage"
 )
 
 // Rows says what each row of a table counts for, and what it should predict.
@@ -67,7 +68,7 @@ func (r Rows) WithOffset(name string) (_ Rows, err error) {
 
 // EachNumber visits the cells of a numeric column in order, until visit fails.
 func (r *Rows) EachNumber(c *datasets.Column, visit func(row int, value float64) error) error {
-	return r.EachBlock(c, func(first int, b *datasets.Block) error {
+	return r.EachBlock(c, func(first int, b *storage.Block) error {
 		for i, value := range b.Numbers(c) {
 			if err := visit(first+i, value); err != nil {
 				return err
@@ -78,15 +79,15 @@ func (r *Rows) EachNumber(c *datasets.Column, visit func(row int, value float64)
 }
 
 // EachBlock visits one column of the table's blocks in order, until visit fails.
-func (r *Rows) EachBlock(c *datasets.Column, visit func(first int, b *datasets.Block) error) error {
-	var spare datasets.Block
-	for i := range r.Table.Blocks() {
-		trimAt(i * r.Table.BlockRows())
-		b, err := r.Table.Cells(i, &spare, c)
+func (r *Rows) EachBlock(c *datasets.Column, visit func(first int, b *storage.Block) error) error {
+	var spare storage.Block
+	for i := range storage.Of(r.Table).Blocks() {
+		trimAt(i * storage.Of(r.Table).BlockRows())
+		b, err := storage.Of(r.Table).Cells(i, &spare, c)
 		if err != nil {
 			return err
 		}
-		if err := visit(i*r.Table.BlockRows(), b); err != nil {
+		if err := visit(i*storage.Of(r.Table).BlockRows(), b); err != nil {
 			return err
 		}
 	}

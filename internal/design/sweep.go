@@ -2,6 +2,7 @@ package design
 
 import (
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/storage"
 )
 
 // A reduction group is a fixed run of tiles that adds into one buffer. These set
@@ -119,8 +120,8 @@ func (w *workspace) runGroup(worker, task int) {
 			w.errs[worker] = err
 			return
 		}
-		if t.Last, t.ahead = i == end-1, nil; !t.Last && m.window == nil && m.tileRows == m.rows.Table.BlockRows() {
-			t.ahead, _ = m.rows.Table.Memory(m.firstRow(i+1) / m.tileRows)
+		if t.Last, t.ahead = i == end-1, nil; !t.Last && m.window == nil && m.tileRows == storage.Of(m.rows.Table).BlockRows() {
+			t.ahead, _ = storage.Of(m.rows.Table).Memory(m.firstRow(i+1) / m.tileRows)
 		}
 		p.add(t, sums)
 		w.errs[worker] = t.err
@@ -157,12 +158,12 @@ func (m *Matrix) tileCount() int {
 		return 0
 	}
 	last := len(m.blocks) - 1
-	lastRows := min(table.BlockRows(), table.Rows()-m.blocks[last]*table.BlockRows())
-	return ceilDiv(last*table.BlockRows()+lastRows, m.tileRows)
+	lastRows := min(storage.Of(table).BlockRows(), table.Rows()-m.blocks[last]*storage.Of(table).BlockRows())
+	return ceilDiv(last*storage.Of(table).BlockRows()+lastRows, m.tileRows)
 }
 
 func (m *Matrix) firstRow(tile int) int {
-	row, blockRows := tile*m.tileRows, m.rows.Table.BlockRows()
+	row, blockRows := tile*m.tileRows, storage.Of(m.rows.Table).BlockRows()
 	if m.blocks == nil {
 		return row
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/scratch"
+	"github.com/descent/descent/internal/storage"
 )
 
 // A Tile is a run of rows small enough to stay in cache. Each worker has one, and
@@ -23,7 +24,7 @@ type Tile struct {
 	layout *layout
 	dense  [][]float64 // raw values with their gaps filled
 	codes  [][]int32
-	sparse datasets.Sparse // indices count from layout.firstSparse
+	sparse storage.Sparse // indices count from layout.firstSparse
 
 	reader
 	visited int       // rows since the last trim
@@ -40,11 +41,11 @@ type Tile struct {
 	picked     picked
 	perScore   []float64
 	effects    averageEffects
-	remapped   datasets.Sparse
+	remapped   storage.Sparse
 
 	// Forms of the tile that are built on first use.
 	encoded                kernel.Matrix
-	entries                datasets.Sparse
+	entries                storage.Sparse
 	hasEncoded, hasEntries bool
 }
 
@@ -95,7 +96,7 @@ func (t *Tile) Codes(c *datasets.Column) []int32 { return t.column(c).Codes(c)[t
 
 // load points the tile at the rows from first on.
 func (t *Tile) load(r *Rows, first int, withInputs bool) error {
-	blockRows := r.Table.BlockRows()
+	blockRows := storage.Of(r.Table).BlockRows()
 	if err := t.seek(r, first/blockRows, withInputs && t.layout.hasFeatures()); err != nil {
 		return err
 	}

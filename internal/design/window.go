@@ -3,8 +3,8 @@ package design
 import (
 	"slices"
 
-	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/storage"
 )
 
 // A window holds the weighted rows of some blocks, row by row, so that a tile of rows in
@@ -37,7 +37,7 @@ type gathered struct {
 	columns [][]float64
 	kept    []int32
 	codes   [][]int32
-	sparse  datasets.Sparse
+	sparse  storage.Sparse
 }
 
 // A record has these after its dense inputs, and then its codes.
@@ -101,8 +101,8 @@ func (w *window) copyBlock(worker, task int) {
 	if m.layout.hasSparse {
 		w.stores[task] = sparseRow{w.stores[task].index[:0], w.stores[task].value[:0]}
 	}
-	first := w.blocks[task] * table.BlockRows()
-	for row := first; row < min(first+table.BlockRows(), table.Rows()); row += m.tileRows {
+	first := w.blocks[task] * storage.Of(table).BlockRows()
+	for row := first; row < min(first+storage.Of(table).BlockRows(), table.Rows()); row += m.tileRows {
 		if err := t.load(&m.rows, row, true); err != nil {
 			m.errs[worker] = err
 			return
@@ -140,7 +140,7 @@ func (w *window) copyTile(records []float64, t *Tile) []int32 {
 	return s.kept
 }
 
-func copySparse(rows []sparseRow, store *sparseRow, from datasets.Sparse, kept []int32) {
+func copySparse(rows []sparseRow, store *sparseRow, from storage.Sparse, kept []int32) {
 	for r, i := range kept {
 		at := len(store.index)
 		store.index = append(store.index, from.Index[from.Start[i]:from.Start[i+1]]...)

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/match"
 	"github.com/descent/descent/model"
 )
 
@@ -75,7 +76,7 @@ func (s source) goFile(pkg string) goFile {
 		Model: s.Model, Traits: s.traits, Package: pkg, Sparse: len(s.first.Indices) > 0, Exponential: s.exponential(),
 		Outputs: len(s.Layers[len(s.Layers)-1].Bias),
 	}
-	names, markers := namespace{}, s.Spelling.NumericNA()
+	names, markers := namespace{}, match.Numbers(s.Spelling.NA)
 	if f.Sparse {
 		names.claim("Entries")
 	}

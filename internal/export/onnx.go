@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/match"
 	"github.com/descent/descent/internal/term"
 	"github.com/descent/descent/model"
 )
@@ -109,7 +110,7 @@ func (o *onnx) scores() string {
 	}
 	if o.Offset != "" {
 		offset := o.column(o.Offset)
-		for _, marker := range o.Spelling.NumericNA() {
+		for _, marker := range match.Numbers(o.Spelling.NA) {
 			offset = o.op("Where", o.op("Equal", offset, o.doubles([]float64{marker})), o.doubles([]float64{math.NaN()}), offset)
 		}
 		z = o.op("Add", z, offset)
@@ -127,7 +128,7 @@ func (o *onnx) numberEffects() string {
 	}
 	x := o.node("", "Concat", columns, intAttribute("axis", 1))
 	missing := o.op("IsNaN", x)
-	for i := range o.Spelling.NumericNA() {
+	for i := range match.Numbers(o.Spelling.NA) {
 		markers := slices.Repeat([]float64{math.NaN()}, len(columns)) // dates have none
 		for j, n := range o.first.Numbers {
 			if n.Markers != nil {

@@ -41,7 +41,7 @@ type Text struct {
 // Split regroups weights, which has a row of units for each of the schema's inputs.
 func Split(schema *datasets.Schema, spelling datasets.Spelling, weights [][]float64, units int) Layer {
 	var l Layer
-	markers := spelling.NumericNA()
+	markers := match.Numbers(spelling.NA)
 	for _, f := range schema.Features {
 		if f.Kind == datasets.Text {
 			continue
@@ -61,7 +61,7 @@ func Split(schema *datasets.Schema, spelling datasets.Spelling, weights [][]floa
 	}
 	for _, f := range schema.Features {
 		if f.Kind == datasets.Text {
-			inputs := len(f.Levels) - f.FirstInput()
+			inputs := f.Width()
 			l.Texts = append(l.Texts, Text{f.Name, f.Levels, spelling.NA, effects(f, weights[:inputs], units), match.NewLevels(f.Levels)})
 			weights = weights[inputs:]
 		}

@@ -1,4 +1,4 @@
-package datasets
+package storage
 
 import "golang.org/x/sys/unix"
 

@@ -1,4 +1,4 @@
-package datasets
+package storage
 
 import (
 	"cmp"
@@ -12,9 +12,9 @@ const readAheadBytes = 2 << 20
 
 // A spill holds the blocks from first on in a temporary file, as they lay in memory.
 type spill struct {
-	first                          int
-	numberSlots, codeSlots, stride int
-	file                           *scratch.File
+	Layout
+	first, stride int
+	file          *scratch.File
 
 	mu      sync.Mutex // guards the rest, until the table is finished
 	records []record
@@ -39,10 +39,10 @@ func (b *Block) parts() [5][]byte {
 
 const recodedParts = 2
 
-func (s *store) newSpill() *spill {
-	sp := &spill{first: s.rows / s.blockRows, numberSlots: s.numberSlots, codeSlots: s.codeSlots, stride: strideOf(s.blockRows)}
-	sp.file, sp.err = scratch.Create()
-	return sp
+func newSpill(l Layout, first int) *spill {
+	s := &spill{Layout: l, first: first, stride: strideOf(l.blockRows())}
+	s.file, s.err = scratch.Create()
+	return s
 }
 
 // draft returns an empty block that is bound for the file.
@@ -62,7 +62,7 @@ func (s *spill) draft(index int) *draft {
 // shape gives a block the size of a record, in the memory that it has if that is enough.
 func (s *spill) shape(b *Block, r record) {
 	b.Rows, b.stride = int(r.rows), s.stride
-	b.numbers, b.codes = resize(b.numbers, s.numberSlots*s.stride), resize(b.codes, s.codeSlots*s.stride)
+	b.numbers, b.codes = resize(b.numbers, s.numbers*s.stride), resize(b.codes, s.codes*s.stride)
 	b.Sparse = Sparse{resize(b.Sparse.Start, int(r.starts)), resize(b.Sparse.Index, int(r.entries)), resize(b.Sparse.Value, int(r.entries))}
 }
 
@@ -74,7 +74,7 @@ func resize[T int32 | float64](s []T, n int) []T {
 }
 
 func (s *spill) length(r record) int64 {
-	return int64(s.stride*(8*s.numberSlots+4*s.codeSlots)) + 4*int64(r.starts) + 12*int64(r.entries)
+	return int64(s.stride*s.RowBytes()) + 4*int64(r.starts) + 12*int64(r.entries)
 }
 
 // write adds a finished block to the file, and takes its memory back.
@@ -113,10 +113,9 @@ func (s *spill) failure() error {
 	return s.err
 }
 
-// finish recodes the file in place, which spares every later pass the work.
-func (s *spill) finish(recode recoding) {
-	s.idle = nil
-	if s.codeSlots == 0 && recode.indices == nil {
+// recode changes the file in place, which spares every later pass the work.
+func (s *spill) recode(recode recoding) {
+	if s == nil {
 		return
 	}
 	var b Block
@@ -152,7 +151,7 @@ func (s *spill) read(block int, b *Block) error {
 }
 
 // readColumns loads some of a block's columns into b.
-func (s *spill) readColumns(block int, b *Block, columns []*Column) error {
+func (s *spill) readColumns(block int, b *Block, columns []Column) error {
 	const blocksAhead = 64
 	i := block - s.first
 	s.shape(b, record{rows: s.records[i].rows})
@@ -171,11 +170,12 @@ func (s *spill) readColumns(block int, b *Block, columns []*Column) error {
 }
 
 // locate returns a column's memory in b, and its offset in the file.
-func (s *spill) locate(r record, b *Block, c *Column) (cells []byte, offset int64) {
-	if c.Kind == Text {
-		return scratch.Bytes(b.Codes(c)), r.offset + int64(4*c.slot*s.stride)
+func (s *spill) locate(r record, b *Block, c Column) (cells []byte, offset int64) {
+	slot := c.position()
+	if slot.coded {
+		return scratch.Bytes(b.Codes(c)), r.offset + int64(4*slot.index*s.stride)
 	}
-	return scratch.Bytes(b.Numbers(c)), r.offset + 4*int64(r.entries) + int64(s.stride*(4*s.codeSlots+8*c.slot))
+	return scratch.Bytes(b.Numbers(c)), r.offset + 4*int64(r.entries) + int64(s.stride*(4*s.codes+8*slot.index))
 }
 
 // A cursor follows one reader through the records.

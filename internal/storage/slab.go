@@ -1,4 +1,4 @@
-package datasets
+package storage
 
 import (
 	"cmp"
@@ -45,4 +45,15 @@ func (s *slab[T]) ensure(n int) {
 	if align == hugePage {
 		adviseHugePages(unsafe.Slice((*byte)(unsafe.Pointer(&s.free[0])), n*width))
 	}
+}
+
+// extend appends to run, which is empty or the last thing that extend returned.
+func (s *slab[T]) extend(run, more []T) []T {
+	if len(run) == 0 || len(more) > len(s.free) {
+		s.ensure(len(run) + len(more))
+		run = append(s.free[:0], run...)
+		s.free = s.free[len(run):]
+	}
+	s.free = s.free[len(more):]
+	return append(run, more...)
 }
