@@ -22,7 +22,7 @@ type Adam struct {
 
 // Start implements [Method].
 func (m Adam) Start(r *Run) (Stepper, error) {
-	if err := cmp.Or(checkPositive("Adam.Step", m.Step), checkPositive("Adam.Epsilon", m.Epsilon),
+	if err := cmp.Or(checkNonNegative("Adam.Step", m.Step), checkNonNegative("Adam.Epsilon", m.Epsilon),
 		checkFraction("Adam.Beta1", m.Beta1), checkFraction("Adam.Beta2", m.Beta2)); err != nil {
 		return nil, err
 	}
@@ -69,7 +69,7 @@ type AdaGrad struct {
 
 // Start implements [Method].
 func (m AdaGrad) Start(r *Run) (Stepper, error) {
-	if err := cmp.Or(checkPositive("AdaGrad.Step", m.Step), checkPositive("AdaGrad.Epsilon", m.Epsilon)); err != nil {
+	if err := cmp.Or(checkNonNegative("AdaGrad.Step", m.Step), checkNonNegative("AdaGrad.Epsilon", m.Epsilon)); err != nil {
 		return nil, err
 	}
 	m.Step, m.Epsilon = cmp.Or(m.Step, 1), cmp.Or(m.Epsilon, 1e-10)

@@ -40,7 +40,7 @@ func (b Backtracking) Search(line *Line) error {
 
 func (b Backtracking) check(int) error {
 	return cmp.Or(
-		checkPositive("Backtracking.Initial", b.Initial),
+		checkNonNegative("Backtracking.Initial", b.Initial),
 		checkFraction("Backtracking.Shrink", b.Shrink),
 		checkFraction("Backtracking.Decrease", b.Decrease),
 	)
@@ -58,8 +58,8 @@ func (t Trial) underModel() bool {
 	return t.Change-t.Linear <= t.Squared/(2*t.Step) && finite(t.Change)
 }
 
-// checkPositive vets a setting for which zero stands for the default.
-func checkPositive(name string, v float64) error {
+// checkNonNegative vets a setting for which zero stands for the default.
+func checkNonNegative(name string, v float64) error {
 	if v >= 0 && finite(v) {
 		return nil
 	}

@@ -20,7 +20,7 @@ type Nesterov struct {
 // Start implements [Method].
 func (m Nesterov) Start(r *Run) (Stepper, error) {
 	n := &nesterov{settings: m, run: r, line: newProximalLine(r), ahead: r.NewPoint(), velocity: r.vector(), t: 1}
-	err := checkPositive("Nesterov.Step", m.Step)
+	err := checkNonNegative("Nesterov.Step", m.Step)
 	if m.NoRestart {
 		return rippling{n}, err
 	}

@@ -22,7 +22,7 @@ func (p L1) Prox(x []float64, step float64) { p.net().Prox(x, step) }
 func (p L1) net() ElasticNet { return ElasticNet{L1: p.Lambda, Weights: p.Weights} }
 
 func (p L1) check(n int) error {
-	return cmp.Or(checkPositive("L1.Lambda", p.Lambda), checkWeights("L1.Weights", p.Weights, n))
+	return cmp.Or(checkNonNegative("L1.Lambda", p.Lambda), checkWeights("L1.Weights", p.Weights, n))
 }
 
 // ElasticNet is the [Penalty] Σ wᵢ·(L1·|xᵢ| + L2·xᵢ²/2).
@@ -59,7 +59,7 @@ func (p ElasticNet) shrink(i int, v, step float64) float64 {
 }
 
 func (p ElasticNet) check(n int) error {
-	return cmp.Or(checkPositive("ElasticNet.L1", p.L1), checkPositive("ElasticNet.L2", p.L2),
+	return cmp.Or(checkNonNegative("ElasticNet.L1", p.L1), checkNonNegative("ElasticNet.L2", p.L2),
 		checkWeights("ElasticNet.Weights", p.Weights, n))
 }
 

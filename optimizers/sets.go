@@ -215,5 +215,5 @@ func checkSize(name string, size float64) error {
 	if size < 0 {
 		return fmt.Errorf("%w: %s is %v, so the set is empty", ErrInfeasible, name, size)
 	}
-	return checkPositive(name, size)
+	return checkNonNegative(name, size)
 }

@@ -19,7 +19,7 @@ type SGD struct {
 
 // Start implements [Method].
 func (m SGD) Start(r *Run) (Stepper, error) {
-	if err := cmp.Or(checkPositive("SGD.Step", m.Step), checkFraction("SGD.Momentum", m.Momentum)); err != nil {
+	if err := cmp.Or(checkNonNegative("SGD.Step", m.Step), checkFraction("SGD.Momentum", m.Momentum)); err != nil {
 		return nil, err
 	}
 	s := &sgd{SGD: m, run: r, velocity: r.vector()}

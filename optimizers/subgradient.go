@@ -31,9 +31,9 @@ func (m Subgradient) Start(r *Run) (Stepper, error) {
 		m.Schedule = Constant
 	}
 	return &subgradient{settings: m, run: r, line: newProximalLine(r), origin: r.vector()}, cmp.Or(
-		checkPositive("Subgradient.Radius", m.Radius),
-		checkPositive("Subgradient.Lipschitz", m.Lipschitz),
-		checkPositive("Subgradient.Step", m.Step),
+		checkNonNegative("Subgradient.Radius", m.Radius),
+		checkNonNegative("Subgradient.Lipschitz", m.Lipschitz),
+		checkNonNegative("Subgradient.Step", m.Step),
 	)
 }
 
