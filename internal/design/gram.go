@@ -54,10 +54,7 @@ func (m *Matrix) MeanGram(mean []float64, s *Subset, weigh func(t *Tile, rest []
 // GramTimes sets dst to the weighted mean of x·xᵀ times v, without forming that matrix.
 func (m *Matrix) GramTimes(dst, v []float64) error {
 	return m.Mean(dst, 100+32*m.Entries, func(t *Tile, sums []float64) {
-		z := t.ScratchScores(1)
-		t.Mul(z, v)
-		kernel.Mul(z.Row(0), z.Row(0), t.Weight)
-		t.AddMulT(sums, z)
+		t.AddGramTimes(sums, t.Weight, v, t.Scratch())
 	})
 }
 

@@ -36,6 +36,13 @@ func (t *Tile) AddOffset(z kernel.Matrix) {
 
 // addMulVector reads the raw columns once, centring as it goes.
 func (t *Tile) addMulVector(z, w []float64) {
+	if t.addMulColumns(z, w); t.layout.hasSparse {
+		kernel.AddSparse(z, t.sparse.Start, t.sparse.Index, t.sparse.Value, w[t.layout.firstSparse:])
+	}
+}
+
+// addMulColumns leaves out the LIBSVM values.
+func (t *Tile) addMulColumns(z, w []float64) {
 	l := t.layout
 	kernel.Mul(t.perInput, l.factor, w[:l.dense()])
 	if t.pickUsed() {
@@ -50,9 +57,6 @@ func (t *Tile) addMulVector(z, w []float64) {
 				z[i] += w[at]
 			}
 		}
-	}
-	if l.hasSparse {
-		kernel.AddSparse(z, t.sparse.Start, t.sparse.Index, t.sparse.Value, w[l.firstSparse:])
 	}
 }
 
@@ -111,6 +115,12 @@ func (t *Tile) AddMulT(g []float64, u kernel.Matrix) {
 }
 
 func (t *Tile) addMulTVector(g, u []float64) {
+	if t.addMulTColumns(g, u); t.layout.hasSparse {
+		kernel.ScatterSparse(g[t.layout.firstSparse:], t.sparse.Start, t.sparse.Index, t.sparse.Value, u)
+	}
+}
+
+func (t *Tile) addMulTColumns(g, u []float64) {
 	l := t.layout
 	kernel.DotColumns(t.perInput, t.dense, l.centre, u, t.ahead)
 	kernel.Mul(t.perInput, t.perInput, l.factor)
@@ -123,9 +133,18 @@ func (t *Tile) addMulTVector(g, u []float64) {
 			}
 		}
 	}
-	if l.hasSparse {
-		kernel.ScatterSparse(g[l.firstSparse:], t.sparse.Start, t.sparse.Index, t.sparse.Value, u)
+}
+
+// AddGramTimes adds Xᵀ·diag(d)·X·v to g, for one score, and overwrites z.
+func (t *Tile) AddGramTimes(g, d, v, z []float64) {
+	clear(z)
+	if t.addMulColumns(z, v); t.layout.hasSparse {
+		first := t.layout.firstSparse
+		kernel.ReflectSparse(g[first:], z, t.sparse.Start, t.sparse.Index, t.sparse.Value, v[first:], d)
 	}
+	ClearWeightless(z, d)
+	kernel.Mul(z, z, d)
+	t.addMulTColumns(g, z)
 }
 
 func (t *Tile) addMulTMatrix(g []float64, u kernel.Matrix) {

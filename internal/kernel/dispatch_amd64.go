@@ -514,6 +514,23 @@ func scatterSparseAVX512(g []float64, start, index []int32, value, u []float64)
 //go:noescape
 func scatterSparseAVX2(g []float64, start, index []int32, value, u []float64)
 
+func reflectSparse(g, z []float64, start, index []int32, value, w, d []float64) {
+	switch active {
+	case pathAVX512:
+		reflectSparseAVX512(g, z, start, index, value, w, d)
+	case pathAVX2:
+		reflectSparseAVX2(g, z, start, index, value, w, d)
+	default:
+		reflectSparseGo(g, z, start, index, value, w, d)
+	}
+}
+
+//go:noescape
+func reflectSparseAVX512(g, z []float64, start, index []int32, value, w, d []float64)
+
+//go:noescape
+func reflectSparseAVX2(g, z []float64, start, index []int32, value, w, d []float64)
+
 func matchBytes(masks []uint64, text []byte, a, b byte) {
 	switch active {
 	case pathAVX512:

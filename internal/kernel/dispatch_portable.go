@@ -124,6 +124,10 @@ func scatterSparse(g []float64, start, index []int32, value, u []float64) {
 	scatterSparseGo(g, start, index, value, u)
 }
 
+func reflectSparse(g, z []float64, start, index []int32, value, w, d []float64) {
+	reflectSparseGo(g, z, start, index, value, w, d)
+}
+
 func matchBytes(masks []uint64, text []byte, a, b byte) {
 	matchBytesGo(masks, text, a, b)
 }

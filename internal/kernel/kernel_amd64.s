@@ -8817,13 +8817,13 @@ TEXT ·addSparseAVX512(SB), NOSPLIT, $0-120
 	JL   done2
 
 loop1:
-	MOVLQSX (DX), R8
-	MOVLQSX 4(DX), R9
-	SUBQ    R8, R9
 	VXORPD  X0, X0, X0
 	VXORPD  X1, X1, X1
 	VXORPD  X2, X2, X2
 	VXORPD  X3, X3, X3
+	MOVLQSX (DX), R8
+	MOVLQSX 4(DX), R9
+	SUBQ    R8, R9
 	SUBQ    $0x00000004, R9
 	JL      done4
 
@@ -8889,13 +8889,13 @@ TEXT ·addSparseAVX2(SB), NOSPLIT, $0-120
 	JL   done2
 
 loop1:
-	MOVLQSX (DX), R8
-	MOVLQSX 4(DX), R9
-	SUBQ    R8, R9
 	VXORPD  X0, X0, X0
 	VXORPD  X1, X1, X1
 	VXORPD  X2, X2, X2
 	VXORPD  X3, X3, X3
+	MOVLQSX (DX), R8
+	MOVLQSX 4(DX), R9
+	SUBQ    R8, R9
 	SUBQ    $0x00000004, R9
 	JL      done4
 
@@ -8961,14 +8961,17 @@ TEXT ·scatterSparseAVX512(SB), NOSPLIT, $0-120
 	JL   done2
 
 loop1:
+	MOVQ    (CX), R8
+	ADDQ    R8, R8
+	JE      skip3
+	VMOVSD  (CX), X0
 	MOVLQSX (DX), R8
 	MOVLQSX 4(DX), R9
 	SUBQ    R8, R9
-	VMOVSD  (CX), X0
 	SUBQ    $0x00000004, R9
-	JL      done4
+	JL      done5
 
-loop3:
+loop4:
 	PREFETCHT0  1024(BX)(R8*4)
 	PREFETCHT0  2048(SI)(R8*8)
 	MOVLQSX     (BX)(R8*4), R10
@@ -8989,24 +8992,26 @@ loop3:
 	VMOVSD      X1, (AX)(R10*8)
 	ADDQ        $0x04, R8
 	SUBQ        $0x00000004, R9
-	JGE         loop3
+	JGE         loop4
 
-done4:
+done5:
 	ADDQ $0x00000004, R9
 	SUBQ $0x00000001, R9
-	JL   done6
+	JL   done7
 
-loop5:
+loop6:
 	MOVLQSX     (BX)(R8*4), R10
 	VMOVSD      (SI)(R8*8), X1
 	VFMADD213SD (AX)(R10*8), X0, X1
 	VMOVSD      X1, (AX)(R10*8)
 	ADDQ        $0x01, R8
 	SUBQ        $0x00000001, R9
-	JGE         loop5
+	JGE         loop6
 
-done6:
+done7:
 	ADDQ $0x00000001, R9
+
+skip3:
 	ADDQ $0x04, DX
 	ADDQ $0x08, CX
 	SUBQ $0x00000001, DI
@@ -9030,14 +9035,17 @@ TEXT ·scatterSparseAVX2(SB), NOSPLIT, $0-120
 	JL   done2
 
 loop1:
+	MOVQ    (CX), R8
+	ADDQ    R8, R8
+	JE      skip3
+	VMOVSD  (CX), X0
 	MOVLQSX (DX), R8
 	MOVLQSX 4(DX), R9
 	SUBQ    R8, R9
-	VMOVSD  (CX), X0
 	SUBQ    $0x00000004, R9
-	JL      done4
+	JL      done5
 
-loop3:
+loop4:
 	PREFETCHT0  1024(BX)(R8*4)
 	PREFETCHT0  2048(SI)(R8*8)
 	MOVLQSX     (BX)(R8*4), R10
@@ -9058,24 +9066,26 @@ loop3:
 	VMOVSD      X1, (AX)(R10*8)
 	ADDQ        $0x04, R8
 	SUBQ        $0x00000004, R9
-	JGE         loop3
+	JGE         loop4
 
-done4:
+done5:
 	ADDQ $0x00000004, R9
 	SUBQ $0x00000001, R9
-	JL   done6
+	JL   done7
 
-loop5:
+loop6:
 	MOVLQSX     (BX)(R8*4), R10
 	VMOVSD      (SI)(R8*8), X1
 	VFMADD213SD (AX)(R10*8), X0, X1
 	VMOVSD      X1, (AX)(R10*8)
 	ADDQ        $0x01, R8
 	SUBQ        $0x00000001, R9
-	JGE         loop5
+	JGE         loop6
 
-done6:
+done7:
 	ADDQ $0x00000001, R9
+
+skip3:
 	ADDQ $0x04, DX
 	ADDQ $0x08, CX
 	SUBQ $0x00000001, DI
@@ -9083,6 +9093,260 @@ done6:
 
 done2:
 	ADDQ $0x00000001, DI
+	VZEROUPPER
+	RET
+
+// func reflectSparseAVX512(g []float64, z []float64, start []int32, index []int32, value []float64, w []float64, d []float64)
+// Requires: AVX, FMA3, MMX+
+TEXT ·reflectSparseAVX512(SB), NOSPLIT, $0-168
+	MOVQ g_base+0(FP), AX
+	MOVQ w_base+120(FP), CX
+	MOVQ d_base+144(FP), DX
+	MOVQ z_base+24(FP), BX
+	MOVQ start_base+48(FP), SI
+	MOVQ index_base+72(FP), DI
+	MOVQ value_base+96(FP), R8
+	MOVQ z_len+32(FP), R9
+	SUBQ $0x00000001, R9
+	JL   done2
+
+loop1:
+	MOVQ    (DX), R10
+	ADDQ    R10, R10
+	JE      skip3
+	VMOVSD  (DX), X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	MOVLQSX (SI), R10
+	MOVLQSX 4(SI), R11
+	SUBQ    R10, R11
+	SUBQ    $0x00000004, R11
+	JL      done5
+
+loop4:
+	PREFETCHT0  1024(DI)(R10*4)
+	PREFETCHT0  2048(R8)(R10*8)
+	MOVLQSX     (DI)(R10*4), R12
+	VMOVSD      (R8)(R10*8), X5
+	VFMADD231SD (CX)(R12*8), X5, X1
+	MOVLQSX     4(DI)(R10*4), R12
+	VMOVSD      8(R8)(R10*8), X5
+	VFMADD231SD (CX)(R12*8), X5, X2
+	MOVLQSX     8(DI)(R10*4), R12
+	VMOVSD      16(R8)(R10*8), X5
+	VFMADD231SD (CX)(R12*8), X5, X3
+	MOVLQSX     12(DI)(R10*4), R12
+	VMOVSD      24(R8)(R10*8), X5
+	VFMADD231SD (CX)(R12*8), X5, X4
+	ADDQ        $0x04, R10
+	SUBQ        $0x00000004, R11
+	JGE         loop4
+
+done5:
+	ADDQ $0x00000004, R11
+	SUBQ $0x00000001, R11
+	JL   done7
+
+loop6:
+	MOVLQSX     (DI)(R10*4), R12
+	VMOVSD      (R8)(R10*8), X5
+	VFMADD231SD (CX)(R12*8), X5, X1
+	ADDQ        $0x01, R10
+	SUBQ        $0x00000001, R11
+	JGE         loop6
+
+done7:
+	ADDQ    $0x00000001, R11
+	VADDPD  X2, X1, X1
+	VADDPD  X3, X1, X1
+	VADDPD  X4, X1, X1
+	VADDSD  (BX), X1, X1
+	VMOVSD  X1, (BX)
+	VMULSD  X1, X0, X0
+	MOVLQSX (SI), R10
+	MOVLQSX 4(SI), R11
+	SUBQ    R10, R11
+	SUBQ    $0x00000004, R11
+	JL      done9
+
+loop8:
+	PREFETCHT0  1024(DI)(R10*4)
+	PREFETCHT0  2048(R8)(R10*8)
+	MOVLQSX     (DI)(R10*4), R12
+	VMOVSD      (R8)(R10*8), X1
+	VFMADD213SD (AX)(R12*8), X0, X1
+	VMOVSD      X1, (AX)(R12*8)
+	MOVLQSX     4(DI)(R10*4), R12
+	VMOVSD      8(R8)(R10*8), X1
+	VFMADD213SD (AX)(R12*8), X0, X1
+	VMOVSD      X1, (AX)(R12*8)
+	MOVLQSX     8(DI)(R10*4), R12
+	VMOVSD      16(R8)(R10*8), X1
+	VFMADD213SD (AX)(R12*8), X0, X1
+	VMOVSD      X1, (AX)(R12*8)
+	MOVLQSX     12(DI)(R10*4), R12
+	VMOVSD      24(R8)(R10*8), X1
+	VFMADD213SD (AX)(R12*8), X0, X1
+	VMOVSD      X1, (AX)(R12*8)
+	ADDQ        $0x04, R10
+	SUBQ        $0x00000004, R11
+	JGE         loop8
+
+done9:
+	ADDQ $0x00000004, R11
+	SUBQ $0x00000001, R11
+	JL   done11
+
+loop10:
+	MOVLQSX     (DI)(R10*4), R12
+	VMOVSD      (R8)(R10*8), X1
+	VFMADD213SD (AX)(R12*8), X0, X1
+	VMOVSD      X1, (AX)(R12*8)
+	ADDQ        $0x01, R10
+	SUBQ        $0x00000001, R11
+	JGE         loop10
+
+done11:
+	ADDQ $0x00000001, R11
+
+skip3:
+	ADDQ $0x08, DX
+	ADDQ $0x04, SI
+	ADDQ $0x08, BX
+	SUBQ $0x00000001, R9
+	JGE  loop1
+
+done2:
+	ADDQ $0x00000001, R9
+	VZEROUPPER
+	RET
+
+// func reflectSparseAVX2(g []float64, z []float64, start []int32, index []int32, value []float64, w []float64, d []float64)
+// Requires: AVX, FMA3, MMX+
+TEXT ·reflectSparseAVX2(SB), NOSPLIT, $0-168
+	MOVQ g_base+0(FP), AX
+	MOVQ w_base+120(FP), CX
+	MOVQ d_base+144(FP), DX
+	MOVQ z_base+24(FP), BX
+	MOVQ start_base+48(FP), SI
+	MOVQ index_base+72(FP), DI
+	MOVQ value_base+96(FP), R8
+	MOVQ z_len+32(FP), R9
+	SUBQ $0x00000001, R9
+	JL   done2
+
+loop1:
+	MOVQ    (DX), R10
+	ADDQ    R10, R10
+	JE      skip3
+	VMOVSD  (DX), X0
+	VXORPD  X1, X1, X1
+	VXORPD  X2, X2, X2
+	VXORPD  X3, X3, X3
+	VXORPD  X4, X4, X4
+	MOVLQSX (SI), R10
+	MOVLQSX 4(SI), R11
+	SUBQ    R10, R11
+	SUBQ    $0x00000004, R11
+	JL      done5
+
+loop4:
+	PREFETCHT0  1024(DI)(R10*4)
+	PREFETCHT0  2048(R8)(R10*8)
+	MOVLQSX     (DI)(R10*4), R12
+	VMOVSD      (R8)(R10*8), X5
+	VFMADD231SD (CX)(R12*8), X5, X1
+	MOVLQSX     4(DI)(R10*4), R12
+	VMOVSD      8(R8)(R10*8), X5
+	VFMADD231SD (CX)(R12*8), X5, X2
+	MOVLQSX     8(DI)(R10*4), R12
+	VMOVSD      16(R8)(R10*8), X5
+	VFMADD231SD (CX)(R12*8), X5, X3
+	MOVLQSX     12(DI)(R10*4), R12
+	VMOVSD      24(R8)(R10*8), X5
+	VFMADD231SD (CX)(R12*8), X5, X4
+	ADDQ        $0x04, R10
+	SUBQ        $0x00000004, R11
+	JGE         loop4
+
+done5:
+	ADDQ $0x00000004, R11
+	SUBQ $0x00000001, R11
+	JL   done7
+
+loop6:
+	MOVLQSX     (DI)(R10*4), R12
+	VMOVSD      (R8)(R10*8), X5
+	VFMADD231SD (CX)(R12*8), X5, X1
+	ADDQ        $0x01, R10
+	SUBQ        $0x00000001, R11
+	JGE         loop6
+
+done7:
+	ADDQ    $0x00000001, R11
+	VADDPD  X2, X1, X1
+	VADDPD  X3, X1, X1
+	VADDPD  X4, X1, X1
+	VADDSD  (BX), X1, X1
+	VMOVSD  X1, (BX)
+	VMULSD  X1, X0, X0
+	MOVLQSX (SI), R10
+	MOVLQSX 4(SI), R11
+	SUBQ    R10, R11
+	SUBQ    $0x00000004, R11
+	JL      done9
+
+loop8:
+	PREFETCHT0  1024(DI)(R10*4)
+	PREFETCHT0  2048(R8)(R10*8)
+	MOVLQSX     (DI)(R10*4), R12
+	VMOVSD      (R8)(R10*8), X1
+	VFMADD213SD (AX)(R12*8), X0, X1
+	VMOVSD      X1, (AX)(R12*8)
+	MOVLQSX     4(DI)(R10*4), R12
+	VMOVSD      8(R8)(R10*8), X1
+	VFMADD213SD (AX)(R12*8), X0, X1
+	VMOVSD      X1, (AX)(R12*8)
+	MOVLQSX     8(DI)(R10*4), R12
+	VMOVSD      16(R8)(R10*8), X1
+	VFMADD213SD (AX)(R12*8), X0, X1
+	VMOVSD      X1, (AX)(R12*8)
+	MOVLQSX     12(DI)(R10*4), R12
+	VMOVSD      24(R8)(R10*8), X1
+	VFMADD213SD (AX)(R12*8), X0, X1
+	VMOVSD      X1, (AX)(R12*8)
+	ADDQ        $0x04, R10
+	SUBQ        $0x00000004, R11
+	JGE         loop8
+
+done9:
+	ADDQ $0x00000004, R11
+	SUBQ $0x00000001, R11
+	JL   done11
+
+loop10:
+	MOVLQSX     (DI)(R10*4), R12
+	VMOVSD      (R8)(R10*8), X1
+	VFMADD213SD (AX)(R12*8), X0, X1
+	VMOVSD      X1, (AX)(R12*8)
+	ADDQ        $0x01, R10
+	SUBQ        $0x00000001, R11
+	JGE         loop10
+
+done11:
+	ADDQ $0x00000001, R11
+
+skip3:
+	ADDQ $0x08, DX
+	ADDQ $0x04, SI
+	ADDQ $0x08, BX
+	SUBQ $0x00000001, R9
+	JGE  loop1
+
+done2:
+	ADDQ $0x00000001, R9
 	VZEROUPPER
 	RET
 

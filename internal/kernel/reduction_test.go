@@ -106,6 +106,22 @@ func TestSparseRows(t *testing.T) {
 		ScatterSparse(g, start, index, value, u)
 		requireNear(t, wantZ, z, 1e-13)
 		requireNear(t, wantG, g, 1e-13)
+
+		for i := range rows {
+			if i%3 == 0 {
+				u[i] = 0
+				continue
+			}
+			for k := start[i]; k < start[i+1]; k++ {
+				wantZ[i] += value[k] * w[index[k]]
+			}
+			for k := start[i]; k < start[i+1]; k++ {
+				wantG[index[k]] += value[k] * u[i] * wantZ[i]
+			}
+		}
+		ReflectSparse(g, z, start, index, value, w, u)
+		requireNear(t, wantZ, z, 1e-13)
+		requireNear(t, wantG, g, 1e-12)
 		require.NotPanics(t, func() { AddSparse(nil, nil, nil, nil, nil) })
 	})
 }

@@ -19,7 +19,7 @@ func addSparseGo(z []float64, start, index []int32, value, w []float64) {
 	}
 }
 
-// ScatterSparse adds Σ u[i]·row_i to g.
+// ScatterSparse adds Σ u[i]·row_i to g. It does not read a row whose u is zero.
 func ScatterSparse(g []float64, start, index []int32, value, u []float64) {
 	needRows(len(u), start, index, value)
 	scatterSparse(g, start, index, value, u)
@@ -27,8 +27,23 @@ func ScatterSparse(g []float64, start, index []int32, value, u []float64) {
 
 func scatterSparseGo(g []float64, start, index []int32, value, u []float64) {
 	for i, factor := range u {
-		for k := start[i]; k < start[i+1]; k++ {
+		for k := start[i]; k < start[i+1] && factor != 0; k++ {
 			g[index[k]] += factor * value[k]
+		}
+	}
+}
+
+// ReflectSparse is AddSparse and then ScatterSparse of d·z, in one reading of each row whose d is not zero.
+func ReflectSparse(g, z []float64, start, index []int32, value, w, d []float64) {
+	needRows(len(z), start, index, value)
+	reflectSparse(g, z, start, index, value, w, d[:len(z)])
+}
+
+func reflectSparseGo(g, z []float64, start, index []int32, value, w, d []float64) {
+	for i, factor := range d {
+		if factor != 0 {
+			addSparseGo(z[i:i+1], start[i:], index, value, w)
+			scatterSparseGo(g, start[i:], index, value, []float64{factor * z[i]})
 		}
 	}
 }

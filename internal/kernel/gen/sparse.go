@@ -10,6 +10,7 @@ import (
 func sparseKernels() {
 	kernel("addSparse(z []float64, start, index []int32, value, w []float64)", addSparse)
 	kernel("scatterSparse(g []float64, start, index []int32, value, u []float64)", scatterSparse)
+	kernel("reflectSparse(g, z []float64, start, index []int32, value, w, d []float64)", reflectSparse)
 }
 
 const sparseUnroll = 4
@@ -22,12 +23,12 @@ type entryVisitor func(place int, column, value reg.Register)
 func eachSparseRow(perRow string, body func(element Mem, entries func(entryVisitor))) {
 	element, start, index, value := base(perRow), base("start"), base("index"), base("value")
 	consume(length(perRow), 1, func() {
-		k, left := GP64(), GP64()
-		MOVLQSX(Mem{Base: start}, k)
-		MOVLQSX(Mem{Base: start, Disp: 4}, left)
-		SUBQ(k, left)
-		indices, values := Mem{Base: index, Index: k, Scale: 4}, Mem{Base: value, Index: k, Scale: 8}
 		body(Mem{Base: element}, func(visit entryVisitor) {
+			k, left := GP64(), GP64()
+			MOVLQSX(Mem{Base: start}, k)
+			MOVLQSX(Mem{Base: start, Disp: 4}, left)
+			SUBQ(k, left)
+			indices, values := Mem{Base: index, Index: k, Scale: 4}, Mem{Base: value, Index: k, Scale: 8}
 			for _, unroll := range []int{sparseUnroll, 1} {
 				consume(left, unroll, func() {
 					if unroll > 1 {
@@ -49,32 +50,61 @@ func eachSparseRow(perRow string, body func(element Mem, entries func(entryVisit
 	})
 }
 
+// gatherRow returns z plus the row's product with w.
+func gatherRow(z Mem, w reg.Register, entries func(entryVisitor)) reg.Register {
+	totals := vec(times(sparseUnroll, func(int) reg.VecVirtual {
+		total := XMM()
+		VXORPD(total, total, total)
+		return total
+	}))
+	entries(func(place int, column, value reg.Register) {
+		VFMADD231SD(Mem{Base: w, Index: column, Scale: 8}, value, totals[place])
+	})
+	total := totals.merge(VADDPD)
+	VADDSD(z, total, total)
+	return total
+}
+
+// scatterRow adds a multiple of the row to g.
+func scatterRow(g, factor reg.Register, entries func(entryVisitor)) {
+	entries(func(_ int, column, value reg.Register) {
+		sum := Mem{Base: g, Index: column, Scale: 8}
+		VFMADD213SD(sum, factor, value)
+		VMOVSD(value, sum)
+	})
+}
+
+// unlessZero runs body with the number at an address, unless that is zero of either sign.
+func unlessZero(address Mem, body func(number reg.Register)) {
+	skip, bits, number := newLabel("skip"), clone(address), XMM()
+	ADDQ(bits, bits)
+	JE(skip)
+	VMOVSD(address, number)
+	body(number)
+	mark(skip)
+}
+
 func addSparse() {
 	w := base("w")
-	eachSparseRow("z", func(z Mem, entries func(entryVisitor)) {
-		totals := vec(times(sparseUnroll, func(int) reg.VecVirtual {
-			total := XMM()
-			VXORPD(total, total, total)
-			return total
-		}))
-		entries(func(place int, column, value reg.Register) {
-			VFMADD231SD(Mem{Base: w, Index: column, Scale: 8}, value, totals[place])
-		})
-		total := totals.merge(VADDPD)
-		VADDSD(z, total, total)
-		VMOVSD(total, z)
-	})
+	eachSparseRow("z", func(z Mem, entries func(entryVisitor)) { VMOVSD(gatherRow(z, w, entries), z) })
 }
 
 func scatterSparse() {
 	g := base("g")
 	eachSparseRow("u", func(u Mem, entries func(entryVisitor)) {
-		factor := XMM()
-		VMOVSD(u, factor)
-		entries(func(_ int, column, value reg.Register) {
-			sum := Mem{Base: g, Index: column, Scale: 8}
-			VFMADD213SD(sum, factor, value)
-			VMOVSD(value, sum)
+		unlessZero(u, func(factor reg.Register) { scatterRow(g, factor, entries) })
+	})
+}
+
+func reflectSparse() {
+	g, w, d := base("g"), base("w"), base("d")
+	eachSparseRow("z", func(z Mem, entries func(entryVisitor)) {
+		unlessZero(Mem{Base: d}, func(factor reg.Register) {
+			total := gatherRow(z, w, entries)
+			VMOVSD(total, z)
+			VMULSD(total, factor, factor)
+			scatterRow(g, factor, entries)
 		})
+		ADDQ(U8(8), d)
 	})
 }

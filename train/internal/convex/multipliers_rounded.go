@@ -282,10 +282,7 @@ func (r *rounded) bent(t *design.Tile) (*design.Tile, []float64) {
 func (r *rounded) times(dst, v []float64) error {
 	return r.X.Mean(dst, 10+r.bending*r.passCost(), func(t *design.Tile, sums []float64) {
 		if part, curvature := r.bent(t); part.Rows > 0 {
-			change := asRow(t.Scratch()[:part.Rows])
-			part.Mul(change, v)
-			kernel.Mul(change.Data, change.Data, curvature)
-			part.AddMulT(sums, change)
+			part.AddGramTimes(sums, curvature, v, t.Scratch()[:part.Rows])
 		}
 	})
 }
