@@ -18,9 +18,7 @@ func TestTheDefaultMethodLeavesASaddle(t *testing.T) {
 }
 
 func TestTheDefaultMethodCopesWithUnlikeUnits(t *testing.T) {
-	units := []float64{1e-9, 1e7}
-	p := opt.Problem{Func: func(x []float64) float64 { return rosenbrock.Func([]float64{x[0] / units[0], x[1] / units[1]}) }}
-	assert.InEpsilonSlice(t, units, solve(t, p, []float64{-1.2e-9, 1e7}, opt.Options{}).X, 1e-6)
+	assert.InEpsilonSlice(t, []float64{1e-9, 1e7}, solve(t, opt.Problem{Func: inUnlikeUnits}, []float64{-1.2e-9, 1e7}, opt.Options{}).X, 1e-6)
 }
 
 func TestAMisleadingStartDoesNoHarm(t *testing.T) {
@@ -47,4 +45,23 @@ func TestTheDefaultMethodLeavesThePlateauOfARate(t *testing.T) {
 		return sum
 	}
 	assert.InDeltaSlice(t, []float64{3, 0.4}, solve(t, opt.Problem{Func: squares}, []float64{1, 200}, opt.Options{}).X, 1e-6)
+}
+
+func TestTheDefaultMethodLeavesAPlateauWithNoCurvatureAtAll(t *testing.T) {
+	p := opt.Problem{Func: func(x []float64) float64 { return square(math.Exp(-x[0]) - 0.5) }}
+	assert.InDelta(t, math.Ln2, solve(t, p, []float64{200}, opt.Options{}).X[0], 1e-8)
+}
+
+func TestTheDefaultMethodCopesWithUnlikeUnitsInABox(t *testing.T) {
+	p := opt.Problem{Func: inUnlikeUnits, Set: opt.Box{Upper: []float64{0.5e-9, 1e9}}}
+	assert.InEpsilonSlice(t, []float64{0.5e-9, 0.25e7}, solve(t, p, []float64{-1.2e-9, 1e7}, opt.Options{}).X, 1e-7)
+}
+
+func TestTheDefaultMethodLeavesASaddleOnTheFaceOfABox(t *testing.T) {
+	p := opt.Problem{
+		Func: func(x []float64) float64 { return x[0] + square(x[1]*x[1]-1) },
+		Set:  opt.Box{Lower: []float64{0, -5}},
+	}
+	x := solve(t, p, zeros(2), opt.Options{}).X
+	assert.InDeltaSlice(t, []float64{0, 1}, []float64{x[0], math.Abs(x[1])}, 1e-7)
 }

@@ -19,6 +19,22 @@ func typicalSizes(x0 []float64) scales {
 
 func (s scales) of(i int, x float64) float64 { return max(math.Abs(x), s[i]) }
 
+// relative returns the largest change that a move makes in a coordinate of x, as a share of its size.
+func (s scales) relative(x, move []float64) (largest float64) {
+	for i, d := range move {
+		largest = max(largest, math.Abs(d)/s.of(i, x[i]))
+	}
+	return largest
+}
+
+// work returns the most that the gradient says f would change if one coordinate moved by its size.
+func (s scales) work(at *Point) (largest float64) {
+	for i, g := range at.Grad {
+		largest = max(largest, math.Abs(g)*s.of(i, at.X[i]))
+	}
+	return largest
+}
+
 // near reports whether every coordinate of b is within a share of its size from a.
 func (s scales) near(a, b []float64, share float64) bool {
 	for i, x := range a {

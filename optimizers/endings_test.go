@@ -210,6 +210,7 @@ func TestBadSettingsAreRefusedUpFront(t *testing.T) {
 		"Fixed step":            {opt.Problem{Func: f}, opt.Options{Method: opt.GradientDescent{Search: opt.Fixed(-1)}}},
 		"SGD.Momentum":          {opt.Problem{Func: f}, opt.Options{Method: opt.SGD{Momentum: 1}}},
 		"Tol (NaN)":             {opt.Problem{Func: f}, opt.Options{Tol: math.NaN()}},
+		"set Options.Epochs":    {p: opt.Problem{Batches: opt.Batches{PerEpoch: 1, Eval: func(_, x []float64, _, _ int) (float64, error) { return f(x), nil }}}},
 		"needs Problem.Gap":     {opt.Problem{Func: f}, opt.Options{GapTol: 1}},
 		"needs Problem.Batches": {opt.Problem{Func: f}, opt.Options{Method: opt.Adam{}, BatchLossOnly: true}},
 	} {

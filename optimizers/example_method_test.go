@@ -12,11 +12,17 @@ import (
 type HeavyBall struct{ Step, Momentum float64 }
 
 func (m HeavyBall) Start(run *optimizers.Run) (optimizers.Stepper, error) {
-	velocity := make([]float64, run.Dim())
+	lastMove, before := make([]float64, run.Dim()), make([]float64, run.Dim())
 	return optimizers.StepFunc(func(at *optimizers.Point) (float64, error) {
+		copy(before, at.X)
 		for i, g := range at.Grad {
-			velocity[i] = m.Momentum*velocity[i] - m.Step*g
-			at.X[i] += velocity[i]
+			at.X[i] += m.Momentum*lastMove[i] - m.Step*g
+		}
+		if err := run.Prox(at.X, m.Step); err != nil { // applies any penalty and set
+			return 0, err
+		}
+		for i, x := range at.X {
+			lastMove[i] = x - before[i]
 		}
 		return m.Step, run.Evaluate(at)
 	}), nil

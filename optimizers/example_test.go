@@ -82,9 +82,8 @@ func ExampleBatches() {
 		},
 	}}
 	res, _ := optimizers.Minimize(context.Background(), p, []float64{0}, optimizers.Options{
-		Method:        optimizers.Adam{Step: 0.1, Schedule: optimizers.CosineDecay},
-		Epochs:        500,
-		BatchLossOnly: true,
+		Method: optimizers.Adam{Step: 0.1, Schedule: optimizers.CosineDecay},
+		Epochs: 500,
 	})
 	fmt.Printf("%.1f %v\n", res.X, res.Status)
 	// Output: [5.0] completed

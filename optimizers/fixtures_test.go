@@ -84,6 +84,9 @@ var rosenbrock = opt.Problem{
 	},
 }
 
+// inUnlikeUnits is Rosenbrock's function with its minimum at (1e-9, 1e7).
+func inUnlikeUnits(x []float64) float64 { return rosenbrock.Func([]float64{x[0] / 1e-9, x[1] / 1e7}) }
+
 func linear(c ...float64) opt.Problem {
 	return opt.Problem{Func: func(x []float64) float64 { return dot(c, x) }, Grad: func(g, _ []float64) { copy(g, c) }}
 }

@@ -10,38 +10,63 @@ func (r *Run) gradientStep() float64 {
 	return 1e-7
 }
 
-// hessian stores the Hessian at an evaluated point in hess.
-func (r *Run) hessian(hess []float64, at *Point) error {
+// A sidedness says how to difference gradients.
+type sidedness bool
+
+const (
+	forward sidedness = false
+	central sidedness = true // twice the work, but it resolves far weaker curvature
+)
+
+// hessian stores the Hessian of f at an evaluated point in hess.
+func (r *Run) hessian(hess kernel.Matrix, at *Point, sides sidedness) error {
 	if r.problem.Hess != nil {
-		return r.problem.Hess(hess, at.X)
+		return r.problem.Hess(hess.Data, at.X)
 	}
 	if r.problem.HessAt != nil {
 		return r.hessianFromProducts(hess, at)
 	}
-	n, near := r.dim, r.NewPoint()
+	above, below := r.NewPoint(), r.NewPoint()
 	for i, x := range at.X {
-		copy(near.X, at.X)
-		near.X[i] += r.gradientStep() * r.typical.of(i, x)
-		if err := r.Evaluate(near); err != nil {
+		h := r.gradientStep() * r.typical.of(i, x)
+		err := r.nudge(above, at, i, h)
+		if below.set(at); err == nil && (sides == central || above.X[i] == x) {
+			err = r.nudge(below, at, i, -h)
+		}
+		if err != nil {
 			return err
 		}
-		row := hess[i*n:][:n]
-		kernel.Sub(row, near.Grad, at.Grad)
-		kernel.Scale(row, 1/(near.X[i]-x), row)
+		row := hess.Row(i)
+		kernel.Sub(row, above.Grad, below.Grad)
+		kernel.Scale(row, 1/nonzero(above.X[i]-below.X[i]), row)
 		for j := range i {
-			row[j] = (row[j] + hess[j*n+i]) / 2
-			hess[j*n+i] = row[j]
+			row[j] = (row[j] + hess.Row(j)[i]) / 2
+			hess.Row(j)[i] = row[j]
 		}
 	}
 	return nil
 }
 
-func (r *Run) hessianFromProducts(hess []float64, at *Point) error {
+// nudge evaluates near at a move of h from at in coordinate i. If that would leave
+// the box or f's domain, near becomes at.
+func (r *Run) nudge(near, at *Point, i int, h float64) error {
+	near.set(at)
+	if moved := at.X[i] + h; r.box().clip(i, moved) == moved {
+		near.X[i] = moved
+		if err := r.Evaluate(near); err != nil || near.finite() {
+			return err
+		}
+		near.set(at)
+	}
+	return nil
+}
+
+func (r *Run) hessianFromProducts(hess kernel.Matrix, at *Point) error {
 	product, err := r.problem.HessAt(at.X)
 	unit := r.vector()
 	for i := 0; i < r.dim && err == nil; i++ {
 		unit[i] = 1
-		err = product(hess[i*r.dim:][:r.dim], unit)
+		err = product(hess.Row(i), unit)
 		unit[i] = 0
 	}
 	return err

@@ -26,9 +26,8 @@ func numericGradient(f func([]float64) float64, typical scales, box Box) func(gr
 func DirectionalDerivative(f func(x []float64) float64, x, dir []float64) float64 {
 	// The step in t starts small for every coordinate, and may widen to what suits the largest.
 	typical, moved := typicalSizes(x), make([]float64, len(x))
-	narrow, wide := 0.0, 0.0
+	narrow, wide := typical.relative(x, dir), 0.0
 	for i, d := range dir {
-		narrow = max(narrow, math.Abs(d)/typical.of(i, x[i]))
 		wide = max(wide, math.Abs(d)/max(math.Abs(x[i]), 1))
 	}
 	narrow, wide = nonzero(narrow), nonzero(wide)

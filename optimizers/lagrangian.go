@@ -13,6 +13,7 @@ const (
 	maxRaises = 14
 	// maxRounds bounds the rounds: each either quarters the shortfall or raises ρ.
 	maxRounds = 100
+	// maxStalls bounds the rounds that meet the constraints but not their own tolerance.
 	maxStalls = 3
 )
 
@@ -25,9 +26,8 @@ type lagrangian struct {
 	latest *Point // the last evaluation of f, which each round would otherwise repeat
 	sloped bool   // latest has its gradient
 
-	distance float64 // the shortfall after the last round
-	raises   int
-	stalls   int // rounds that met the constraints but could not meet their tolerance
+	distance       float64 // the shortfall after the last round
+	raises, stalls int
 }
 
 func startLagrangian(r *Run) (*lagrangian, error) {

@@ -1,8 +1,30 @@
 // Package optimizers minimises functions of many variables.
 //
-// [Minimize] needs only a function and a starting point. A [Problem] can also
-// give gradients, curvature, minibatches, penalties and constraints, and
-// [Options] can name a [Method]. The result says honestly how the run ended.
+// [Minimize] needs only a function and a starting point. Its [Result] says how the run
+// ended, and slow progress is never called convergence.
+//
+// # Problems
+//
+// A [Problem] can also give gradients, curvature and [Batches]; a penalty ([L1],
+// [ElasticNet]); a set ([Box], [Ball], [L1Ball], [Simplex], [Halfspace], [Polytope]); and
+// constraints ([Inequality], [Equality], [Inside]).
+//
+// # Methods
+//
+// [Options] can name a method in place of the one that is chosen: [LBFGS], [Newton],
+// [Nesterov], [GradientDescent] with any [Search], [Subgradient], or for minibatches
+// [Adam], [SGD] and [AdaGrad].
+//
+// # Looking at a function
+//
+// [Gradient], [DirectionalDerivative], [CheckGradient], [CheckConvexity], [Smoothness] and
+// [PowerMethod] work outside any run.
+//
+// # Adding to the package
+//
+// [Set] and [Penalty] are small interfaces. A [Search] tries steps along a [Line]. A
+// [Method] starts a [Stepper], which moves a [Point] and reaches the problem through a [Run].
+// Nothing else needs those types.
 package optimizers
 
 import (
@@ -11,6 +33,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/descent/descent/internal/kernel"
@@ -54,18 +77,20 @@ func (it *iterate) set(other *iterate) {
 // driver owns the loop of one run.
 type driver struct {
 	*Run
-	stepper     Stepper
-	multipliers *multipliers // nil without Problem.Constraints
-	at, best    iterate
-	progress    progress
-	converged   bool      // the best point meets a tolerance
-	slope       []float64 // scratch for slopeAt
-	forces      []float64
-	began       time.Time
+	stepper       Stepper
+	multipliers   *multipliers // nil without Problem.Constraints
+	at, best      iterate
+	progress      progress
+	converged     bool      // the best point meets a tolerance
+	belied        bool      // at the last point that looked level, F fell nearby
+	slope, forces []float64 // scratch for slopeAt
+	began         time.Time
 }
 
 func newDriver(ctx context.Context, p Problem, x0 []float64, opts Options) *driver {
-	d := &driver{Run: newRun(ctx, p, x0, opts.withDefaults(&p, len(x0))), began: time.Now()}
+	d := &driver{Run: newRun(ctx, p, x0, opts), began: time.Now()}
+	d.lookout = newLookout(d.Run)
+	d.settle()
 	d.progress.anchor = d.NewPoint()
 	for _, it := range []*iterate{&d.at, &d.best} {
 		*it = iterate{Point: *d.NewPoint(), residual: math.NaN(), gap: math.Inf(1)}
@@ -91,7 +116,7 @@ func (d *driver) start() error {
 	if d.options.Resume != nil {
 		return d.restore(d.options.Resume)
 	}
-	if err := ProxWithin(d.at.X, 0, nil, d.problem.Set); err != nil {
+	if err := d.project(d.at.X); err != nil {
 		return err
 	}
 	copy(d.best.X, d.at.X)
@@ -99,9 +124,7 @@ func (d *driver) start() error {
 		return err
 	}
 	d.startF, d.startSlope = d.at.F(), kernel.MaxAbs(d.at.Grad)
-	if d.selfScaling() {
-		d.tol = max(d.precision().absolute, exactPrecision.ratio/10*d.startSlope)
-	}
+	d.tol = d.firstTol()
 	d.progress.begin(&d.at, d.reach(kernel.MaxAbs(d.at.X)))
 	d.best.set(&d.at)
 	return d.conclude(0)
@@ -127,8 +150,7 @@ func (d *driver) evaluateStart() error {
 		return err
 	}
 	if !d.at.finite() {
-		return fmt.Errorf("optimizers: at the starting point F is %v and the largest gradient entry is %v; start where both are finite",
-			d.at.F(), kernel.MaxAbs(d.at.Grad))
+		return fmt.Errorf("optimizers: at the starting point %s; start where F and its gradient are finite", d.at.flaw())
 	}
 	if err := d.measure(&d.at); err != nil || finite(d.at.violation) {
 		return err
@@ -143,13 +165,14 @@ func (d *driver) blind() bool {
 }
 
 func (d *driver) step() error {
+	before := d.evaluations
 	size, err := d.stepper.Step(&d.at.Point)
 	if err != nil {
 		return err
 	}
 	d.iteration++
-	if !d.at.finite() || !allFinite(d.at.X) {
-		return fmt.Errorf("%w: a step of size %.3g left the finite numbers (F is %.3g)", ErrDiverged, size, d.at.F())
+	if err := d.checkStep(size, d.evaluations > before); err != nil {
+		return err
 	}
 	if !d.blind() {
 		if err := d.measure(&d.at); err != nil {
@@ -158,6 +181,20 @@ func (d *driver) step() error {
 	}
 	d.progress.note(&d.at)
 	return d.conclude(size)
+}
+
+// checkStep vets the point that a stepper has left.
+func (d *driver) checkStep(size float64, evaluated bool) error {
+	at, start := &d.at, &d.best
+	switch {
+	case !allFinite(at.X):
+		return fmt.Errorf("%w: a step of size %.3g took x out of the finite numbers", ErrDiverged, size)
+	case !at.finite():
+		return cmp.Or(d.checkInSet(at.X), fmt.Errorf("%w: a step of size %.3g led to where %s", ErrDiverged, size, at.flaw()))
+	case !evaluated && d.iteration == 1 && at.F() == start.F() && !slices.Equal(at.X, start.X):
+		return fmt.Errorf("optimizers: %s moved the point without evaluating it; its steps must call Run.Evaluate", d.methodName())
+	}
+	return nil
 }
 
 // conclude judges a new iterate, keeps it if it is the best, and shows it to the observer.
@@ -208,55 +245,4 @@ func (d *driver) ending() error {
 		return nil
 	}
 	return d.stuck()
-}
-
-func (d *driver) result(err error) (Result, error) {
-	if errors.Is(err, ErrStalled) && d.atRoundingLevel() {
-		err = errConverged
-	}
-	res := Result{
-		Violation: d.best.violation, Multipliers: d.best.multipliers,
-		X: d.best.X, F: d.best.F(), Residual: d.best.residual, Gap: d.best.gap, Status: d.status(err),
-		Iterations: d.iteration, Evaluations: d.evaluations, Gradients: d.gradients,
-	}
-	if !math.IsNaN(res.Residual) {
-		res.Grad = d.best.Grad
-	}
-	if res.Status == Diverged {
-		err = fmt.Errorf("%w, after %s", err, count(d.iteration, "iteration"))
-	} else if res.Status != Failed && !math.IsNaN(res.F) {
-		err = fmt.Errorf("%w: %s after %s", err, d.standing(res.Status), count(d.iteration, "iteration"))
-	}
-	res.Reason = err.Error()
-	if res.Status == Converged || res.Status == Completed {
-		return res, nil
-	}
-	return res, err
-}
-
-func (d *driver) status(err error) Status {
-	switch {
-	case err == errConverged:
-		return Converged
-	case err == errCompleted, errors.Is(err, ErrStop):
-		return Completed
-	case errors.Is(err, ErrIterationLimit):
-		return IterationLimit
-	case errors.Is(err, ErrStalled):
-		return Stalled
-	case errors.Is(err, ErrDiverged):
-		return Diverged
-	case errors.Is(err, ErrInfeasible):
-		return Infeasible
-	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
-		return Interrupted
-	}
-	return Failed
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -28,8 +28,8 @@ func (s *conjugateSolver) solve(dir []float64, at *Point) error {
 	}
 	// Solving more exactly as the gradient falls makes convergence superlinear.
 	share := min(0.1, math.Sqrt(kernel.MaxAbs(at.Grad)/s.run.startSlope))
-	fill(dir, 0)
-	fill(s.search, 0)
+	clear(dir)
+	clear(s.search)
 	kernel.Scale(s.residual, -1, at.Grad)
 	var first, last float64
 	for i := range 2*len(dir) + 10 {

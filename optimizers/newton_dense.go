@@ -20,10 +20,10 @@ func newDenseSolver(r *Run) *denseSolver {
 }
 
 func (s *denseSolver) solve(dir []float64, at *Point) error {
-	if err := s.run.hessian(s.hess.Data, at); err != nil {
+	if err := s.run.hessian(s.hess, at, forward); err != nil {
 		return err
 	}
-	fill(dir, 0)
+	clear(dir)
 	if factor, _ := s.positiveFactor(); factor != nil {
 		factor.Solve(dir, at.Grad)
 		kernel.Scale(dir, -1, dir)

@@ -33,7 +33,8 @@ type Options struct {
 	Epochs int
 	// BatchLossOnly stops a stochastic method from ever evaluating the whole
 	// objective. F is then the mean minibatch loss of an epoch, the result is
-	// the last iterate, and nothing tests convergence.
+	// the last iterate, and nothing tests convergence. It is implied when the
+	// problem has only Batches.
 	BatchLossOnly bool
 	// Observer sees the starting point and every iterate. It returns [ErrStop]
 	// to end the run as Completed; any other error ends it as Failed.
@@ -68,15 +69,19 @@ func (o *Options) check(p *Problem) error {
 		return fmt.Errorf("optimizers: MaxIter (%d) and Epochs (%d) must be zero or positive", o.MaxIter, o.Epochs)
 	case o.GapTol > 0 && p.Gap == nil:
 		return errors.New("optimizers: Options.GapTol needs Problem.Gap")
+	case p.onlyBatches() && o.Epochs == 0 && o.Observer == nil:
+		return errors.New("optimizers: Problem.Batches alone cannot show convergence; set Options.Epochs, or Problem.Func or Eval")
 	}
 	return nil
 }
 
-func (o Options) withDefaults(p *Problem, n int) Options {
+// settle fills in the options that were left zero.
+func (r *Run) settle() {
+	o := &r.options
 	if o.Method == nil {
-		o.Method = defaultMethod(p, n)
+		o.Method = r.defaultMethod()
 	}
 	o.ConstraintTol = cmp.Or(o.ConstraintTol, 1e-8)
 	o.MaxIter = cmp.Or(o.MaxIter, max(defaultMaxIter, o.Epochs))
-	return o
+	o.BatchLossOnly = o.BatchLossOnly || r.problem.onlyBatches()
 }

@@ -7,7 +7,8 @@ import (
 
 // Problem describes F(x) = f(x) + Prox.Value(x), to be minimised over Set and
 // subject to Constraints. Only Func or Eval is required. A callback must not
-// change x, nor keep any slice that it is handed.
+// change x, nor keep any slice that it is handed. A slice that it fills arrives
+// holding old values, so it must set every entry.
 type Problem struct {
 	// Func returns f(x).
 	Func func(x []float64) float64
@@ -81,14 +82,17 @@ type Set interface {
 // composite reports whether steps must pass through a proximal map.
 func (p *Problem) composite() bool { return p.Prox != nil || p.Set != nil }
 
-// checker is a built-in penalty or set that can vet its settings for n variables.
+// onlyBatches reports whether there is no way to evaluate the whole objective.
+func (p *Problem) onlyBatches() bool { return p.Func == nil && p.Eval == nil }
+
+// checker is a built-in penalty, set or search that can vet its settings for n variables.
 type checker interface{ check(n int) error }
 
 func (p *Problem) check(x0 []float64) error {
 	switch {
 	case p.Eval != nil && (p.Func != nil || p.Grad != nil):
 		return errors.New("optimizers: set either Problem.Eval or Problem.Func and Grad, not both")
-	case p.Eval == nil && p.Func == nil && p.Batches.Eval == nil:
+	case p.onlyBatches() && p.Batches.Eval == nil:
 		return errors.New("optimizers: set Problem.Func or Problem.Eval")
 	case (p.Batches.Eval != nil) != (p.Batches.PerEpoch > 0):
 		return errors.New("optimizers: Problem.Batches needs both Eval and a positive PerEpoch")

@@ -12,6 +12,9 @@ func (r *Run) Prox(x []float64, step float64) error {
 	return ProxWithin(x, step, r.problem.Prox, r.problem.Set)
 }
 
+// project replaces x by the nearest point of Problem.Set, if there is one.
+func (r *Run) project(x []float64) error { return ProxWithin(x, 0, nil, r.problem.Set) }
+
 // ProxWithin replaces x by the point z of set that minimises
 // step·penalty(z) + |z−x|²/2. Either may be nil. This package's penalties and
 // sets combine exactly, zeros included; others are alternated by Dykstra's method.

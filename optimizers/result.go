@@ -23,7 +23,7 @@ type Result struct {
 	Reason string // one line, with the numbers
 
 	Iterations  int
-	Evaluations int // calls of Func or Eval
+	Evaluations int // calls of Func or Eval, differences included
 	Gradients   int // gradients of the whole objective, however they were found
 }
 

@@ -1,10 +1,11 @@
 package optimizers
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
+	"slices"
 )
 
 // A Method is an algorithm's settings. It is never changed, so one value can
@@ -22,6 +23,8 @@ type Stepper interface {
 	// arrives evaluated and must leave so: change at.X and call [Run.Evaluate],
 	// or swap *at with a point that is evaluated already. After an error the
 	// point is ignored; [ErrStalled] says that no step helps.
+	//
+	// A step honors Problem.Prox and Problem.Set by ending with [Run.Prox].
 	Step(at *Point) (size float64, err error)
 }
 
@@ -46,6 +49,14 @@ func (p *Point) F() float64 { return p.Smooth + p.Penalty }
 
 func (p *Point) finite() bool { return finite(p.F()) && allFinite(p.Grad) }
 
+// flaw names what keeps a point from being finite.
+func (p *Point) flaw() string {
+	if i := slices.IndexFunc(p.Grad, func(g float64) bool { return !finite(g) }); i >= 0 && finite(p.F()) {
+		return fmt.Sprintf("gradient[%d] is %v", i, p.Grad[i])
+	}
+	return fmt.Sprintf("F is %v", p.F())
+}
+
 func (p *Point) set(q *Point) {
 	copy(p.X, q.X)
 	copy(p.Grad, q.Grad)
@@ -63,6 +74,7 @@ type Run struct {
 
 	separable   *separable   // Prox and Set, if they act on each coordinate alone
 	differencer *differencer // nil if the problem has a gradient
+	lookout     *lookout     // nil unless the variables are few
 	typical     scales
 	tol         float64 // on the residual
 
@@ -72,7 +84,7 @@ type Run struct {
 }
 
 func newRun(ctx context.Context, p Problem, x0 []float64, opts Options) *Run {
-	r := &Run{ctx: ctx, problem: p, options: opts, dim: len(x0), separable: separableTerms(&p), typical: typicalSizes(x0), tol: cmp.Or(opts.Tol, 1e-8)}
+	r := &Run{ctx: ctx, problem: p, options: opts, dim: len(x0), separable: separableTerms(&p), typical: typicalSizes(x0)}
 	if p.Func != nil && p.Grad == nil {
 		r.differencer = newDifferencer(r.value, r.typical, r.box())
 	}
@@ -158,7 +170,7 @@ func (r *Run) call(grad, x []float64) (float64, error) {
 	case r.problem.Func != nil:
 		return r.problem.Func(x), nil
 	}
-	return math.NaN(), errors.New("optimizers: set Problem.Func or Problem.Eval, or use a stochastic method with Options.BatchLossOnly")
+	return math.NaN(), errors.New("optimizers: set Problem.Func or Problem.Eval; with Problem.Batches alone, only Adam, SGD and AdaGrad can run")
 }
 
 // addGradient completes a point whose value is known.

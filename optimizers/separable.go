@@ -1,6 +1,10 @@
 package optimizers
 
-import "math"
+import (
+	"math"
+
+	"github.com/descent/descent/internal/kernel"
+)
 
 // boxed is a set that is a [Box] in form.
 type boxed interface{ box() Box }
@@ -61,6 +65,23 @@ func (s *separable) cell(i int, x, slope float64) (lower, upper float64) {
 		upper = min(upper, 0)
 	}
 	return lower, upper
+}
+
+// reduce turns the Hessian of f into that of F within the cell. A coordinate that a
+// wall holds is cut loose from the others, so that a Newton step leaves it there.
+func (s *separable) reduce(hess kernel.Matrix, at *Point, slope []float64) {
+	for i, x := range at.X {
+		row := hess.Row(i)
+		row[i] += weightAt(s.Weights, i) * s.L2
+		lower, upper := s.cell(i, x, slope[i])
+		if pressed := (x == lower || x == upper) && slope[i] == 0 && at.Grad[i] != 0; pressed || lower == upper {
+			own := nonzero(math.Abs(row[i]))
+			for j := range row {
+				row[j], hess.Row(j)[i] = 0, 0
+			}
+			row[i] = own
+		}
+	}
 }
 
 // An orthant confines one step of L-BFGS to the cell in which F is smooth, and

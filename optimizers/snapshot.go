@@ -92,19 +92,23 @@ func (d *driver) restore(snapshot []byte) (err error) {
 	var current State
 	d.state(&current)
 	if !ok || len(body) != len(current.data) {
-		return fmt.Errorf("optimizers: the snapshot is not from %T with these settings and %d variables", d.options.Method, d.dim)
+		return fmt.Errorf("optimizers: the snapshot is not from %s with these settings and %s", d.methodName(), count(d.dim, "variable"))
 	}
-	tol := d.tol
-	if d.state(&State{data: body, restoring: true}); d.selfScaling() {
-		return nil
+	if then := d.state(&State{data: body, restoring: true}); then != d.tolerances() {
+		d.tol = d.firstTol()
+		d.converged, err = d.meetsTolerance()
 	}
-	d.tol = tol // the tolerances may have changed since
-	d.converged, err = d.meetsTolerance()
 	return err
 }
 
-func (d *driver) state(s *State) {
-	p := &d.progress
+func (d *driver) tolerances() [3]float64 {
+	return [...]float64{d.options.Tol, d.options.GapTol, d.options.ConstraintTol}
+}
+
+// state saves or restores the run, and returns the tolerances that it was judged by.
+func (d *driver) state(s *State) [3]float64 {
+	p, tolerances := &d.progress, d.tolerances()
+	s.Vectors(tolerances[:])
 	s.Ints(&d.iteration, &d.evaluations, &d.gradients, &p.idle, &p.rising, &p.falling)
 	s.Floats(&d.startF, &d.startSlope, &d.tol, &p.scale, &p.lowF, &p.lowResidual, &p.lastF)
 	s.point(p.anchor)
@@ -116,7 +120,14 @@ func (d *driver) state(s *State) {
 	s.Vectors(d.typical)
 	s.flag(&d.converged)
 	s.flag(&d.guarded)
+	if d.differencer != nil {
+		s.flag(&d.differencer.precise)
+	}
+	if d.lookout != nil {
+		d.lookout.state(s)
+	}
 	if stepper, ok := d.stepper.(Stateful); ok {
 		stepper.State(s)
 	}
+	return tolerances
 }

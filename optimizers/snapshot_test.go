@@ -65,3 +65,9 @@ func TestAConvergedRunResumesToATighterTolerance(t *testing.T) {
 	o.Tol = 1e-10
 	assert.Less(t, norm(gradientOf(rosenbrock, solve(t, rosenbrock, zeros(2), o).X)), 2e-10)
 }
+
+func TestALooseRunResumesToTheDefaultTolerance(t *testing.T) {
+	var snapshot []byte
+	solve(t, rosenbrock, zeros(2), opt.Options{Tol: 0.1, Observer: func(r opt.Record) error { snapshot = r.Snapshot(); return nil }})
+	assert.InDeltaSlice(t, []float64{1, 1}, solve(t, rosenbrock, zeros(2), opt.Options{Resume: snapshot}).X, 1e-7)
+}

@@ -1,7 +1,6 @@
 package optimizers
 
 import (
-	"fmt"
 	"math"
 
 	"github.com/descent/descent/internal/kernel"
@@ -83,28 +82,6 @@ func (d *driver) meetsTolerance() (bool, error) {
 
 func (d *driver) withinGapTol(it *iterate) bool {
 	return d.options.GapTol > 0 && it.gap <= d.options.GapTol
-}
-
-// standing says how the best point compares with the tolerance.
-func (d *driver) standing(status Status) string {
-	switch it := &d.best; {
-	case math.IsNaN(it.residual):
-		return fmt.Sprintf("F is %.6g", it.F())
-	case it.violation > d.options.ConstraintTol:
-		return fmt.Sprintf("a constraint is violated by %.1e", it.violation)
-	case d.withinGapTol(it):
-		return fmt.Sprintf("gap %.1e is within tolerance %.1e", it.gap, d.options.GapTol)
-	case d.gapDecides():
-		return fmt.Sprintf("gap %.1e is above tolerance %.1e", it.gap, d.options.GapTol)
-	case it.residual <= d.tol && status == Converged:
-		return fmt.Sprintf("residual %.1e is within tolerance %.1e", it.residual, d.tol)
-	case status == Converged:
-		return fmt.Sprintf("residual %.1e is as low as rounding allows", it.residual)
-	case it.residual <= d.tol:
-		return fmt.Sprintf("residual %.1e is small but x has not settled", it.residual)
-	default:
-		return fmt.Sprintf("residual %.1e is above tolerance %.1e", it.residual, d.tol)
-	}
 }
 
 // improved reports whether the current point beats the best: by meeting the

@@ -8,7 +8,8 @@ import (
 )
 
 // Subgradient minimises a convex f that has kinks, by x ← x − η·g for any
-// subgradient g. The result is the best iterate.
+// subgradient g. The result is the best iterate. At a kink no residual shows
+// convergence, so give it Options.Epochs.
 //
 // With Radius R and Lipschitz G, η is R/(G√T) for a budget of T iterations
 // (Options.Epochs, or else MaxIter), and the result is within RG/√T of the minimum.

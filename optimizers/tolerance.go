@@ -1,6 +1,7 @@
 package optimizers
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 
@@ -42,13 +43,21 @@ func (d *driver) selfScaling() bool {
 
 func (d *driver) gapDecides() bool { return d.options.Tol == 0 && d.options.GapTol > 0 }
 
+// firstTol returns the tolerance on the residual that a run starts with.
+func (d *driver) firstTol() float64 {
+	if d.selfScaling() {
+		return max(d.precision().absolute, exactPrecision.ratio/10*d.startSlope)
+	}
+	return cmp.Or(d.options.Tol, 1e-8)
+}
+
 // withinTol reports whether the current point meets the tolerance on its residual.
 // A tolerance of the driver's own that proves too loose is tightened.
 func (d *driver) withinTol() (bool, error) {
 	if within := !d.gapDecides() && d.at.residual <= d.tol; !within || !d.selfScaling() {
 		return within, nil
 	}
-	if d.at.residual > 0 && !d.typical.near(d.at.X, d.best.X, settledMove) {
+	if d.lookout.knowsLower(&d.at.Point) || d.at.residual > 0 && !d.typical.near(d.at.X, d.best.X, settledMove) {
 		return false, nil
 	}
 	ratio, err := d.backwardError(&d.at)
@@ -59,19 +68,31 @@ func (d *driver) withinTol() (bool, error) {
 		d.tol = d.at.residual * max(d.precision().ratio/ratio, 1e-3)
 		return false, nil
 	}
-	if careful, ok := d.stepper.(*carefulStepper); ok {
-		return careful.accepts(&d.at.Point)
+	return d.isLowest(&d.at.Point)
+}
+
+// isLowest puts a level point to the test of looking for a lower one.
+func (d *driver) isLowest(at *Point) (bool, error) {
+	lower, err := d.lookout.findsLower(at)
+	if lower || err != nil {
+		return false, err
 	}
-	return true, nil
+	d.belied, err = d.fallsNearby(at)
+	return !d.belied && err == nil, err
 }
 
 // atRoundingLevel reports whether a stalled run has done all that arithmetic allows.
 func (d *driver) atRoundingLevel() bool {
+	d.belied = false
 	if !d.selfScaling() || !finite(d.best.residual) || !(d.best.unmet <= d.options.ConstraintTol) {
 		return false
 	}
 	ratio, err := d.backwardError(&d.best)
-	return err == nil && ratio <= d.precision().atStall
+	if err != nil || !(ratio <= d.precision().atStall) {
+		return false
+	}
+	lowest, _ := d.isLowest(&d.best.Point) // after an error the run stays stalled
+	return lowest
 }
 
 // backwardError returns the largest ratio of a gradient entry to its rate of change.
@@ -87,25 +108,43 @@ func (d *driver) backwardError(it *iterate) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	worst, floor := 0.0, 0.0
-	if d.problem.composite() || d.multipliers != nil {
-		floor = kernel.MaxAbs(it.Grad) // what a penalty or constraint balances has its own rounding
-	}
+	worst, balanced := 0.0, d.balancedForce(&it.Point)
 	for i, rate := range rates {
 		blur := entryOr(it.blur, i, 0)
 		if unused := slope[i] == 0 && rate == 0 && blur <= d.precision().absolute; !unused {
-			worst = max(worst, (math.Abs(slope[i])+blur)/max(rate, floor))
+			worst = max(worst, (math.Abs(slope[i])+blur)/max(rate, balanced(i)))
 		}
 	}
 	return worst, nil
 }
 
-// shrinkTypical finds coordinates that are tiny because of their units and not
-// because they are on their way to zero: zeroing one would multiply F.
+// balancedForce gives, in each coordinate's units, the size of the gradient that a penalty,
+// a set or a constraint balances. A slope cannot get below the rounding of that.
+func (d *driver) balancedForce(at *Point) func(i int) float64 {
+	largest, work := kernel.MaxAbs(at.Grad), d.typical.work(at)
+	switch {
+	case d.problem.composite() && d.separable == nil: // a projection mixes the coordinates' rounding
+		return func(int) float64 { return largest }
+	case d.problem.composite() || d.multipliers != nil:
+		return func(i int) float64 { return min(largest, work/d.typical.of(i, at.X[i])) }
+	}
+	return func(int) float64 { return 0 }
+}
+
+// shrinkTypical finds coordinates that are tiny because of their units and not because
+// they are on their way to zero: zeroing one would change F. Where F itself may be on its
+// way to zero, any coordinate does that, so the change must be far greater.
 func (d *driver) shrinkTypical(at *Point, rates []float64) (shrunk bool) {
-	f := math.Abs(at.F())
+	f, start := math.Abs(at.F()), math.Abs(d.startF)
+	if f <= 1e-20*start {
+		return false
+	}
+	telling := 1e-3 * f
+	if f < 1e-8*start {
+		telling = 1e3 * f
+	}
 	for i, x := range at.X {
-		if size := math.Abs(x); size < 1e-3*d.typical[i] && f > 1e-20*math.Abs(d.startF) && rates[i]*x*x/d.typical[i] > 1e3*f {
+		if size := math.Abs(x); size < 1e-3*d.typical[i] && rates[i]*x*x/d.typical[i] > telling {
 			d.typical[i], shrunk = size, true
 		}
 	}
@@ -113,17 +152,11 @@ func (d *driver) shrinkTypical(at *Point, rates []float64) (shrunk bool) {
 }
 
 // gradientRates returns how much each gradient entry changes per relative move of
-// x, as the larger of two moves in seeded random directions.
+// x, as the larger of two probes.
 func (d *driver) gradientRates(at *Point) ([]float64, error) {
-	rates, near, rng := d.vector(), d.NewPoint(), rand.New(rand.NewPCG(2, 2))
-	for range 2 {
-		for i, x := range at.X {
-			near.X[i] = x + probeReach*(2*rng.Float64()-1)*d.typical.of(i, x)
-		}
-		if err := ProxWithin(near.X, 0, nil, d.problem.Set); err != nil {
-			return nil, err
-		}
-		if err := d.Evaluate(near); err != nil {
+	rates, near := d.vector(), d.NewPoint()
+	for seed := range uint64(2) {
+		if err := cmp.Or(d.probe(near.X, at.X, seed, probeReach), d.Evaluate(near)); err != nil {
 			return nil, err
 		}
 		for i, g := range near.Grad {
@@ -133,4 +166,33 @@ func (d *driver) gradientRates(at *Point) ([]float64, error) {
 		}
 	}
 	return rates, nil
+}
+
+// fallsNearby reports whether F is clearly lower on either side of a point that looks level.
+// That happens if the gradient is wrong, or a projection has drowned its small entries.
+func (d *driver) fallsNearby(at *Point) (bool, error) {
+	if d.multipliers != nil {
+		return false, nil // F may well be lower where a constraint fails
+	}
+	near := d.NewPoint()
+	noise := flat*(math.Abs(at.F())+d.typical.work(at)) + 64*epsilon*math.Abs(d.startF)
+	for _, reach := range []float64{probeReach, -probeReach} {
+		if err := cmp.Or(d.probe(near.X, at.X, 0, reach), d.EvaluateValue(near)); err != nil {
+			return false, err
+		}
+		if at.F()-near.F() > noise {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+// probe stores in dst a point of the set that is a relative move from x in a seeded direction.
+func (r *Run) probe(dst, x []float64, seed uint64, reach float64) error {
+	rng := rand.New(rand.NewPCG(seed, 2))
+	for i, v := range x {
+		share := 2*rng.Float64() - 1
+		dst[i] = v + reach*(share+math.Copysign(1, share))/2*r.typical.of(i, v)
+	}
+	return r.project(dst)
 }

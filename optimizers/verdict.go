@@ -1,0 +1,118 @@
+package optimizers
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/descent/descent/internal/kernel"
+)
+
+// result turns the error that ended the loop into what Minimize returns.
+func (d *driver) result(err error) (Result, error) {
+	if errors.Is(err, ErrStalled) && d.atRoundingLevel() {
+		err = errConverged
+	}
+	if status := d.status(err); status == Converged || status == Completed {
+		err = cmp.Or(d.checkInSet(d.best.X), err)
+	}
+	res := Result{
+		Violation: d.best.violation, Multipliers: d.best.multipliers,
+		X: d.best.X, F: d.best.F(), Residual: d.best.residual, Gap: d.best.gap, Status: d.status(err),
+		Iterations: d.iteration, Evaluations: d.evaluations, Gradients: d.gradients,
+	}
+	if !math.IsNaN(res.Residual) {
+		res.Grad = d.best.Grad
+	}
+	if res.Status == Diverged {
+		err = fmt.Errorf("%w, after %s", err, count(d.iteration, "iteration"))
+	} else if res.Status != Failed && !math.IsNaN(res.F) {
+		err = fmt.Errorf("%w: %s after %s", err, d.standing(res.Status), count(d.iteration, "iteration"))
+	}
+	res.Reason = err.Error()
+	if res.Status == Converged && d.lookout != nil && d.lookout.idle >= 0 {
+		res.Reason += fmt.Sprintf("; F does not depend on x[%d] here", d.lookout.idle)
+	}
+	if res.Status == Converged || res.Status == Completed {
+		return res, nil
+	}
+	return res, err
+}
+
+// checkInSet catches a method that has paid no heed to Problem.Set.
+func (d *driver) checkInSet(x []float64) error {
+	if d.problem.Set == nil {
+		return nil
+	}
+	nearest := slices.Clone(x)
+	if err := d.project(nearest); err != nil {
+		return err
+	}
+	if away := distanceInf(x, nearest); away > settledMove*max(kernel.MaxAbs(nearest), 1) {
+		return fmt.Errorf("optimizers: %s went %.3g outside Problem.Set; its steps must call Run.Prox", d.methodName(), away)
+	}
+	return nil
+}
+
+func (d *driver) status(err error) Status {
+	switch {
+	case err == errConverged:
+		return Converged
+	case err == errCompleted, errors.Is(err, ErrStop):
+		return Completed
+	case errors.Is(err, ErrIterationLimit):
+		return IterationLimit
+	case errors.Is(err, ErrStalled):
+		return Stalled
+	case errors.Is(err, ErrDiverged):
+		return Diverged
+	case errors.Is(err, ErrInfeasible):
+		return Infeasible
+	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
+		return Interrupted
+	}
+	return Failed
+}
+
+// standing says how the best point compares with the tolerance.
+func (d *driver) standing(status Status) string {
+	switch it := &d.best; {
+	case math.IsNaN(it.residual):
+		return fmt.Sprintf("F is %.6g", it.F())
+	case it.violation > d.options.ConstraintTol:
+		return fmt.Sprintf("a constraint is violated by %.1e", it.violation)
+	case d.withinGapTol(it):
+		return fmt.Sprintf("gap %.1e is within tolerance %.1e", it.gap, d.options.GapTol)
+	case d.gapDecides():
+		return fmt.Sprintf("gap %.1e is above tolerance %.1e", it.gap, d.options.GapTol)
+	case status == Stalled && d.belied:
+		return "F falls nearby, which the residual does not show (a wrong gradient, a kink or unlike units can do that)"
+	case status == Stalled && d.lookout.knowsLower(&it.Point):
+		return fmt.Sprintf("curvature shows a point where F is lower by %.1e, which %s did not reach", it.F()-d.lookout.below.F(), d.methodName())
+	case it.residual <= d.tol && status == Converged:
+		return fmt.Sprintf("residual %.1e is within tolerance %.1e", it.residual, d.tol)
+	case status == Converged:
+		return fmt.Sprintf("residual %.1e is as low as rounding allows", it.residual)
+	case it.residual <= d.tol:
+		return fmt.Sprintf("residual %.1e is small but x has not settled", it.residual)
+	default:
+		return fmt.Sprintf("residual %.1e is above tolerance %.1e", it.residual, d.tol)
+	}
+}
+
+func (r *Run) methodName() string {
+	if r.options.Method == (careful{}) {
+		return "the default method"
+	}
+	return fmt.Sprintf("%T", r.options.Method)
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
