@@ -2,24 +2,35 @@
 package safefile
 
 import (
+	"cmp"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-
-	"github.com/google/renameio/v2/maybe"
 )
 
 // maxLinks ends the search through a loop of symbolic links.
 const maxLinks = 40
 
-// Write replaces a file atomically. It follows links, and writes straight to a device or a pipe.
+// Write replaces a file by renaming a complete copy over it. It follows links, keeps
+// permissions, and writes straight to a device or a pipe.
 func Write(path string, data []byte) error {
 	if IsStream(path) {
 		return explain(path, appendTo(path, data))
 	}
-	return explain(path, maybe.WriteFile(resolve(path), data, 0o666))
+	target := resolve(path)
+	draft, err := createDraft(target)
+	if err != nil {
+		return explain(path, err)
+	}
+	defer os.Remove(draft.Name()) // it is gone already if all goes well
+	_, err = draft.Write(data)
+	if err := cmp.Or(err, draft.Sync(), draft.Close()); err != nil {
+		return explain(path, err)
+	}
+	return explain(path, os.Rename(draft.Name(), target))
 }
 
 // Check reports why [Write] would fail, as far as can be told without touching the file.
@@ -27,17 +38,33 @@ func Check(path string) error {
 	if IsStream(path) {
 		return nil
 	}
+	draft, err := createDraft(resolve(path))
+	if err != nil {
+		return explain(path, err)
+	}
+	return explain(path, cmp.Or(draft.Close(), os.Remove(draft.Name())))
+}
+
+// createDraft opens a new file beside target, with its permissions if it exists.
+func createDraft(target string) (*os.File, error) {
 	// A rename would replace a read-only file, which its owner does not want.
-	if err := appendTo(path, nil); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return explain(path, err)
+	if err := appendTo(target, nil); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
 	}
-	probe, err := os.CreateTemp(filepath.Dir(resolve(path)), ".probe")
+	mode := fs.FileMode(0o666)
+	old, _ := os.Stat(target) // nil if there is none
+	if old != nil {
+		mode = old.Mode().Perm()
+	}
+	dir, _ := filepath.Split(target)
+	draft, err := os.OpenFile(dir+".draft-"+rand.Text(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("cannot write %s: its folder does not exist", path)
-	} else if err != nil {
-		return explain(path, err)
+		return nil, errors.New("its folder does not exist")
 	}
-	return explain(path, errors.Join(probe.Close(), os.Remove(probe.Name())))
+	if err == nil && old != nil {
+		_ = draft.Chmod(mode) // undoes the umask, on a file system that has permissions
+	}
+	return draft, err
 }
 
 // Same reports whether two paths lead to one file, which need not exist yet.
@@ -83,7 +110,7 @@ func appendTo(path string, data []byte) error {
 		return err
 	}
 	_, err = f.Write(data)
-	return errors.Join(err, f.Close())
+	return cmp.Or(err, f.Close())
 }
 
 // explain names the user's path rather than a temporary one.
