@@ -8,17 +8,17 @@ import (
 	"sync"
 
 	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/bycolumn"
 	"github.com/descent/descent/internal/graph"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/match"
-	"github.com/descent/descent/internal/term"
 )
 
 // A Predictor answers for one row at a time, as [Model.Predict] does for a table, and
 // allocates nothing for it. It is safe for concurrent use. Its model must not be changed.
 type Predictor struct {
 	model     *Model
-	first     term.Layer
+	first     bycolumn.Layer
 	activate  func(a, z []float64)
 	forTables func() (matchers []match.Levels, theta []float64)
 
@@ -77,7 +77,7 @@ func (m *Model) Predictor(columns ...string) (*Predictor, error) {
 	}
 	p := &Predictor{
 		model: m, activate: graph.Activations[string(m.Activation)].Forward, forTables: sync.OnceValues(m.forTables),
-		first: term.Split(&m.Schema, m.Spelling, m.Layers[0].Weights, len(m.Layers[0].Bias)),
+		first: bycolumn.Split(&m.Schema, m.Spelling, m.Layers[0].Weights, len(m.Layers[0].Bias)),
 		width: len(columns), offsetCell: cell[m.Offset], offsetMarkers: match.Numbers(m.Spelling.NA),
 	}
 	for _, n := range p.first.Numbers {

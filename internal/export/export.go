@@ -7,14 +7,14 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/descent/descent/internal/term"
+	"github.com/descent/descent/internal/bycolumn"
 	"github.com/descent/descent/model"
 )
 
 // A source is a model in the form that both exports are written from.
 type source struct {
 	*model.Model
-	first  term.Layer
+	first  bycolumn.Layer
 	traits model.Traits
 }
 
@@ -23,7 +23,7 @@ func newSource(m *model.Model) (source, error) {
 		return source{}, errors.New("the model has no features, so there is nothing to export")
 	}
 	first := m.Layers[0]
-	return source{m, term.Split(&m.Schema, m.Spelling, first.Weights, len(first.Bias)), m.Loss.Traits()}, nil
+	return source{m, bycolumn.Split(&m.Schema, m.Spelling, first.Weights, len(first.Bias)), m.Loss.Traits()}, nil
 }
 
 // exponential reports whether the prediction is the score's exponential.

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/bycolumn"
 	"github.com/descent/descent/internal/match"
-	"github.com/descent/descent/internal/term"
 	"github.com/descent/descent/model"
 )
 
@@ -142,7 +142,7 @@ func (o *onnx) numberEffects() string {
 	return o.op("Add", o.op("MatMul", centred, o.matrix(weights)), o.op("MatMul", o.cast(missing, ofDouble), o.matrix(gaps)))
 }
 
-func (o *onnx) textEffects(t *term.Text) string {
+func (o *onnx) textEffects(t *bycolumn.Text) string {
 	cells, levels := spellings(t)
 	level := o.lookUp(o.inputs[t.Name], stringsAttribute("keys_strings", cells), levels, len(t.Levels))
 	return o.op("Gather", o.matrix(t.Effects), level)

@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/descent/descent/internal/bycolumn"
 	"github.com/descent/descent/internal/specimen"
-	"github.com/descent/descent/internal/term"
 )
 
 func TestONNXRuntimeAgreesWithPredict(t *testing.T) {
@@ -75,7 +75,7 @@ func TestONNXRenamesAnInputThatAnOutputWouldHide(t *testing.T) {
 
 func TestSpellings(t *testing.T) {
 	m := specimen.All()[0].Model
-	town := &term.Split(&m.Schema, m.Spelling, m.Layers[0].Weights, 1).Texts[0]
+	town := &bycolumn.Split(&m.Schema, m.Spelling, m.Layers[0].Weights, 1).Texts[0]
 	cells, levels := spellings(town)
 	found := map[string]string{}
 	for i, cell := range cells {

@@ -8,13 +8,13 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/descent/descent/internal/term"
+	"github.com/descent/descent/internal/bycolumn"
 )
 
 // spellings lists the likely ways to write a column's levels, with the level that a
 // prediction takes each for. ONNX can only look text up: its one operator for case
 // depends on the machine's locale.
-func spellings(t *term.Text) (cells []string, levels []int) {
+func spellings(t *bycolumn.Text) (cells []string, levels []int) {
 	listed := map[string]bool{}
 	add := func(candidates ...string) {
 		for _, cell := range candidates {

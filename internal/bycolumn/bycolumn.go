@@ -1,6 +1,6 @@
-// Package term regroups a model's first layer by the column that each weight belongs
+// Package bycolumn regroups a model's first layer by the column that each weight belongs
 // to, which is the form that suits one row at a time: for a predictor or an export.
-package term
+package bycolumn
 
 import (
 	"slices"
