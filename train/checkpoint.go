@@ -9,6 +9,7 @@ import (
 
 	"github.com/descent/descent/internal/collective"
 	"github.com/descent/descent/internal/safefile"
+	"github.com/descent/descent/internal/words"
 	"github.com/descent/descent/optimizers"
 )
 
@@ -76,7 +77,7 @@ func (k *keeper) keep(run *optimizers.Options, start []float64, exact bool, watc
 		saved := k.Runs[place]
 		if run.Epochs > 0 && saved.Iteration > run.Epochs {
 			return fmt.Errorf("cannot resume from %s: it has run %s, and the budget of %d counts them too; raise it",
-				k.opts.Resume, count(saved.Iteration, "iteration"), run.Epochs)
+				k.opts.Resume, words.Count(saved.Iteration, "iteration"), run.Epochs)
 		}
 		if run.Resume, *watch = saved.Snapshot, saved.Watch.clone(); len(saved.X) == len(start) {
 			copy(start, saved.X)

@@ -14,6 +14,7 @@ import (
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/safefile"
+	"github.com/descent/descent/internal/words"
 )
 
 // A checkpoint's file is this line, then the checkpoint as a gob, then a CRC-32 of both.
@@ -125,7 +126,7 @@ func (c *checkpoint) mismatch(now *checkpoint) string {
 	}
 	switch {
 	case c.Rows != now.Rows:
-		return fmt.Sprintf("it was made from %s, and this table has %d", count(c.Rows, "row"), now.Rows)
+		return fmt.Sprintf("it was made from %s, and this table has %d", words.Count(c.Rows, "row"), now.Rows)
 	case len(c.Columns) > 0 && c.Columns[0] != now.Columns[0]:
 		return fmt.Sprintf("its target is %q, and this run's is %q", c.Columns[0], now.Columns[0])
 	case !slices.Equal(c.Columns, now.Columns):

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/diagnosis"
 	"github.com/descent/descent/model"
 	"github.com/descent/descent/optimizers"
 )
@@ -18,9 +19,6 @@ const (
 	compareMaxIter = 5000
 	compareEpochs  = 100 // for a network, whose runs would otherwise set rows aside to stop by
 )
-
-// ReferenceStage is the [Progress] stage of the fit that finds a comparison's optimum.
-const ReferenceStage = "reference"
 
 // A Candidate is one way to minimise: a named optimizer, perhaps with a step size, or a
 // Method of your own.
@@ -69,16 +67,12 @@ type Comparison struct {
 	// that is above min F, and is not known for a network.
 	Minimum, MinimumGap Number
 	Runs                []Run
-	// These come with Options.Survey, where the objective has them.
-	Guarantee *Guarantee
-	Landscape *Landscape
 }
 
 // A Run is one candidate's fit. Its Result has no metrics.
 type Run struct {
 	Candidate Candidate
 	*Result
-	History *History
 	// Excess is how far the run's best F is above the comparison's Minimum.
 	Excess Number
 	// Reversals counts the steps that turned back against the one before, as they do after overshooting.
@@ -90,7 +84,7 @@ type Run struct {
 //
 // A tuned penalty is chosen once. A setting such as Shrink goes to the candidates that have
 // it, and by default a run has 5000 iterations, or a network 100 epochs.
-// The observer sees a candidate's name as the Stage.
+// The observer sees the stage "reference" find the optimum, and then each Candidate.
 //
 // A run that does not finish is no error. If ctx ends, Compare returns the runs so far too.
 func Compare(ctx context.Context, table *datasets.Table, opts Options, candidates ...Candidate) (*Comparison, error) {
@@ -107,7 +101,7 @@ func compare(ctx context.Context, table *datasets.Table, opts Options, candidate
 	if err != nil {
 		return nil, err
 	}
-	reference, err := t.fit(t.rows, ReferenceStage)
+	reference, err := t.fit(t.rows, referenceStage)
 	if err != nil {
 		return nil, err
 	}
@@ -120,28 +114,66 @@ func compare(ctx context.Context, table *datasets.Table, opts Options, candidate
 	if len(candidates) == 0 {
 		candidates = opts.usualCandidates(t.loss)
 	}
-
 	c := &Comparison{Reference: reference}
-	survey, err := t.newSurvey(c)
-	if err != nil {
+	if err := t.raceAll(c, opts, candidates); err != nil && ctx.Err() == nil {
 		return nil, err
 	}
-	for _, candidate := range candidates {
-		if ctx.Err() != nil {
-			break
-		}
-		run, err := t.race(survey.follow(opts, candidate), candidate)
-		if err == nil {
-			c.Runs = append(c.Runs, run)
-		} else if ctx.Err() == nil {
-			return nil, fmt.Errorf("%s: %w", candidate, err)
-		}
-	}
 	c.measure()
-	if survey != nil && ctx.Err() == nil {
-		c.Landscape, err = survey.landscape()
+	return c, context.Cause(ctx)
+}
+
+// raceAll adds each candidate's run to the comparison, and for a report its landscape.
+func (t *task) raceAll(c *Comparison, opts Options, candidates []Candidate) (err error) {
+	d := diagnosis.New(opts.NoStandardize)
+	var survey *diagnosis.Survey
+	if opts.Report {
+		if survey, err = t.startSurvey(d, c.Reference); err != nil {
+			return err
+		}
 	}
-	return c, cmp.Or(context.Cause(ctx), err)
+	for _, candidate := range candidates {
+		if err := t.rows.Context.Err(); err != nil {
+			return err
+		}
+		run, err := t.race(opts, candidate, survey)
+		if err != nil {
+			return fmt.Errorf("%s: %w", candidate, err)
+		}
+		c.Runs = append(c.Runs, run)
+	}
+	if survey != nil {
+		d.Landscape, err = survey.Landscape()
+	}
+	if opts.Report && t.rows.Context.Err() == nil {
+		c.Reference.diagnosed = d.Handle()
+	}
+	return err
+}
+
+// race runs one candidate.
+func (t task) race(opts Options, c Candidate, survey *diagnosis.Survey) (Run, error) {
+	t.opts = opts.with(c)
+	if name := c.String(); opts.Observer != nil {
+		t.opts.Observer = func(p Progress) error {
+			p.Candidate = name
+			return opts.Observer(p)
+		}
+	}
+	if survey != nil {
+		if survey.NextRun(); !t.opts.NoStandardize || !t.opts.standardizes() {
+			t.opts.watch(survey.Add)
+		}
+	}
+	var turns turnCounter
+	t.opts.watch(turns.see)
+	d := t.startDiagnosis()
+	r, err := t.fit(t.rows, "")
+	if err != nil {
+		return Run{}, err
+	}
+	t.describe(&r.Summary)
+	r.diagnosed, r.Seconds = d.Handle(), &Seconds{Fit: d.History.Last().Elapsed.Seconds()}
+	return Run{Candidate: c, Result: r, Reversals: turns.reversals}, r.record()
 }
 
 // CheckCandidates is [Options.Check] for [Compare].
@@ -214,28 +246,6 @@ func (o *Options) usualCandidates(loss model.Loss) []Candidate {
 		candidates[i].Optimizer = name
 	}
 	return candidates
-}
-
-// race runs one candidate.
-func (t task) race(opts Options, c Candidate) (Run, error) {
-	history, name := NewHistory(), c.String()
-	var turns turnCounter
-	t.opts = opts.with(c)
-	t.opts.Observer = func(p Progress) error {
-		turns.see(p.Record)
-		if err := history.Observe(p); err != nil || opts.Observer == nil {
-			return err
-		}
-		p.Stage = name
-		return opts.Observer(p)
-	}
-	result, err := t.fit(t.rows, "")
-	if err != nil {
-		return Run{}, err
-	}
-	t.describe(&result.Summary)
-	result.Seconds = &Seconds{Fit: history.Last().Elapsed.Seconds()}
-	return Run{Candidate: c, Result: result, History: history, Reversals: turns.reversals}, result.record()
 }
 
 // A turnCounter counts the moves that are at an obtuse angle to the move before.

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/descent/descent/datasets"
-	"github.com/descent/descent/optimizers"
+	"github.com/descent/descent/internal/diagnosis"
 	"github.com/descent/descent/train"
 )
 
@@ -49,12 +49,12 @@ func TestCompareFollowsTheKnownRate(t *testing.T) {
 	require.Len(t, c.Runs, 3)
 	for _, run := range c.Runs[:2] {
 		rate := math.Pow(1-run.Candidate.Step, 2)
-		require.Len(t, run.History.Points, 11)
-		for _, p := range run.History.Points {
+		require.Len(t, diagnosis.Of(run).History.Points, 11)
+		for _, p := range diagnosis.Of(run).History.Points {
 			assert.InEpsilon(t, (start-minimum)*math.Pow(rate, float64(p.Iteration)), p.F-minimum, 1e-8)
 		}
 		assert.InEpsilon(t, (start-minimum)*math.Pow(rate, 10), float64(run.Excess), 1e-8)
-		assert.InEpsilon(t, 6.25, run.History.Points[0].GradientNorm, 1e-12)
+		assert.InEpsilon(t, 6.25, diagnosis.Of(run).History.Points[0].GradientNorm, 1e-12)
 	}
 	assert.Equal(t, 0, c.Runs[0].Reversals)
 	assert.Equal(t, 9, c.Runs[1].Reversals)
@@ -75,7 +75,7 @@ func TestCompareKeepsItsRunsWhenInterrupted(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	opts := train.Options{Target: "body_mass_g", Observer: func(p train.Progress) error {
-		if p.Stage == "gd" && p.Iteration == 3 {
+		if p.Candidate == "gd" && p.Iteration == 3 {
 			cancel()
 		}
 		return nil
@@ -85,18 +85,4 @@ func TestCompareKeepsItsRunsWhenInterrupted(t *testing.T) {
 	require.Len(t, c.Runs, 2)
 	assert.Equal(t, train.Converged, c.Runs[0].Status)
 	assert.Equal(t, train.Interrupted, c.Runs[1].Status)
-}
-
-func TestHistoryIsBoundedAndKeepsBothEnds(t *testing.T) {
-	const last = 1_000_003
-	h := train.NewHistory()
-	for i := range last + 1 {
-		_ = h.Observe(train.Progress{Record: optimizers.Record{Iteration: i}})
-	}
-	assert.Less(t, len(h.Points), 1200)
-	assert.Equal(t, 199, h.Points[199].Iteration)
-	assert.Equal(t, last, h.Last().Iteration)
-	for i, p := range h.Points[1:] {
-		assert.LessOrEqual(t, p.Iteration-h.Points[i].Iteration, max(1, p.Iteration/100))
-	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/graph"
 	"github.com/descent/descent/internal/parallel"
+	"github.com/descent/descent/internal/words"
 	"github.com/descent/descent/model"
 )
 
@@ -74,7 +75,7 @@ func (r *CustomResult) Apply(ctx context.Context, table *datasets.Table, express
 	}
 	for _, block := range blocks {
 		if len(r.Parameters[block.Name]) != len(block.Values) {
-			return nil, fmt.Errorf("the fit has no parameter %q of %s", block.Name, count(len(block.Values), "value"))
+			return nil, fmt.Errorf("the fit has no parameter %q of %s", block.Name, words.Count(len(block.Values), "value"))
 		}
 		copy(block.Values, r.Parameters[block.Name])
 	}
@@ -191,7 +192,7 @@ func (c *custom) prepare(expression Expression) error {
 	case len(blocks) == 0:
 		return errors.New("the model has no parameters; add them with the Builder's Scalar, Vector or Matrix")
 	case width != wanted:
-		return fmt.Errorf("the model must give %s for each row, not %d", count(wanted, "number"), width)
+		return fmt.Errorf("the model must give %s for each row, not %d", words.Count(wanted, "number"), width)
 	}
 	c.x, c.blocks = bound.X, blocks
 	c.risk, err = bound.Risk(loss, graph.Flatten(blocks))

@@ -1,121 +1,85 @@
 package train
 
 import (
-	"context"
-	"math"
-
-	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/design"
-	"github.com/descent/descent/internal/graph"
-	"github.com/descent/descent/model"
+	"github.com/descent/descent/internal/diagnosis"
 )
 
-// A Diagnosis holds what a report draws of a fit. Its size does not grow with the table.
-type Diagnosis struct {
-	// Minimum is the lowest objective known, and MinimumGap a proven bound on how far that
-	// is above min F. Neither is known for a network, or where there is no optimum.
-	Minimum, MinimumGap Number
-	// Guarantee is nil unless the objective is smooth, convex and unconstrained. Descent is
-	// then a run of gradient descent with the step 1/β, unless the fit was one.
-	Guarantee *Guarantee
-	Descent   *History
+// referenceStage is that of a fit which finds the optimum to measure others against.
+const referenceStage = "reference"
 
-	// Rows says which rows the rest is of: the "test" rows if there are any, else those
-	// "held-out", else the "training" rows.
-	Rows    string
-	Metrics Metrics
-	// For a regression, these hold the target and the residual against the prediction.
-	Actual, Residuals []Spot
-	// ROC is for the positive one of two classes, or else for the commonest eight.
-	ROC []ROC
-	// Calibration has the share that came true against the predicted probability.
-	Calibration []Spot
+// diagnosed lets a result carry its diagnosis out of sight.
+type diagnosed = diagnosis.Handle
+
+// startDiagnosis has the task's next fit record its course.
+func (t *task) startDiagnosis() *diagnosis.Diagnosis {
+	d := diagnosis.New(t.opts.NoStandardize)
+	t.opts.watch(d.History.Add)
+	return d
 }
 
-// A Spot is the mean of some rows that lie close together, and their weight.
-type Spot struct{ X, Y, Weight float64 }
-
-// Diagnose examines a result that [Fit] gave for the same table and options. It may fit again
-// to find the optimum, but calls no observer and saves no checkpoint.
-func Diagnose(ctx context.Context, table *datasets.Table, opts Options, r *Result) (*Diagnosis, error) {
-	return together(ctx, table, opts, r.diagnose)
-}
-
-func (r *Result) diagnose(ctx context.Context, table *datasets.Table, opts Options) (*Diagnosis, error) {
-	opts.Observer, opts.Checkpoint, opts.Resume = nil, "", ""
-	t, err := newTask(ctx, table, opts)
-	if err != nil {
-		return nil, err
-	}
-	training, held, err := t.holdOut()
-	if err != nil {
-		return nil, err
-	}
-	d := &Diagnosis{Minimum: Number(math.NaN()), MinimumGap: Number(math.NaN()), Rows: "training", Metrics: r.Metrics.Train}
-	if !opts.network() {
-		if err := d.findOptimum(*t, training, r); err != nil {
-			return nil, err
+// diagnose completes what a report draws of a fit. Its predictions are drawn on the fairest of
+// the rows: the test table, else those held out, else those that it was trained on.
+func (t *task) diagnose(d *diagnosis.Diagnosis, r *Result, training design.Rows, held *design.Rows) (err error) {
+	if !t.opts.network() {
+		if err := t.findOptimum(d, r, training); err != nil {
+			return err
 		}
 	}
-	judged := labelled{rows: training, classes: t.classes}
-	if opts.Test != nil {
-		d.Rows, d.Metrics = "test", r.Metrics.Test
-		if judged, _, err = r.label(t.testRows()); err != nil {
-			return nil, err
+	drawn := labelled{rows: training, classes: t.classes}
+	if t.opts.Test != nil {
+		if drawn, _, err = r.label(t.testRows()); err != nil {
+			return err
 		}
 	} else if held != nil {
-		d.Rows, d.Metrics, judged.rows = "held-out", r.Metrics.Holdout, *held
+		drawn.rows = *held
 	}
-	if judged.classes == nil {
-		return d, d.plotRegression(r.Model, judged.rows)
+	if drawn.classes == nil {
+		return d.PlotRegression(r.Model, drawn.rows)
 	}
-	return d, d.plotClasses(r, judged)
+	return d.PlotClasses(r.Model, r.Prior, drawn.rows, drawn.classes)
 }
 
-func (d *Diagnosis) findOptimum(t task, rows design.Rows, r *Result) (err error) {
+// findOptimum fits again, unobserved, unless r is the optimum already.
+func (t task) findOptimum(d *diagnosis.Diagnosis, r *Result, rows design.Rows) (err error) {
 	given, best := t.opts, r
 	t.opts = given.reference()
-	t.opts.L1, t.opts.L2 = Fixed(r.L1), Fixed(r.L2)
+	t.opts.L1, t.opts.L2, t.opts.Observer = Fixed(r.L1), Fixed(r.L2), nil
 	if !given.auto() || given.Tol > defaultTol || r.Status != Converged {
-		if best, err = t.fit(rows, ReferenceStage); err != nil {
+		if best, err = t.fit(rows, referenceStage); err != nil {
 			return err
 		}
 	}
 	if best.Status != Converged {
 		return rows.Context.Err()
 	}
-	if d.Minimum, d.MinimumGap = best.Objective, best.GapBound; !t.guaranteed(best) {
+	if d.Minimum, d.MinimumGap = float64(best.Objective), float64(best.GapBound); !t.guaranteed(best) {
 		return nil
 	}
-	history := NewHistory() // whose clock, like a fit's, counts the scaling and the search for β
+	history := diagnosis.NewHistory() // whose clock, like a fit's, counts the scaling and the search for β
 	f, err := t.newSurface(rows, best)
 	if err != nil {
 		return err
 	}
-	d.Guarantee, err = f.guarantee(best.Model.Loss)
+	d.Guarantee, err = guarantee(f, best.Model.Loss)
 	if err == nil && d.Guarantee != nil && (!given.uses("gd") || given.Step > 0) {
-		d.Descent, err = history, f.descend(d.Guarantee.Beta, history)
+		d.Descent, err = history, f.Descend(d.Guarantee.Beta, history)
 	}
 	return err
 }
 
-// A scored is a model bound to some rows.
-type scored struct {
-	*model.Model
-	x *design.Matrix
-}
-
-func architectureOf(m *model.Model) graph.Architecture {
-	return graph.ArchitectureOf(m.Layers, m.Activation)
-}
-
-func newScored(m *model.Model, rows design.Rows) (scored, error) {
-	x, err := design.New(rows, &m.Schema, design.Shape{Intercept: true, TileRows: architectureOf(m).TileRows()})
-	return scored{m, x}, err
-}
-
-// mean is [design.Matrix.Mean] with each tile's scores.
-func (s scored) mean(size int, add func(t *design.Tile, z model.Scores, sums []float64)) ([]float64, error) {
-	means := make([]float64, size)
-	return means, graph.Scores(s.x, architectureOf(s.Model).Scores, s.Parameters(), means, add)
+// startSurvey finds the guarantee on the objective that best solves, and returns a survey
+// for a comparison's runs to draw their paths on. That is nil if there can be no landscape.
+func (t *task) startSurvey(d *diagnosis.Diagnosis, best *Result) (*diagnosis.Survey, error) {
+	if !best.Status.Finished() || oneAgainstRest(best.Model) {
+		return nil, nil
+	}
+	f, err := t.newSurface(t.rows, best)
+	if err == nil && t.guaranteed(best) {
+		d.Guarantee, err = guarantee(f, best.Model.Loss)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return diagnosis.NewSurvey(f)
 }

@@ -1,9 +1,6 @@
 package train_test
 
 import (
-	"context"
-	"fmt"
-	"log"
 	"math"
 	"slices"
 	"testing"
@@ -12,36 +9,18 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/diagnosis"
 	"github.com/descent/descent/internal/graph"
 	"github.com/descent/descent/model"
 	"github.com/descent/descent/train"
 )
 
-func ExampleDiagnose() {
-	ctx, table, opts := context.Background(), datasets.Penguins(), train.Options{Target: "species", Holdout: 0.25}
-	result, err := train.Fit(ctx, table, opts)
-	if err != nil {
-		log.Fatal(err)
-	}
-	d, err := train.Diagnose(ctx, table, opts, result)
-	if err != nil {
-		log.Fatal(err)
-	}
-	for _, curve := range d.ROC {
-		fmt.Printf("%s: %s AUC %.2f\n", curve.Class, d.Rows, curve.AUC)
-	}
-	// Output:
-	// Adelie: held-out AUC 1.00
-	// Chinstrap: held-out AUC 1.00
-	// Gentoo: held-out AUC 1.00
-}
-
-func diagnosed(t *testing.T, table *datasets.Table, opts train.Options) (*train.Result, *train.Diagnosis) {
+func diagnosed(t *testing.T, table *datasets.Table, opts train.Options) (*train.Result, *diagnosis.Diagnosis) {
+	opts.Report = true
 	r, _ := train.Fit(t.Context(), table, opts) // an unfinished fit has a diagnosis too
 	require.NotNil(t, r)
-	d, err := train.Diagnose(t.Context(), table, opts, r)
-	require.NoError(t, err)
-	return r, d
+	require.NotNil(t, diagnosis.Of(r))
+	return r, diagnosis.Of(r)
 }
 
 func TestGuaranteeByHand(t *testing.T) {
@@ -60,7 +39,7 @@ func TestGradientDescentKeepsItsGuarantee(t *testing.T) {
 			_, d := diagnosed(t, newStudy(1, 150, 3, 3, loss).table(t), opts)
 			require.NotNil(t, d.Descent, "%T %d", loss, i)
 			for _, p := range d.Descent.Points[1:] {
-				excess := p.F - float64(d.Minimum)
+				excess := p.F - d.Minimum
 				require.LessOrEqual(t, excess, d.Guarantee.After(float64(p.Iteration)), "%T %d", loss, i)
 				require.GreaterOrEqual(t, excess, -1e-9*math.Abs(p.F), "%T %d", loss, i)
 			}
@@ -70,11 +49,11 @@ func TestGradientDescentKeepsItsGuarantee(t *testing.T) {
 
 func TestOnlyASmoothConvexFitHasAGuarantee(t *testing.T) {
 	_, d := diagnosed(t, newStudy(1, 100, 2, 0, model.Poisson{}).table(t), train.Options{Model: "poisson"})
-	assert.True(t, d.Minimum.Known())
+	assert.False(t, math.IsNaN(d.Minimum))
 	assert.Nil(t, d.Guarantee)
 
 	_, d = diagnosed(t, newStudy(1, 100, 2, 0, model.Squared{}).table(t), train.Options{Hidden: []int{3}, Epochs: 2})
-	assert.False(t, d.Minimum.Known())
+	assert.True(t, math.IsNaN(d.Minimum))
 	assert.Nil(t, d.Guarantee)
 }
 
@@ -100,7 +79,6 @@ func TestROCAndCalibrationAgreeWithThePredictions(t *testing.T) {
 	for _, loss := range []model.Loss{model.Logistic{}, model.Softmax{}} {
 		test := newStudy(4, 400, 3, 0, loss)
 		r, d := diagnosed(t, newStudy(3, 300, 3, 0, loss).table(t), train.Options{Model: "logistic", Test: test.table(t)})
-		require.Equal(t, "test", d.Rows)
 		p, err := r.Model.Predict(t.Context(), test.table(t))
 		require.NoError(t, err)
 
@@ -123,7 +101,7 @@ func TestROCAndCalibrationAgreeWithThePredictions(t *testing.T) {
 			for i, to := range curve.Rates[1:] {
 				area += (to[0] - curve.Rates[i][0]) * (to[1] + curve.Rates[i][1]) / 2
 			}
-			assert.InDelta(t, won/pairs, float64(curve.AUC), 1e-4)
+			assert.InDelta(t, won/pairs, curve.AUC, 1e-4)
 			assert.InDelta(t, won/pairs, area, 1e-3)
 		}
 		for _, group := range d.Calibration {
@@ -137,9 +115,9 @@ func TestROCAndCalibrationAgreeWithThePredictions(t *testing.T) {
 func TestLandscapeOfTwoParametersIsTheObjectiveItself(t *testing.T) {
 	// F = 0.18 + |θ − θ*|²/2, so the gradient at the start points at the optimum.
 	table := fromCSV(t, "x,y\n-1,0.4\n-1,1.6\n1,6.4\n1,7.6\n")
-	c, err := train.Compare(t.Context(), table, train.Options{Survey: true}, train.Candidate{Optimizer: "gd", Step: 0.5})
+	c, err := train.Compare(t.Context(), table, train.Options{Report: true}, train.Candidate{Optimizer: "gd", Step: 0.5})
 	require.NoError(t, err)
-	l := c.Landscape
+	l := diagnosis.Of(c.Reference).Landscape
 	assert.InEpsilon(t, 5, l.Optimum, 1e-9) // θ* is (4, 3)
 	for j, y := range l.Y {
 		for i, x := range l.X {
@@ -156,15 +134,15 @@ func TestLandscapeJoinsTheStartToTheOptimum(t *testing.T) {
 	for i, opts := range []train.Options{
 		{}, {L1: train.Fixed(0.5)}, {NoIntercept: true}, {NoStandardize: true, L2: train.Fixed(1)}, {Hidden: []int{3}, Activation: model.Tanh},
 	} {
-		opts.Survey, opts.MaxIter = true, 1000
+		opts.Report, opts.MaxIter = true, 1000
 		c, err := train.Compare(t.Context(), table, opts, train.Candidate{Optimizer: "gd"})
 		require.NoError(t, err)
-		l, run := c.Landscape, c.Runs[0]
+		l, run := diagnosis.Of(c.Reference).Landscape, c.Runs[0]
 		assert.InEpsilon(t, float64(c.Reference.Objective), l.AtOptimum, 1e-9, i)
 		assert.InDeltaSlice(t, []float64{0, 0}, l.Paths[0][0][:], 1e-12, i)
 		assert.Less(t, len(l.Paths[0]), 200, i)
 		if opts.Hidden == nil { // a network's run does not count its validation rows
-			assert.InEpsilon(t, run.History.Points[0].F, l.AtStart, 1e-9, i)
+			assert.InEpsilon(t, diagnosis.Of(run).History.Points[0].F, l.AtStart, 1e-9, i)
 		}
 	}
 }

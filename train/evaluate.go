@@ -7,6 +7,7 @@ import (
 
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/words"
 )
 
 // An Evaluation says how a model does on a labelled table.
@@ -38,7 +39,7 @@ func (r *Result) evaluate(rows design.Rows) (*Evaluation, error) {
 		return nil, err
 	}
 	e := &Evaluation{Rows: rows.Total() - l.skipped, RowsSkipped: l.skipped, Notes: notes}
-	var t tally
+	t := tally{exact: true}
 	if err := t.add(r, l.rows, l.classes); err != nil {
 		return nil, err
 	}
@@ -87,17 +88,17 @@ func (l *labelled) adopt(known []string) (notes []string, err error) {
 	l.rows.RenumberClasses(renumbered)
 	l.classes = classes
 	if respelled != nil {
-		notes = append(notes, fmt.Sprintf("Matched %s up to case or a final period, such as %s.", count(len(respelled), "label"), respelled[0]))
+		notes = append(notes, fmt.Sprintf("Matched %s up to case or a final period, such as %s.", words.Count(len(respelled), "label"), respelled[0]))
 	}
 	if unknown != nil {
-		notes = append(notes, fmt.Sprintf("The model never predicts %s that training lacked, such as %q.", count(len(unknown), "label"), unknown[0]))
+		notes = append(notes, fmt.Sprintf("The model never predicts %s that training lacked, such as %q.", words.Count(len(unknown), "label"), unknown[0]))
 	}
 	return notes, nil
 }
 
 // measure returns the metrics on some of the task's rows, whose classes are those given.
-func (r *Result) measure(rows design.Rows, classes []string) (Metrics, error) {
-	var t tally
+func (r *Result) measure(rows design.Rows, classes []string, exact bool) (Metrics, error) {
+	t := tally{exact: exact}
 	if err := t.add(r, rows, classes); err != nil {
 		return Metrics{}, err
 	}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/descent/descent/internal/words"
 	"github.com/descent/descent/model"
 	"github.com/descent/descent/train/internal/convex"
 )
@@ -47,7 +48,7 @@ func (s *setup) report(r *Result, f *convex.Findings) error {
 		r.Notes = append(r.Notes, note+".")
 	}
 	if more := len(f.Dependences) - mostNamed; more > 0 {
-		r.Notes = append(r.Notes, fmt.Sprintf("The same holds for %s of inputs.", count(more, "more set")))
+		r.Notes = append(r.Notes, fmt.Sprintf("The same holds for %s of inputs.", words.Count(more, "more set")))
 	}
 	return s.infer(r, f)
 }
@@ -101,18 +102,18 @@ func (s *setup) inputNames() []string {
 // listInputs words a few of the inputs, and the intercept only if asked or alone.
 func listInputs(inputs []int, names []string, withIntercept bool) string {
 	const most = 6
-	var words []string
+	var quoted []string
 	for _, j := range inputs {
 		if withIntercept || names[j] != InterceptName || len(inputs) == 1 {
-			words = append(words, strconv.Quote(names[j]))
+			quoted = append(quoted, strconv.Quote(names[j]))
 		}
 	}
-	if len(words) > most {
-		words = append(words[:most-1], fmt.Sprintf("%d more", len(words)-most+1))
+	if len(quoted) > most {
+		quoted = append(quoted[:most-1], fmt.Sprintf("%d more", len(quoted)-most+1))
 	}
-	last := len(words) - 1
+	last := len(quoted) - 1
 	if last == 0 {
-		return words[0]
+		return quoted[0]
 	}
-	return strings.Join(words[:last], ", ") + " and " + words[last]
+	return strings.Join(quoted[:last], ", ") + " and " + quoted[last]
 }

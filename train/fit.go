@@ -8,17 +8,20 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/diagnosis"
+	"github.com/descent/descent/internal/words"
 )
 
 // Fit trains a model on a table.
 //
-// If the optimizer does not finish, Fit returns both the best model that it reached
-// and an error; the result's Status says how it ended. It does the same if only the
-// last checkpoint could not be saved. After any other error the result is nil.
+// If the optimizer does not finish, Fit returns both the best model that it reached and an
+// error; the result's Status says how it ended. It does the same if only the last checkpoint,
+// or the work for Options.Report, failed. After any other error the result is nil.
 func Fit(ctx context.Context, table *datasets.Table, opts Options) (*Result, error) {
 	return together(ctx, table, opts, fit)
 }
@@ -36,25 +39,45 @@ func fit(ctx context.Context, table *datasets.Table, opts Options) (*Result, err
 	if t.keeper, err = t.newKeeper(); err != nil {
 		return nil, err
 	}
-	result, err := t.fit(training, "")
-	unsaved := t.keeper.finish(result)
+	var d *diagnosis.Diagnosis
+	if opts.Report {
+		d = t.startDiagnosis()
+	}
+	r, err := t.fit(training, "")
+	unsaved := t.keeper.finish(r)
 	if err != nil {
 		return nil, err
 	}
-	t.describe(&result.Summary)
-	if result.Status != Interrupted && result.Status != Infeasible {
-		err = t.judge(result, training, held)
+	if err := t.conclude(r, training, held); err != nil {
+		return nil, err
 	}
-	if ctx.Err() != nil && !result.abandoned {
-		result.Status, result.Reason = Interrupted, "interrupted after "+count(result.Iterations, "iteration")
+	r.Seconds = &Seconds{Fit: time.Since(began).Seconds()}
+	ending := cmp.Or(r.err(ctx), unsaved)
+	if d == nil || !r.judgeable() {
+		return r, ending
+	}
+	if err := t.diagnose(d, r, training, held); err != nil {
+		if ending != nil {
+			r.Notes = append(r.Notes, fmt.Sprintf("There is no report: %v.", err))
+		}
+		return r, cmp.Or(ending, fmt.Errorf("--report: %w", err))
+	}
+	r.diagnosed = d.Handle()
+	return r, ending
+}
+
+// conclude completes the summary. An interruption meanwhile leaves it short of some metrics.
+func (t *task) conclude(r *Result, training design.Rows, held *design.Rows) (err error) {
+	t.describe(&r.Summary)
+	if r.judgeable() {
+		err = t.judge(r, training, held)
+	}
+	if t.rows.Context.Err() != nil && !r.abandoned {
+		r.Status, r.Reason = Interrupted, "interrupted after "+words.Count(r.Iterations, "iteration")
 	} else if err != nil {
-		return nil, err
+		return err
 	}
-	if err := result.record(); err != nil {
-		return nil, err
-	}
-	result.Seconds = &Seconds{Fit: time.Since(began).Seconds()}
-	return result, cmp.Or(result.err(ctx), unsaved)
+	return r.record()
 }
 
 // holdOut returns the rows to train on, and those held out if any are.
@@ -77,17 +100,17 @@ func (t *task) holdOut() (training design.Rows, held *design.Rows, err error) {
 func (t *task) describe(s *Summary) {
 	s.Target, s.Weights, s.Ignored = t.target.Name, t.opts.Weights, append([]string{}, t.ignored...)
 	s.Rows, s.RowsSkipped = t.rows.Total()-t.skipped, t.skipped
-	s.Choices = append(t.choices, s.Choices...)
-	s.Notes = append(t.notes, s.Notes...)
+	s.Choices = slices.Concat(t.choices, s.Choices)
+	s.Notes = slices.Concat(t.notes, s.Notes)
 }
 
 // judge fills in the metrics.
 func (t *task) judge(r *Result, training design.Rows, held *design.Rows) (err error) {
-	if r.Metrics.Train, err = r.measure(training, t.classes); err != nil {
+	if r.Metrics.Train, err = r.measure(training, t.classes, false); err != nil {
 		return err
 	}
 	if held != nil {
-		if r.Metrics.Holdout, err = r.measure(*held, t.classes); err != nil {
+		if r.Metrics.Holdout, err = r.measure(*held, t.classes, true); err != nil {
 			return err
 		}
 	}
@@ -118,7 +141,7 @@ func (t *task) crossValidate(s *Summary, rows design.Rows) error {
 	if folds > split.Rows() {
 		return fmt.Errorf("%s: --cv %d needs at least that many rows, and there are %d", rows.Table.Name(), folds, split.Rows())
 	}
-	var pooled tally
+	pooled := tally{exact: true}
 	for k := range folds {
 		stage := fmt.Sprintf("fold %d of %d", k+1, folds)
 		kept, held := split.Fold(k, folds)
@@ -135,11 +158,4 @@ func (t *task) crossValidate(s *Summary, rows design.Rows) error {
 	}
 	s.Folds, s.Metrics.CV = folds, pooled.metrics()
 	return nil
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -66,10 +66,9 @@ func (t *task) solveLinear(r *Result, s *setup, stage string) error {
 	return s.report(r, &solution.Findings)
 }
 
-// convexProblem states the fit. A named optimizer works in the coordinates that the
-// penalty sees, and auto in standardized ones whatever the penalty sees.
+// convexProblem states the fit in the coordinates that its optimizer works in.
 func (s *setup) convexProblem(p penalty) (convex.Problem, error) {
-	return s.problemIn(s.opts.auto() || s.opts.Optimizer == "exact" || !s.opts.NoStandardize, p)
+	return s.problemIn(s.opts.standardizes(), p)
 }
 
 func (s *setup) leastSquares() bool { return s.loss == model.Squared{} }

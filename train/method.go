@@ -55,6 +55,10 @@ func (o *Options) auto() bool { return o.Method == nil && cmp.Or(o.Optimizer, "a
 // uses reports whether the optimizer is one of those named.
 func (o *Options) uses(names ...string) bool { return slices.Contains(names, o.Optimizer) }
 
+// standardizes reports whether a linear model's optimizer sees standardised columns. A textbook
+// method sees what the penalty does.
+func (o *Options) standardizes() bool { return o.auto() || o.uses("exact") || !o.NoStandardize }
+
 // stochastic reports whether the method is known to step after each minibatch.
 func (o *Options) stochastic() bool {
 	return o.uses("sgd", "adam", "adagrad") || o.auto() && o.network()
@@ -102,7 +106,7 @@ func (o *Options) checkPairing() error {
 func (o *Options) run(stage string) (name string, run optimizers.Options) {
 	run = optimizers.Options{Method: o.Method, Tol: cmp.Or(o.Tol, defaultTol), MaxIter: o.MaxIter}
 	if o.Observer != nil {
-		run.Observer = func(r optimizers.Record) error { return o.Observer(Progress{stage, r}) }
+		run.Observer = func(r optimizers.Record) error { return o.Observer(Progress{Stage: stage, Record: r}) }
 	}
 	if o.Method != nil {
 		return fmt.Sprintf("%T", o.Method), run

@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 
 	"github.com/descent/descent/internal/design"
-	"github.com/descent/descent/internal/graph"
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/score"
 	"github.com/descent/descent/model"
 )
 
@@ -55,49 +55,58 @@ type tally struct {
 
 	// Scores of different models cannot be ranked together, so the AUC is their mean.
 	auc, aucWeight float64
+	// exact sorts even many rows for the AUC. Training rows are spared that, as it would slow every fit.
+	exact bool
 }
 
 // add scores a model on rows, whose Class numbers refer to classes.
 func (t *tally) add(r *Result, rows design.Rows, classes []string) error {
-	m, architecture := r.Model, architectureOf(r.Model)
 	if classes == nil {
-		t.scorer = newRegressionScorer(m.Loss, r.Prior[0], t.scorer)
+		t.scorer = newRegressionScorer(r.Model.Loss, r.Prior[0], t.scorer)
 	} else {
-		t.scorer, rows.ClassTarget = newClassScorer(m, r.Prior, rows.Class, classes)
+		t.scorer, rows.ClassTarget = newClassScorer(r.Model, r.Prior, rows.Class, classes)
 	}
-	x, err := design.New(rows, &m.Schema, design.Shape{Intercept: true, TileRows: architecture.TileRows()})
+	scored, err := score.Bind(r.Model, rows)
 	if err != nil {
 		return err
 	}
-	var ranks *ranking
-	if len(classes) == 2 && len(m.Classes) == 2 {
-		if ranks, err = newRanking(x, m); err != nil {
-			return err
-		}
-	}
-
-	size := t.scorer.size()
-	means := make([]float64, size+ranks.size())
-	err = graph.Scores(x, architecture.Scores, m.Parameters(), means, func(tile *design.Tile, z model.Scores, sums []float64) {
-		ranks.add(tile, z, sums[size:])
-		t.scorer.add(tile, z, sums[:size])
-	})
-	if err == nil {
-		err = ranks.pool(rows.Ranks)
+	var means []float64
+	if len(classes) == 2 && len(r.Model.Classes) == 2 {
+		means, err = t.meansWithAUC(scored)
+	} else {
+		means, err = scored.Mean(t.scorer.size(), t.scorer.add)
 	}
 	if err != nil {
 		return err
 	}
 	if t.sums == nil {
-		t.sums = make([]float64, size)
+		t.sums = make([]float64, len(means))
 	}
-	kernel.Axpy(t.sums, x.Weight, means[:size])
-	t.weight, t.rows = t.weight+x.Weight, t.rows+x.Count
-	if auc := ranks.auc(means[size:]); auc.Known() {
-		t.auc, t.aucWeight = t.auc+x.Weight*float64(auc), t.aucWeight+x.Weight
-	}
-	t.mismatches, err = x.Mismatches()
+	kernel.Axpy(t.sums, scored.X.Weight, means)
+	t.weight, t.rows = t.weight+scored.X.Weight, t.rows+scored.X.Count
+	t.mismatches, err = scored.X.Mismatches()
 	return err
+}
+
+// meansWithAUC ranks the rows in the same pass that takes the scorer's means.
+func (t *tally) meansWithAUC(scored score.Rows) ([]float64, error) {
+	ranking, err := scored.Ranking(t.exact)
+	if err != nil {
+		return nil, err
+	}
+	size := t.scorer.size()
+	means, err := scored.Mean(size+ranking.Size(), func(tile *design.Tile, z model.Scores, sums []float64) {
+		ranking.Add(tile, z, sums[size:])
+		t.scorer.add(tile, z, sums[:size])
+	})
+	if err != nil {
+		return nil, err
+	}
+	auc, err := ranking.AUC(means[size:])
+	if Number(auc).Known() {
+		t.auc, t.aucWeight = t.auc+scored.X.Weight*auc, t.aucWeight+scored.X.Weight
+	}
+	return means[:size], err
 }
 
 func (t *tally) metrics() Metrics {

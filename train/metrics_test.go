@@ -53,6 +53,9 @@ func TestClassMetricsFollowFromPredictions(t *testing.T) {
 		m, hits := r.Metrics.Train, confusion[1][1]
 		assert.Equal(t, confusion, m.Confusion)
 		assert.InDelta(t, integrate.Trapezoidal(falsePositives, truePositives), float64(m.AUC), aucWithin)
+		e, err := r.Evaluate(t.Context(), s.table(t))
+		require.NoError(t, err)
+		assert.InDelta(t, integrate.Trapezoidal(falsePositives, truePositives), float64(e.Metrics.AUC), 1e-12)
 		assert.InEpsilonSlice(t,
 			[]float64{logLoss, (hits + confusion[0][0]) / float64(rows), hits / (hits + confusion[0][1]), hits / (hits + confusion[1][0]), max(r.Prior[0], r.Prior[1])},
 			[]float64{float64(m.LogLoss), float64(m.Accuracy), float64(m.Precision), float64(m.Recall), float64(m.Baseline.Accuracy)}, 1e-10)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/descent/descent/internal/words"
 	"github.com/descent/descent/optimizers"
 )
 
@@ -107,7 +108,7 @@ func (n *network) word(r *optimizers.Result, w *watch) {
 	if n.opts.stochastic() {
 		unit = "epoch"
 	}
-	switch ran := count(r.Iterations, unit); {
+	switch ran := words.Count(r.Iterations, unit); {
 	case r.Status == optimizers.Converged:
 		r.Reason = "converged: at a stationary point, which need not be the best possible"
 	case r.Status != optimizers.Completed:

@@ -81,8 +81,9 @@ type Options struct {
 	// MaxIter may differ, and count what it has done.
 	Resume string
 
-	// Survey has [Compare] draw its runs' paths over the objective.
-	Survey bool
+	// Report gathers what the HTML pages of package report draw. That takes some more passes
+	// over the rows, and a second fit if the first was not to the optimum.
+	Report bool
 
 	// Threads limits the cores used. It never changes the result.
 	Threads int
@@ -94,13 +95,29 @@ type Options struct {
 	ranks *collective.Group // the Reducer's, for the call in progress
 }
 
-// Progress describes one iteration of one of the fits that [Fit] makes.
+// Progress describes one iteration of one of the fits that [Fit] or [Compare] makes.
 type Progress struct {
 	// Stage is empty for the fit that gives the model, and otherwise like "fold 2 of 5".
 	// In a stage that ends in "tuning", an iteration is a whole rough fit at one penalty: the
 	// record has only Iteration, Limit and Elapsed, and optimizers.ErrStop has no effect.
 	Stage string
+	// Candidate names the run, in a comparison.
+	Candidate string
 	optimizers.Record
+}
+
+// watch shows each iteration of the fit that gives the model to see, before the observer has it.
+func (o *Options) watch(see func(optimizers.Record)) {
+	observer := o.Observer
+	o.Observer = func(p Progress) error {
+		if p.Stage == "" {
+			see(p.Record)
+		}
+		if observer == nil {
+			return nil
+		}
+		return observer(p)
+	}
 }
 
 // Strength is a penalty's weight. The zero value leaves it at its default.

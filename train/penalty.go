@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/words"
 )
 
 // A penalty is l1·|w|₁ + l2/2·|w|².
@@ -26,7 +27,7 @@ func (t *task) choosePenalty(s *setup, summary *Summary, stage string) (_ penalt
 	case t.wide:
 		summary.Choices = append(summary.Choices, fmt.Sprintf(
 			"The penalty is --l2 cv, as %s for %s would overfit without one; --l2 0 turns it off.",
-			count(s.coefficients(), "coefficient"), count(int(math.Round(s.weight)), "row")))
+			words.Count(s.coefficients(), "coefficient"), words.Count(int(math.Round(s.weight)), "row")))
 		l2 = Tuned()
 	}
 	if l1.tuned || l2.tuned {

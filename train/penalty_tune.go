@@ -11,6 +11,7 @@ import (
 
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/words"
 	"github.com/descent/descent/optimizers"
 	"github.com/descent/descent/train/internal/convex"
 )
@@ -234,5 +235,5 @@ func (u *tuning) explain(p *Path, chosen convex.Penalty) string {
 	} else if p.Chosen == len(p.Values)-1 {
 		edge = ", the weakest tried"
 	}
-	return fmt.Sprintf("Cross-validation on %s chose %s%s.", count(p.Folds, "fold"), what, edge)
+	return fmt.Sprintf("Cross-validation on %s chose %s%s.", words.Count(p.Folds, "fold"), what, edge)
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/collective"
 	"github.com/descent/descent/internal/collective/collectivetest"
+	"github.com/descent/descent/internal/diagnosis"
 	"github.com/descent/descent/model"
 	"github.com/descent/descent/optimizers"
 	"github.com/descent/descent/train"
@@ -186,17 +187,15 @@ func TestMinibatchesDrawOnEveryRank(t *testing.T) {
 func TestRanksDiagnoseCompareAndFitExpressions(t *testing.T) {
 	line := func(b *model.Builder) *G.Node { return G.Must(G.HadamardProd(b.Column("a"), b.Scalar("slope", 1))) }
 	work := func(table *datasets.Table, opts train.Options) ([]float64, error) {
-		r, err := train.Fit(t.Context(), table, opts)
-		if err != nil {
-			return nil, err
-		}
-		d, err1 := train.Diagnose(t.Context(), table, opts, r)
-		opts.Survey, opts.MaxIter = true, 10
+		opts.Report = true
+		r, err1 := train.Fit(t.Context(), table, opts)
+		opts.MaxIter = 10
 		c, err2 := train.Compare(t.Context(), table, opts, train.Candidate{Optimizer: "gd"})
 		custom, err3 := train.FitCustom(t.Context(), table, line, train.Options{Target: "y", Loss: model.Squared{}, Reducer: opts.Reducer})
 		if err := errors.Join(err1, err2, err3); err != nil {
 			return nil, err
 		}
+		d := diagnosis.Of(r)
 		numbers := []float64{d.Guarantee.Beta, float64(c.Runs[0].Objective), float64(custom.Objective)}
 		for _, spot := range slices.Concat(d.Residuals, d.Calibration) {
 			numbers = append(numbers, spot.X, spot.Weight)

@@ -17,6 +17,7 @@ type Result struct {
 	Model *model.Model
 	Summary
 
+	diagnosed
 	abandoned bool // the model is a blank
 }
 
@@ -106,6 +107,9 @@ const (
 
 // Finished reports whether the fit gave what was asked for.
 func (s Status) Finished() bool { return s == Converged || s == Completed }
+
+// judgeable reports whether there is a model to measure, and time to do so.
+func (s *Summary) judgeable() bool { return s.Status != Interrupted && s.Status != Infeasible }
 
 func (s *Summary) setOutcome(r optimizers.Result) {
 	s.Status, s.Reason = Status(r.Status.String()), r.Reason

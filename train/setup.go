@@ -8,6 +8,7 @@ import (
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/graph"
+	"github.com/descent/descent/internal/words"
 	"github.com/descent/descent/model"
 )
 
@@ -98,7 +99,7 @@ func (s *setup) checkSize() error {
 	}
 	if parameters > maxParameters {
 		return fmt.Errorf("%s: the model would have %.0f parameters, from %s and %s, and the limit is %d; leave columns out with --ignore, or use fewer classes or units",
-			s.rows.Table.Name(), parameters, count(s.schema.Width(), "input"), count(s.architecture.Outputs, "output"), maxParameters)
+			s.rows.Table.Name(), parameters, words.Count(s.schema.Width(), "input"), words.Count(s.architecture.Outputs, "output"), maxParameters)
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/words"
 	"github.com/descent/descent/model"
 	"github.com/descent/descent/optimizers"
 	"github.com/descent/descent/train/internal/convex"
@@ -63,7 +64,7 @@ func (s steps) apply(method optimizers.Method, batchSize int, summary *Summary) 
 	default:
 		return optimizers.Subgradient{Schedule: s.schedule}
 	}
-	summary.Choices = append(summary.Choices, fmt.Sprintf("The step starts at %.2g and shrinks, on minibatches of up to %s; --step fixes it.", step, count(batchSize, "row")))
+	summary.Choices = append(summary.Choices, fmt.Sprintf("The step starts at %.2g and shrinks, on minibatches of up to %s; --step fixes it.", step, words.Count(batchSize, "row")))
 	return method
 }
 

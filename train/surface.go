@@ -5,26 +5,15 @@ import (
 	"slices"
 
 	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/diagnosis"
 	"github.com/descent/descent/internal/graph"
 	"github.com/descent/descent/internal/kernel"
-	"github.com/descent/descent/internal/storage"
 	"github.com/descent/descent/model"
 	"github.com/descent/descent/optimizers"
 )
 
-// pictureBudget is about the most operations that one picture of the objective may take.
-const pictureBudget = 8e9
-
-// A surface is a fit's objective as a named optimizer sees it, for drawing.
-type surface struct {
-	x          *design.Matrix
-	risk       *graph.Risk
-	l1         optimizers.Penalty // nil without one
-	start, end []float64
-}
-
 // newSurface returns the objective on some rows, whose optimum is taken to be best's model.
-func (t task) newSurface(rows design.Rows, best *Result) (*surface, error) {
+func (t task) newSurface(rows design.Rows, best *Result) (*diagnosis.Surface, error) {
 	t.opts.Optimizer, t.opts.Method = "gd", nil
 	s, err := t.newSetup(rows)
 	if err != nil {
@@ -41,18 +30,18 @@ func (t task) newSurface(rows design.Rows, best *Result) (*surface, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &surface{x: p.X, risk: risk, start: make([]float64, risk.Size()), end: s.inOptimizerUnits(best.Model)}
+	f := &diagnosis.Surface{X: p.X, Risk: risk, Start: make([]float64, risk.Size()), Optimum: s.inOptimizerUnits(best.Model)}
 	l1 := make([]float64, risk.Size())
 	for i := range l1 {
 		l1[i], risk.L2[i] = p.L1[i/p.Outputs], p.L2[i/p.Outputs]
 	}
 	if best.L1 > 0 {
-		f.l1 = optimizers.L1{Lambda: 1, Weights: l1}
+		f.L1 = optimizers.L1{Lambda: 1, Weights: l1}
 	}
 	return f, nil
 }
 
-func networkSurface(s *setup, best *model.Model) (*surface, error) {
+func networkSurface(s *setup, best *model.Model) (*diagnosis.Surface, error) {
 	n, err := newNetwork(*s, new(Summary))
 	if err != nil {
 		return nil, err
@@ -61,8 +50,8 @@ func networkSurface(s *setup, best *model.Model) (*surface, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &surface{x: n.x, risk: n.risk, l1: n.lasso(), end: n.inOptimizerUnits(best)}
-	f.start, err = n.start(squares)
+	f := &diagnosis.Surface{X: n.x, Risk: n.risk, L1: n.lasso(), Optimum: n.inOptimizerUnits(best)}
+	f.Start, err = n.start(squares)
 	return f, err
 }
 
@@ -87,27 +76,7 @@ func (s *setup) inOptimizerUnits(m *model.Model) []float64 {
 	return theta
 }
 
-// passes returns how many passes over all the rows the budget allows.
-func (f *surface) passes() float64 { return pictureBudget / (f.risk.Cost() * float64(f.x.Count)) }
-
-// sample returns as many of the rows as the budget allows for so many passes.
-func (f *surface) sample(passes float64) (*design.Matrix, error) {
-	const fewestRows = 2048
-	sample, err := f.x.Sample(min(int(passes/f.passes()), f.x.Count/max(fewestRows, 2*storage.Of(f.x.Rows().Table).BlockRows())))
-	if err != nil || sample.Count == 0 {
-		return f.x, err
-	}
-	return sample, nil
-}
-
-// A Guarantee is the promise of gradient descent with the step 1/Beta on a smooth convex
-// objective. Distance is |θ₀ − θ*|. On a large table, Beta is found from a sample of the rows.
-type Guarantee struct{ Beta, Distance float64 }
-
-// After returns the most that F − min F can be after t iterations.
-func (g *Guarantee) After(t float64) float64 { return g.Beta * g.Distance * g.Distance / (2 * t) }
-
-// guaranteed reports whether gradient descent has a [Guarantee] on the objective that best solves.
+// guaranteed reports whether gradient descent has a guarantee on the objective that best solves.
 func (t *task) guaranteed(best *Result) bool {
 	traits := best.Model.Loss.Traits()
 	return !t.opts.network() && t.opts.Constraints == nil && best.Status == Converged &&
@@ -119,29 +88,17 @@ func oneAgainstRest(m *model.Model) bool {
 	return len(m.Layers) == 1 && len(m.Classes) > 2 && !m.Loss.Traits().Coupled
 }
 
-func (f *surface) guarantee(loss model.Loss) (*Guarantee, error) {
-	sample, err := f.sample(300)
+// guarantee returns nil if the start is the optimum.
+func guarantee(f *diagnosis.Surface, loss model.Loss) (*diagnosis.Guarantee, error) {
+	const passes = 300 // of the power method
+	sample, err := f.Sample(passes)
 	if err != nil {
 		return nil, err
 	}
 	largest, err := largestEigenvalue(sample)
-	g := &Guarantee{Beta: loss.Traits().MaxCurvature*largest + slices.Max(f.risk.L2), Distance: math.Sqrt(kernel.Dot(f.end, f.end))}
+	g := &diagnosis.Guarantee{Beta: loss.Traits().MaxCurvature*largest + slices.Max(f.Risk.L2), Distance: math.Sqrt(kernel.Dot(f.Optimum, f.Optimum))}
 	if !(g.After(1) > 0) {
-		return nil, err // the start is the optimum
+		return nil, err
 	}
 	return g, err
-}
-
-// descend runs gradient descent with the step 1/β for as long as the budget allows.
-func (f *surface) descend(beta float64, history *History) error {
-	result, err := optimizers.Minimize(f.x.Rows().Context, optimizers.Problem{
-		Eval: func(grad, theta []float64) (float64, error) { return f.risk.Eval(f.x, grad, theta) }, Prox: f.l1,
-	}, f.start, optimizers.Options{
-		Method: optimizers.GradientDescent{Search: optimizers.Fixed(1 / beta)}, MaxIter: int(min(max(f.passes(), 10), 1000)),
-		Observer: func(r optimizers.Record) error { return history.Observe(Progress{Record: r}) },
-	})
-	if result.Status == optimizers.Failed || result.Status == optimizers.Interrupted {
-		return err
-	}
-	return nil
 }

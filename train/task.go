@@ -10,6 +10,7 @@ import (
 
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/match"
+	"github.com/descent/descent/internal/words"
 	"github.com/descent/descent/model"
 )
 
@@ -162,22 +163,22 @@ func (t *task) noteLookalikes(column string, levels []string) {
 	}
 	note := fmt.Sprintf("In %q, %q and %q are taken as different", column, pairs[0][0], pairs[0][1])
 	if len(pairs) > 1 {
-		note += ", as are those of " + count(len(pairs)-1, "more such pair")
+		note += ", as are those of " + words.Count(len(pairs)-1, "more such pair")
 	}
 	t.notes = append(t.notes, note+".")
 }
 
 // noteNumbersAsText remarks on a text column that may be a measurement with words such as "<5" in it.
 func (t *task) noteNumbersAsText(c *datasets.Column) {
-	numbers, words, example := 0, 0, ""
+	numbers, others, example := 0, 0, ""
 	for _, level := range c.Levels {
 		if _, err := strconv.ParseFloat(strings.Replace(level, ",", ".", 1), 64); err == nil {
 			numbers++
 		} else if level != datasets.Missing && level != "NA" {
-			words, example = words+1, cmp.Or(example, level)
+			others, example = others+1, cmp.Or(example, level)
 		}
 	}
-	if words > 0 && numbers > max(words, 2) {
+	if others > 0 && numbers > max(others, 2) {
 		t.notes = append(t.notes, fmt.Sprintf(
 			"%q is taken as categories, though most are numbers; to use it as a quantity, correct values such as %q or mark them with --na.", c.Name, example))
 	}

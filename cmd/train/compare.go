@@ -3,15 +3,19 @@ package main
 import (
 	"cmp"
 	"context"
-	"strings"
 
 	"github.com/alecthomas/kong"
 
+	"github.com/descent/descent/internal/words"
+	"github.com/descent/descent/report"
 	"github.com/descent/descent/train"
 )
 
 // compareSampleTarget makes the sample a least-squares problem, which every optimizer can solve.
 const compareSampleTarget = "body_mass_g"
+
+// mostRuns is how many the summary has letters for.
+const mostRuns = 52
 
 type compareCommand struct {
 	Data []string `arg:"" optional:"" file:"in" help:"Files to read as one table; - is standard input. With none, a sample of penguins."`
@@ -49,8 +53,8 @@ func (f *compareCommand) Run(ctx context.Context, parsed *kong.Context, c *conso
 	if err != nil {
 		return err
 	}
-	finishTrace := f.startTrace(&opts, func(stage string) bool { return !strings.HasPrefix(stage, train.ReferenceStage) })
-	opts.Survey = f.Report != ""
+	finishTrace := f.startTrace(&opts)
+	opts.Report = f.Report != ""
 	stop := c.watchFitting(&opts)
 	comparison, interruption := train.Compare(ctx, table, opts, candidates...)
 	stop()
@@ -58,7 +62,8 @@ func (f *compareCommand) Run(ctx context.Context, parsed *kong.Context, c *conso
 		return interruption
 	}
 	c.note(comparison.Reference.Notes...)
-	return cmp.Or(finishTrace(), f.reportComparison(ctx, parsed.Args, table, &opts, comparison), f.print(c, comparison), interruption)
+	draw := func(command string) ([]byte, error) { return report.ComparisonPage(table, comparison, command) }
+	return cmp.Or(finishTrace(), f.writeReport(parsed, draw), f.print(c, comparison), interruption)
 }
 
 func (f *compareCommand) compareOptions() (train.Options, []train.Candidate, error) {
@@ -77,8 +82,8 @@ func (f *compareCommand) compareOptions() (train.Options, []train.Candidate, err
 	if err != nil {
 		return opts, nil, err
 	}
-	if len(candidates) > len(runMarks) {
-		return opts, nil, usage("that makes " + integer(len(candidates)) + " runs, and the limit is " + integer(len(runMarks)))
+	if len(candidates) > mostRuns {
+		return opts, nil, usage("that makes " + words.Integer(len(candidates)) + " runs, and the limit is " + words.Integer(mostRuns))
 	}
 	return opts, candidates, opts.CheckCandidates(candidates)
 }
@@ -87,16 +92,43 @@ func (f *compareCommand) print(c *console, comparison *train.Comparison) error {
 	if f.JSON {
 		return printJSON(c, newComparisonJSON(comparison))
 	}
-	var p page
-	if f.Data == nil {
-		p.section(sampleNotice)
-	}
-	p.comparison(comparison)
-	c.print(p...)
-	if chart := descentChart(comparison); chart != nil {
-		chart.Colour = c.colourful()
-		c.print("", "Distance from the optimum against iterations, both on log scales")
-		c.printDrawing(chart.Lines())
-	}
+	c.introduceSample(f.Data)
+	c.printPage(report.Comparison(comparison, c.colourful()))
 	return nil
+}
+
+type comparisonJSON struct {
+	Model      string       `json:"model"`
+	Loss       string       `json:"loss"`
+	Target     string       `json:"target"`
+	Rows       int          `json:"rows"`
+	L1         float64      `json:"l1"`
+	L2         float64      `json:"l2"`
+	Minimum    train.Number `json:"minimum"`
+	MinimumGap train.Number `json:"minimum_gap_bound"`
+	Runs       []runJSON    `json:"runs"`
+}
+
+type runJSON struct {
+	Optimizer   string       `json:"optimizer"`
+	Step        float64      `json:"step,omitempty"`
+	Status      train.Status `json:"status"`
+	Reason      string       `json:"reason"`
+	Iterations  int          `json:"iterations"`
+	Evaluations int          `json:"evaluations"`
+	Objective   train.Number `json:"objective"`
+	Distance    train.Number `json:"distance"`
+	Seconds     float64      `json:"seconds"`
+}
+
+func newComparisonJSON(c *train.Comparison) comparisonJSON {
+	r := c.Reference
+	out := comparisonJSON{r.Kind, r.Loss, r.Target, r.Rows, r.L1, r.L2, c.Minimum, c.MinimumGap, []runJSON{}}
+	for _, run := range c.Runs {
+		out.Runs = append(out.Runs, runJSON{
+			run.Candidate.Optimizer, run.Candidate.Step, run.Status, run.Reason,
+			run.Iterations, run.Evaluations, run.Objective, run.Excess, run.Seconds.Fit,
+		})
+	}
+	return out
 }

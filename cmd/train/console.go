@@ -36,10 +36,8 @@ func (c *console) print(lines ...string) {
 	}
 }
 
-// printDrawing writes lines that may be coloured, and so must hold none of a user's text.
-func (c *console) printDrawing(lines []string) {
-	fmt.Fprintln(c.stdout, strings.Join(lines, "\n"))
-}
+// printPage writes text that has been cleaned already, and may be coloured.
+func (c *console) printPage(text string) { fmt.Fprint(c.stdout, text) }
 
 func (c *console) colourful() bool { return c.onScreen && os.Getenv("NO_COLOR") == "" }
 

@@ -10,7 +10,12 @@ import (
 	_ "github.com/descent/descent/datasets/xlsx"    // registers its format
 )
 
-const sampleNotice = "No file was named, so this is the built-in sample: the Palmer penguins."
+// introduceSample opens the output of a run that named no file.
+func (c *console) introduceSample(paths []string) {
+	if paths == nil {
+		c.print("No file was named, so this is the built-in sample: the Palmer penguins.", "")
+	}
+}
 
 // load reads the table to train on, which is the sample if there are no paths.
 func (f *problemFlags) load(ctx context.Context, c *console, paths []string, memory int64) (*datasets.Table, error) {

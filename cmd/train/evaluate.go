@@ -2,8 +2,8 @@ package main
 
 import (
 	"context"
-	"fmt"
 
+	"github.com/descent/descent/report"
 	"github.com/descent/descent/train"
 )
 
@@ -51,10 +51,6 @@ func (e *evaluateCommand) Run(ctx context.Context, c *console) error {
 		out.Metrics.Test = evaluation.Metrics
 		return printJSON(c, out)
 	}
-	var p page
-	p.section(fmt.Sprintf("%s of %s, on %s of %s", modelName(&result.Summary), quoted(result.Target), counted(evaluation.Rows, "row", "rows"), table.Name()))
-	p.skipped(evaluation.RowsSkipped)
-	p.metrics(&result.Summary, []measured{{"test", evaluation.Metrics}})
-	c.print(p...)
+	c.printPage(report.Evaluation(table, result, evaluation))
 	return nil
 }

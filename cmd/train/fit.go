@@ -11,6 +11,9 @@ import (
 
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/safefile"
+	"github.com/descent/descent/internal/terminal"
+	"github.com/descent/descent/internal/words"
+	"github.com/descent/descent/report"
 	"github.com/descent/descent/train"
 )
 
@@ -68,8 +71,7 @@ func (f *fitCommand) Run(ctx context.Context, parsed *kong.Context, c *console) 
 	loading := time.Since(began)
 	paceCollector()
 
-	finishTrace := f.startTrace(&opts, func(stage string) bool { return stage == "" })
-	finishReport := f.startReport(ctx, parsed.Args, table, &opts)
+	finishTrace := f.startTrace(&opts)
 	stop := c.watchFitting(&opts)
 	result, ending := train.Fit(ctx, table, opts)
 	stop()
@@ -77,17 +79,18 @@ func (f *fitCommand) Run(ctx context.Context, parsed *kong.Context, c *console) 
 		return ending
 	}
 	if !c.leads() {
-		return f.assist(ctx, table, opts, result)
+		return nil // the first rank says how it went
 	}
 	result.Seconds.Load = loading.Seconds()
 	c.note(result.Notes...)
 	if took := time.Since(began); took > patience && c.watched() {
-		c.note("Reading took " + duration(loading) + ", and fitting " + duration(took-loading) + ".")
+		c.note("Reading took " + words.Duration(loading) + ", and fitting " + words.Duration(took-loading) + ".")
 	}
 
 	// The files come first, and the summary is printed even if one of them fails.
 	saved, err := f.save(result)
-	err = cmp.Or(err, finishTrace(), finishReport(result), f.print(c, result, saved))
+	draw := func(command string) ([]byte, error) { return report.FitPage(table, result, command) }
+	err = cmp.Or(err, finishTrace(), f.writeReport(parsed, draw), f.print(c, result, saved))
 	if err == nil && !result.Status.Finished() {
 		return unfinishedError{ending}
 	}
@@ -100,7 +103,7 @@ func (f *fitCommand) fitOptions() (train.Options, error) {
 		return opts, err
 	}
 	opts.Optimizer, opts.Step, opts.Threads = f.Optimizer, f.Step, f.Threads
-	opts.Holdout, opts.CV = f.Holdout, f.CV
+	opts.Holdout, opts.CV, opts.Report = f.Holdout, f.CV, f.Report != ""
 	f.checkpointFlags.addTo(&opts)
 	if f.Data == nil {
 		opts.Target = cmp.Or(opts.Target, sampleTarget)
@@ -151,22 +154,22 @@ func (f *fitCommand) print(c *console, r *train.Result, saved string) error {
 	if f.JSON {
 		return printJSON(c, r.Summary)
 	}
-	var p page
-	if f.Data == nil {
-		p.section(sampleNotice)
-	}
-	p.summary(r)
+	c.introduceSample(f.Data)
+	c.printPage(report.Summary(r))
+	var p terminal.Page
 	switch {
 	case !r.Status.Finished():
 	case saved != "":
-		p.section("Saved. To use it: train predict " + shellWord(saved) + " DATA")
+		p.Section("Saved. To use it: train predict " + shellWord(saved) + " DATA")
 	case f.Data == nil:
-		p.section("Try next")
-		p.add(strings.Split(nextSteps, "\n")...)
+		p.Section("Try next")
+		p.Add(strings.Split(nextSteps, "\n")...)
 	case f.Out == "":
-		p.section("The model is not saved; add --out model.json to keep it.")
+		p.Section("The model is not saved; add --out model.json to keep it.")
 	}
-	c.print(p...)
+	if p != nil {
+		c.printPage("\n" + p.String())
+	}
 	return nil
 }
 

@@ -33,21 +33,6 @@ func TestNumbersReadBackExactly(t *testing.T) {
 	})
 }
 
-func TestAPrintedBoundIsStillABound(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		v := math.Pow(10, rapid.Float64Range(-300, 300).Draw(t, "power"))
-		printed, err := strconv.ParseFloat(bound(train.Number(v)), 64)
-		require.NoError(t, err)
-		assert.True(t, v <= printed && printed <= 2*v, "%g printed as %g", v, printed)
-	})
-}
-
-func TestSignificant(t *testing.T) {
-	for v, want := range map[float64]string{0: "0", 1000: "1000", -0.012345: "-0.0123", 123456.7: "123457", 2e-7: "2.00e-07", math.Inf(1): "-"} {
-		assert.Equal(t, want, significant(train.Number(v), 3))
-	}
-}
-
 func TestProgressTellsTheTimeLeft(t *testing.T) {
 	assert.Equal(t, "reading  █████░░░░░░░░░░░░░░░  25% of 400 MB  about 6 s left", readingLine("reading", 1e8, 4e8, 2*time.Second))
 

@@ -60,8 +60,8 @@ func findCommand(app *kong.Application, name string) *kong.Node {
 
 // manual explains a command. A command's Help method gives its examples, and the default
 // command's manual is that of the whole program.
-func manual(app *kong.Application, command *kong.Node) page {
-	var p page
+func manual(app *kong.Application, command *kong.Node) terminal.Page {
+	var p terminal.Page
 	name := command.Name
 	if command == app.DefaultCmd {
 		name = "[" + name + "]"
@@ -69,25 +69,25 @@ func manual(app *kong.Application, command *kong.Node) page {
 	for _, arg := range command.Positional {
 		name += " " + argumentName(arg)
 	}
-	p.section("Usage: train " + name + " [flags]")
-	p.section(command.Help)
+	p.Section("Usage: train " + name + " [flags]")
+	p.Section(command.Help)
 	for _, arg := range command.Positional {
-		p.entry(argumentName(arg), arg.Help)
+		p.Entry(argumentName(arg), arg.Help)
 	}
 	if command.Detail != "" {
-		p.section("Examples")
-		p.add(strings.Split(command.Detail, "\n")...)
+		p.Section("Examples")
+		p.Add(strings.Split(command.Detail, "\n")...)
 	}
 	if command == app.DefaultCmd {
-		p.section("Commands, each with its own --help")
+		p.Section("Commands, each with its own --help")
 		for _, other := range app.Children {
-			p.entry(other.Name, other.Help)
+			p.Entry(other.Name, other.Help)
 		}
 	}
-	p.flags(flagsOf(command))
+	listFlags(&p, flagsOf(command))
 	if command == app.DefaultCmd {
-		p.section("Exit status")
-		p.say("0 finished, 1 bad input, 2 bad usage, 3 the fit did not finish, 130 interrupted.")
+		p.Section("Exit status")
+		p.Say("0 finished, 1 bad input, 2 bad usage, 3 the fit did not finish, 130 interrupted.")
 	}
 	return p
 }
@@ -108,8 +108,8 @@ func argumentName(arg *kong.Value) string {
 	return name
 }
 
-// flags lists flags by group, in the order in which the groups first appear.
-func (p *page) flags(flags []*kong.Flag) {
+// listFlags adds flags by group, in the order in which the groups first appear.
+func listFlags(p *terminal.Page, flags []*kong.Flag) {
 	var titles []string
 	groups := map[string][]*kong.Flag{}
 	for _, f := range flags {
@@ -123,9 +123,9 @@ func (p *page) flags(flags []*kong.Flag) {
 		groups[title] = append(groups[title], f)
 	}
 	for _, title := range titles {
-		p.section(title)
+		p.Section(title)
 		for _, f := range groups[title] {
-			p.entry(flagUsage(f), f.Help)
+			p.Entry(flagUsage(f), f.Help)
 		}
 	}
 }
@@ -148,17 +148,4 @@ func flagUsage(f *kong.Flag) string {
 		usage += " " + f.FormatPlaceHolder()
 	}
 	return usage
-}
-
-// entry adds a term with its explanation beside it.
-func (p *page) entry(term, explanation string) {
-	const termWidth = 24
-	if len(term) > termWidth {
-		p.add(term)
-		term = ""
-	}
-	for _, line := range terminal.Wrap(explanation, pageWidth-len(indent)-termWidth-1) {
-		p.add(fmt.Sprintf("%-*s %s", termWidth, term, line))
-		term = ""
-	}
 }

@@ -7,7 +7,6 @@ import (
 	"io"
 	"runtime"
 
-	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/collective"
 	"github.com/descent/descent/internal/mpi"
 	"github.com/descent/descent/train"
@@ -80,12 +79,4 @@ func (c *console) leave(code int) int {
 		return exitFailure
 	}
 	return first
-}
-
-// assist does what is left for a rank that writes nothing: its part in a report's passes over the rows.
-func (f *fitCommand) assist(ctx context.Context, table *datasets.Table, opts train.Options, r *train.Result) (err error) {
-	if f.Report != "" && r.Status != train.Interrupted {
-		_, err = train.Diagnose(ctx, table, opts, r)
-	}
-	return err
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/terminal"
+	"github.com/descent/descent/internal/words"
 	"github.com/descent/descent/train"
 )
 
@@ -28,11 +29,11 @@ func (c *console) watchReading(verb string, opts *datasets.Options) (stop func()
 func readingLine(verb string, done, total int64, elapsed time.Duration) string {
 	const cells, megabyte = 20, 1_000_000
 	if total <= 0 {
-		return fmt.Sprintf("%s  %s MB", verb, integer(int(done/megabyte)))
+		return fmt.Sprintf("%s  %s MB", verb, words.Integer(int(done/megabyte)))
 	}
 	part := min(1, float64(done)/float64(total))
 	bar := strings.Repeat("█", int(part*cells)) + strings.Repeat("░", cells-int(part*cells))
-	return fmt.Sprintf("%s  %s %3.0f%% of %s MB%s", verb, bar, 100*part, integer(int(total/megabyte)), timeLeft("about", elapsed.Seconds()*(1-part)/part))
+	return fmt.Sprintf("%s  %s %3.0f%% of %s MB%s", verb, bar, 100*part, words.Integer(int(total/megabyte)), timeLeft("about", elapsed.Seconds()*(1-part)/part))
 }
 
 // watchFitting shows how the optimizer is doing.
@@ -83,12 +84,12 @@ func (g *fitGauge) line() string {
 		return "fitting"
 	}
 	now := g.samples[len(g.samples)-1]
-	line := fmt.Sprintf("%s  #%s", cmp.Or(now.Stage, "fitting"), integer(now.Iteration))
+	line := fmt.Sprintf("%s  #%s", cmp.Or(now.Stage, now.Candidate, "fitting"), words.Integer(now.Iteration))
 	if train.Number(now.F).Known() {
-		line += "  F " + significant(train.Number(now.F), 6)
+		line += "  F " + words.Significant(now.F, 6)
 	}
 	if train.Number(now.Gap).Known() {
-		line += "  gap " + bound(train.Number(now.Gap))
+		line += "  gap " + words.Bound(now.Gap)
 	} else if train.Number(now.GradientNorm).Known() {
 		line += fmt.Sprintf("  |∇| %.0e", now.GradientNorm)
 	}

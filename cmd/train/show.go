@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/descent/descent/model"
+	"github.com/descent/descent/report"
 	"github.com/descent/descent/train"
 )
 
@@ -21,9 +22,7 @@ func (s *showCommand) Run(c *console) error {
 	if s.JSON {
 		return printJSON(c, result.Summary)
 	}
-	var p page
-	p.summary(result)
-	c.print(p...)
+	c.printPage(report.Summary(result))
 	return nil
 }
 

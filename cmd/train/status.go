@@ -9,6 +9,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/descent/descent/internal/terminal"
+	"github.com/descent/descent/internal/words"
 )
 
 const (
@@ -64,21 +65,6 @@ func (c *console) drawStatus(text string) {
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" }
 
-// duration writes a time to the precision that matters at its size.
-func duration(d time.Duration) string {
-	switch {
-	case d < 10*time.Millisecond:
-		return fmt.Sprintf("%.2f ms", d.Seconds()*1000)
-	case d < time.Second:
-		return fmt.Sprintf("%.0f ms", d.Seconds()*1000)
-	case d < 100*time.Second:
-		return fmt.Sprintf("%.1f s", d.Seconds())
-	case d < 100*time.Minute:
-		return fmt.Sprintf("%.0f min", d.Minutes())
-	}
-	return fmt.Sprintf("%.1f h", d.Hours())
-}
-
 // timeLeft words an estimate in seconds, or nothing if it is not worth stating.
 func timeLeft(hedge string, seconds float64) string {
 	switch {
@@ -87,5 +73,5 @@ func timeLeft(hedge string, seconds float64) string {
 	case seconds < 100:
 		return fmt.Sprintf("  %s %.0f s left", hedge, max(1, seconds))
 	}
-	return "  " + hedge + " " + duration(time.Duration(seconds)*time.Second) + " left"
+	return "  " + hedge + " " + words.Duration(time.Duration(seconds)*time.Second) + " left"
 }

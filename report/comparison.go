@@ -1,38 +1,58 @@
-package main
+package report
 
 import (
 	"fmt"
 	"math"
+	"strings"
 
+	"github.com/descent/descent/internal/diagnosis"
 	"github.com/descent/descent/internal/terminal"
+	"github.com/descent/descent/internal/words"
 	"github.com/descent/descent/train"
 )
 
-// runMarks tell the runs apart in the table and the chart.
-const runMarks = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+// Comparison returns the text that train compare prints: a table of the runs, and a chart of
+// their descent. With colour, the chart holds a terminal's escape codes.
+func Comparison(c *train.Comparison, colour bool) string {
+	var p page
+	p.comparison(c)
+	chart := descentChart(c)
+	if chart == nil {
+		return p.String()
+	}
+	chart.Colour = colour
+	p.Section("Distance from the optimum against iterations, both on log scales")
+	return p.String() + strings.Join(chart.Lines(), "\n") + "\n"
+}
+
+// mark tells a run from the others in the table and the chart. The letters repeat after 52.
+func mark(run int) rune {
+	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	return rune(letters[run%len(letters)])
+}
 
 func (p *page) comparison(c *train.Comparison) {
 	p.problem(&c.Reference.Summary)
-	p.say(optimumSentence(c))
+	p.Say(optimumSentence(c))
 
 	table := terminal.Table{Left: 3}
 	table.Add("", "optimizer", "status", "iterations", "evaluations", "time", "distance")
 	var remarks []string
 	for i, run := range c.Runs {
-		table.Add(runMarks[i:i+1], run.Candidate.String(), string(run.Status), integer(run.Iterations), evaluations(run.Evaluations),
+		table.Add(string(mark(i)), run.Candidate.String(), string(run.Status), words.Integer(run.Iterations), evaluations(run.Evaluations),
 			seconds(run.Seconds.Fit), distance(run))
 		if remark := remarkOn(run); remark != "" {
-			remarks = append(remarks, runMarks[i:i+1]+" "+remark)
+			remarks = append(remarks, string(mark(i))+" "+remark)
 		}
 	}
-	p.section("Runs from one start; distance is the best objective reached, less the optimum")
-	p.add(table.Lines()...)
-	p.say(remarks...)
+	p.Section("Runs from one start; distance is the best objective reached, less the optimum")
+	p.Add(table.Lines()...)
+	p.Say(remarks...)
 }
 
 func optimumSentence(c *train.Comparison) string {
 	reference := &c.Reference.Summary
-	lowest := significant(c.Minimum, 7) + penaltyPhrase(reference)
+	lowest := words.Significant(c.Minimum, 7) + penaltyPhrase(reference)
 	switch {
 	case reference.Status == train.NoOptimum || reference.Status == train.Infeasible:
 		return capital(reference.Reason) + "."
@@ -45,14 +65,14 @@ func optimumSentence(c *train.Comparison) string {
 // evaluations words a count of them, which leaves out minibatches.
 func evaluations(count int) string {
 	if count == 0 {
-		return unknown
+		return words.Unknown
 	}
-	return integer(count)
+	return words.Integer(count)
 }
 
 func distance(run train.Run) string {
 	if run.Excess == 0 || !run.Excess.Known() {
-		return significant(run.Excess, 1)
+		return words.Significant(run.Excess, 1)
 	}
 	return fmt.Sprintf("%.1e", run.Excess)
 }
@@ -64,7 +84,7 @@ func remarkOn(run train.Run) string {
 	case run.Status == train.Diverged:
 		return "diverges: its step is too large."
 	case run.Candidate.Optimizer == "gd" && run.Reversals > 0:
-		return "overshoots: " + counted(run.Reversals, "step turns", "steps turn") + " back against the one before."
+		return "overshoots: " + words.Counted(run.Reversals, "step turns", "steps turn") + " back against the one before."
 	case run.Status == train.IterationLimit:
 		return "crawls: it was still on its way at --max-iter."
 	}
@@ -75,11 +95,12 @@ func remarkOn(run train.Run) string {
 func descentChart(c *train.Comparison) *terminal.Chart {
 	chart := &terminal.Chart{Low: math.Inf(1)}
 	for i, run := range c.Runs {
-		if run.History.Parts != 1 {
+		history := diagnosis.Of(run).History
+		if history.Parts != 1 {
 			continue
 		}
-		curve := terminal.Curve{Mark: rune(runMarks[i])}
-		for _, point := range run.History.Points {
+		curve := terminal.Curve{Mark: mark(i)}
+		for _, point := range history.Points {
 			if math.IsNaN(point.F) && curve.X == nil {
 				continue // a stochastic method need not know F at its start
 			}
@@ -99,40 +120,4 @@ func descentChart(c *train.Comparison) *terminal.Chart {
 	// There is room above the start to see a rise, and none below for rounding errors.
 	chart.Low, chart.High = max(chart.Low, 1e-14*chart.High), 10*chart.High
 	return chart
-}
-
-type comparisonJSON struct {
-	Model      string       `json:"model"`
-	Loss       string       `json:"loss"`
-	Target     string       `json:"target"`
-	Rows       int          `json:"rows"`
-	L1         float64      `json:"l1"`
-	L2         float64      `json:"l2"`
-	Minimum    train.Number `json:"minimum"`
-	MinimumGap train.Number `json:"minimum_gap_bound"`
-	Runs       []runJSON    `json:"runs"`
-}
-
-type runJSON struct {
-	Optimizer   string       `json:"optimizer"`
-	Step        float64      `json:"step,omitempty"`
-	Status      train.Status `json:"status"`
-	Reason      string       `json:"reason"`
-	Iterations  int          `json:"iterations"`
-	Evaluations int          `json:"evaluations"`
-	Objective   train.Number `json:"objective"`
-	Distance    train.Number `json:"distance"`
-	Seconds     float64      `json:"seconds"`
-}
-
-func newComparisonJSON(c *train.Comparison) comparisonJSON {
-	r := c.Reference
-	out := comparisonJSON{r.Kind, r.Loss, r.Target, r.Rows, r.L1, r.L2, c.Minimum, c.MinimumGap, []runJSON{}}
-	for _, run := range c.Runs {
-		out.Runs = append(out.Runs, runJSON{
-			run.Candidate.Optimizer, run.Candidate.Step, run.Status, run.Reason,
-			run.Iterations, run.Evaluations, run.Objective, run.Excess, run.Seconds.Fit,
-		})
-	}
-	return out
 }

@@ -1,6 +1,6 @@
-// Package report draws a fit or a comparison as one HTML page, with inline SVG, no
+// Package draw lays out a fit or a comparison as one HTML page, with inline SVG, no
 // scripts and no use of the network.
-package report
+package draw
 
 import (
 	"bytes"

@@ -1,16 +1,17 @@
-package report
+package draw
 
 import (
 	"fmt"
 	"math"
 	"strconv"
 
+	"github.com/descent/descent/internal/diagnosis"
 	"github.com/descent/descent/internal/terminal"
 	"github.com/descent/descent/train"
 )
 
 // Predictions draws how a model's answers compare with the truth.
-func Predictions(d *train.Diagnosis) (figures []Figure) {
+func Predictions(d *diagnosis.Diagnosis, m train.Classification) (figures []Figure) {
 	if d.Actual != nil {
 		figures = append(figures,
 			scatter(d.Actual, "actual", 1).figure("Actual against predicted", "A perfect model's rows would lie on the dashed line."),
@@ -22,14 +23,14 @@ func Predictions(d *train.Diagnosis) (figures []Figure) {
 	if d.Calibration != nil {
 		figures = append(figures, calibration(d.Calibration))
 	}
-	if m := d.Metrics.Classification; len(m.Confusion) > 0 {
+	if len(m.Confusion) > 0 {
 		figures = append(figures, confusion(m.Labels, m.Confusion))
 	}
 	return figures
 }
 
 // scatter draws spots about a guide of the given slope. Where there are many, the heavier are darker.
-func scatter(spots []train.Spot, title string, slope float64) chart {
+func scatter(spots []diagnosis.Spot, title string, slope float64) chart {
 	const shades, many = 4, 1000
 	lightest, heaviest := math.Inf(1), 0.0
 	var xs []float64
@@ -56,7 +57,7 @@ func scatter(spots []train.Spot, title string, slope float64) chart {
 	return c
 }
 
-func roc(curves []train.ROC) Figure {
+func roc(curves []diagnosis.ROC) Figure {
 	c := chart{x: axis{title: "false positive rate", high: 1}, y: axis{title: "true positive rate", high: 1}}
 	c.add(guideLine(point{}, point{1, 1}))
 	for i, curve := range curves {
@@ -70,7 +71,7 @@ func roc(curves []train.ROC) Figure {
 	return c.figure("ROC curve", caption)
 }
 
-func calibration(groups []train.Spot) Figure {
+func calibration(groups []diagnosis.Spot) Figure {
 	c := chart{x: axis{title: "predicted probability", high: 1}, y: axis{title: "share that came true", high: 1}}
 	total := 0.0
 	for _, g := range groups {

@@ -1,4 +1,4 @@
-package train
+package diagnosis
 
 import (
 	"cmp"
@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/score"
 	"github.com/descent/descent/model"
 )
 
@@ -17,35 +18,36 @@ const (
 // A ROC curve tells one class from the rest.
 type ROC struct {
 	Class string
-	AUC   Number
+	AUC   float64
 	// Rates holds the false and the true positive rate, as the threshold falls.
 	Rates [][2]float64
 }
 
-// plotClasses takes one pass to place the bins of each class's margins, and one to fill them.
-func (d *Diagnosis) plotClasses(r *Result, l labelled) error {
-	l.rows.ClassTarget = make([]float64, len(l.classes))
-	position := make(map[string]int, len(r.Classes))
-	for k, name := range r.Classes {
+// PlotClasses draws a classifier with the given training shares, on rows whose class numbers refer
+// to classes. It takes one pass to place the bins of each class's margins, and one to fill them.
+func (d *Diagnosis) PlotClasses(m *model.Model, shares []float64, rows design.Rows, classes []string) error {
+	rows.ClassTarget = make([]float64, len(classes))
+	position := make(map[string]int, len(m.Classes))
+	for k, name := range m.Classes {
 		position[name] = k + 1
 	}
-	for i, name := range l.classes {
-		l.rows.ClassTarget[i] = float64(position[name] - 1) // −1 if the model lacks it
+	for i, name := range classes {
+		rows.ClassTarget[i] = float64(position[name] - 1) // −1 if the model lacks it
 	}
-	s, err := newScored(r.Model, l.rows)
+	s, err := score.Bind(m, rows)
 	if err != nil {
 		return err
 	}
-	drawn := drawnClasses(r.Prior)
-	ranks, err := s.rankings(drawn)
+	drawn := drawnClasses(shares)
+	scales, err := marginScales(s, drawn)
 	if err != nil {
 		return err
 	}
-	const bins = 2 * rankingBins
-	probabilistic := r.Model.Loss.Traits().Probabilistic
-	means, err := s.mean(len(drawn)*bins+calibrationBins*spotSums, func(t *design.Tile, z model.Scores, sums []float64) {
-		s.eachMargin(t, z, drawn, func(curve int, margin float64, actual int, weight float64) {
-			sums[curve*bins+2*ranks[curve].bin(margin)+actual] += weight
+	const bins = 2 * score.Bins
+	probabilistic := m.Loss.Traits().Probabilistic
+	means, err := s.Mean(len(drawn)*bins+calibrationBins*spotSums, func(t *design.Tile, z model.Scores, sums []float64) {
+		eachMargin(s.Model.Loss, t, z, drawn, func(curve int, margin float64, actual int, weight float64) {
+			sums[curve*bins+2*scales[curve].Bin(margin, score.Bins)+actual] += weight
 			if probabilistic {
 				p := 1 / (1 + math.Exp(-margin))
 				addToSpot(sums[len(drawn)*bins:], span{0, 1}.cell(p, calibrationBins), p, float64(actual), weight)
@@ -57,11 +59,11 @@ func (d *Diagnosis) plotClasses(r *Result, l labelled) error {
 	}
 	for curve, class := range drawn {
 		counts := means[curve*bins:][:bins]
-		if auc := ranks[curve].auc(counts); auc.Known() {
-			d.ROC = append(d.ROC, ROC{r.Classes[class], auc, rates(counts)})
+		if auc := score.BinnedAUC(counts); finite(auc) {
+			d.ROC = append(d.ROC, ROC{m.Classes[class], auc, rates(counts)})
 		}
 	}
-	d.Calibration = joinSpots(spots(means[len(drawn)*bins:], s.x.Weight))
+	d.Calibration = joinSpots(spots(means[len(drawn)*bins:], s.X.Weight))
 	return nil
 }
 
@@ -80,18 +82,18 @@ func drawnClasses(shares []float64) []int {
 
 // eachMargin visits how strongly each row that counts speaks for each drawn class: as the
 // log odds, if the model gives probabilities. actual is 1 if the row is of that class.
-func (s scored) eachMargin(t *design.Tile, z model.Scores, drawn []int, visit func(curve int, margin float64, actual int, weight float64)) {
+func eachMargin(loss model.Loss, t *design.Tile, z model.Scores, drawn []int, visit func(curve int, margin float64, actual int, weight float64)) {
 	const surest = 700 // beyond which a probability is 0 or 1
-	coupled := s.Loss.Traits().Coupled
+	coupled := loss.Traits().Coupled
 	if coupled {
-		s.Loss.Predict(z)
+		loss.Predict(z)
 	}
 	for curve, class := range drawn {
 		for i, margin := range z.Row(min(class, z.Rows-1)) {
 			if coupled {
 				margin = min(max(math.Log(margin/(1-margin)), -surest), 40)
 			}
-			if t.Weight[i] == 0 || !Number(margin).Known() {
+			if t.Weight[i] == 0 || !finite(margin) {
 				continue
 			}
 			actual := 0
@@ -103,18 +105,16 @@ func (s scored) eachMargin(t *design.Tile, z model.Scores, drawn []int, visit fu
 	}
 }
 
-func (s scored) rankings(drawn []int) ([]*ranking, error) {
-	moments, err := s.mean(2*len(drawn), func(t *design.Tile, z model.Scores, sums []float64) {
-		s.eachMargin(t, z, drawn, func(curve int, margin float64, _ int, weight float64) {
-			sums[2*curve] += weight * margin
-			sums[2*curve+1] += weight * margin * margin
+func marginScales(s score.Rows, drawn []int) (scales []score.Scale, err error) {
+	moments, err := s.Mean(score.MomentSums*len(drawn), func(t *design.Tile, z model.Scores, sums []float64) {
+		eachMargin(s.Model.Loss, t, z, drawn, func(curve int, margin float64, _ int, weight float64) {
+			score.AddMoments(sums[score.MomentSums*curve:], margin, weight)
 		})
 	})
-	var ranks []*ranking
-	for m := range slices.Chunk(moments, 2) {
-		ranks = append(ranks, binnedRanking(m[0], m[1]))
+	for m := range slices.Chunk(moments, score.MomentSums) {
+		scales = append(scales, score.NewScale(m))
 	}
-	return ranks, err
+	return scales, err
 }
 
 // rates turns the weights of negative and positive rows, by rising score, into a ROC curve.

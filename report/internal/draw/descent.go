@@ -1,22 +1,23 @@
-package report
+package draw
 
 import (
 	"fmt"
 	"math"
 	"slices"
 
+	"github.com/descent/descent/internal/diagnosis"
 	"github.com/descent/descent/train"
 )
 
 // A Run is the course of one fit.
 type Run struct {
 	Name string
-	*train.History
+	*diagnosis.History
 }
 
 // Descent draws runs on one objective, each in the [Colour] of its position. Without a
 // known minimum it draws the objective itself. gap bounds the minimum's error, and guarantee may be nil.
-func Descent(runs []Run, minimum, gap train.Number, guarantee *train.Guarantee) []Figure {
+func Descent(runs []Run, minimum, gap train.Number, guarantee *diagnosis.Guarantee) []Figure {
 	if !slices.ContainsFunc(runs, func(r Run) bool { return len(r.Points) > 0 }) {
 		return nil
 	}
@@ -44,8 +45,8 @@ func Descent(runs []Run, minimum, gap train.Number, guarantee *train.Guarantee) 
 		title, axis string
 		of          reading
 	}{
-		{"Gradient norm", "largest entry of the gradient", func(p train.Point) float64 { return p.GradientNorm }},
-		{"Step size", "step", func(p train.Point) float64 { return p.Step }},
+		{"Gradient norm", "largest entry of the gradient", func(p diagnosis.Point) float64 { return p.GradientNorm }},
+		{"Step size", "step", func(p diagnosis.Point) float64 { return p.Step }},
 	} {
 		y, height := d.positiveAxis(more.axis, more.of)
 		if len(d.values(height)) > 0 {
@@ -62,9 +63,9 @@ type descent struct {
 }
 
 // A reading takes one number from an iterate.
-type reading func(train.Point) float64
+type reading func(diagnosis.Point) float64
 
-func iteration(p train.Point) float64 { return float64(p.Iteration) }
+func iteration(p diagnosis.Point) float64 { return float64(p.Iteration) }
 
 func (d *descent) chart(x axis, across reading, y axis, up reading) chart {
 	c := chart{x: x, y: y}
@@ -98,7 +99,7 @@ func (d *descent) values(of reading) (values []float64) {
 // start returns the largest of the runs' first finite readings.
 func (d *descent) start(of reading) (largest float64) {
 	for _, run := range d.runs {
-		if i := slices.IndexFunc(run.Points, func(p train.Point) bool { return train.Number(of(p)).Known() }); i >= 0 {
+		if i := slices.IndexFunc(run.Points, func(p diagnosis.Point) bool { return train.Number(of(p)).Known() }); i >= 0 {
 			largest = max(largest, math.Abs(of(run.Points[i])))
 		}
 	}
@@ -109,7 +110,7 @@ func (d *descent) start(of reading) (largest float64) {
 const headroom = 1000
 
 func (d *descent) objectiveAxis() (axis, reading) {
-	objective := func(p train.Point) float64 { return p.F }
+	objective := func(p diagnosis.Point) float64 { return p.F }
 	if math.IsNaN(d.minimum) {
 		values := d.values(objective)
 		if len(values) > 0 && slices.Min(values) > 0 {
@@ -120,12 +121,12 @@ func (d *descent) objectiveAxis() (axis, reading) {
 	}
 	// Below this, a difference from the minimum is rounding error or unproven.
 	floor := max(min(d.gap, 1e-9*d.start(objective)), 0x1p-52*math.Abs(d.minimum), 1e-18*d.start(objective), 1e-290)
-	return d.positiveAxis("F − min F", func(p train.Point) float64 { return max(p.F-d.minimum, floor) })
+	return d.positiveAxis("F − min F", func(p diagnosis.Point) float64 { return max(p.F-d.minimum, floor) })
 }
 
 // positiveAxis returns a log axis, and a reading that has gaps where it is not positive.
 func (d *descent) positiveAxis(title string, of reading) (axis, reading) {
-	positive := func(p train.Point) float64 {
+	positive := func(p diagnosis.Point) float64 {
 		if v := of(p); v > 0 {
 			return v
 		}
@@ -155,9 +156,9 @@ func (d *descent) iterationAxis() axis {
 }
 
 func (d *descent) timeAxis() (axis, reading) {
-	a, elapsed := axis{title: "seconds"}, reading(func(p train.Point) float64 { return p.Elapsed.Seconds() })
+	a, elapsed := axis{title: "seconds"}, reading(func(p diagnosis.Point) float64 { return p.Elapsed.Seconds() })
 	if slices.Max(d.values(elapsed)) < 2 {
-		a.title, elapsed = "milliseconds", func(p train.Point) float64 { return 1000 * p.Elapsed.Seconds() }
+		a.title, elapsed = "milliseconds", func(p diagnosis.Point) float64 { return 1000 * p.Elapsed.Seconds() }
 	}
 	if d.uneven(elapsed) {
 		a.title, a.scale = a.title+" (log scale)", log
@@ -167,7 +168,7 @@ func (d *descent) timeAxis() (axis, reading) {
 	return a, elapsed
 }
 
-func (d *descent) guaranteeCurve(g *train.Guarantee) series {
+func (d *descent) guaranteeCurve(g *diagnosis.Guarantee) series {
 	s := series{name: "guarantee", style: "guide", mark: plain, guide: true}
 	last := max(2, slices.Max(d.values(iteration)))
 	for t := 1.0; t < 1.05*last; t *= 1.05 {

@@ -1,12 +1,14 @@
-package train
+package diagnosis
 
 import (
 	"time"
+
+	"github.com/descent/descent/optimizers"
 )
 
 // A History keeps the course of a fit in bounded memory: each of the first 200 iterations,
 // then one in every 1% of the count so far, and always the latest. A million iterations
-// leave about a thousand points. Its Observe method is an [Options.Observer].
+// leave about a thousand points.
 type History struct {
 	Points []Point
 	// Parts counts the minimisations that made up the fit. It is above 1 where each class is
@@ -23,7 +25,7 @@ type History struct {
 type Point struct {
 	Iteration int
 	F         float64
-	// GradientNorm is the gradient's largest entry, and Residual what is held to Options.Tol.
+	// GradientNorm is the gradient's largest entry, and Residual what is held to the tolerance.
 	GradientNorm, Residual float64
 	Step                   float64 // the step size that led here
 	Elapsed                time.Duration
@@ -32,11 +34,8 @@ type Point struct {
 // NewHistory returns an empty history whose clock starts now.
 func NewHistory() *History { return &History{began: time.Now()} }
 
-// Observe records an iteration of the fit that gives the model, and passes over other stages.
-func (h *History) Observe(p Progress) error {
-	if p.Stage != "" {
-		return nil
-	}
+// Add records an iteration.
+func (h *History) Add(p optimizers.Record) {
 	if p.Iteration == 0 {
 		h.Parts, h.before = h.Parts+1, h.Last().Iteration
 	}
@@ -48,7 +47,6 @@ func (h *History) Observe(p Progress) error {
 	if h.loose = at < h.due; !h.loose {
 		h.due = at + max(1, at/100)
 	}
-	return nil
 }
 
 // Last returns the latest point, or the zero Point if there is none.

@@ -1,4 +1,4 @@
-package main
+package report
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/terminal"
+	"github.com/descent/descent/internal/words"
 	"github.com/descent/descent/train"
 )
 
@@ -21,10 +22,10 @@ func (p *page) coefficients(r *train.Result) {
 	if len(r.Coefficients) == 0 {
 		return
 	}
-	p.section("Coefficients, in the file's units" + scoreMeaning(&r.Summary))
+	p.Section("Coefficients, in the file's units" + scoreMeaning(&r.Summary))
 	outputs := len(r.Coefficients[0].Values)
 	if outputs > mostOutputs {
-		p.say(fmt.Sprintf("There are %s for each of %s classes; --json lists them.", integer(len(r.Coefficients)), integer(outputs)))
+		p.Say(fmt.Sprintf("There are %s for each of %s classes; --json lists them.", words.Integer(len(r.Coefficients)), words.Integer(outputs)))
 		return
 	}
 	shown, omitted := chooseCoefficients(r)
@@ -43,16 +44,16 @@ func (p *page) coefficients(r *train.Result) {
 	for _, j := range shown {
 		row := []string{terminal.Cut(r.Coefficients[j].Name, 40)}
 		for _, v := range r.Coefficients[j].Values {
-			row = append(row, significant(v, 5))
+			row = append(row, words.Significant(v, 5))
 		}
 		if inferred {
-			row = append(row, significant(r.StandardErrors[j].Values[0], 4),
-				significant(r.IntervalLow[j].Values[0], 4), significant(r.IntervalHigh[j].Values[0], 4), pValue(r.PValues[j].Values[0]))
+			row = append(row, words.Significant(r.StandardErrors[j].Values[0], 4),
+				words.Significant(r.IntervalLow[j].Values[0], 4), words.Significant(r.IntervalHigh[j].Values[0], 4), pValue(r.PValues[j].Values[0]))
 		}
 		table.Add(row...)
 	}
-	p.add(table.Lines()...)
-	p.say(omitted...)
+	p.Add(table.Lines()...)
+	p.Say(omitted...)
 }
 
 func scoreMeaning(s *train.Summary) string {
@@ -98,11 +99,11 @@ func chooseCoefficients(r *train.Result) (shown []int, omitted []string) {
 		}
 	}
 	if zeros := len(r.Coefficients) - len(shown); zeros > 0 {
-		omitted = append(omitted, counted(zeros, "more is zero.", "more are zero."))
+		omitted = append(omitted, words.Counted(zeros, "more is zero.", "more are zero."))
 	}
 	if len(shown) > mostCoefficients {
 		omitted = append([]string{fmt.Sprintf("These %d move the score most, for their columns' spread; --json lists the other %s.",
-			fewCoefficients, integer(len(shown)-fewCoefficients))}, omitted...)
+			fewCoefficients, words.Integer(len(shown)-fewCoefficients))}, omitted...)
 		slices.SortStableFunc(shown, func(a, b int) int { return cmp.Compare(effects[b], effects[a]) })
 		shown = slices.Sorted(slices.Values(shown[:fewCoefficients]))
 	}

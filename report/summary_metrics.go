@@ -1,4 +1,4 @@
-package main
+package report
 
 import (
 	"fmt"
@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/descent/descent/internal/terminal"
+	"github.com/descent/descent/internal/words"
 	"github.com/descent/descent/train"
 )
 
@@ -18,13 +19,13 @@ type measured struct {
 	train.Metrics
 }
 
+const crossValidated = "cross-validated"
+
 type metric struct {
 	name   string
 	format func(train.Number) string
 	of     func(*train.Metrics) train.Number
 }
-
-func amount(n train.Number) string { return significant(n, 5) }
 
 func metricsFor(s *train.Summary) []metric {
 	if s.Classes == nil {
@@ -56,7 +57,6 @@ func metricsFor(s *train.Summary) []metric {
 // metrics adds a row for each set that was measured. The last of them is the fairest
 // judge, so it gets the baseline and the confusion matrix.
 func (p *page) metrics(s *train.Summary, sets []measured) {
-	sets = slices.DeleteFunc(sets, func(m measured) bool { return m.Rows == 0 })
 	if len(sets) == 0 {
 		return
 	}
@@ -65,14 +65,14 @@ func (p *page) metrics(s *train.Summary, sets []measured) {
 	for _, row := range metricRows(s, sets) {
 		table.Add(row...)
 	}
-	p.section("Metrics")
-	p.add(table.Lines()...)
-	p.say(fmt.Sprintf("The baseline always predicts %s, on the %s rows.", baselineAnswer(s), fairest.rows))
-	if slices.ContainsFunc(sets, func(m measured) bool { return m.rows == "cross-validated" }) {
-		p.say(fmt.Sprintf("Cross-validation predicts each of %d folds with a fit to the others.", s.Folds))
+	p.Section("Metrics")
+	p.Add(table.Lines()...)
+	p.Say(fmt.Sprintf("The baseline always predicts %s, on the %s rows.", baselineAnswer(s), fairest.rows))
+	if slices.ContainsFunc(sets, func(m measured) bool { return m.rows == crossValidated }) {
+		p.Say(fmt.Sprintf("Cross-validation predicts each of %d folds with a fit to the others.", s.Folds))
 	}
 	if fairest.rows == "training" {
-		p.say("Training rows flatter a model; --holdout 0.2 or --cv 5 judges it on others.")
+		p.Say("Training rows flatter a model; --holdout 0.2 or --cv 5 judges it on others.")
 	}
 	p.confusion(fairest)
 }
@@ -92,7 +92,7 @@ func metricRows(s *train.Summary, sets []measured) [][]string {
 	}
 	rows := [][]string{header}
 	for _, m := range sets {
-		row := []string{m.rows, integer(m.Rows)}
+		row := []string{m.rows, words.Integer(m.Rows)}
 		for _, c := range columns {
 			row = append(row, c.format(c.of(&m.Metrics)))
 		}
@@ -122,18 +122,19 @@ func (p *page) confusion(m measured) {
 		row := []string{terminal.Cut(m.Labels[actual], 24)}
 		for _, weight := range weights {
 			if whole := math.Round(weight); math.Abs(weight-whole) < 1e-6 && whole < 1e9 {
-				row = append(row, integer(int(whole)))
+				row = append(row, words.Integer(int(whole)))
 			} else {
-				row = append(row, significant(train.Number(weight), 3))
+				row = append(row, words.Significant(weight, 3))
 			}
 		}
 		table.Add(row...)
 	}
-	p.section("Confusion on the " + m.rows + " rows")
-	p.add(table.Lines()...)
+	p.Section("Confusion on the " + m.rows + " rows")
+	p.Add(table.Lines()...)
 }
 
 // classHeading shortens a label so that a column for each class fits.
 func classHeading(label string, classes int) string {
+	const tableWidth = 100
 	return terminal.Cut(label, max(8, (tableWidth-26)/classes-2))
 }

@@ -1,65 +1,66 @@
-package main
+package report
 
 import (
 	"cmp"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/descent/descent/datasets"
-	"github.com/descent/descent/internal/report"
+	"github.com/descent/descent/internal/diagnosis"
 	"github.com/descent/descent/internal/terminal"
+	"github.com/descent/descent/internal/words"
+	"github.com/descent/descent/report/internal/draw"
 	"github.com/descent/descent/train"
 )
 
 // mostListed is the most columns or notes that a report lists.
 const mostListed = 150
 
-func metricsTable(r *train.Result) *report.Table {
-	rows := metricRows(&r.Summary, slices.DeleteFunc(measuredSets(r), func(m measured) bool { return m.Rows == 0 }))
-	table := &report.Table{Head: report.Cells(rows[0]...)}
+func metricsTable(r *train.Result) *draw.Table {
+	rows := metricRows(&r.Summary, measuredSets(r))
+	table := &draw.Table{Head: draw.Cells(rows[0]...)}
 	for _, row := range rows[1:] {
-		table.Rows = append(table.Rows, report.Cells(row...))
+		table.Rows = append(table.Rows, draw.Cells(row...))
 	}
 	return table
 }
 
 // coefficientSection is the summary's table of coefficients, with a drawing in each row.
-func coefficientSection(r *train.Result) report.Section {
+func coefficientSection(r *train.Result) draw.Section {
 	if len(r.Coefficients) == 0 {
-		return report.Section{}
+		return draw.Section{}
 	}
 	shown, omitted := chooseCoefficients(r)
 	outputs, inferred, spreads := len(r.Coefficients[0].Values), hasInference(r), inputSpreads(&r.Model.Schema)
-	table := &report.Table{Class: "effects", Head: report.Cells("", "effect")}
+	table := &draw.Table{Class: "effects", Head: draw.Cells("", "effect")}
 	switch {
 	case inferred:
-		table.Head = append(table.Head, report.Cells("coefficient", "95% from", "to", "p-value")...)
+		table.Head = append(table.Head, draw.Cells("coefficient", "95% from", "to", "p-value")...)
 	case outputs == 1:
-		table.Head = append(table.Head, report.Cell{Text: "coefficient"})
+		table.Head = append(table.Head, draw.Cell{Text: "coefficient"})
 	case outputs <= mostOutputs:
 		for k, class := range r.Classes {
-			table.Head = append(table.Head, report.Cell{Text: classHeading(class, outputs), Swatch: report.Colour(k)})
+			table.Head = append(table.Head, draw.Cell{Text: classHeading(class, outputs), Swatch: draw.Colour(k)})
 		}
 	default:
-		omitted = append(omitted, fmt.Sprintf("Each dot is one of the %s classes; --json lists the numbers.", integer(outputs)))
+		omitted = append(omitted, fmt.Sprintf("Each dot is one of the %s classes; --json lists the numbers.", words.Integer(outputs)))
 	}
 
-	effects := make([][]report.Effect, len(shown))
+	effects := make([][]draw.Effect, len(shown))
 	for i, j := range shown {
 		c := r.Coefficients[j]
-		row, spread := report.Cells(terminal.Cut(c.Name, 40), ""), cmp.Or(spreads[c.Name], 1)
+		row, spread := draw.Cells(terminal.Cut(c.Name, 40), ""), cmp.Or(spreads[c.Name], 1)
 		for _, v := range c.Values[:min(outputs, mostListed)] {
 			if outputs <= mostOutputs {
-				row = append(row, report.Cell{Text: significant(v, 5)})
+				row = append(row, draw.Cell{Text: words.Significant(v, 5)})
 			}
-			effect := report.Effect{Value: spread * float64(v), Low: math.NaN(), High: math.NaN()}
+			effect := draw.Effect{Value: spread * float64(v), Low: math.NaN(), High: math.NaN()}
 			if inferred {
 				low, high := r.IntervalLow[j].Values[0], r.IntervalHigh[j].Values[0]
 				effect.Low, effect.High = spread*float64(low), spread*float64(high)
-				row = append(row, report.Cells(significant(low, 4), significant(high, 4), pValue(r.PValues[j].Values[0]))...)
+				row = append(row, draw.Cells(words.Significant(low, 4), words.Significant(high, 4), pValue(r.PValues[j].Values[0]))...)
 			}
 			if c.Name != train.InterceptName {
 				effects[i] = append(effects[i], effect)
@@ -67,7 +68,7 @@ func coefficientSection(r *train.Result) report.Section {
 		}
 		table.Rows = append(table.Rows, row)
 	}
-	for i, strip := range report.Strips(effects) {
+	for i, strip := range draw.Strips(effects) {
 		table.Rows[i][1] = strip
 	}
 	if !inferred {
@@ -77,11 +78,11 @@ func coefficientSection(r *train.Result) report.Section {
 	if len(spreads) > 0 {
 		text += "So that they can be compared, the dots of numeric columns and levels are per standard deviation. "
 	}
-	return report.Section{Title: "The coefficients", Text: text + strings.Join(omitted, " "), Table: table}
+	return draw.Section{Title: "The coefficients", Text: text + strings.Join(omitted, " "), Table: table}
 }
 
 // columnSection says what became of each column.
-func columnSection(table *datasets.Table, opts *train.Options, r *train.Result) report.Section {
+func columnSection(table *datasets.Table, r *train.Result) draw.Section {
 	parts := map[string]string{}
 	for _, f := range r.Model.Schema.Features {
 		parts[f.Name] = treatment(f)
@@ -89,20 +90,20 @@ func columnSection(table *datasets.Table, opts *train.Options, r *train.Result) 
 	for name, part := range map[string]string{r.Target: targetPart(r.Classes), r.Weights: "Weighs the rows.", r.Model.Offset: "Added to the score."} {
 		parts[name] = strings.TrimSpace(part + " " + parts[name])
 	}
-	section := report.Section{Title: "The columns", Table: &report.Table{Class: "prose", Left: 3, Head: report.Cells("column", "kind", "what was done")}}
+	section := draw.Section{Title: "The columns", Table: &draw.Table{Class: "prose", Left: 3, Head: draw.Cells("column", "kind", "what was done")}}
 	switch {
 	case len(r.Model.Schema.Features) == 0:
-	case opts.NoStandardize:
+	case diagnosis.Of(r).OwnUnits:
 		section.Text = "The penalty sees each number in the file's own units."
-	case opts.NoIntercept:
+	case !r.Intercept:
 		section.Text = "The fit sees each number divided by its standard deviation in the training rows."
 	default:
 		section.Text = "The fit sees each number less its mean, and divided by its standard deviation, in the training rows."
 	}
-	add := func(cells ...string) { section.Table.Rows = append(section.Table.Rows, report.Cells(cells...)) }
+	add := func(cells ...string) { section.Table.Rows = append(section.Table.Rows, draw.Cells(cells...)) }
 	for j, c := range table.Columns() {
 		if j == mostListed {
-			section.Text += fmt.Sprintf(" These are the first %d of %s columns.", mostListed, integer(len(table.Columns())))
+			section.Text += fmt.Sprintf(" These are the first %d of %s columns.", mostListed, words.Integer(len(table.Columns())))
 			break
 		}
 		part := parts[c.Name]
@@ -112,7 +113,7 @@ func columnSection(table *datasets.Table, opts *train.Options, r *train.Result) 
 		add(terminal.Cut(c.Name, 60), string(c.Kind), part)
 	}
 	if indices := len(r.Model.Schema.Sparse); indices > 0 {
-		add(counted(indices, "LIBSVM index", "LIBSVM indices"), "sparse", "Used as they are.")
+		add(words.Counted(indices, "LIBSVM index", "LIBSVM indices"), "sparse", "Used as they are.")
 	}
 	return section
 }
@@ -124,12 +125,12 @@ func targetPart(classes []string) string {
 	case 2:
 		return fmt.Sprintf("The target. The positive class is %s, and the other is %s.", quoted(classes[1]), quoted(classes[0]))
 	}
-	return fmt.Sprintf("The target, with %s classes: %s.", integer(len(classes)), listed(classes, 6))
+	return fmt.Sprintf("The target, with %s classes: %s.", words.Integer(len(classes)), listed(classes, 6))
 }
 
 func treatment(f datasets.Feature) string {
 	if f.Kind == datasets.Text {
-		text := fmt.Sprintf("An indicator for each of %s: %s.", counted(len(f.Levels), "level", "levels"), listed(f.Levels, 4))
+		text := fmt.Sprintf("An indicator for each of %s: %s.", words.Count(len(f.Levels), "level"), listed(f.Levels, 4))
 		if f.Baseline {
 			text += " The first is the baseline, and has none."
 		}

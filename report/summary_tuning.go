@@ -1,9 +1,10 @@
-package main
+package report
 
 import (
 	"fmt"
 
 	"github.com/descent/descent/internal/terminal"
+	"github.com/descent/descent/internal/words"
 	"github.com/descent/descent/train"
 )
 
@@ -27,15 +28,15 @@ func (p *page) tuning(path *train.Path) {
 		if (i-path.Chosen)%stride != 0 && i != 0 && i != tried-1 {
 			continue
 		}
-		row := []string{significant(train.Number(value), 3), amount(path.Mean[i]), significant(path.StandardError[i], 2)}
+		row := []string{words.Significant(value, 3), amount(path.Mean[i]), words.Significant(path.StandardError[i], 2)}
 		if sparse {
-			row = append(row, integer(path.NonZero[i]))
+			row = append(row, words.Integer(path.NonZero[i]))
 		}
 		if i == path.Chosen {
 			row = append(row, "← chosen")
 		}
 		table.Add(row...)
 	}
-	p.section(fmt.Sprintf("Tuning on %d folds; --json lists all %d values tried", path.Folds, tried))
-	p.add(table.Lines()...)
+	p.Section(fmt.Sprintf("Tuning on %d folds; --json lists all %d values tried", path.Folds, tried))
+	p.Add(table.Lines()...)
 }

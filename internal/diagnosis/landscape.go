@@ -1,10 +1,11 @@
-package train
+package diagnosis
 
 import (
 	"math"
 	"slices"
 
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/optimizers"
 )
 
 // The size of a landscape's grid, and the iterates of a path that are all kept.
@@ -28,9 +29,9 @@ type Landscape struct {
 	Paths [][][2]float64
 }
 
-// A survey follows a comparison's runs, to make its landscape. A nil survey does nothing.
-type survey struct {
-	*surface
+// A Survey follows a comparison's runs, to make its landscape.
+type Survey struct {
+	*Surface
 	along, across []float64 // of unit length
 	origin        [2]float64
 	paths         [][][2]float64
@@ -38,22 +39,11 @@ type survey struct {
 	loose         bool // the latest point gives way to the next
 }
 
-// newSurvey gives the comparison its guarantee, and returns nil if it can have no landscape.
-func (t *task) newSurvey(c *Comparison) (*survey, error) {
-	best := c.Reference
-	if !t.opts.Survey || !best.Status.Finished() || oneAgainstRest(best.Model) {
-		return nil, nil
-	}
-	f, err := t.newSurface(t.rows, best)
-	if err == nil && t.guaranteed(best) {
-		c.Guarantee, err = f.guarantee(best.Model.Loss)
-	}
-	if err != nil {
-		return nil, err
-	}
-	s := &survey{surface: f, along: slices.Clone(f.end), across: make([]float64, len(f.end))}
-	kernel.Sub(s.along, s.along, f.start)
-	if _, err := f.risk.Eval(f.x, s.across, f.start); err != nil || len(f.end) < 2 || !normalise(s.along) {
+// NewSurvey returns nil if the surface has no plane to draw.
+func NewSurvey(f *Surface) (*Survey, error) {
+	s := &Survey{Surface: f, along: slices.Clone(f.Optimum), across: make([]float64, len(f.Optimum))}
+	kernel.Sub(s.along, s.along, f.Start)
+	if _, err := f.Risk.Eval(f.X, s.across, f.Start); err != nil || len(f.Optimum) < 2 || !normalise(s.along) {
 		return nil, err
 	}
 	kernel.Scale(s.across, -1, s.across)
@@ -62,12 +52,12 @@ func (t *task) newSurvey(c *Comparison) (*survey, error) {
 		s.across[indexOfSmallest(s.along)] = 1
 		s.turnAcross()
 	}
-	s.origin = s.project(f.start)
+	s.origin = s.project(f.Start)
 	return s, nil
 }
 
 // turnAcross makes across a unit vector at right angles to along, and reports whether it could.
-func (s *survey) turnAcross() bool {
+func (s *Survey) turnAcross() bool {
 	normalise(s.across)
 	kernel.Axpy(s.across, -kernel.Dot(s.across, s.along), s.along)
 	return kernel.MaxAbs(s.across) > 1e-6 && normalise(s.across)
@@ -76,7 +66,7 @@ func (s *survey) turnAcross() bool {
 func normalise(v []float64) bool {
 	length := math.Sqrt(kernel.Dot(v, v))
 	kernel.Scale(v, 1/length, v)
-	return length > 0 && Number(length).Known()
+	return length > 0 && finite(length)
 }
 
 func indexOfSmallest(v []float64) (smallest int) {
@@ -88,46 +78,31 @@ func indexOfSmallest(v []float64) (smallest int) {
 	return smallest
 }
 
-func (s *survey) project(theta []float64) [2]float64 {
+func (s *Survey) project(theta []float64) [2]float64 {
 	return [2]float64{kernel.Dot(theta, s.along) - s.origin[0], kernel.Dot(theta, s.across) - s.origin[1]}
 }
 
-// follow returns the options for a candidate's run, with an observer that traces its path.
-func (s *survey) follow(opts Options, c Candidate) Options {
-	if s == nil {
-		return opts
-	}
-	s.paths, s.due, s.loose = append(s.paths, nil), 0, false
-	if own := opts.with(c); opts.NoStandardize && (own.auto() || own.uses("exact")) {
-		return opts
-	}
-	observer := opts.Observer
-	opts.Observer = func(p Progress) error {
-		if len(p.X) == len(s.start) {
-			s.trace(p.Iteration, p.X)
-		}
-		if observer == nil {
-			return nil
-		}
-		return observer(p)
-	}
-	return opts
-}
+// NextRun begins a path, which stays nil unless Add is called.
+func (s *Survey) NextRun() { s.paths, s.due, s.loose = append(s.paths, nil), 0, false }
 
-func (s *survey) trace(iteration int, theta []float64) {
+// Add extends the current run's path.
+func (s *Survey) Add(r optimizers.Record) {
+	if len(r.X) != len(s.Start) {
+		return
+	}
 	path := &s.paths[len(s.paths)-1]
 	if s.loose {
 		*path = (*path)[:len(*path)-1]
 	}
-	*path = append(*path, s.project(theta))
-	if s.loose = iteration < s.due; !s.loose {
-		s.due = iteration + 1 + iteration/densePath*5
+	*path = append(*path, s.project(r.X))
+	if s.loose = r.Iteration < s.due; !s.loose {
+		s.due = r.Iteration + 1 + r.Iteration/densePath*5
 	}
 }
 
-// landscape evaluates the objective about the paths.
-func (s *survey) landscape() (*Landscape, error) {
-	l := &Landscape{Optimum: s.project(s.end)[0], Paths: s.paths}
+// Landscape evaluates the objective about the paths.
+func (s *Survey) Landscape() (*Landscape, error) {
+	l := &Landscape{Optimum: s.project(s.Optimum)[0], Paths: s.paths}
 	l.frame()
 	at, sampled, err := s.estimate()
 	if err != nil {
@@ -141,7 +116,7 @@ func (s *survey) landscape() (*Landscape, error) {
 		}
 		l.F = append(l.F, row)
 	}
-	return l, s.x.Rows().Context.Err()
+	return l, s.X.Rows().Context.Err()
 }
 
 // frame spreads the grid over the paths, as far as they stay near.
@@ -167,31 +142,31 @@ func (l *Landscape) frame() {
 
 // estimate returns the objective on the plane, which is NaN where it fails. That of a sample
 // is tilted and shifted to agree with the whole at the optimum, so that the paths end at its centre.
-func (s *survey) estimate() (at func(x, y float64) float64, sampled bool, err error) {
-	sample, err := s.sample(landscapeColumns * landscapeRows / 3) // a forward pass is a third of the cost
+func (s *Survey) estimate() (at func(x, y float64) float64, sampled bool, err error) {
+	sample, err := s.Sample(landscapeColumns * landscapeRows / 3) // a forward pass is a third of the cost
 	if err != nil {
 		return nil, false, err
 	}
-	tilt, theta := make([]float64, len(s.end)), make([]float64, len(s.end))
-	whole, err := s.risk.Eval(s.x, tilt, s.end)
+	tilt, theta := make([]float64, len(s.Optimum)), make([]float64, len(s.Optimum))
+	whole, err := s.Risk.Eval(s.X, tilt, s.Optimum)
 	if err != nil {
 		return nil, false, err
 	}
-	part, err := s.risk.Eval(sample, theta, s.end)
+	part, err := s.Risk.Eval(sample, theta, s.Optimum)
 	kernel.Sub(tilt, tilt, theta)
-	shift := whole - part - kernel.Dot(tilt, s.end)
+	shift := whole - part - kernel.Dot(tilt, s.Optimum)
 
 	return func(x, y float64) float64 {
-		copy(theta, s.start)
+		copy(theta, s.Start)
 		kernel.Axpy(theta, x, s.along)
 		kernel.Axpy(theta, y, s.across)
-		f, err := s.risk.Eval(sample, nil, theta)
+		f, err := s.Risk.Eval(sample, nil, theta)
 		if err != nil {
 			return math.NaN()
 		}
-		if s.l1 != nil {
-			f += s.l1.Value(theta)
+		if s.L1 != nil {
+			f += s.L1.Value(theta)
 		}
 		return f + shift + kernel.Dot(tilt, theta)
-	}, sample != s.x, err
+	}, sample != s.X, err
 }

@@ -1,4 +1,4 @@
-package report
+package draw
 
 import (
 	"math"
@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/descent/descent/internal/diagnosis"
 	"github.com/descent/descent/optimizers"
 	"github.com/descent/descent/train"
 )
@@ -35,7 +36,7 @@ func TestTicks(t *testing.T) {
 }
 
 func TestContoursOfABowlAreCircles(t *testing.T) {
-	l := &train.Landscape{AtStart: 3 + 64, AtOptimum: 3} // so the radii are ¼, ½, 1, 2, 3, …
+	l := &diagnosis.Landscape{AtStart: 3 + 64, AtOptimum: 3} // so the radii are ¼, ½, 1, 2, 3, …
 	for v := -5.0; v <= 5; v += 0.125 {
 		l.X, l.Y = append(l.X, v), append(l.Y, v)
 	}
@@ -56,13 +57,11 @@ func TestContoursOfABowlAreCircles(t *testing.T) {
 	assert.Len(t, radii, 9)
 }
 
-func historyOf(t *testing.T, iterations int, value func(i int) float64) *train.History {
-	h := train.NewHistory()
+func historyOf(iterations int, value func(i int) float64) *diagnosis.History {
+	h := diagnosis.NewHistory()
 	for i := range iterations {
 		v := value(i)
-		if err := h.Observe(train.Progress{Record: optimizers.Record{Iteration: i, F: v, GradientNorm: v, Step: v}}); err != nil {
-			t.Fatal(err)
-		}
+		h.Add(optimizers.Record{Iteration: i, F: v, GradientNorm: v, Step: v})
 	}
 	for i := range h.Points {
 		h.Points[i].Elapsed = time.Duration(1+i) * time.Millisecond
@@ -79,30 +78,29 @@ func render(t *testing.T, figures []Figure) []byte {
 func TestTheLargestPagesStaySmall(t *testing.T) {
 	const limit = 600_000 // which leaves room for the tables
 	random := rand.New(rand.NewPCG(1, 1))
-	history := historyOf(t, 1_000_000, func(int) float64 { return math.Exp(-20 * random.Float64()) })
+	history := historyOf(1_000_000, func(int) float64 { return math.Exp(-20 * random.Float64()) })
 	var runs []Run
 	for range 52 {
 		runs = append(runs, Run{"noise", history})
 	}
-	assert.Less(t, len(render(t, Descent(runs, 0, 0, &train.Guarantee{Beta: 1, Distance: 1}))), limit)
+	assert.Less(t, len(render(t, Descent(runs, 0, 0, &diagnosis.Guarantee{Beta: 1, Distance: 1}))), limit)
 
-	var d train.Diagnosis
+	var d diagnosis.Diagnosis
 	for range 130 * 80 {
-		d.Actual = append(d.Actual, train.Spot{X: random.Float64(), Y: random.Float64(), Weight: 1 + random.Float64()})
+		d.Actual = append(d.Actual, diagnosis.Spot{X: random.Float64(), Y: random.Float64(), Weight: 1 + random.Float64()})
 	}
 	d.Residuals = d.Actual
-	assert.Less(t, len(render(t, append(Descent(runs[:2], 0, 0, nil), Predictions(&d)...))), limit)
+	assert.Less(t, len(render(t, append(Descent(runs[:2], 0, 0, nil), Predictions(&d, train.Classification{})...))), limit)
 
-	d = train.Diagnosis{}
-	d.Metrics.Labels = make([]string, 100)
-	for range d.Metrics.Labels {
-		row := make([]float64, len(d.Metrics.Labels))
+	m := train.Classification{Labels: make([]string, 100)}
+	for range m.Labels {
+		row := make([]float64, len(m.Labels))
 		for k := range row {
 			row[k] = 10_000 * random.Float64()
 		}
-		d.Metrics.Confusion = append(d.Metrics.Confusion, row)
+		m.Confusion = append(m.Confusion, row)
 	}
-	assert.Less(t, len(render(t, append(Descent(runs[:2], 0, 0, nil), Predictions(&d)...))), limit)
+	assert.Less(t, len(render(t, append(Descent(runs[:2], 0, 0, nil), Predictions(new(diagnosis.Diagnosis), m)...))), limit)
 }
 
 func TestAnyNumbersGiveValidDrawings(t *testing.T) {
@@ -111,10 +109,10 @@ func TestAnyNumbersGiveValidDrawings(t *testing.T) {
 	pick := func(int) float64 { return awkward[random.IntN(len(awkward))] }
 	invalid := regexp.MustCompile(`NaN|Inf|%!|ZgotmplZ`)
 	for range 300 {
-		runs := []Run{{"a", historyOf(t, random.IntN(4), pick)}, {"b", historyOf(t, random.IntN(50), pick)}}
-		spots := []train.Spot{{X: pick(0), Y: pick(0), Weight: 1}, {X: pick(0), Y: pick(0), Weight: 1}}
-		figures := Descent(runs, train.Number(pick(0)), train.Number(pick(0)), &train.Guarantee{Beta: 1, Distance: pick(0)})
-		figures = append(figures, Predictions(&train.Diagnosis{Actual: spots, Residuals: spots})...)
+		runs := []Run{{"a", historyOf(random.IntN(4), pick)}, {"b", historyOf(random.IntN(50), pick)}}
+		spots := []diagnosis.Spot{{X: pick(0), Y: pick(0), Weight: 1}, {X: pick(0), Y: pick(0), Weight: 1}}
+		figures := Descent(runs, train.Number(pick(0)), train.Number(pick(0)), &diagnosis.Guarantee{Beta: 1, Distance: pick(0)})
+		figures = append(figures, Predictions(&diagnosis.Diagnosis{Actual: spots, Residuals: spots}, train.Classification{})...)
 		figures = append(figures, Figure{SVG: Strips([][]Effect{{{pick(0), pick(0), pick(0)}}})[0].SVG})
 		for _, f := range figures {
 			require.NotRegexp(t, invalid, string(f.SVG))

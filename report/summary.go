@@ -1,52 +1,76 @@
-package main
+// Package report puts the results of package train into words and pictures: the text that the
+// command prints, and its HTML pages. Text from a user's file is escaped in both.
+//
+// The wording and the layout are for people, and may change. Programs should read the results themselves.
+package report
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/terminal"
+	"github.com/descent/descent/internal/words"
 	"github.com/descent/descent/train"
 )
 
-// summary is the account of a fit that a person reads.
-func (p *page) summary(r *train.Result) {
+// A page adds the parts of a summary to a terminal's page.
+type page struct{ terminal.Page }
+
+// Summary returns the text that the command prints for a fit: what was chosen, how the fit
+// ended, its metrics and its coefficients.
+func Summary(r *train.Result) string {
+	var p page
 	p.problem(&r.Summary)
 	p.tuning(r.Path)
 	p.ending(&r.Summary)
 	p.metrics(&r.Summary, measuredSets(r))
 	p.coefficients(r)
+	return p.String()
 }
 
+// Evaluation returns the text that train evaluate prints, for a model's evaluation on a table.
+func Evaluation(table *datasets.Table, r *train.Result, e *train.Evaluation) string {
+	var p page
+	p.Section(fmt.Sprintf("%s of %s, on %s of %s", modelName(&r.Summary), quoted(r.Target), words.Count(e.Rows, "row"), table.Name()))
+	p.skipped(e.RowsSkipped)
+	p.metrics(&r.Summary, []measured{{"test", e.Metrics}})
+	return p.String()
+}
+
+// measuredSets returns the metrics that were measured, with the fairest last.
 func measuredSets(r *train.Result) []measured {
-	return []measured{
+	return slices.DeleteFunc([]measured{
 		{"training", r.Metrics.Train},
-		{"cross-validated", r.Metrics.CV},
+		{crossValidated, r.Metrics.CV},
 		{"held-out", r.Metrics.Holdout},
 		{"test", r.Metrics.Test},
-	}
+	}, func(m measured) bool { return m.Rows == 0 })
 }
 
 // problem says what was fitted to what, and which of that was chosen for the user.
 func (p *page) problem(s *train.Summary) {
-	p.section(fmt.Sprintf("%s of %s, from %s", modelName(s), quoted(s.Target), counted(s.Rows, "row", "rows")))
+	p.Section(fmt.Sprintf("%s of %s, from %s", modelName(s), quoted(s.Target), words.Count(s.Rows, "row")))
 	p.skipped(s.RowsSkipped)
 	if len(s.Classes) == 2 {
-		p.say(fmt.Sprintf("The positive class is %s, and the other is %s.", quoted(s.Classes[1]), quoted(s.Classes[0])))
+		p.Say(fmt.Sprintf("The positive class is %s, and the other is %s.", quoted(s.Classes[1]), quoted(s.Classes[0])))
 	} else if len(s.Classes) > 2 {
-		p.say(fmt.Sprintf("There are %s classes: %s.", integer(len(s.Classes)), listed(s.Classes, 6)))
+		p.Say(fmt.Sprintf("There are %s classes: %s.", words.Integer(len(s.Classes)), listed(s.Classes, 6)))
 	}
 	if s.Weights != "" {
-		p.say("Rows are weighted by " + quoted(s.Weights) + ".")
+		p.Say("Rows are weighted by " + quoted(s.Weights) + ".")
 	}
 	if len(s.Ignored) > 0 {
-		p.say("Left out: " + listed(s.Ignored, 8) + ".")
+		p.Say("Left out: " + listed(s.Ignored, 8) + ".")
 	}
-	p.say(s.Choices...)
+	p.Say(s.Choices...)
 }
 
 func (p *page) skipped(rows int) {
 	if rows > 0 {
-		p.say(counted(rows, "more row has no target, and was skipped.", "more rows have no target, and were skipped."))
+		p.Say(words.Counted(rows, "more row has no target, and was skipped.", "more rows have no target, and were skipped."))
 	}
 }
 
@@ -70,13 +94,6 @@ func modelName(s *train.Summary) string {
 	return capital(s.Loss) + " regression"
 }
 
-func capital(s string) string {
-	if s == "" || s[0] < 'a' || s[0] > 'z' {
-		return s
-	}
-	return strings.ToUpper(s[:1]) + s[1:]
-}
-
 // remedies say what to do about the endings whose reason does not.
 var remedies = map[train.Status]string{
 	train.IterationLimit: "This is not the best model yet. Raise --max-iter, or try another --optimizer.",
@@ -85,31 +102,31 @@ var remedies = map[train.Status]string{
 }
 
 func (p *page) ending(s *train.Summary) {
-	work := counted(s.Iterations, "iteration", "iterations") + " of " + s.Optimizer
+	work := words.Count(s.Iterations, "iteration") + " of " + s.Optimizer
 	switch proven := s.Status == train.Converged && s.GapBound.Known(); {
 	case proven && s.Optimizer == "exact":
-		p.section("Converged: solved exactly")
+		p.Section("Converged: solved exactly")
 	case proven && s.Iterations == 0 && s.Path != nil:
-		p.section("Converged: the fit made while tuning was already the best")
+		p.Section("Converged: the fit made while tuning was already the best")
 	case proven && s.Iterations == 0:
-		p.section("Converged: the starting point needed no iterations")
+		p.Section("Converged: the starting point needed no iterations")
 	case proven:
-		p.section("Converged after " + work)
+		p.Section("Converged after " + work)
 	case s.Status == train.Interrupted && s.Evaluations == 0:
-		p.section(capital(s.Reason))
+		p.Section(capital(s.Reason))
 	default:
-		p.section(capital(s.Reason))
+		p.Section(capital(s.Reason))
 		if strings.Contains(s.Reason, " after ") {
-			p.say("The optimizer was " + s.Optimizer + ".")
+			p.Say("The optimizer was " + s.Optimizer + ".")
 		} else {
-			p.say("That took " + work + ".")
+			p.Say("That took " + work + ".")
 		}
 	}
 	if s.Objective.Known() && s.Status != train.Infeasible {
-		p.say("The objective is " + significant(s.Objective, 7) + penaltyPhrase(s) + proofPhrase(s.GapBound) + ".")
+		p.Say("The objective is " + words.Significant(s.Objective, 7) + penaltyPhrase(s) + proofPhrase(s.GapBound) + ".")
 	}
 	if remedy, ok := remedies[s.Status]; ok {
-		p.say(remedy)
+		p.Say(remedy)
 	}
 }
 
@@ -134,5 +151,5 @@ func proofPhrase(gap train.Number) string {
 	case gap == 0:
 		return ", proven to be the best possible"
 	}
-	return ", proven to be within " + bound(gap) + " of the best possible"
+	return ", proven to be within " + words.Bound(gap) + " of the best possible"
 }

@@ -1,14 +1,14 @@
-package report
+package draw
 
 import (
 	"math"
 	"slices"
 
-	"github.com/descent/descent/train"
+	"github.com/descent/descent/internal/diagnosis"
 )
 
 // Landscape draws each run's path, in the [Colour] of its position, over the objective's contours.
-func Landscape(l *train.Landscape, runs []Run) Figure {
+func Landscape(l *diagnosis.Landscape, runs []Run) Figure {
 	c := chart{
 		x: axis{title: "from the start towards the optimum", low: l.X[0], high: l.X[len(l.X)-1]},
 		y: axis{title: "sideways, as the first gradient step leans", low: l.Y[0], high: l.Y[len(l.Y)-1]},
@@ -44,7 +44,7 @@ func (c *chart) untilLost(path []point) []point {
 // contours returns the segments of level lines, found by marching squares. They are evenly
 // spaced in √(F − min F), which grows like the distance from a smooth optimum, with two more
 // close to it.
-func contours(l *train.Landscape) (segments []point) {
+func contours(l *diagnosis.Landscape) (segments []point) {
 	const levelsToStart, levels = 8, 20
 	lowest := math.Inf(1)
 	for _, row := range l.F {

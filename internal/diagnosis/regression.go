@@ -1,4 +1,4 @@
-package train
+package diagnosis
 
 import (
 	"math"
@@ -6,6 +6,7 @@ import (
 
 	"github.com/descent/descent/internal/collective"
 	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/score"
 	"github.com/descent/descent/model"
 )
 
@@ -26,32 +27,32 @@ func (s span) cell(v float64, cells int) int {
 // An outcome is a row's prediction, target and residual.
 type outcome [3]float64
 
-// plotRegression takes one pass to find the grid's extent, and one to fill it.
-func (d *Diagnosis) plotRegression(m *model.Model, rows design.Rows) error {
-	s, err := newScored(m, rows)
+// PlotRegression takes one pass to find the grid's extent, and one to fill it.
+func (d *Diagnosis) PlotRegression(m *model.Model, rows design.Rows) error {
+	s, err := score.Bind(m, rows)
 	if err != nil {
 		return err
 	}
-	spans, err := s.spans()
+	spans, err := outcomeSpans(s)
 	if err != nil {
 		return err
 	}
 	const grid = spotColumns * spotRows * spotSums
-	means, err := s.meanOfOutcomes(2*grid, func(_ int, o outcome, weight float64, sums []float64) {
+	means, err := meanOfOutcomes(s, 2*grid, func(_ int, o outcome, weight float64, sums []float64) {
 		column := spans[0].cell(o[0], spotColumns)
 		for plot := range 2 {
 			cell := column*spotRows + spans[1+plot].cell(o[1+plot], spotRows)
 			addToSpot(sums[plot*grid:], cell, o[0], o[1+plot], weight)
 		}
 	})
-	d.Actual, d.Residuals = spots(means[:grid], s.x.Weight), spots(means[grid:], s.x.Weight)
+	d.Actual, d.Residuals = spots(means[:grid], s.X.Weight), spots(means[grid:], s.X.Weight)
 	return err
 }
 
 // meanOfOutcomes passes over the rows that have no weight, or whose prediction overflows.
-func (s scored) meanOfOutcomes(size int, add func(worker int, o outcome, weight float64, sums []float64)) ([]float64, error) {
-	return s.mean(size, func(t *design.Tile, z model.Scores, sums []float64) {
-		s.Loss.Predict(z)
+func meanOfOutcomes(s score.Rows, size int, add func(worker int, o outcome, weight float64, sums []float64)) ([]float64, error) {
+	return s.Mean(size, func(t *design.Tile, z model.Scores, sums []float64) {
+		s.Model.Loss.Predict(z)
 		for i, predicted := range z.Row(0) {
 			if t.Weight[i] > 0 && math.Abs(predicted) < 1e150 {
 				add(t.Worker, outcome{predicted, t.Target[i], t.Target[i] - predicted}, t.Weight[i], sums)
@@ -60,13 +61,13 @@ func (s scored) meanOfOutcomes(size int, add func(worker int, o outcome, weight 
 	})
 }
 
-// spans returns the span of each part of an outcome.
-func (s scored) spans() (spans [3]span, err error) {
+// outcomeSpans returns the span of each part of an outcome.
+func outcomeSpans(s score.Rows) (spans [3]span, err error) {
 	const stride = 16 // of the places, to keep workers off each other's cache lines
 	none := outcome{math.Inf(1), math.Inf(1), math.Inf(1)}
 	empty := slices.Concat(none[:], none[:], make([]float64, stride-6)) // the lowest of v, and of −v
-	local := slices.Repeat(empty, s.x.Workers())
-	_, err = s.meanOfOutcomes(0, func(worker int, o outcome, _ float64, _ []float64) {
+	local := slices.Repeat(empty, s.X.Workers())
+	_, err = meanOfOutcomes(s, 0, func(worker int, o outcome, _ float64, _ []float64) {
 		lowest := local[worker*stride:]
 		for k, v := range o {
 			lowest[k], lowest[3+k] = min(lowest[k], v), min(lowest[3+k], -v)
@@ -82,13 +83,16 @@ func (s scored) spans() (spans [3]span, err error) {
 		}
 		return lowest
 	}
-	all, err := collective.Gather(s.x.Rows().Ranks, lowestOf(local))
+	all, err := collective.Gather(s.X.Rows().Ranks, lowestOf(local))
 	lowest := lowestOf(slices.Concat(all...))
 	for k := range spans {
 		spans[k] = span{lowest[k], -lowest[3+k]}
 	}
 	return spans, err
 }
+
+// A Spot is the mean of some rows that lie close together, and their weight.
+type Spot struct{ X, Y, Weight float64 }
 
 // spotSums is the number of sums that make a spot.
 const spotSums = 3

@@ -1,0 +1,48 @@
+// Package diagnosis works out what a report draws of a fit. Package train gathers it, and
+// package report finds it in the result with [Of].
+package diagnosis
+
+import "math"
+
+// A Diagnosis holds the numbers behind the charts. Its size does not grow with the table, and
+// a part that the fit does not have is nil.
+type Diagnosis struct {
+	History *History
+	// OwnUnits says that the penalty saw the file's units.
+	OwnUnits bool
+
+	// Minimum is the lowest objective known, and MinimumGap a proven bound on how far that
+	// is above min F. Both are NaN for a network, and where there is no optimum.
+	Minimum, MinimumGap float64
+	// Guarantee is for a smooth, convex and unconstrained objective. Descent is then a run
+	// of gradient descent with the step 1/β, unless the fit was one.
+	Guarantee *Guarantee
+	Descent   *History
+	// Landscape is for the reference fit of a comparison.
+	Landscape *Landscape
+
+	// For a regression, these hold the target and the residual against the prediction.
+	Actual, Residuals []Spot
+	// ROC is for the positive one of two classes, or else for the commonest eight.
+	ROC []ROC
+	// Calibration has the share that came true against the predicted probability.
+	Calibration []Spot
+}
+
+// New returns an empty diagnosis, whose history's clock starts now.
+func New(ownUnits bool) *Diagnosis {
+	return &Diagnosis{History: NewHistory(), OwnUnits: ownUnits, Minimum: math.NaN(), MinimumGap: math.NaN()}
+}
+
+// A Handle lets a public type carry a diagnosis without showing it.
+type Handle struct{ diagnosis *Diagnosis }
+
+// Handle returns a handle of the diagnosis.
+func (d *Diagnosis) Handle() Handle { return Handle{d} }
+
+func (h *Handle) held() *Diagnosis { return h.diagnosis }
+
+// Of returns the diagnosis of a train.Result, or nil.
+func Of(result interface{ held() *Diagnosis }) *Diagnosis { return result.held() }
+
+func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }

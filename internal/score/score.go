@@ -1,0 +1,29 @@
+// Package score passes a fitted model's scores over a table's rows, and ranks the rows by them.
+package score
+
+import (
+	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/graph"
+	"github.com/descent/descent/model"
+)
+
+// Rows are some rows, and a model to score them.
+type Rows struct {
+	X     *design.Matrix
+	Model *model.Model
+
+	architecture graph.Architecture
+}
+
+// Bind sees rows through a model's schema.
+func Bind(m *model.Model, rows design.Rows) (Rows, error) {
+	architecture := graph.ArchitectureOf(m.Layers, m.Activation)
+	x, err := design.New(rows, &m.Schema, design.Shape{Intercept: true, TileRows: architecture.TileRows()})
+	return Rows{x, m, architecture}, err
+}
+
+// Mean is [design.Matrix.Mean] of so many sums, with each tile's scores. add may change them.
+func (r Rows) Mean(size int, add func(t *design.Tile, z model.Scores, sums []float64)) ([]float64, error) {
+	means := make([]float64, size)
+	return means, graph.Scores(r.X, r.architecture.Scores, r.Model.Parameters(), means, add)
+}

@@ -1,0 +1,49 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/descent/descent/internal/terminal"
+	"github.com/descent/descent/internal/words"
+	"github.com/descent/descent/train"
+)
+
+// share writes a number that is usually between 0 and 1.
+func share(n train.Number) string {
+	if !(math.Abs(float64(n)) < 1000) {
+		return words.Significant(n, 4)
+	}
+	if text := fmt.Sprintf("%.4f", n); text != "-0.0000" {
+		return text
+	}
+	return "0.0000"
+}
+
+func quoted(name string) string { return strconv.Quote(terminal.Cut(name, 60)) }
+
+// listed names the first few of some things.
+func listed(names []string, most int) string {
+	var first []string
+	for _, name := range names[:min(most, len(names))] {
+		first = append(first, quoted(name))
+	}
+	if len(names) > most {
+		return strings.Join(first, ", ") + " and " + words.Integer(len(names)-most) + " more"
+	}
+	return strings.Join(first, ", ")
+}
+
+func capital(s string) string {
+	if s == "" || s[0] < 'a' || s[0] > 'z' {
+		return s
+	}
+	return strings.ToUpper(s[:1]) + s[1:]
+}
+
+func amount(n train.Number) string { return words.Significant(n, 5) }
+
+func seconds(s float64) string { return words.Duration(time.Duration(s * float64(time.Second))) }
