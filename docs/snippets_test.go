@@ -32,6 +32,7 @@ import (
 	"` + module + `/datasets"
 	"` + module + `/model"
 	"` + module + `/optimizers"
+	"` + module + `/report"
 	"` + module + `/train"
 	"manual/export/churn"
 )
