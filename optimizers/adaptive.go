@@ -34,24 +34,29 @@ func (m Adam) Start(r *Run) (Stepper, error) {
 type adam struct {
 	Adam
 	scaling
-	mean []float64
+	mean   []float64
+	weight float64 // that the mean has gathered
 }
 
-func (a *adam) update(x, grad []float64, factor float64, t int) error {
+func (a *adam) begin(factor float64, t int) float64 {
 	// Folding the two bias corrections into the step and ε spares two passes.
 	root := math.Sqrt(1 - math.Pow(a.Beta2, float64(t+1)))
-	step, eps := a.Step*factor*root, a.Epsilon*root
-	weight := 1 - math.Pow(a.Beta1, float64(t+1))
+	a.step, a.epsilon, a.weight = a.Step*factor*root, a.Epsilon*root, 1-math.Pow(a.Beta1, float64(t+1))
+	return 0
+}
+
+func (a *adam) move(x, grad []float64, from int) {
+	mean, squares := a.mean[from:][:len(x)], a.squares[from:][:len(x)]
 	if !a.run.problem.composite() {
-		kernel.Adam(x, a.mean, a.squares, grad, step/weight, a.Beta1, a.Beta2, eps)
-		return nil
+		kernel.Adam(x, mean, squares, grad, a.step/a.weight, a.Beta1, a.Beta2, a.epsilon)
+		return
 	}
 	for i, g := range grad {
-		a.mean[i] += (1 - a.Beta1) * (g - a.mean[i])
-		a.squares[i] += (1 - a.Beta2) * (g*g - a.squares[i])
+		mean[i] += (1 - a.Beta1) * (g - mean[i])
+		squares[i] += (1 - a.Beta2) * (g*g - squares[i])
 	}
-	kernel.Scale(grad, 1/weight, a.mean)
-	return a.move(x, grad, step, eps)
+	kernel.Scale(grad, 1/a.weight, mean)
+	a.moveProximally(x, grad, from)
 }
 
 func (a *adam) State(s *State) { s.Vectors(a.mean, a.squares) }
@@ -81,37 +86,60 @@ type adaGrad struct {
 	scaling
 }
 
-func (a *adaGrad) update(x, grad []float64, factor float64, _ int) error {
-	for i, g := range grad {
-		a.squares[i] += g * g
+func (a *adaGrad) begin(factor float64, _ int) float64 {
+	a.step, a.epsilon = a.Step*factor, a.Epsilon
+	return 0
+}
+
+func (a *adaGrad) move(x, grad []float64, from int) {
+	squares := a.squares[from:][:len(x)]
+	if !a.run.problem.composite() {
+		kernel.AdaGrad(x, squares, grad, a.step, a.epsilon)
+		return
 	}
-	return a.move(x, grad, a.Step*factor, a.Epsilon)
+	for i, g := range grad {
+		squares[i] += g * g
+	}
+	a.moveProximally(x, grad, from)
 }
 
 func (a *adaGrad) State(s *State) { s.Vectors(a.squares) }
 
 // scaling gives each coordinate a step of its own, from its squared gradients.
 type scaling struct {
-	run     *Run
-	squares []float64
+	run           *Run
+	squares       []float64
+	step, epsilon float64 // in this update
+	// direction waits for the update's end under a penalty or set that couples the
+	// coordinates, which has the right fixed point only if they all share one step.
+	direction []float64
 }
 
-func newScaling(r *Run) scaling { return scaling{run: r, squares: r.vector()} }
+func newScaling(r *Run) scaling {
+	s := scaling{run: r, squares: r.vector()}
+	if r.problem.composite() && r.separable == nil {
+		s.direction = r.vector()
+	}
+	return s
+}
 
-// move takes a proximal step against dir. A penalty or set that couples the
-// coordinates has the right fixed point only if they all share one step.
-func (s scaling) move(x, dir []float64, step, eps float64) error {
-	terms := s.run.separable
-	if terms == nil && s.run.problem.composite() {
-		step /= math.Sqrt(kernel.Sum(s.squares)/float64(len(x))) + eps
-		kernel.Axpy(x, -step, dir)
-		return s.run.Prox(x, step)
+// moveProximally takes a proximal step against dir, on the coordinates from the given one on.
+func (s *scaling) moveProximally(x, dir []float64, from int) {
+	if s.direction != nil {
+		copy(s.direction[from:], dir)
+		return
 	}
 	for i, d := range dir {
-		own := step / (math.Sqrt(s.squares[i]) + eps)
-		if x[i] -= own * d; terms != nil {
-			x[i] = terms.prox(i, x[i], own)
-		}
+		own := s.step / (math.Sqrt(s.squares[from+i]) + s.epsilon)
+		x[i] = s.run.separable.prox(from+i, x[i]-own*d, own)
 	}
-	return nil
+}
+
+func (s *scaling) end(x []float64) error {
+	if s.direction == nil {
+		return nil
+	}
+	step := s.step / (math.Sqrt(kernel.Sum(s.squares)/float64(len(x))) + s.epsilon)
+	kernel.Axpy(x, -step, s.direction)
+	return s.run.Prox(x, step)
 }

@@ -113,6 +113,9 @@ func (d *driver) start() error {
 	if err := d.startStepper(); err != nil {
 		return err
 	}
+	if d.blind() { // nothing is judged, and these may be large
+		d.at.Grad, d.best.Grad, d.slope, d.typical, d.progress.anchor = nil, nil, nil, nil, new(Point)
+	}
 	if d.options.Resume != nil {
 		return d.restore(d.options.Resume)
 	}

@@ -62,6 +62,19 @@ type Batches struct {
 	// Eval returns one minibatch's loss and stores its gradient in grad. Both
 	// counts start at 0, and they alone must decide which rows are used.
 	Eval func(grad, x []float64, epoch, batch int) (float64, error)
+	// Stream is optional. [SGD], [Adam] and [AdaGrad] then call it in place of Eval, for
+	// each batch in turn, and need no vector for the gradient: it goes to the update.
+	Stream func(x []float64, epoch, batch int, update Update) (float64, error)
+}
+
+// An Update is a stochastic method's step on one minibatch.
+type Update struct {
+	// Apply moves the coordinates from the given one on, as many as grad has, and may overwrite
+	// grad. Each coordinate must be covered once. Calls may come in any order, or at once.
+	Apply func(from int, grad []float64)
+	// Rate is positive if Apply only subtracts Rate·grad. The caller may then move coordinates
+	// itself, and may put that off until the epoch's last batch.
+	Rate float64
 }
 
 // A Penalty is a convex term that is handled through its proximal map.
@@ -94,7 +107,7 @@ func (p *Problem) check(x0 []float64) error {
 		return errors.New("optimizers: set either Problem.Eval or Problem.Func and Grad, not both")
 	case p.onlyBatches() && p.Batches.Eval == nil:
 		return errors.New("optimizers: set Problem.Func or Problem.Eval")
-	case (p.Batches.Eval != nil) != (p.Batches.PerEpoch > 0):
+	case (p.Batches.Eval != nil) != (p.Batches.PerEpoch > 0), p.Batches.Stream != nil && p.Batches.Eval == nil:
 		return errors.New("optimizers: Problem.Batches needs both Eval and a positive PerEpoch")
 	}
 	for i, v := range x0 {

@@ -22,7 +22,10 @@ func (m SGD) Start(r *Run) (Stepper, error) {
 	if err := cmp.Or(checkNonNegative("SGD.Step", m.Step), checkFraction("SGD.Momentum", m.Momentum)); err != nil {
 		return nil, err
 	}
-	s := &sgd{SGD: m, run: r, velocity: r.vector()}
+	s := &sgd{SGD: m, run: r}
+	if m.Momentum > 0 {
+		s.velocity = r.vector()
+	}
 	return newEpochs(r, s, &s.Step, m.Schedule)
 }
 
@@ -31,17 +34,27 @@ type sgd struct {
 	run      *Run
 	velocity []float64
 	weight   float64 // how many gradients the velocity adds up to
+	rate     float64 // η in this update
 }
 
-func (s *sgd) update(x, grad []float64, factor float64, _ int) error {
-	if s.Momentum > 0 {
-		addScaled(s.velocity, grad, s.Momentum, s.velocity)
-		grad = s.velocity
+func (s *sgd) begin(factor float64, _ int) float64 {
+	s.rate, s.weight = s.Step*factor, 1+s.Momentum*s.weight
+	if s.Momentum > 0 || s.run.problem.composite() {
+		return 0
 	}
-	s.weight = 1 + s.Momentum*s.weight
-	kernel.Axpy(x, -s.Step*factor, grad)
-	return s.run.Prox(x, s.Step*factor*s.weight)
+	return s.rate
 }
+
+func (s *sgd) move(x, grad []float64, from int) {
+	if s.Momentum > 0 {
+		velocity := s.velocity[from:][:len(x)]
+		kernel.Axpy(grad, s.Momentum, velocity)
+		copy(velocity, grad)
+	}
+	kernel.Axpy(x, -s.rate, grad)
+}
+
+func (s *sgd) end(x []float64) error { return s.run.Prox(x, s.rate*s.weight) }
 
 func (s *sgd) State(state *State) {
 	state.Floats(&s.Step, &s.weight)

@@ -43,6 +43,30 @@ func TestStochasticUpdatesAreTheTextbookOnes(t *testing.T) {
 	}
 }
 
+func TestAStreamedGradientGivesTheSameSteps(t *testing.T) {
+	p, _ := regression(1, 5, 1)
+	streamed := p.Batches
+	streamed.Stream = func(x []float64, epoch, batch int, update opt.Update) (float64, error) {
+		grad := zeros(5)
+		loss, err := p.Batches.Eval(grad, x, epoch, batch)
+		if update.Rate > 0 {
+			x[4], grad[4] = x[4]-update.Rate*grad[4], 0
+		}
+		update.Apply(2, grad[2:])
+		update.Apply(0, grad[:2])
+		return loss, err
+	}
+	for _, m := range []opt.Method{opt.SGD{Step: 0.05}, opt.SGD{Step: 0.05, Momentum: 0.5}, opt.AdaGrad{}, opt.Adam{Step: 0.1}} {
+		for _, terms := range []opt.Problem{{}, {Prox: opt.L1{Lambda: 0.3, Weights: []float64{0, 1, 2, 3, 4}}}, {Set: opt.L2Ball{Radius: 0.5}}} {
+			options := opt.Options{Method: m, Epochs: 3, BatchLossOnly: true}
+			terms.Batches = p.Batches
+			want := solve(t, terms, zeros(5), options).X
+			terms.Batches = streamed
+			assert.InDeltaSlice(t, want, solve(t, terms, zeros(5), options).X, 1e-13, "%T", m)
+		}
+	}
+}
+
 func TestStochasticMethodsFitWithoutTuning(t *testing.T) {
 	p, truth := regression(2, 5, 0)
 	stochastic.each(t, func(t *testing.T, m opt.Method) {

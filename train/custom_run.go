@@ -8,22 +8,20 @@ import (
 	"github.com/descent/descent/internal/graph"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/optimizers"
+	"github.com/descent/descent/train/internal/minibatch"
 )
 
 // train runs the optimizer and records its result.
 func (c *custom) train() (err error) {
-	batches := c.x.Batches(c.opts.batchSize(c.x), c.opts.Seed)
 	problem := optimizers.Problem{
-		Eval: func(grad, theta []float64) (float64, error) { return c.risk.Eval(c.x, grad, theta) },
-		Batches: optimizers.Batches{PerEpoch: batches.PerEpoch, Eval: func(grad, theta []float64, epoch, batch int) (float64, error) {
-			return c.risk.Eval(batches.Select(epoch, batch), grad, theta)
-		}},
+		Eval:    func(grad, theta []float64) (float64, error) { return c.risk.Eval(c.x, grad, theta) },
+		Batches: minibatch.Offer(c.risk.Risk, c.x.Batches(c.opts.batchSize(c.x), c.opts.Seed), nil),
 	}
 	if problem.Prox, err = c.penalise(); err != nil {
 		return err
 	}
 	start := graph.Flatten(c.blocks)
-	result, err := optimizers.Minimize(c.rows.Context, problem, start, c.plan(start, batches.PerEpoch))
+	result, err := optimizers.Minimize(c.rows.Context, problem, start, c.plan(start, problem.Batches.PerEpoch))
 	if result.Status == optimizers.Failed {
 		return err
 	}
@@ -46,6 +44,7 @@ func (c *custom) penalise() (optimizers.Penalty, error) {
 		if !given {
 			factor = 1
 		}
+		c.risk.L2.Append(len(block.Values), factor*c.opts.L2.value)
 		factors = append(factors, slices.Repeat([]float64{factor}, len(block.Values))...)
 	}
 	for name := range c.opts.PenaltyFactors {
@@ -53,8 +52,7 @@ func (c *custom) penalise() (optimizers.Penalty, error) {
 			return nil, optionError{fmt.Errorf("there is a penalty factor for %q, but no such parameter", name)}
 		}
 	}
-	c.L1, c.L2 = c.opts.L1.value, c.opts.L2.value
-	if kernel.Scale(c.risk.L2, c.L2, factors); c.L1 == 0 {
+	if c.L1, c.L2 = c.opts.L1.value, c.opts.L2.value; c.L1 == 0 {
 		return nil, nil
 	}
 	return optimizers.L1{Lambda: c.L1, Weights: factors}, nil

@@ -111,9 +111,10 @@ func (n *network) penalise() error {
 	if err != nil {
 		return err
 	}
-	copy(n.risk.L2, n.perParameter(l2, p.l2))
+	n.eachRun(l2, p.l2, n.risk.L2.Append)
 	if p.l1 > 0 {
-		n.l1 = n.perParameter(l1, p.l1)
+		n.l1 = make([]float64, 0, n.risk.Size())
+		n.eachRun(l1, p.l1, func(count int, l1 float64) { n.l1 = append(n.l1, slices.Repeat([]float64{l1}, count)...) })
 	}
 	return nil
 }
@@ -125,18 +126,17 @@ func (n *network) lasso() optimizers.Penalty {
 	return optimizers.L1{Lambda: 1, Weights: n.l1}
 }
 
-// perParameter gives the first layer a value for each input, the other layers' weights
-// one value, and their biases zero.
-func (n *network) perParameter(perInput []float64, deeper float64) []float64 {
-	widths, values := n.architecture.Widths(), make([]float64, 0, n.risk.Size())
+// eachRun visits the parameters in order, with a value for each input of the first layer,
+// one for the other layers' weights, and zero for their biases.
+func (n *network) eachRun(perInput []float64, deeper float64, visit func(count int, value float64)) {
+	widths := n.architecture.Widths()
 	for _, value := range perInput {
-		values = append(values, slices.Repeat([]float64{value}, widths[0])...)
+		visit(widths[0], value)
 	}
 	for i, width := range widths[1:] {
-		values = append(values, make([]float64, width)...)
-		values = append(values, slices.Repeat([]float64{deeper}, widths[i]*width)...)
+		visit(width, 0)
+		visit(widths[i]*width, deeper)
 	}
-	return values
 }
 
 // inTargetUnits returns the layers, with the target's centre and scale folded into the last.

@@ -5,7 +5,9 @@ import (
 	"math"
 
 	"github.com/descent/descent/internal/words"
+	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/optimizers"
+	"github.com/descent/descent/train/internal/minibatch"
 )
 
 // train runs the optimizer, and returns the weights to keep with their objective.
@@ -37,17 +39,24 @@ func (n *network) train(stage string, keeper *keeper) (result optimizers.Result,
 	}
 
 	result, err = optimizers.Minimize(n.rows.Context, optimizers.Problem{
-		Prox: n.lasso(),
-		Eval: func(grad, theta []float64) (float64, error) { return n.risk.Eval(fitting, grad, theta) },
-		Batches: optimizers.Batches{PerEpoch: batches.PerEpoch, Eval: func(grad, theta []float64, epoch, batch int) (float64, error) {
-			watch.update(theta, epoch*batches.PerEpoch+batch)
-			return n.risk.Eval(batches.Select(epoch, batch), grad, theta)
-		}},
+		Prox:    n.lasso(),
+		Eval:    n.objective(fitting),
+		Batches: watch.follow(minibatch.Offer(n.risk, batches, nil)),
 	}, start, run)
 	if result.Status == optimizers.Failed {
 		return result, err
 	}
 	return result, n.conclude(&result, watch)
+}
+
+// objective returns the smooth part of F on some rows. A wide first layer takes them in
+// batches, as that needs no copy of the gradient.
+func (n *network) objective(x *design.Matrix) func(grad, theta []float64) (float64, error) {
+	const batchRows = 4096
+	if stream := n.risk.Stream(x.Batches(batchRows, 0)); stream.Wide() {
+		return stream.Eval
+	}
+	return func(grad, theta []float64) (float64, error) { return n.risk.Eval(x, grad, theta) }
 }
 
 // plan returns the driver's settings, with the method's defaults filled in.
@@ -130,7 +139,7 @@ func (n *network) word(r *optimizers.Result, w *watch) {
 // the least subgradient.
 func (n *network) measure(r *optimizers.Result) (err error) {
 	r.Grad, r.Gap = make([]float64, len(r.X)), math.Inf(1)
-	if r.F, err = n.risk.Eval(n.x, r.Grad, r.X); err != nil || n.l1 == nil {
+	if r.F, err = n.objective(n.x)(r.Grad, r.X); err != nil || n.l1 == nil {
 		return err
 	}
 	r.F += n.lasso().Value(r.X)

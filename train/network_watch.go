@@ -91,14 +91,27 @@ func (w *watch) attach(n *network, run *optimizers.Options, start []float64) {
 	}
 }
 
-// update sees the weights before update t. The average forgets at the pace 9/t, and so
-// spans about the last tenth of a run of any length.
-func (w *watch) update(theta []float64, t int) {
-	if w.IdleUpdates++; w.Average != nil {
-		share := 9 / float64(t+9)
-		kernel.Scale(w.Average, 1-share, w.Average)
-		kernel.Axpy(w.Average, share, theta)
+// follow has the watch see the weights before each update. The average forgets at the pace
+// 9/t, and so spans about the last tenth of a run of any length.
+func (w *watch) follow(batches optimizers.Batches) optimizers.Batches {
+	eval, stream := batches.Eval, batches.Stream
+	batches.Eval = func(grad, theta []float64, epoch, batch int) (float64, error) {
+		w.IdleUpdates++
+		return eval(grad, theta, epoch, batch)
 	}
+	batches.Stream = func(theta []float64, epoch, batch int, update optimizers.Update) (float64, error) {
+		if w.IdleUpdates++; w.Average != nil {
+			apply, share := update.Apply, 9/float64(epoch*batches.PerEpoch+batch+9)
+			update = optimizers.Update{Apply: func(from int, grad []float64) {
+				average := w.Average[from:][:len(grad)]
+				kernel.Scale(average, 1-share, average)
+				kernel.Axpy(average, share, theta[from:])
+				apply(from, grad)
+			}}
+		}
+		return stream(theta, epoch, batch, update)
+	}
+	return batches
 }
 
 // validate judges an iterate.

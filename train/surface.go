@@ -2,7 +2,6 @@ package train
 
 import (
 	"math"
-	"slices"
 
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/diagnosis"
@@ -33,8 +32,9 @@ func (t task) newSurface(rows design.Rows, best *Result) (*diagnosis.Surface, er
 	f := &diagnosis.Surface{X: p.X, Risk: risk, Start: make([]float64, risk.Size()), Optimum: s.inOptimizerUnits(best.Model)}
 	l1 := make([]float64, risk.Size())
 	for i := range l1 {
-		l1[i], risk.L2[i] = p.L1[i/p.Outputs], p.L2[i/p.Outputs]
+		l1[i] = p.L1[i/p.Outputs]
 	}
+	risk.L2.Set(p.L2, p.Outputs)
 	if best.L1 > 0 {
 		f.L1 = optimizers.L1{Lambda: 1, Weights: l1}
 	}
@@ -96,7 +96,7 @@ func guarantee(f *diagnosis.Surface, loss model.Loss) (*diagnosis.Guarantee, err
 		return nil, err
 	}
 	largest, err := largestEigenvalue(sample)
-	g := &diagnosis.Guarantee{Beta: loss.Traits().MaxCurvature*largest + slices.Max(f.Risk.L2), Distance: math.Sqrt(kernel.Dot(f.Optimum, f.Optimum))}
+	g := &diagnosis.Guarantee{Beta: loss.Traits().MaxCurvature*largest + f.Risk.L2.Max(), Distance: math.Sqrt(kernel.Dot(f.Optimum, f.Optimum))}
 	if !(g.After(1) > 0) {
 		return nil, err
 	}

@@ -2,10 +2,8 @@ package design
 
 import (
 	"math/bits"
-	"slices"
 	"sync/atomic"
 
-	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/storage"
 )
 
@@ -35,8 +33,7 @@ type Batches struct {
 	starts       []int // the place in the epoch of each window's first row, then the end
 	loaded       int   // the window in hand, or -1
 	window       *window
-	view         Matrix // of the part of the window in hand that is being summed
-	part         []float64
+	pass         batchPass
 }
 
 // Batches returns the minibatches of at most size rows. They cost nothing until used.
@@ -44,54 +41,13 @@ func (m *Matrix) Batches(size int, seed uint64) *Batches {
 	return &Batches{PerEpoch: max(1, ceilDiv(m.Count, max(1, min(size, m.Count)))), matrix: m, seed: seed, budget: min(windowBytes, m.room()/2), planned: -1, loaded: -1}
 }
 
-// Select makes a batch the one that Mean sums over, and returns b.
+// Matrix returns the rows that are dealt.
+func (b *Batches) Matrix() *Matrix { return b.matrix }
+
+// Select makes a batch the one that is summed, and returns b.
 func (b *Batches) Select(epoch, batch int) *Batches {
 	b.epoch, b.batch = epoch, batch
 	return b
-}
-
-// Mean is like [Matrix.Mean] for the selected batch. It divides by an equal share of the
-// total weight, so that an epoch's means average to the mean over all the rows.
-// The tiles hold inputs, targets, weights and offsets, but no place in the table.
-func (b *Batches) Mean(mean []float64, cost float64, add func(t *Tile, sums []float64)) error {
-	if err := b.plan(); err != nil {
-		return b.matrix.rows.Ranks.Fail(err)
-	}
-	from, to := b.batch*b.rows/b.PerEpoch, (b.batch+1)*b.rows/b.PerEpoch
-	if from == to {
-		clear(mean) // other machines have this batch's rows
-	}
-	for at := from; at < to; {
-		sums := mean
-		if at > from {
-			b.part = slices.Grow(b.part[:0], len(mean))[:len(mean)]
-			sums = b.part
-		}
-		rows, err := b.sumPart(sums, at, to, cost, add)
-		if err != nil {
-			return b.matrix.rows.Ranks.Fail(err)
-		}
-		if at > from {
-			kernel.Axpy(mean, 1, sums)
-		}
-		at += rows
-	}
-	err := b.matrix.rows.Sum(mean)
-	kernel.Scale(mean, float64(b.PerEpoch)/b.matrix.Weight, mean)
-	return err
-}
-
-// sumPart sums from one place in the epoch up to another or to the end of its window, and
-// returns how many rows that was.
-func (b *Batches) sumPart(sums []float64, from, to int, cost float64, add func(*Tile, []float64)) (int, error) {
-	w, _ := slices.BinarySearch(b.starts, from+1)
-	w--
-	if err := b.load(w); err != nil {
-		return 0, err
-	}
-	rows := min(to, b.starts[w+1]) - from
-	b.window.choose(from-b.starts[w], rows, b.matrix.tileRows)
-	return rows, b.view.sum(sums, cost, true, add)
 }
 
 // plan shares the blocks among the selected epoch's windows.
@@ -136,8 +92,7 @@ func (b *Batches) prepare() error {
 	b.window = newWindow(m, b.counts)
 	windows := max(1, min(storage.Of(table).Blocks(), ceilDiv(b.rows*b.window.rowBytes(), b.budget)))
 	b.blocks, b.starts = make([][]int, windows), make([]int, windows+1)
-	b.view = *m
-	b.view.window, b.view.rows.Ranks = b.window, nil
+	b.pass.task = b.runGroup
 	return nil
 }
 

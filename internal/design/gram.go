@@ -185,5 +185,8 @@ func (t *Tile) AddSquaresByScore(sums []float64, d kernel.Matrix) {
 		kernel.Mul(squares.Row(j), dense.Row(j), dense.Row(j))
 	}
 	kernel.AddMulT(t.denseRows(sums, d.Rows), squares, d)
-	t.scatterEntries(sums, d, func(x float64) float64 { return x * x })
+	values := t.Entries().Value
+	t.byRow.squares = resize(t.byRow.squares, len(values))
+	kernel.Mul(t.byRow.squares, values, values)
+	t.scatterEntries(sums, d, t.byRow.squares)
 }

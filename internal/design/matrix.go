@@ -17,8 +17,7 @@ type Matrix struct {
 	rows     Rows
 	layout   *layout
 	tileRows int
-	blocks   []int   // the blocks of a sample; nil for all
-	window   *window // holds the rows of a minibatch in place of the table
+	blocks   []int // the blocks of a sample; nil for all
 	*workspace
 
 	// Count is the number of rows with a positive weight on all machines, and Weight

@@ -11,7 +11,7 @@ import (
 
 // Mul sets z to (X·w)ᵀ. w must not change during a pass.
 func (t *Tile) Mul(z kernel.Matrix, w []float64) {
-	if z.Rows == 1 {
+	if z.Rows == 1 && t.postponed == nil {
 		clear(z.Row(0))
 		t.addMulVector(z.Row(0), w)
 	} else {
@@ -87,30 +87,29 @@ func (t *Tile) pickUsed() bool {
 }
 
 func (t *Tile) mulMatrix(z kernel.Matrix, w []float64) {
-	scores := z.Rows
-	kernel.SetTMul(z, t.denseRows(w, scores), t.Dense(), nil, false)
 	if t.layout.inputs == t.layout.dense() {
+		kernel.SetTMul(z, t.denseRows(w, z.Rows), t.Dense(), nil, false)
 		return
 	}
-	entries, sum := t.Entries(), t.scoreBuffer(scores)
-	for i := range t.Rows {
-		clear(sum)
-		for e := entries.Start[i]; e < entries.Start[i+1]; e++ {
-			kernel.Axpy(sum, entries.Value[e], w[int(entries.Index[e])*scores:][:scores])
-		}
-		for k, s := range sum {
-			z.Data[k*z.Stride+i] += s
-		}
+	scale := 1.0
+	if t.postponed != nil {
+		scale = t.postponed.Scale
 	}
+	t.setMulEntries(z, w, scale)
+	kernel.AddTMul(z, t.denseRows(w, z.Rows), t.Dense())
 }
 
 // AddMulT adds Xᵀ·uᵀ to g, which is laid out like the weights. Rows with an unseen
 // level are never training rows, so they add nothing for that column.
 func (t *Tile) AddMulT(g []float64, u kernel.Matrix) {
-	if u.Rows == 1 {
+	if u.Rows == 1 && t.postponed == nil {
 		t.addMulTVector(g, u.Row(0))
+		return
+	}
+	if kernel.AddMulT(t.denseRows(g, u.Rows), t.Dense(), u); t.postponed != nil {
+		t.postponed.keep(t, u)
 	} else {
-		t.addMulTMatrix(g, u)
+		t.scatterEntries(g, u, t.Entries().Value)
 	}
 }
 
@@ -145,28 +144,6 @@ func (t *Tile) AddGramTimes(g, d, v, z []float64) {
 	ClearWeightless(z, d)
 	kernel.Mul(z, z, d)
 	t.addMulTColumns(g, z)
-}
-
-func (t *Tile) addMulTMatrix(g []float64, u kernel.Matrix) {
-	kernel.AddMulT(t.denseRows(g, u.Rows), t.Dense(), u)
-	t.scatterEntries(g, u, func(x float64) float64 { return x })
-}
-
-// scatterEntries adds f(X)ᵀ·uᵀ to g, for the inputs that are not dense.
-func (t *Tile) scatterEntries(g []float64, u kernel.Matrix, f func(float64) float64) {
-	if t.layout.inputs == t.layout.dense() {
-		return
-	}
-	scores := u.Rows
-	entries, slope := t.Entries(), t.scoreBuffer(scores)
-	for i := range t.Rows {
-		for k := range slope {
-			slope[k] = u.Data[k*u.Stride+i]
-		}
-		for e := entries.Start[i]; e < entries.Start[i+1]; e++ {
-			kernel.Axpy(g[int(entries.Index[e])*scores:][:scores], f(entries.Value[e]), slope)
-		}
-	}
 }
 
 // Raw returns the dense inputs, which come first, before they are centred and scaled.
@@ -217,13 +194,6 @@ func (t *Tile) Entries() storage.Sparse {
 
 func (t *Tile) denseRows(w []float64, scores int) kernel.Matrix {
 	return kernel.Matrix{Data: w, Rows: t.layout.dense(), Cols: scores, Stride: scores}
-}
-
-func (t *Tile) scoreBuffer(scores int) []float64 {
-	if len(t.perScore) != scores {
-		t.perScore = make([]float64, scores)
-	}
-	return t.perScore
 }
 
 // Stride returns the distance between the rows of a matrix that has a column for

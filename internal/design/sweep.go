@@ -114,13 +114,11 @@ func (w *workspace) runGroup(worker, task int) {
 	clear(sums)
 	end := min((group+1)*p.groupSize, p.tiles)
 	for i := group * p.groupSize; i < end && w.errs[worker] == nil; i++ {
-		if m.window != nil {
-			m.window.gather(t, i)
-		} else if err := t.load(&m.rows, m.firstRow(i), p.withInputs); err != nil {
+		if err := t.load(&m.rows, m.firstRow(i), p.withInputs); err != nil {
 			w.errs[worker] = err
 			return
 		}
-		if t.Last, t.ahead = i == end-1, nil; !t.Last && m.window == nil && m.tileRows == storage.Of(m.rows.Table).BlockRows() {
+		if t.Last, t.ahead = i == end-1, nil; !t.Last && m.tileRows == storage.Of(m.rows.Table).BlockRows() {
 			t.ahead, _ = storage.Of(m.rows.Table).Memory(m.firstRow(i+1) / m.tileRows)
 		}
 		p.add(t, sums)
@@ -147,9 +145,6 @@ func (w *workspace) takeError() error {
 }
 
 func (m *Matrix) tileCount() int {
-	if m.window != nil {
-		return m.window.tiles()
-	}
 	table := m.rows.Table
 	if m.blocks == nil {
 		return ceilDiv(table.Rows(), m.tileRows)

@@ -39,9 +39,13 @@ type Tile struct {
 	usedScores int
 	perInput   []float64 // one value for each dense input
 	picked     picked
-	perScore   []float64
+	byRow      byRow
 	effects    averageEffects
 	remapped   storage.Sparse
+
+	// In a minibatch, the sparse part of a gradient may be kept for later, by group.
+	postponed *Postponed
+	group     int
 
 	// Forms of the tile that are built on first use.
 	encoded                kernel.Matrix
@@ -122,7 +126,7 @@ func (t *Tile) load(r *Rows, first int, withInputs bool) error {
 
 // reset forgets the last tile.
 func (t *Tile) reset(first, rows int) {
-	t.First, t.Rows = first, rows
+	t.First, t.Rows, t.postponed = first, rows, nil
 	t.used, t.usedScores, t.hasEncoded, t.hasEntries = 0, 0, false, false
 }
 

@@ -21,10 +21,8 @@ type window struct {
 	stores  []sparseRow // for each block
 	task    func(worker, task int)
 
-	order   []int32 // of the records
-	chosen  []int32 // the part of it that is being summed
-	perTile int
-	spares  []gathered // for each worker
+	order  []int32    // of the records
+	spares []gathered // for each worker
 }
 
 type sparseRow struct {
@@ -36,6 +34,7 @@ type sparseRow struct {
 type gathered struct {
 	columns [][]float64
 	kept    []int32
+	records []float64
 	codes   [][]int32
 	sparse  storage.Sparse
 }
@@ -130,12 +129,16 @@ func (w *window) copyTile(records []float64, t *Tile) []int32 {
 			s.columns[j] = t.Weight // a stand-in that is never read back
 		}
 	}
-	clear(records[:len(s.kept)*w.width]) // brings them into cache in order, which scattered writes cannot
-	kernel.PackRows(records, w.width, s.columns, s.kept)
+	// Packing writes all over its records, so it does that in cache.
+	s.records = resize(s.records, t.Rows*w.width)
+	kernel.PackRows(s.records, w.width, s.columns)
 	for j, codes := range t.codes {
-		for r, i := range s.kept {
-			records[r*w.width+len(s.columns)+j] = float64(codes[i])
+		for i, code := range codes {
+			s.records[i*w.width+len(s.columns)+j] = float64(code)
 		}
+	}
+	for r, i := range s.kept {
+		copy(records[r*w.width:][:w.width], s.records[int(i)*w.width:])
 	}
 	return s.kept
 }
@@ -149,18 +152,10 @@ func copySparse(rows []sparseRow, store *sparseRow, from storage.Sparse, kept []
 	}
 }
 
-// choose cuts a run of the order into the fewest tiles, of about equal size.
-func (w *window) choose(from, rows, tileRows int) {
-	w.chosen = w.order[from:][:rows]
-	w.perTile = min(tileRows, 8*ceilDiv(rows, 8*ceilDiv(rows, tileRows)))
-}
-
-func (w *window) tiles() int { return ceilDiv(len(w.chosen), w.perTile) }
-
-// gather loads t with the i-th tile of the chosen rows.
-func (w *window) gather(t *Tile, i int) {
-	rows := w.chosen[i*w.perTile : min((i+1)*w.perTile, len(w.chosen))]
+// gather loads t with the given records.
+func (w *window) gather(t *Tile, rows []int32) {
 	t.reset(-1, len(rows))
+	t.ahead = nil
 	fields, dense := t.ScratchScores(w.width), t.layout.dense()
 	kernel.UnpackRows(fields, w.records, rows)
 

@@ -108,11 +108,10 @@ func (c Custom) check(build Build, start []float64) error {
 			return fmt.Errorf("the parameter %q does not affect the model's result; use it or leave it out", b.user.blocks[k].Name)
 		}
 	}
-	team, err := newTeam(c.X, build, nil, true)
+	team, err := newTeam(c.X, build, slices.Clone(start), true)
 	if err != nil {
 		return err
 	}
-	copy(team.theta, start)
 	rows, first := c.X.Rows(), 0
 	for first < rows.Table.Rows() && !rows.Mask.Has(first) {
 		first++
@@ -122,6 +121,7 @@ func (c Custom) check(build Build, start []float64) error {
 		err := c.X.Each(team.cost, func(t *design.Tile) {
 			p, err := team.program(t.Worker)
 			if err == nil && firstWeighted(t) >= 0 {
+				p.bind(team.theta)
 				err = check(p, t)
 			}
 			errs[t.First/c.X.TileRows()] = err

@@ -53,21 +53,3 @@ func (b *Builder) totalLoss(loss Loss, z *G.Node) *G.Node {
 		},
 	}, z)
 }
-
-// ridge returns ½·Σ strength[j]·θ[j]². It reads strength at each run.
-func (b *Builder) ridge(strength []float64, theta *G.Node) *G.Node {
-	slope := make([]float64, len(strength))
-	return b.apply(&op{
-		name: "ridge", shape: tensor.ScalarShape(),
-		compute: func(total []float64, in [][]float64) {
-			kernel.Mul(slope, strength, in[0])
-			total[0] = kernel.Dot(slope, in[0]) / 2
-		},
-		backward: func(total, grad *G.Node) G.Nodes {
-			return G.Nodes{b.apply(&op{
-				name: "∂ridge", shape: theta.Shape(),
-				accumulate: func(sum []float64, in [][]float64) { kernel.Axpy(sum, in[1][0], slope) },
-			}, total, grad)}
-		},
-	}, theta)
-}

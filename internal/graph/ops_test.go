@@ -51,7 +51,7 @@ func checkOps(t *testing.T, s shape, a graph.Architecture, loss model.Loss, size
 	require.NoError(t, err)
 	assert.InDeltaSlice(t, onTape, evaluate(t, risk, d.matrix, theta), 1e-13*kernel.MaxAbs(onTape), "against TapeMachine")
 
-	copy(risk.L2, slices.Repeat([]float64{l2 / size}, len(theta)))
+	risk.L2.Append(len(theta), l2/size)
 	got := evaluate(t, risk, d.matrix, theta)
 	tolerance := 1e-12 * kernel.MaxAbs(got)
 	if size > 1 {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	G "gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
 
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/kernel"
@@ -17,6 +18,7 @@ type program struct {
 	root      *G.Node
 	values    []G.Value // of each node that is needed
 	result    int       // the root's place in values
+	sizes     []int     // of the blocks of parameters
 	place     map[*G.Node]int
 	forward   []step
 	backward  []step
@@ -35,8 +37,7 @@ type step struct {
 // running fused, or else by reading the value.
 type gradient struct {
 	step
-	fused    *op
-	from, to int
+	fused *op
 }
 
 // newBuilder calls build, and turns the panics of gorgonia.Must into errors.
@@ -62,15 +63,30 @@ func (b *Builder) parameters() int {
 	return total
 }
 
-// compile orders the ops that root needs, with parameters that share theta's memory.
-func compile(b *Builder, root *G.Node, theta []float64) *program {
+// compile orders the ops that root needs. The parameters take the first places.
+func compile(b *Builder, root *G.Node) *program {
 	p := &program{Builder: b, root: root, place: map[*G.Node]int{}}
 	for _, n := range b.params {
-		p.hold(n, newValue(n.Shape(), theta[:size(n):size(n)]))
-		theta = theta[size(n):]
+		p.hold(n, nil)
+		p.sizes = append(p.sizes, size(n))
 	}
 	p.result = p.schedule(root, &p.forward)
 	return p
+}
+
+// bind has the parameters share theta's memory. Fused ops allow the last block to be cut short.
+func (p *program) bind(theta []float64) {
+	for i, size := range p.sizes {
+		block := theta[:min(size, len(theta))]
+		if t, ok := p.values[i].(*tensor.Dense); ok {
+			point(t, block)
+		} else if len(block) < size {
+			p.values[i] = newValue(tensor.Shape{len(block)}, block)
+		} else {
+			p.values[i] = newValue(p.params[i].Shape(), block)
+		}
+		theta = theta[len(block):]
+	}
 }
 
 // differentiate adds the backward pass. It leaves out what no parameter needs, such
@@ -80,15 +96,14 @@ func (p *program) differentiate() error {
 	if err != nil {
 		return fmt.Errorf("differentiating the graph: %w", err)
 	}
-	from := 0
-	for i, n := range grads {
-		g := gradient{from: from, to: from + size(p.params[i])}
+	for _, n := range grads {
+		var g gradient
 		if fused, ok := n.Op().(*op); ok && fused.accumulate != nil {
 			g.step, g.fused = p.stepFor(n, &p.backward), fused
 		} else {
 			g.result = p.schedule(n, &p.backward)
 		}
-		p.gradients, from = append(p.gradients, g), g.to
+		p.gradients = append(p.gradients, g)
 	}
 	return nil
 }
@@ -153,10 +168,16 @@ func (p *program) execute(steps []step) (err error) {
 	return nil
 }
 
+// addGradients goes from the last block to the first, as grad has no room for the end of a
+// first block that is postponed or cut short.
 func (p *program) addGradients(grad []float64) {
-	for i := range p.gradients {
-		g := &p.gradients[i]
-		if sum := grad[g.from:g.to]; g.fused != nil {
+	for i := len(p.gradients) - 1; i >= 0; i-- {
+		g, from := &p.gradients[i], 0
+		if i > 0 {
+			from = len(grad) - p.sizes[i]
+		}
+		sum := grad[from:]
+		if grad = grad[:from]; g.fused != nil {
 			g.fused.addTo(sum, p.operands(&g.step))
 		} else {
 			kernel.Axpy(sum, 1, floats(p.values[g.result]))

@@ -2,8 +2,7 @@ package graph
 
 import (
 	"cmp"
-
-	G "gorgonia.org/gorgonia"
+	"slices"
 
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/kernel"
@@ -21,12 +20,11 @@ const cachedParameters = 1 << 15
 // A Risk is the weighted mean loss of a graph plus a ridge penalty. One goroutine
 // at a time may use it; it uses all the matrix's workers itself.
 type Risk struct {
-	// L2 holds each parameter's λ in the penalty ½·Σ λ·θ². It starts at zero, and may
-	// be changed in place between evaluations.
-	L2 []float64
+	// L2 starts at zero, and may be changed between evaluations.
+	L2 Ridge
 
 	loss    *team
-	penalty *program
+	penalty *penalty
 	sums    []float64 // the loss, then its gradient
 	addTile func(*design.Tile, []float64)
 }
@@ -37,20 +35,14 @@ func NewRisk(m *design.Matrix, build Build) (*Risk, error) {
 	if err != nil {
 		return nil, err
 	}
-	size := len(loss.theta)
-	r := &Risk{L2: make([]float64, size), loss: loss, sums: make([]float64, 1+size)}
+	r := &Risk{loss: loss}
 	r.addTile = r.add
-
-	b, root, err := newBuilder(0, 0, func(b *Builder) *G.Node { return b.ridge(r.L2, b.parameter(size)) })
-	if err != nil {
-		return nil, err
-	}
-	r.penalty = compile(b, root, loss.theta)
-	return r, r.penalty.differentiate()
+	r.penalty, err = newPenalty(&r.L2, loss.size)
+	return r, err
 }
 
 // Size returns the number of parameters.
-func (r *Risk) Size() int { return len(r.L2) }
+func (r *Risk) Size() int { return r.loss.size }
 
 // Cost returns about how many operations a row's loss and gradient take.
 func (r *Risk) Cost() float64 { return 3 * r.loss.cost }
@@ -58,30 +50,22 @@ func (r *Risk) Cost() float64 { return 3 * r.loss.cost }
 // Eval returns the risk over rows at theta and sets grad to its gradient. With a
 // nil grad it runs the forward pass alone.
 func (r *Risk) Eval(rows Source, grad, theta []float64) (float64, error) {
-	sums := r.sums
-	if grad == nil {
-		sums = sums[:1]
-	}
-	if err := r.mean(sums, rows, theta); err != nil {
-		return 0, err
-	}
-	copy(grad, sums[1:])
-	penalty, err := r.penalty.run(nil, grad)
+	loss, err := r.mean(rows, grad, theta)
 	if err != nil {
 		return 0, err
 	}
-	return sums[0] + penalty[0], nil
+	penalty, err := r.penalty.on(span{0, len(theta)}, theta, grad)
+	return loss + penalty, err
 }
 
 // Loss returns the mean loss over rows at theta, without the penalty.
-func (r *Risk) Loss(rows Source, theta []float64) (float64, error) {
-	err := r.mean(r.sums[:1], rows, theta)
-	return r.sums[0], err
-}
+func (r *Risk) Loss(rows Source, theta []float64) (float64, error) { return r.mean(rows, nil, theta) }
 
-func (r *Risk) mean(sums []float64, rows Source, theta []float64) error {
-	copy(r.loss.theta, theta)
-	return cmp.Or(rows.Mean(sums, r.Cost(), r.addTile), r.loss.err())
+func (r *Risk) mean(rows Source, grad, theta []float64) (float64, error) {
+	r.loss.theta, r.sums = theta, slices.Grow(r.sums[:0], 1+len(grad))[:1+len(grad)]
+	err := cmp.Or(rows.Mean(r.sums, r.Cost(), r.addTile), r.loss.err())
+	copy(grad, r.sums[1:])
+	return r.sums[0], err
 }
 
 func (r *Risk) add(t *design.Tile, sums []float64) {

@@ -13,13 +13,13 @@ type team struct {
 	inputs, tileRows int
 	withGradient     bool
 
-	theta    []float64
-	cost     float64 // operations in one row's forward pass
-	programs []*program
-	errs     []error
+	theta            []float64 // where the graphs are run
+	size, firstUnits int       // of the parameters, and of the first layer
+	cost             float64   // operations in one row's forward pass
+	programs         []*program
+	errs             []error
 }
 
-// newTeam shares theta or, if that is nil, makes its own.
 func newTeam(m *design.Matrix, build Build, theta []float64, withGradient bool) (*team, error) {
 	t := &team{
 		build: build, inputs: m.Inputs(), tileRows: m.TileRows(), withGradient: withGradient, theta: theta,
@@ -29,6 +29,7 @@ func newTeam(m *design.Matrix, build Build, theta []float64, withGradient bool) 
 	if err != nil {
 		return nil, err
 	}
+	t.size, t.firstUnits = first.parameters(), first.firstUnits
 	t.cost = first.cost + 2*m.Entries*float64(max(2, first.firstUnits))
 	return t, nil
 }
@@ -42,10 +43,7 @@ func (t *team) program(worker int) (*program, error) {
 	if err != nil {
 		return nil, err
 	}
-	if t.theta == nil {
-		t.theta = make([]float64, b.parameters())
-	}
-	p := compile(b, root, t.theta)
+	p := compile(b, root)
 	if t.withGradient {
 		if err := p.differentiate(); err != nil {
 			return nil, err
@@ -60,6 +58,7 @@ func (t *team) program(worker int) (*program, error) {
 func (t *team) run(tile *design.Tile, grad []float64) (result []float64) {
 	p, err := t.program(tile.Worker)
 	if err == nil {
+		p.bind(t.theta)
 		result, err = p.run(tile, grad)
 	}
 	if err != nil {

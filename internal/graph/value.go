@@ -22,3 +22,8 @@ func floats(v G.Value) []float64 {
 	}
 	return v.(*tensor.Dense).Float64s()
 }
+
+// point has a tensor share data's memory in place of its own, and allocates nothing.
+func point(t *tensor.Dense, data []float64) {
+	t.Raw = unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(data))), 8*len(data))
+}

@@ -208,6 +208,23 @@ func adamAVX512(x, m, v, grad []float64, step, beta1, beta2, epsilon float64)
 //go:noescape
 func adamAVX2(x, m, v, grad []float64, step, beta1, beta2, epsilon float64)
 
+func adaGrad(x, squares, grad []float64, step, epsilon float64) {
+	switch active {
+	case pathAVX512:
+		adaGradAVX512(x, squares, grad, step, epsilon)
+	case pathAVX2:
+		adaGradAVX2(x, squares, grad, step, epsilon)
+	default:
+		adaGradGo(x, squares, grad, step, epsilon)
+	}
+}
+
+//go:noescape
+func adaGradAVX512(x, squares, grad []float64, step, epsilon float64)
+
+//go:noescape
+func adaGradAVX2(x, squares, grad []float64, step, epsilon float64)
+
 func dot(x, y []float64) float64 {
 	switch active {
 	case pathAVX512:
@@ -462,6 +479,40 @@ func innerProducts32AVX512(c []float64, a, b []float32, rows, cols, depth, cStri
 
 //go:noescape
 func innerProducts32AVX2(c []float64, a, b []float32, rows, cols, depth, cStride, aStride, bStride int, sign float64)
+
+func transposeFour(dst []float64, stride int, a, b, c, d []float64) {
+	switch active {
+	case pathAVX512:
+		transposeFourAVX512(dst, stride, a, b, c, d)
+	case pathAVX2:
+		transposeFourAVX2(dst, stride, a, b, c, d)
+	default:
+		transposeFourGo(dst, stride, a, b, c, d)
+	}
+}
+
+//go:noescape
+func transposeFourAVX512(dst []float64, stride int, a, b, c, d []float64)
+
+//go:noescape
+func transposeFourAVX2(dst []float64, stride int, a, b, c, d []float64)
+
+func addRows(dst, src []float64, width int, to, from []int32, value []float64, factor float64) {
+	switch active {
+	case pathAVX512:
+		addRowsAVX512(dst, src, width, to, from, value, factor)
+	case pathAVX2:
+		addRowsAVX2(dst, src, width, to, from, value, factor)
+	default:
+		addRowsGo(dst, src, width, to, from, value, factor)
+	}
+}
+
+//go:noescape
+func addRowsAVX512(dst, src []float64, width int, to, from []int32, value []float64, factor float64)
+
+//go:noescape
+func addRowsAVX2(dst, src []float64, width int, to, from []int32, value []float64, factor float64)
 
 func prefetch(x []float64) {
 	switch active {

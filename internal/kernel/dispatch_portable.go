@@ -52,6 +52,10 @@ func adam(x, m, v, grad []float64, step, beta1, beta2, epsilon float64) {
 	adamGo(x, m, v, grad, step, beta1, beta2, epsilon)
 }
 
+func adaGrad(x, squares, grad []float64, step, epsilon float64) {
+	adaGradGo(x, squares, grad, step, epsilon)
+}
+
 func dot(x, y []float64) float64 {
 	return dotGo(x, y)
 }
@@ -110,6 +114,14 @@ func innerProducts(c, a, b []float64, rows, cols, depth, cStride, aStride, bStri
 
 func innerProducts32(c []float64, a, b []float32, rows, cols, depth, cStride, aStride, bStride int, sign float64) {
 	innerProducts32Go(c, a, b, rows, cols, depth, cStride, aStride, bStride, sign)
+}
+
+func transposeFour(dst []float64, stride int, a, b, c, d []float64) {
+	transposeFourGo(dst, stride, a, b, c, d)
+}
+
+func addRows(dst, src []float64, width int, to, from []int32, value []float64, factor float64) {
+	addRowsGo(dst, src, width, to, from, value, factor)
 }
 
 func prefetch(x []float64) {

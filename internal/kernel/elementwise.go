@@ -124,6 +124,19 @@ func adamGo(x, m, v, grad []float64, step, beta1, beta2, epsilon float64) {
 	}
 }
 
+// AdaGrad adds grad² to squares, then subtracts step·grad/(√squares+ε) from x.
+func AdaGrad(x, squares, grad []float64, step, epsilon float64) {
+	need(len(x), min(len(squares), len(grad)))
+	adaGrad(x, squares, grad, step, epsilon)
+}
+
+func adaGradGo(x, squares, grad []float64, step, epsilon float64) {
+	for i := range x {
+		squares[i] += grad[i] * grad[i]
+		x[i] -= step * (grad[i] / (math.Sqrt(squares[i]) + epsilon))
+	}
+}
+
 func flush(x, tiny float64) float64 {
 	if math.Abs(x) < tiny {
 		return 0

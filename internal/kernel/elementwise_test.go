@@ -58,6 +58,10 @@ var elementwise = map[string]elementwiseCase{
 			e[0], e[1] = 7, 1
 		}
 	}},
+	"AdaGrad": {3, 0, func(s [][]float64) { AdaGrad(s[0], s[1], s[2], 0.01, 0.125) }, func(e []float64) {
+		e[1] += e[2] * e[2]
+		e[0] -= 0.01 * e[2] / (math.Sqrt(e[1]) + 0.125)
+	}},
 	"Adam": {4, 0, func(s [][]float64) { Adam(s[0], s[1], s[2], s[3], 0.01, 0.75, 0.5, 0.125) }, func(e []float64) {
 		e[1], e[2] = 0.75*e[1]+0.25*e[3], 0.5*e[2]+0.5*e[3]*e[3]
 		e[0] -= 0.01 * e[1] / (math.Sqrt(e[2]) + 0.125)

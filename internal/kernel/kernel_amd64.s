@@ -1559,6 +1559,127 @@ done4:
 	VZEROUPPER
 	RET
 
+// func adaGradAVX512(x []float64, squares []float64, grad []float64, step float64, epsilon float64)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·adaGradAVX512(SB), NOSPLIT, $0-88
+	MOVQ         x_base+0(FP), AX
+	MOVQ         squares_base+24(FP), CX
+	MOVQ         grad_base+48(FP), DX
+	VBROADCASTSD step+72(FP), Z0
+	VBROADCASTSD epsilon+80(FP), Z1
+	MOVQ         x_len+8(FP), BX
+	IMUL3Q       $0x00000008, BX, BX
+	XORQ         SI, SI
+	SUBQ         $0x00000040, BX
+	JL           done2
+
+loop1:
+	VMOVUPD      (DX)(SI*1), Z2
+	VMOVUPD      (CX)(SI*1), Z3
+	VFMADD231PD  Z2, Z2, Z3
+	VMOVUPD      Z3, (CX)(SI*1)
+	VMOVUPD      (AX)(SI*1), Z4
+	VSQRTPD      Z3, Z3
+	VADDPD       Z1, Z3, Z3
+	VDIVPD       Z3, Z2, Z2
+	VFNMADD231PD Z2, Z0, Z4
+	VMOVUPD      Z4, (AX)(SI*1)
+	ADDQ         $0x00000040, SI
+	SUBQ         $0x00000040, BX
+	JGE          loop1
+
+done2:
+	ADDQ $0x00000040, BX
+	JE   done4
+
+tail3:
+	MOVQ         $0x00000040, DI
+	CMPQ         BX, DI
+	CMOVQLT      BX, DI
+	SHRQ         $0x02, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	VMOVUPS.Z    (DX)(SI*1), K1, Z2
+	VMOVUPS.Z    (CX)(SI*1), K1, Z3
+	VFMADD231PD  Z2, Z2, Z3
+	VMOVUPS      Z3, K1, (CX)(SI*1)
+	VMOVUPS.Z    (AX)(SI*1), K1, Z4
+	VSQRTPD      Z3, Z3
+	VADDPD       Z1, Z3, Z3
+	VDIVPD       Z3, Z2, Z2
+	VFNMADD231PD Z2, Z0, Z4
+	VMOVUPS      Z4, K1, (AX)(SI*1)
+	ADDQ         $0x00000040, SI
+	SUBQ         $0x00000040, BX
+	JG           tail3
+
+done4:
+	VZEROUPPER
+	RET
+
+// func adaGradAVX2(x []float64, squares []float64, grad []float64, step float64, epsilon float64)
+// Requires: AVX, CMOV, FMA3
+TEXT ·adaGradAVX2(SB), NOSPLIT, $0-88
+	MOVQ         x_base+0(FP), AX
+	MOVQ         squares_base+24(FP), CX
+	MOVQ         grad_base+48(FP), DX
+	VBROADCASTSD step+72(FP), Y0
+	VBROADCASTSD epsilon+80(FP), Y1
+	MOVQ         x_len+8(FP), BX
+	IMUL3Q       $0x00000008, BX, BX
+	XORQ         SI, SI
+	SUBQ         $0x00000020, BX
+	JL           done2
+
+loop1:
+	VMOVUPD      (DX)(SI*1), Y2
+	VMOVUPD      (CX)(SI*1), Y3
+	VFMADD231PD  Y2, Y2, Y3
+	VMOVUPD      Y3, (CX)(SI*1)
+	VMOVUPD      (AX)(SI*1), Y4
+	VSQRTPD      Y3, Y3
+	VADDPD       Y1, Y3, Y3
+	VDIVPD       Y3, Y2, Y2
+	VFNMADD231PD Y2, Y0, Y4
+	VMOVUPD      Y4, (AX)(SI*1)
+	ADDQ         $0x00000020, SI
+	SUBQ         $0x00000020, BX
+	JGE          loop1
+
+done2:
+	ADDQ $0x00000020, BX
+	JE   done4
+
+tail3:
+	LEAQ         ramp<>+32(SB), DI
+	MOVQ         $0x00000020, R8
+	CMPQ         BX, R8
+	CMOVQLT      BX, R8
+	SUBQ         R8, DI
+	VMOVUPS      (DI), Y2
+	VMASKMOVPS   (DX)(SI*1), Y2, Y2
+	VMOVUPS      (DI), Y3
+	VMASKMOVPS   (CX)(SI*1), Y3, Y3
+	VFMADD231PD  Y2, Y2, Y3
+	VMOVUPS      (DI), Y4
+	VMASKMOVPS   Y3, Y4, (CX)(SI*1)
+	VMOVUPS      (DI), Y4
+	VMASKMOVPS   (AX)(SI*1), Y4, Y4
+	VSQRTPD      Y3, Y3
+	VADDPD       Y1, Y3, Y3
+	VDIVPD       Y3, Y2, Y2
+	VFNMADD231PD Y2, Y0, Y4
+	VMOVUPS      (DI), Y2
+	VMASKMOVPS   Y4, Y2, (AX)(SI*1)
+	ADDQ         $0x00000020, SI
+	SUBQ         $0x00000020, BX
+	JG           tail3
+
+done4:
+	VZEROUPPER
+	RET
+
 // func dotAVX512(x []float64, y []float64) float64
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV
 TEXT ·dotAVX512(SB), NOSPLIT, $0-56
@@ -8757,6 +8878,298 @@ done16:
 
 done10:
 	ADDQ $0x00000001, R8
+	VZEROUPPER
+	RET
+
+// func transposeFourAVX512(dst []float64, stride int, a []float64, b []float64, c []float64, d []float64)
+// Requires: AVX
+TEXT ·transposeFourAVX512(SB), NOSPLIT, $0-128
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   stride+24(FP), CX
+	IMUL3Q $0x00000008, CX, CX
+	MOVQ   $0x00000000, DX
+	MOVQ   a_base+32(FP), BX
+	MOVQ   b_base+56(FP), SI
+	MOVQ   c_base+80(FP), DI
+	MOVQ   d_base+104(FP), R8
+	MOVQ   a_len+40(FP), R9
+	SUBQ   $0x00000004, R9
+	JL     done2
+
+loop1:
+	VMOVUPD     (BX)(DX*1), X0
+	VINSERTF128 $0x01, (DI)(DX*1), Y0, Y0
+	VMOVUPD     (SI)(DX*1), X1
+	VINSERTF128 $0x01, (R8)(DX*1), Y1, Y1
+	VUNPCKLPD   Y1, Y0, Y2
+	VMOVUPD     Y2, (AX)
+	ADDQ        CX, AX
+	VUNPCKHPD   Y1, Y0, Y2
+	VMOVUPD     Y2, (AX)
+	ADDQ        CX, AX
+	VMOVUPD     16(BX)(DX*1), X3
+	VINSERTF128 $0x01, 16(DI)(DX*1), Y3, Y3
+	VMOVUPD     16(SI)(DX*1), X4
+	VINSERTF128 $0x01, 16(R8)(DX*1), Y4, Y4
+	VUNPCKLPD   Y4, Y3, Y2
+	VMOVUPD     Y2, (AX)
+	ADDQ        CX, AX
+	VUNPCKHPD   Y4, Y3, Y2
+	VMOVUPD     Y2, (AX)
+	ADDQ        CX, AX
+	ADDQ        $0x20, DX
+	SUBQ        $0x00000004, R9
+	JGE         loop1
+
+done2:
+	ADDQ $0x00000004, R9
+	VZEROUPPER
+	RET
+
+// func transposeFourAVX2(dst []float64, stride int, a []float64, b []float64, c []float64, d []float64)
+// Requires: AVX
+TEXT ·transposeFourAVX2(SB), NOSPLIT, $0-128
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   stride+24(FP), CX
+	IMUL3Q $0x00000008, CX, CX
+	MOVQ   $0x00000000, DX
+	MOVQ   a_base+32(FP), BX
+	MOVQ   b_base+56(FP), SI
+	MOVQ   c_base+80(FP), DI
+	MOVQ   d_base+104(FP), R8
+	MOVQ   a_len+40(FP), R9
+	SUBQ   $0x00000004, R9
+	JL     done2
+
+loop1:
+	VMOVUPD     (BX)(DX*1), X0
+	VINSERTF128 $0x01, (DI)(DX*1), Y0, Y0
+	VMOVUPD     (SI)(DX*1), X1
+	VINSERTF128 $0x01, (R8)(DX*1), Y1, Y1
+	VUNPCKLPD   Y1, Y0, Y2
+	VMOVUPD     Y2, (AX)
+	ADDQ        CX, AX
+	VUNPCKHPD   Y1, Y0, Y2
+	VMOVUPD     Y2, (AX)
+	ADDQ        CX, AX
+	VMOVUPD     16(BX)(DX*1), X3
+	VINSERTF128 $0x01, 16(DI)(DX*1), Y3, Y3
+	VMOVUPD     16(SI)(DX*1), X4
+	VINSERTF128 $0x01, 16(R8)(DX*1), Y4, Y4
+	VUNPCKLPD   Y4, Y3, Y2
+	VMOVUPD     Y2, (AX)
+	ADDQ        CX, AX
+	VUNPCKHPD   Y4, Y3, Y2
+	VMOVUPD     Y2, (AX)
+	ADDQ        CX, AX
+	ADDQ        $0x20, DX
+	SUBQ        $0x00000004, R9
+	JGE         loop1
+
+done2:
+	ADDQ $0x00000004, R9
+	VZEROUPPER
+	RET
+
+// func addRowsAVX512(dst []float64, src []float64, width int, to []int32, from []int32, value []float64, factor float64)
+// Requires: AVX, AVX512F, CMOV, FMA3, MMX+
+TEXT ·addRowsAVX512(SB), NOSPLIT, $0-136
+	MOVQ         width+48(FP), AX
+	IMUL3Q       $0x00000008, AX, AX
+	MOVQ         $0x00000000, CX
+	MOVQ         to_len+64(FP), DX
+	VBROADCASTSD factor+128(FP), Z0
+	SUBQ         $0x00000001, DX
+	JL           done2
+
+loop1:
+	MOVQ         $0x00000008, BX
+	CMPQ         DX, BX
+	CMOVQLT      DX, BX
+	ADDQ         CX, BX
+	MOVQ         to_base+56(FP), SI
+	MOVLQSX      (SI)(CX*4), SI
+	IMULQ        AX, SI
+	ADDQ         dst_base+0(FP), SI
+	MOVQ         to_base+56(FP), DI
+	MOVLQSX      (DI)(BX*4), DI
+	IMULQ        AX, DI
+	ADDQ         dst_base+0(FP), DI
+	MOVQ         from_base+80(FP), R8
+	MOVLQSX      (R8)(CX*4), R8
+	IMULQ        AX, R8
+	ADDQ         src_base+24(FP), R8
+	MOVQ         from_base+80(FP), R9
+	MOVLQSX      (R9)(BX*4), R9
+	IMULQ        AX, R9
+	ADDQ         src_base+24(FP), R9
+	MOVQ         value_base+104(FP), BX
+	VBROADCASTSD (BX)(CX*8), Z1
+	VMULPD       Z0, Z1, Z1
+	MOVQ         $0x00000000, BX
+	MOVQ         AX, R10
+	SUBQ         $0x00000080, R10
+	JL           done4
+
+loop3:
+	PREFETCHT0  (DI)(BX*1)
+	PREFETCHT0  (R9)(BX*1)
+	PREFETCHT0  64(DI)(BX*1)
+	PREFETCHT0  64(R9)(BX*1)
+	VMOVUPD     (SI)(BX*1), Z2
+	VMOVUPD     64(SI)(BX*1), Z3
+	VMOVUPD     (R8)(BX*1), Z4
+	VMOVUPD     64(R8)(BX*1), Z5
+	VFMADD231PD Z4, Z1, Z2
+	VFMADD231PD Z5, Z1, Z3
+	VMOVUPD     Z2, (SI)(BX*1)
+	VMOVUPD     Z3, 64(SI)(BX*1)
+	ADDQ        $0x00000080, BX
+	SUBQ        $0x00000080, R10
+	JGE         loop3
+
+done4:
+	ADDQ $0x00000080, R10
+	SUBQ $0x00000040, R10
+	JL   done6
+
+loop5:
+	PREFETCHT0  (DI)(BX*1)
+	PREFETCHT0  (R9)(BX*1)
+	VMOVUPD     (SI)(BX*1), Z2
+	VMOVUPD     (R8)(BX*1), Z3
+	VFMADD231PD Z3, Z1, Z2
+	VMOVUPD     Z2, (SI)(BX*1)
+	ADDQ        $0x00000040, BX
+	SUBQ        $0x00000040, R10
+	JGE         loop5
+
+done6:
+	ADDQ $0x00000040, R10
+	SUBQ $0x00000008, R10
+	JL   done8
+
+loop7:
+	VMOVSD      (SI)(BX*1), X2
+	VFMADD231SD (R8)(BX*1), X1, X2
+	VMOVSD      X2, (SI)(BX*1)
+	ADDQ        $0x08, BX
+	SUBQ        $0x00000008, R10
+	JGE         loop7
+
+done8:
+	ADDQ $0x00000008, R10
+	INCQ CX
+	SUBQ $0x00000001, DX
+	JGE  loop1
+
+done2:
+	ADDQ $0x00000001, DX
+	VZEROUPPER
+	RET
+
+// func addRowsAVX2(dst []float64, src []float64, width int, to []int32, from []int32, value []float64, factor float64)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·addRowsAVX2(SB), NOSPLIT, $0-136
+	MOVQ         width+48(FP), AX
+	IMUL3Q       $0x00000008, AX, AX
+	MOVQ         $0x00000000, CX
+	MOVQ         to_len+64(FP), DX
+	VBROADCASTSD factor+128(FP), Y0
+	SUBQ         $0x00000001, DX
+	JL           done2
+
+loop1:
+	MOVQ         $0x00000008, BX
+	CMPQ         DX, BX
+	CMOVQLT      DX, BX
+	ADDQ         CX, BX
+	MOVQ         to_base+56(FP), SI
+	MOVLQSX      (SI)(CX*4), SI
+	IMULQ        AX, SI
+	ADDQ         dst_base+0(FP), SI
+	MOVQ         to_base+56(FP), DI
+	MOVLQSX      (DI)(BX*4), DI
+	IMULQ        AX, DI
+	ADDQ         dst_base+0(FP), DI
+	MOVQ         from_base+80(FP), R8
+	MOVLQSX      (R8)(CX*4), R8
+	IMULQ        AX, R8
+	ADDQ         src_base+24(FP), R8
+	MOVQ         from_base+80(FP), R9
+	MOVLQSX      (R9)(BX*4), R9
+	IMULQ        AX, R9
+	ADDQ         src_base+24(FP), R9
+	MOVQ         value_base+104(FP), BX
+	VBROADCASTSD (BX)(CX*8), Y1
+	VMULPD       Y0, Y1, Y1
+	MOVQ         $0x00000000, BX
+	MOVQ         AX, R10
+	SUBQ         $0x00000080, R10
+	JL           done4
+
+loop3:
+	PREFETCHT0  (DI)(BX*1)
+	PREFETCHT0  (R9)(BX*1)
+	PREFETCHT0  64(DI)(BX*1)
+	PREFETCHT0  64(R9)(BX*1)
+	VMOVUPD     (SI)(BX*1), Y2
+	VMOVUPD     32(SI)(BX*1), Y3
+	VMOVUPD     64(SI)(BX*1), Y4
+	VMOVUPD     96(SI)(BX*1), Y5
+	VMOVUPD     (R8)(BX*1), Y6
+	VMOVUPD     32(R8)(BX*1), Y7
+	VMOVUPD     64(R8)(BX*1), Y8
+	VMOVUPD     96(R8)(BX*1), Y9
+	VFMADD231PD Y6, Y1, Y2
+	VFMADD231PD Y7, Y1, Y3
+	VFMADD231PD Y8, Y1, Y4
+	VFMADD231PD Y9, Y1, Y5
+	VMOVUPD     Y2, (SI)(BX*1)
+	VMOVUPD     Y3, 32(SI)(BX*1)
+	VMOVUPD     Y4, 64(SI)(BX*1)
+	VMOVUPD     Y5, 96(SI)(BX*1)
+	ADDQ        $0x00000080, BX
+	SUBQ        $0x00000080, R10
+	JGE         loop3
+
+done4:
+	ADDQ $0x00000080, R10
+	SUBQ $0x00000020, R10
+	JL   done6
+
+loop5:
+	PREFETCHT0  (DI)(BX*1)
+	PREFETCHT0  (R9)(BX*1)
+	VMOVUPD     (SI)(BX*1), Y2
+	VMOVUPD     (R8)(BX*1), Y3
+	VFMADD231PD Y3, Y1, Y2
+	VMOVUPD     Y2, (SI)(BX*1)
+	ADDQ        $0x00000020, BX
+	SUBQ        $0x00000020, R10
+	JGE         loop5
+
+done6:
+	ADDQ $0x00000020, R10
+	SUBQ $0x00000008, R10
+	JL   done8
+
+loop7:
+	VMOVSD      (SI)(BX*1), X2
+	VFMADD231SD (R8)(BX*1), X1, X2
+	VMOVSD      X2, (SI)(BX*1)
+	ADDQ        $0x08, BX
+	SUBQ        $0x00000008, R10
+	JGE         loop7
+
+done8:
+	ADDQ $0x00000008, R10
+	INCQ CX
+	SUBQ $0x00000001, DX
+	JGE  loop1
+
+done2:
+	ADDQ $0x00000001, DX
 	VZEROUPPER
 	RET
 

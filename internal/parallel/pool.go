@@ -64,11 +64,12 @@ func (p *Pool) Run(tasks int, do func(worker, task int)) {
 	}
 	p.do, p.tasks = do, tasks
 	p.unfinished.Store(int64(tasks))
-	p.unclaimed.Store(int64(tasks))
+	p.unclaimed.Store(int64(tasks - 1))
 	for i := range min(len(p.helpers), tasks-1) {
 		p.summon(i)
 	}
 	defer p.finish()
+	p.runTask(0, 0) // always the caller's, so that runs of two tasks find their data in cache
 	p.work(0)
 }
 

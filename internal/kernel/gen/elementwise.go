@@ -28,6 +28,7 @@ func elementwiseKernels() {
 	kernel("standardizeBy32(dst []float32, x []float64, centre, scale float64, r []float64)", standardizeBy32)
 	kernel("fillGaps(filled, indicator, x []float64, fill float64)", fillGaps)
 	kernel("adam(x, m, v, grad []float64, step, beta1, beta2, epsilon float64)", adam)
+	kernel("adaGrad(x, squares, grad []float64, step, epsilon float64)", adaGrad)
 }
 
 // pairwise declares a kernel that sets dst[i] to formula(x[i], y[i]).
@@ -73,5 +74,15 @@ func adam() {
 		s.store(m, mean)
 		s.store(v, square)
 		s.store(x, s.load(x).subProduct(step, mean.div(square.sqrt().add(epsilon))))
+	})
+}
+
+func adaGrad() {
+	x, squares, grad, step, epsilon := base("x"), base("squares"), base("grad"), scalar("step"), scalar("epsilon")
+	each("x", 1, func(s span) {
+		g := s.load(grad)
+		sum := s.load(squares).addProduct(g, g)
+		s.store(squares, sum)
+		s.store(x, s.load(x).subProduct(step, g.div(sum.sqrt().add(epsilon))))
 	})
 }

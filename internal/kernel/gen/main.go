@@ -39,6 +39,7 @@ func main() {
 	functionKernels()
 	columnKernels()
 	productKernels()
+	rowKernels()
 	prefetchKernel()
 	sparseKernels()
 	textKernels()

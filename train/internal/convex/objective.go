@@ -36,7 +36,7 @@ func (o *objective) eval(grad, theta []float64) (float64, error) {
 		copy(grad, o.lastGrad)
 		return o.lastValue, nil
 	}
-	o.perParameter(o.risk.L2, o.L2)
+	o.risk.L2.Set(o.L2, o.Outputs)
 	value, err := o.risk.Eval(o.X, grad, theta)
 	if err == nil && grad != nil {
 		copy(o.last, theta)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/optimizers"
+	"github.com/descent/descent/train/internal/minibatch"
 )
 
 // Minibatches says how a method that was asked for may sample the rows.
@@ -21,12 +22,7 @@ type Minibatches struct {
 // addMinibatches offers a plan's method the minibatches, and returns where it starts.
 func (p *plan) addMinibatches(run *optimizers.Options) (start []float64, err error) {
 	batches := p.X.Batches(p.Minibatches.Size, p.Minibatches.Seed)
-	p.problem.Batches = optimizers.Batches{PerEpoch: batches.PerEpoch, Eval: func(grad, theta []float64, epoch, batch int) (float64, error) {
-		if batch == 0 {
-			p.perParameter(p.risk.L2, p.L2)
-		}
-		return p.risk.Eval(batches.Select(epoch, batch), grad, theta)
-	}}
+	p.problem.Batches = minibatch.Offer(p.risk, batches, func() { p.risk.L2.Set(p.L2, p.Outputs) }) // the judge shares the risk
 	if p.Minibatches.Unjudged {
 		run.Tol, p.problem.Gap = math.SmallestNonzeroFloat64, nil
 		p.problem.Residual = func(_, slope []float64, _ float64) (float64, error) {
