@@ -57,7 +57,7 @@ func TestAStreamedGradientGivesTheSameSteps(t *testing.T) {
 		return loss, err
 	}
 	for _, m := range []opt.Method{opt.SGD{Step: 0.05}, opt.SGD{Step: 0.05, Momentum: 0.5}, opt.AdaGrad{}, opt.Adam{Step: 0.1}} {
-		for _, terms := range []opt.Problem{{}, {Prox: opt.L1{Lambda: 0.3, Weights: []float64{0, 1, 2, 3, 4}}}, {Set: opt.L2Ball{Radius: 0.5}}} {
+		for _, terms := range []opt.Problem{{}, {Prox: opt.L1{Lambda: 0.3, Weights: []float64{0, 1, 2, 3, 4}}}, {Set: opt.Ball{Radius: 0.5}}} {
 			options := opt.Options{Method: m, Epochs: 3, BatchLossOnly: true}
 			terms.Batches = p.Batches
 			want := solve(t, terms, zeros(5), options).X
