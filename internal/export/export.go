@@ -4,6 +4,8 @@ package export
 
 import (
 	"errors"
+	"fmt"
+	"math"
 	"slices"
 	"strconv"
 
@@ -23,7 +25,29 @@ func newSource(m *model.Model) (source, error) {
 		return source{}, errors.New("the model has no features, so there is nothing to export")
 	}
 	first := m.Layers[0]
-	return source{m, bycolumn.Split(&m.Schema, m.Spelling, first.Weights, len(first.Bias)), m.Loss.Traits()}, nil
+	s := source{m, bycolumn.Split(&m.Schema, m.Spelling, first.Weights, len(first.Bias)), m.Loss.Traits()}
+	if !s.knowsLink() {
+		return source{}, fmt.Errorf("the %s loss turns scores into predictions in a way that no export can write; use train predict", s.traits.Name)
+	}
+	return s, nil
+}
+
+// knowsLink tries the loss on two scores, to see that it predicts as the exports would.
+func (s source) knowsLink() bool {
+	const a, b = -1.5, 0.5
+	sigmoid := func(z float64) float64 { return 1 / (1 + math.Exp(-z)) }
+	z, want := model.Scores{Data: []float64{a, b}, Rows: 1, Cols: 2, Stride: 2}, []float64{a, b}
+	switch {
+	case s.traits.Probabilistic && s.traits.Coupled:
+		z.Rows, z.Cols, z.Stride = 2, 1, 1
+		want = []float64{sigmoid(a - b), sigmoid(b - a)}
+	case s.traits.Probabilistic:
+		want = []float64{sigmoid(a), sigmoid(b)}
+	case s.exponential():
+		want = []float64{math.Exp(a), math.Exp(b)}
+	}
+	s.Loss.Predict(z)
+	return slices.EqualFunc(z.Data, want, func(g, w float64) bool { return math.Abs(g-w) < 1e-12 })
 }
 
 // exponential reports whether the prediction is the score's exponential.

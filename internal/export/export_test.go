@@ -81,3 +81,20 @@ func TestNamespace(t *testing.T) {
 	}
 	assert.Equal(t, []string{"a", "a_2", "a_3", "a_4", "a_3_2"}, claimed)
 }
+
+// squaredLink is a loss whose predictions no export knows how to make.
+type squaredLink struct{ model.Squared }
+
+func (squaredLink) Predict(z model.Scores) {
+	for i := range z.Data {
+		z.Data[i] *= z.Data[i]
+	}
+}
+
+func TestALossWithAnUnknownLinkIsRefused(t *testing.T) {
+	m := specimen.New("new", datasets.Schema{Sparse: []int{1}}, model.Model{Loss: squaredLink{}}).Model
+	_, err := Go(m, "model")
+	assert.ErrorContains(t, err, "no export can write")
+	_, _, err = ONNX(m)
+	assert.ErrorContains(t, err, "no export can write")
+}

@@ -33,6 +33,7 @@ type goFile struct {
 	Fields         []goField
 	Numbers, Texts []goField
 	OffsetField    string
+	MissingLevel   string
 	Dates, Sparse  bool
 	Exponential    bool
 	Markers        []float64 // of a missing number, if a column has numbers
@@ -74,7 +75,8 @@ func Go(m *model.Model, pkg string) ([]byte, error) {
 func (s source) goFile(pkg string) goFile {
 	f := goFile{
 		Model: s.Model, Traits: s.traits, Package: pkg, Sparse: len(s.first.Indices) > 0, Exponential: s.exponential(),
-		Outputs: len(s.Layers[len(s.Layers)-1].Bias),
+		MissingLevel: datasets.Missing,
+		Outputs:      len(s.Layers[len(s.Layers)-1].Bias),
 	}
 	names, markers := namespace{}, match.Numbers(s.Spelling.NA)
 	if f.Sparse {
