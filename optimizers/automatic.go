@@ -58,12 +58,12 @@ type carefulStepper struct {
 }
 
 func (c *carefulStepper) Step(at *Point) (float64, error) {
+	if c.run.iteration == 0 {
+		c.guessMetric(at)
+	}
 	lookout := c.run.lookout
 	if !lookout.knowsLower(at) {
-		if err := c.refresh(at); err != nil {
-			return 0, err
-		}
-		size, err := c.inner.Step(at)
+		size, err := c.innerStep(at)
 		if !errors.Is(err, errNoStep) {
 			return size, err
 		}
@@ -75,24 +75,20 @@ func (c *carefulStepper) Step(at *Point) (float64, error) {
 	return 1, c.measureMetric(at)
 }
 
-// refresh renews the metric so seldom that Hessians take under half of the work.
-func (c *carefulStepper) refresh(at *Point) error {
-	switch iteration := c.run.iteration; {
-	case iteration == 0:
-		c.guessMetric(at)
-	case iteration%(20+2*c.run.dim) == 0:
-		return c.measureMetric(at)
+// innerStep renews the metric so seldom that Hessians take under half of the work.
+func (c *carefulStepper) innerStep(at *Point) (float64, error) {
+	if done := c.run.iteration; done > 0 && done%(20+2*c.run.dim) == 0 {
+		if err := c.measureMetric(at); err != nil {
+			return 0, err
+		}
 	}
-	return nil
+	return c.inner.Step(at)
 }
 
 // measureMetric takes the metric from the Hessian, if that is positive definite.
 func (c *carefulStepper) measureMetric(at *Point) error {
 	if c.history == nil {
 		return nil
-	}
-	if c.run.iteration == 0 {
-		c.guessMetric(at)
 	}
 	factor, shift, err := c.run.lookout.curvature(at)
 	if factor != nil && shift == 0 {

@@ -1,6 +1,7 @@
 package optimizers_test
 
 import (
+	"context"
 	"math"
 	"testing"
 
@@ -96,5 +97,22 @@ func TestAMethodThatBreaksItsContractIsTold(t *testing.T) {
 	for _, p := range []opt.Problem{p, {Func: p.Func, Set: p.Set}} {
 		_, err = opt.Minimize(t.Context(), p, zeros(1), opt.Options{Method: careless{evaluates: true}})
 		assert.ErrorContains(t, err, "must call Run.Prox")
+	}
+}
+
+func TestCancellationAtAnyCallEndsAsInterrupted(t *testing.T) {
+	f := transformed(rosenbrock, 1, 1000).Func // the offset makes it end at the level of rounding
+	whole := solve(t, opt.Problem{Func: f}, []float64{0.9, 0.9}, opt.Options{})
+	for last := 1; last < whole.Evaluations; last++ {
+		ctx, cancel := context.WithCancel(t.Context())
+		calls := 0
+		res, _ := opt.Minimize(ctx, opt.Problem{Func: func(x []float64) float64 {
+			if calls++; calls == last {
+				cancel()
+			}
+			return f(x)
+		}}, []float64{0.9, 0.9}, opt.Options{})
+		cancel()
+		require.Equal(t, opt.Interrupted, res.Status, "at call %d: %s", last, res.Reason)
 	}
 }

@@ -10,7 +10,8 @@ import (
 
 // A Search chooses how far to go along a line.
 type Search interface {
-	// Search tries steps until it likes one: the last one tried is taken.
+	// Search tries steps until it likes one: the last one tried is taken. It returns
+	// [ErrStalled] if none will do. One value serves many runs, so it keeps no state.
 	Search(line *Line) error
 }
 

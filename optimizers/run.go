@@ -84,7 +84,8 @@ type Run struct {
 }
 
 func newRun(ctx context.Context, p Problem, x0 []float64, opts Options) *Run {
-	r := &Run{ctx: ctx, problem: p, options: opts, dim: len(x0), separable: separableTerms(&p), typical: typicalSizes(x0)}
+	r := &Run{ctx: ctx, problem: p, options: opts, dim: len(x0)}
+	r.separable, r.typical = separableTerms(&p), typicalSizes(x0)
 	if p.Func != nil && p.Grad == nil {
 		r.differencer = newDifferencer(r.value, r.typical, r.box())
 	}

@@ -81,18 +81,19 @@ func (d *driver) isLowest(at *Point) (bool, error) {
 	return !d.belied && err == nil, err
 }
 
-// atRoundingLevel reports whether a stalled run has done all that arithmetic allows.
-func (d *driver) atRoundingLevel() bool {
+// judgeStall turns a stall into convergence if the run has done all that arithmetic allows.
+func (d *driver) judgeStall(stall error) error {
 	d.belied = false
 	if !d.selfScaling() || !finite(d.best.residual) || !(d.best.unmet <= d.options.ConstraintTol) {
-		return false
+		return stall
 	}
-	ratio, err := d.backwardError(&d.best)
-	if err != nil || !(ratio <= d.precision().atStall) {
-		return false
+	if ratio, err := d.backwardError(&d.best); err != nil || !(ratio <= d.precision().atStall) {
+		return cmp.Or(err, stall)
 	}
-	lowest, _ := d.isLowest(&d.best.Point) // after an error the run stays stalled
-	return lowest
+	if lowest, err := d.isLowest(&d.best.Point); !lowest {
+		return cmp.Or(err, stall)
+	}
+	return errConverged
 }
 
 // backwardError returns the largest ratio of a gradient entry to its rate of change.

@@ -13,8 +13,8 @@ import (
 
 // result turns the error that ended the loop into what Minimize returns.
 func (d *driver) result(err error) (Result, error) {
-	if errors.Is(err, ErrStalled) && d.atRoundingLevel() {
-		err = errConverged
+	if errors.Is(err, ErrStalled) {
+		err = d.judgeStall(err)
 	}
 	if status := d.status(err); status == Converged || status == Completed {
 		err = cmp.Or(d.checkInSet(d.best.X), err)
@@ -27,19 +27,26 @@ func (d *driver) result(err error) (Result, error) {
 	if !math.IsNaN(res.Residual) {
 		res.Grad = d.best.Grad
 	}
-	if res.Status == Diverged {
-		err = fmt.Errorf("%w, after %s", err, count(d.iteration, "iteration"))
-	} else if res.Status != Failed && !math.IsNaN(res.F) {
-		err = fmt.Errorf("%w: %s after %s", err, d.standing(res.Status), count(d.iteration, "iteration"))
-	}
+	err = d.explain(err, res.Status)
 	res.Reason = err.Error()
-	if res.Status == Converged && d.lookout != nil && d.lookout.idle >= 0 {
-		res.Reason += fmt.Sprintf("; F does not depend on x[%d] here", d.lookout.idle)
-	}
 	if res.Status == Converged || res.Status == Completed {
 		return res, nil
 	}
 	return res, err
+}
+
+// explain adds the numbers to an ending.
+func (d *driver) explain(err error, status Status) error {
+	spent := count(d.iteration, "iteration")
+	switch {
+	case status == Diverged:
+		return fmt.Errorf("%w, after %s", err, spent)
+	case status == Failed || math.IsNaN(d.best.F()):
+		return err
+	case status == Converged && d.lookout != nil && d.lookout.idle >= 0:
+		return fmt.Errorf("%w: %s after %s; F does not depend on x[%d] here", err, d.standing(status), spent, d.lookout.idle)
+	}
+	return fmt.Errorf("%w: %s after %s", err, d.standing(status), spent)
 }
 
 // checkInSet catches a method that has paid no heed to Problem.Set.
