@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/model"
 	"github.com/descent/descent/train"
 )
@@ -66,6 +67,71 @@ func TestALassoWithThousandsOfLevelsInUse(t *testing.T) {
 			assert.InDelta(t, 3, floats.Norm(slopesOf(converge(t, s.table(t), opts)), 2), 1e-12)
 		})
 	}
+}
+
+// words draws LIBSVM rows whose columns follow Zipf's law, so that most are rare.
+func words(t *testing.T, rows, columns, perRow int) (*datasets.Table, []datasets.SparseRow) {
+	rng := rand.New(rand.NewPCG(1, 7))
+	all := make([]datasets.SparseRow, rows)
+	for i := range all {
+		row, score := &all[i], rng.NormFloat64()
+		for range perRow {
+			row.Index = append(row.Index, int(math.Pow(float64(columns), rng.Float64())))
+		}
+		slices.Sort(row.Index)
+		row.Index = slices.Compact(row.Index)
+		for _, j := range row.Index {
+			value := rng.Float64()
+			row.Value, score = append(row.Value, value), score+2*value*math.Sin(float64(j*j))
+		}
+		row.Label = max(0, math.Copysign(1, score))
+	}
+	table, err := datasets.FromSparse(all)
+	require.NoError(t, err)
+	return table, all
+}
+
+func TestL1OnWideSparseRowsMeetsItsOptimalityConditions(t *testing.T) {
+	table, rows := words(t, 2000, 8000, 15)
+	slopes := map[model.Loss]func(z, s float64) float64{
+		model.SquaredHinge{}: func(z, s float64) float64 { return -2 * s * max(0, 1-s*z) },
+		model.Logistic{}:     func(z, s float64) float64 { return -s / (1 + math.Exp(s*z)) },
+	}
+	for loss, slope := range slopes {
+		const l1 = 2e-4
+		r := converge(t, table, train.Options{Loss: loss, L1: train.Fixed(l1)})
+		layer, weights, grad := r.Model.Layers[0], map[int]float64{}, map[int]float64{}
+		for k, j := range table.SparseIndices() {
+			weights[j] = layer.Weights[k][0]
+		}
+		for _, row := range rows {
+			z := layer.Bias[0]
+			for e, j := range row.Index {
+				z += weights[j] * row.Value[e]
+			}
+			for e, j := range row.Index {
+				grad[j] += slope(z, 2*row.Label-1) * row.Value[e] / float64(len(rows))
+			}
+		}
+		assert.Greater(t, nonZero(r), 500)
+		for j, w := range weights {
+			if w == 0 {
+				require.LessOrEqual(t, math.Abs(grad[j]), l1*(1+1e-4))
+			} else {
+				require.InEpsilon(t, -math.Copysign(l1, w), grad[j], 1e-4)
+			}
+		}
+	}
+}
+
+func TestAPathEndsOnceItPlainlyOverfits(t *testing.T) {
+	table, _ := words(t, 2000, 1500, 8)
+	path := converge(t, table, train.Options{L1: train.Tuned()}).Path
+	last := len(path.Values) - 1
+	assert.Less(t, last, 90)
+	assert.Len(t, path.NonZero, last+1)
+	assert.Greater(t, last, path.Chosen+3)
+	assert.Greater(t, path.Mean[last], path.Mean[last-1])
 }
 
 func TestAWeakLassoOnAWideTableKeepsNoMoreInputsThanRows(t *testing.T) {

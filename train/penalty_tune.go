@@ -172,6 +172,7 @@ func (u *tuning) validate(folds int) ([]*Path, error) {
 			var losses []float64
 			if losses, err = convex.Validate(unit, held, u.paths[i], u.solved); err == nil {
 				byPath[i] = append(byPath[i], foldLosses{losses, held.Weight})
+				u.paths[i] = u.paths[i][:len(losses)]
 			}
 		}
 		// Only a fold that lacks a level may find the constraints impossible; the fit will tell.

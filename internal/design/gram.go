@@ -15,6 +15,7 @@ type Subset struct {
 	Inputs []int
 	// Single has its Gram matrix multiplied in float32, at twice the speed. All must be dense.
 	Single bool
+	known  int     // the first rows of its Gram matrix, which are left out
 	dense  int     // how many of them are dense
 	place  []int32 // of each of the matrix's inputs among them, or -1
 }
@@ -29,11 +30,17 @@ func (m *Matrix) Subset(inputs []int) *Subset {
 	return s
 }
 
+// Extension returns dense inputs, in any order, whose Gram matrix is wanted only in the rows of
+// those added.
+func (m *Matrix) Extension(known, added []int) *Subset {
+	return &Subset{Inputs: slices.Concat(known, added), known: len(known), dense: len(known) + len(added)}
+}
+
 // GramCost returns about how many operations a row adds to the subset's Gram matrix.
 // Scattered additions count as several.
 func (m *Matrix) GramCost(s *Subset) float64 {
 	dense, sparse := float64(s.dense), min(m.Entries-float64(m.DenseInputs()), float64(len(s.Inputs)-s.dense))
-	return dense*(dense+16) + sparse*(4*dense+12*sparse+40)
+	return dense*(dense+16) - float64(s.known*s.known) + sparse*(4*dense+12*sparse+40)
 }
 
 // MeanGram is like Mean, but the sums begin with the subset's Xᵀ·diag(d)·X for the d that
@@ -44,7 +51,7 @@ func (m *Matrix) MeanGram(mean []float64, s *Subset, weigh func(t *Tile, rest []
 		if grams[t.Worker] == nil {
 			grams[t.Worker] = m.NewGram(s)
 		}
-		grams[t.Worker].Add(sums, t, weigh(t, sums[len(s.Inputs)*len(s.Inputs):]))
+		grams[t.Worker].Add(sums, t, weigh(t, sums[(len(s.Inputs)-s.known)*len(s.Inputs):]))
 		if t.Last {
 			grams[t.Worker].Flush(sums)
 		}
@@ -109,10 +116,13 @@ func (g *Gram) Add(h []float64, t *Tile, d []float64) {
 
 // Flush completes the sum.
 func (g *Gram) Flush(h []float64) {
-	dense := g.subset.dense
-	if sum := (kernel.Matrix{Data: h, Rows: dense, Cols: dense, Stride: len(g.subset.Inputs)}); g.subset.Single {
+	known, dense := g.subset.known, g.subset.dense
+	switch sum := (kernel.Matrix{Data: h, Rows: dense - known, Cols: dense, Stride: len(g.subset.Inputs)}); {
+	case g.subset.Single:
 		kernel.AddGram32(sum, g.narrow)
-	} else {
+	case known > 0:
+		kernel.AddMulT(sum, g.panel.Slice(known, dense, 0, g.panel.Cols), g.panel)
+	default:
 		kernel.AddGram(sum, g.panel)
 	}
 	g.panel.Cols, g.narrow.Cols = 0, 0

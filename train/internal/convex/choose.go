@@ -7,12 +7,12 @@ import "github.com/descent/descent/optimizers"
 func choose(o *objective, tol float64) plan {
 	shape, isRamp := rampOf(o.Loss)
 	switch {
-	case isRamp && o.Loss.Traits().Kinked: // hinge and quantile
-		return byMultipliers(o, shape, tol)
-	case isRamp && o.Limits.OnlyBounds(): // Huber and squared hinge, whose straight parts have no curvature
+	case isRamp && shape.sharp(o.Unit): // hinge, quantile and a narrow Huber
 		return byMultipliers(o, shape, tol)
 	case o.composite(): // an L1 penalty or constraints
 		return proximalNewton(o, tol)
+	case isRamp: // Huber and squared hinge, whose straight parts have no curvature
+		return byMultipliers(o, shape, tol)
 	case o.constant() && o.closedFormPays(): // least squares and ridge
 		return exact(o, tol)
 	default:

@@ -33,6 +33,9 @@ func rampOf(loss model.Loss) (ramp, bool) {
 	return ramp{}, false
 }
 
+// sharp reports whether the slope climbs within a small part of the scores' natural size.
+func (r *ramp) sharp(unit float64) bool { return r.softness*(r.high-r.low) < unit/100 }
+
 func (r *ramp) clamp(u float64) float64 { return min(max(u, r.low), r.high) }
 
 // inside reports whether a clamped u is between the levels, where the loss bends.

@@ -1,6 +1,7 @@
 package convex
 
 import (
+	"math"
 	"slices"
 
 	"github.com/descent/descent/internal/kernel"
@@ -78,7 +79,9 @@ func (w *walk) next(i int) ([]float64, error) {
 		w.plan.problem.Prox = w.penalty()
 	} else if w.composite() && !w.Loss.Traits().Kinked {
 		w.plan = proximalNewton(w.objective, pathTol)
-		if guide, _ := w.proximalGuide(); w.constant() && w.size() <= min(w.X.Count, w.X.Squarable(maxWorking)) {
+		w.plan.problem.Residual = w.residual
+		guide, _ = w.proximalGuide()
+		if guide.finest = roughStep; w.constant() && w.size() <= min(w.X.Count, w.X.Squarable(maxWorking)) {
 			guide.least, guide.thinnest = w.size(), 1 // one Gram matrix will serve the whole path
 		}
 	} else {
@@ -98,6 +101,18 @@ func (w *walk) next(i int) ([]float64, error) {
 		w.advance(w.ahead, w.theta, 1, w.plan.judge.step)
 	}
 	return w.ahead, nil
+}
+
+// residual also accepts a long step that would gain next to nothing. Rare inputs that occur
+// together can trade their weights for hundreds of iterations, and predict no differently.
+func (w *walk) residual(theta, grad []float64, f float64) (float64, error) {
+	distance, err := w.plan.judge.residual(theta, grad, f)
+	step := w.plan.judge.step
+	gain := math.Abs(kernel.Dot(step, grad) + w.penaltyChange(theta, step))
+	if worth := 3 * math.Sqrt(gain/min(math.Abs(f), w.Unit*w.Unit)); worth < distance {
+		return worth, err
+	}
+	return distance, err
 }
 
 func (p *Problem) weakestL1() (weakest float64) {

@@ -1,28 +1,63 @@
 package convex
 
 import (
+	"cmp"
+	"errors"
+	"slices"
+
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/kernel"
 )
 
-// Validate returns the mean loss on the held rows of p's solution for each penalty. It calls
-// solved after each solution.
+// Validate returns the mean loss on the held rows of p's solution for each penalty, and calls
+// solved after each. It stops short once the solutions plainly overfit, as those after them
+// would be both the worst and the slowest.
 func Validate(p Problem, held *design.Matrix, penalties []Penalty, solved func() error) ([]float64, error) {
 	// Many solutions are scored in one pass, as if they were the outputs of one model.
-	const mostValues, mostScores = 1 << 21, 128
+	const mostValues, mostScores, enoughHeld, rowsPerParameter = 1 << 21, 128, 200, 10
 	batch := max(1, min(len(penalties), mostValues/p.size(), mostScores/p.Outputs))
+	watched := held.Count >= enoughHeld && p.X.Count < rowsPerParameter*p.size()
+	if watched {
+		batch = min(batch, 1+len(penalties)/25)
+	}
 	weights, losses := kernel.NewMatrix(p.X.Inputs(), batch*p.Outputs), make([]float64, len(penalties)+batch)
+	done := 0
 	err := Path(p, penalties, func(i int, theta []float64) error {
 		place := i % batch
 		for j := range weights.Rows {
 			copy(weights.Row(j)[place*p.Outputs:][:p.Outputs], theta[j*p.Outputs:])
 		}
-		if err := solved(); err != nil || place < batch-1 && i < len(penalties)-1 {
+		if done++; place < batch-1 && done < len(penalties) {
+			return solved()
+		}
+		if err := cmp.Or(solved(), p.meanLosses(losses[i-place:][:batch], held, weights)); err != nil || !watched {
 			return err
 		}
-		return p.meanLosses(losses[i-place:][:batch], held, weights)
+		return p.checkOverfit(held, theta, losses[i]-slices.Min(losses[:done]))
 	})
-	return losses[:len(penalties)], err
+	if err == errOverfits {
+		err = nil
+	}
+	return losses[:done], err
+}
+
+var errOverfits = errors.New("the path has begun to overfit")
+
+// checkOverfit returns errOverfits if the held rows' loss has risen by a tenth of its lowest, and
+// the training rows' is under half of that lowest. Both count from a perfect fit.
+func (p *Problem) checkOverfit(held *design.Matrix, theta []float64, risen float64) error {
+	if !(risen > 0) {
+		return nil
+	}
+	loss, err := p.excessLoss(held, theta)
+	lowest := loss - risen
+	if err != nil || !(risen > lowest/10) {
+		return err
+	}
+	if loss, err = p.excessLoss(p.X, theta); err == nil && loss < lowest/2 {
+		return errOverfits
+	}
+	return err
 }
 
 // meanLosses copies out the rows that count, as a fold holds few of them.

@@ -33,7 +33,7 @@ func (p *Problem) compositeGap(d dual, at prices, theta []float64) (float64, err
 	}
 	gap := share*d.slack + p.unspent(at, theta)
 	if share < 1 {
-		idle, err := p.idleSlack(theta)
+		idle, err := p.excessLoss(p.X, theta)
 		if err != nil {
 			return 0, err
 		}
@@ -51,10 +51,10 @@ func (p *Problem) compositeGap(d dual, at prices, theta []float64) (float64, err
 	return gap, nil
 }
 
-// idleSlack returns the mean slack of the dual point zero.
-func (p *Problem) idleSlack(theta []float64) (float64, error) {
+// excessLoss returns the mean loss beyond that of a perfect fit, which is the slack of the dual point zero.
+func (p *Problem) excessLoss(rows *design.Matrix, theta []float64) (float64, error) {
 	var mean [1]float64
-	err := p.X.Mean(mean[:], p.passCost(), func(t *design.Tile, sums []float64) {
+	err := rows.Mean(mean[:], p.passCost(), func(t *design.Tile, sums []float64) {
 		value, zero := t.Scratch(), t.ScratchScores(p.Outputs)
 		clear(zero.Data)
 		p.Loss.Slack(value, zero, p.scores(t, theta), t.Target)

@@ -7,6 +7,10 @@ import (
 	"github.com/descent/descent/internal/kernel"
 )
 
+// Far from the optimum, a step with an implicit Hessian need only shrink the slopes by the
+// factor roughStep, which is expected to take usualProducts.
+const roughStep, usualProducts = 0.1, 8
+
 // A proximal guide is the quadratic model of the smooth part of F on a working set, plus
 // the L1 penalty as it is. Its step is that of the proximal Newton method.
 type proximal struct {
@@ -15,6 +19,7 @@ type proximal struct {
 	sub      confined
 	least    int     // inputs in a working set
 	leeway   float64 // the slope that an input outside it may have
+	finest   float64 // the most that an implicit Hessian's step need shrink the slopes by
 	stale    bool
 	thinnest int // the sparsest sample that has not proved too thin
 	version  int // counts the Hessians
@@ -30,9 +35,9 @@ type proximal struct {
 
 func newProximal(p *Problem) *proximal {
 	g := &proximal{
-		Problem: p, hessian: quadratic{Problem: p}, sub: confined{Problem: p},
+		Problem: p, hessian: quadratic{Problem: p}, sub: confined{Problem: p, subproblem: &subproblem{data: p.X.Rows()}},
 		least:  max(smallModel, min(int(math.Sqrt(p.passCost())), 2*p.X.Count)) / p.Outputs, // where a Hessian costs about a pass
-		leeway: 1e-14 * p.Unit, stale: true, thinnest: math.MaxInt, reach: math.Inf(1), move: make([]float64, p.size()),
+		leeway: 1e-14 * p.Unit, finest: roughStep / 10, stale: true, thinnest: math.MaxInt, reach: math.Inf(1), move: make([]float64, p.size()),
 	}
 	if p.Limits != nil && !math.IsInf(p.Limits.L1, 0) {
 		g.sub.prices.l1 = token
@@ -75,11 +80,11 @@ func (g *proximal) step(dst, theta, grad []float64) error {
 }
 
 func (g *proximal) findStep(theta, grad []float64) error {
-	if c := g.takeCensus(g.working(), g.sub.prices, theta, grad); g.stale || g.outgrown(c) {
+	if c := g.takeCensus(theta, grad); g.stale || g.outgrown(c) {
 		if far, err := g.stillFar(theta, grad); far || err != nil {
 			return err
 		}
-		if err := g.build(c.mostUrgent(g.workingSize(c, g.least)), theta); err != nil {
+		if err := g.build(c, theta); err != nil {
 			return err
 		}
 	}
@@ -87,8 +92,8 @@ func (g *proximal) findStep(theta, grad []float64) error {
 		return err
 	}
 	// At the new prices other inputs may be worth their cost.
-	if c := g.takeCensus(g.working(), g.sub.prices, theta, grad); g.outgrown(c) {
-		if err := g.build(c.mostUrgent(g.workingSize(c, g.least)), theta); err != nil {
+	if c := g.takeCensus(theta, grad); g.outgrown(c) {
+		if err := g.build(c, theta); err != nil {
 			return err
 		}
 		return g.solve(theta, grad)
@@ -131,17 +136,21 @@ func (g *proximal) stillFar(theta, grad []float64) (bool, error) {
 	return g.relative(g.move, theta) > g.aloof, nil
 }
 
-// build takes the Hessian of the given inputs at theta.
-func (g *proximal) build(inputs []int, theta []float64) error {
-	q := &g.hessian
-	q.head = g.X.Subset(inputs)
+// build takes the Hessian of the inputs that a census calls for, at theta unless the last still serves.
+func (g *proximal) build(c census, theta []float64) error {
+	q, inputs := &g.hessian, c.mostUrgent(g.workingSize(c))
+	if exchanged, err := g.exchange(inputs); exchanged {
+		return err
+	}
+	q.head, q.at, g.stale = g.X.Subset(inputs), append(q.at[:0], theta...), false
 	if q.every = min(q.cheapestSample(), g.thinnest); g.constant() && q.cost(1) <= q.cost(q.every)+passesSaved {
 		q.every = 1
 	}
-	if g.tooLarge() {
+	if g.version++; g.tooLarge() {
 		return g.buildImplicit(theta)
 	}
 	tried := q.every
+	q.matrix = reshape(q.matrix, len(inputs)*g.Outputs)
 	if err := q.sample(theta); err != nil {
 		return err
 	}
@@ -150,33 +159,33 @@ func (g *proximal) build(inputs []int, theta []float64) error {
 	}
 	g.pinShifts()
 	mirror(q.matrix)
-	g.sub.inputs, g.sub.subproblem = inputs, newSubproblem(g.X.Rows(), q.matrix, q.matrix.Rows)
-	q.at, g.stale = append(q.at[:0], theta...), false
-	g.version++
+	g.sub.inputs, g.sub.implicit, g.sub.accuracy = inputs, nil, 0
+	g.sub.face.reset()
+	g.sub.resize(q.matrix, q.matrix.Rows)
 	return nil
 }
 
 // tooLarge reports whether the working set's Hessian costs more than products with it would.
 func (g *proximal) tooLarge() bool {
-	const usualProducts, passesForClasses = 8, 100
-	q := &g.hessian
-	if g.Outputs > 1 && q.cost(q.every) > passesForClasses { // it grows with their square
-		return !g.Limits.hasRows()
-	}
-	size, scattered := len(q.head.Inputs)*g.Outputs, g.X.Entries > 2*float64(g.X.DenseInputs())
-	return !g.Limits.hasRows() && (size > g.X.Squarable(maxWorking) || scattered && g.size() > maxWorking && q.hessianCost(q.head) > usualProducts*g.passCost())
+	const alwaysCheap = 256
+	q, size := &g.hessian, len(g.hessian.head.Inputs)
+	dear := size*g.Outputs > alwaysCheap && q.cost(q.every) > float64(max(usualProducts, g.sub.mostProducts))
+	return !g.Limits.hasRows() && (dear && !g.mostlyDense() || size > g.mostWorking())
 }
 
 func (g *proximal) buildImplicit(theta []float64) (err error) {
-	q := &g.hessian
-	q.every, q.rows, q.matrix, q.at = 1, g.X, kernel.Matrix{}, append(q.at[:0], theta...)
-	g.sub.inputs, g.sub.subproblem, g.stale = upTo(g.X.Inputs()), newSubproblem(g.X.Rows(), q.matrix, g.size()), false
-	if g.Limits.OnlyBounds() { // a price can only be found from exact answers
-		g.sub.accuracy = 0.1
+	q, s := &g.hessian, g.sub.subproblem
+	q.every, q.rows, q.matrix = 1, g.X, kernel.Matrix{}
+	if s.implicit == nil {
+		g.sub.inputs, s.face = upTo(g.X.Inputs()), face{}
+		if s.resize(q.matrix, g.size()); g.Limits.OnlyBounds() { // a price can only be found from exact answers
+			s.accuracy = roughStep
+		}
+		if s.implicit, err = g.newImplicit(); err != nil {
+			return err
+		}
 	}
-	g.version++
-	g.sub.implicit, err = g.newImplicit(theta)
-	return err
+	return s.implicit.refresh(theta)
 }
 
 func (g *proximal) widenSample() {

@@ -72,15 +72,13 @@ func (m *proximalSteps) Start(run *optimizers.Run) (optimizers.Stepper, error) {
 	}), nil
 }
 
-// search shortens a step until F falls by a share of what its slope promises.
+// search shortens a step until F falls by a share of what its slope promises. It does not stop
+// short of the bend that made the whole step fail, or the next Hessian would miss that too.
 func (m *proximalSteps) search(run *optimizers.Run, trial, at *optimizers.Point, step []float64) (float64, error) {
-	const share, tries = 1e-4, 60
-	promise := kernel.Dot(step, at.Grad)
-	for i, d := range step {
-		t := m.term(i/m.Outputs, at.X[i])
-		promise += t.change(d)
-	}
-	size, blur := 1.0, 16*m.rounding(at.X, at.F())
+	const share, tries, stillSteep = 1e-4, 60, 0.5
+	penalty := m.penaltyChange(at.X, step)
+	promise, blur := kernel.Dot(step, at.Grad)+penalty, 16*m.rounding(at.X, at.F())
+	short, size, long := 0.0, 1.0, 1.0
 	for range tries {
 		m.advance(trial.X, at.X, size, step)
 		if err := run.Evaluate(trial); err != nil {
@@ -88,16 +86,31 @@ func (m *proximalSteps) search(run *optimizers.Run, trial, at *optimizers.Point,
 		}
 		rise := trial.F() - at.F()
 		// A step promises a rise only if it takes back what rounding let past a constraint.
-		if rise <= size*max(share*promise, 2*promise)+blur {
+		if !(rise <= size*max(share*promise, 2*promise)+blur) {
+			long = size
+		} else if short = size; long-short < short/100 || !(kernel.Dot(step, trial.Grad)+penalty < stillSteep*min(promise, -blur)) {
 			return size, nil
 		}
-		if best := size * promise / (2 * (size*promise - rise)); best > 0.1 {
-			size *= min(best, 0.5)
+		if lowest := size * promise / (2 * (size*promise - rise)); short > 0 {
+			size = (short + long) / 2
+		} else if lowest > 0.1 {
+			size *= min(lowest, 0.5)
 		} else {
 			size *= 0.1
 		}
 	}
 	return 0, fmt.Errorf("%w: no step lowers the objective", optimizers.ErrStalled)
+}
+
+// penaltyChange returns what a step from theta adds to the L1 penalty.
+func (p *Problem) penaltyChange(theta, step []float64) (change float64) {
+	for i, d := range step {
+		if d != 0 {
+			t := p.term(i/p.Outputs, theta[i])
+			change += t.change(d)
+		}
+	}
+	return change
 }
 
 // advance sets dst to theta + size·step. A step that reaches a bound lands exactly on it.
@@ -127,9 +140,13 @@ func (m *proximalSteps) pace(theta []float64, distance, size float64) error {
 	if m.sub.implicit != nil {
 		cost = 0.5 // beside the products that a step takes
 	}
+	if m.sub.accuracy > 0 {
+		m.sub.accuracy = min(max(distance, m.finest), roughStep)
+	}
 	switch {
 	case slow && drift < 0.02 && q.every > 1:
 		m.widenSample()
+	case m.sub.implicit != nil && m.sub.mostProducts > 4*usualProducts: // a matrix may be quicker after all
 	case m.constant():
 		return nil
 	case size < 1, slow && float64(m.steps) >= cost/2, drift > min(0.02*cost*cost, 0.3):

@@ -25,7 +25,11 @@ type census struct {
 	inside, outside float64
 }
 
-func (p *Problem) takeCensus(working []int, at prices, theta, grad []float64) census {
+func (g *proximal) takeCensus(theta, grad []float64) census {
+	p, working := g.Problem, make([]bool, g.X.Inputs())
+	for _, j := range g.working() {
+		working[j] = true
+	}
 	c := census{urgency: slices.Repeat([]float64{math.Inf(-1)}, p.X.Inputs())}
 	for j := range c.urgency {
 		steepest := 0.0
@@ -33,7 +37,7 @@ func (p *Problem) takeCensus(working []int, at prices, theta, grad []float64) ce
 			urgency := math.Abs(grad[i]) - p.L1[j] // right for most inputs of a wide lasso
 			slope := urgency
 			if theta[i] != 0 || p.L1[j] == 0 || p.Limits != nil || p.Spread != nil {
-				urgency, slope = p.urgency(at, j, theta[i], grad[i])
+				urgency, slope = p.urgency(g.sub.prices, j, theta[i], grad[i])
 			}
 			if slope > steepest {
 				steepest = slope
@@ -47,8 +51,8 @@ func (p *Problem) takeCensus(working []int, at prices, theta, grad []float64) ce
 		} else if steepest > 0 {
 			c.violating++
 		}
-		if len(working) > 0 && working[0] == j {
-			c.inside, working = max(c.inside, steepest), working[1:]
+		if working[j] {
+			c.inside = max(c.inside, steepest)
 		} else if steepest > c.outside {
 			c.outside = steepest
 		}
@@ -71,15 +75,26 @@ func (p *Problem) urgency(at prices, input int, theta, grad float64) (urgency, s
 // outgrown reports whether more is to be gained beyond the working set than within it.
 func (g *proximal) outgrown(c census) bool { return c.outside > c.inside/2+g.leeway }
 
-// workingSize returns how many inputs the next working set should have. It leaves room
-// for those in use to multiply.
-func (p *Problem) workingSize(c census, least int) int {
-	size := max(least, c.used*3/2, min(c.used+c.violating, 3*c.used), c.used+8)
-	if most := p.X.Squarable(maxWorking) / p.Outputs; size*5/4 > most && c.used*6/5 < most && !p.Limits.hasRows() {
-		return min(size, most, p.X.Inputs())
+func (g *proximal) mostWorking() int { return g.X.Squarable(maxWorking) / g.Outputs }
+
+// mostlyDense reports whether the inputs are likely to be much alike. Then few of those that push
+// against their walls will leave them, and an implicit Hessian would take very many products.
+func (p *Problem) mostlyDense() bool { return p.Outputs == 1 && 2*p.X.DenseInputs() > p.X.Inputs() }
+
+// workingSize returns how many inputs the next working set should have.
+func (g *proximal) workingSize(c census) int {
+	newcomers := c.violating
+	if g.mostlyDense() {
+		newcomers = min(newcomers, c.used/2)
 	}
-	if size*5/4 >= p.X.Inputs() || p.Limits.hasRows() {
-		return p.X.Inputs()
+	size, most := max(g.least, c.used+max(newcomers, c.used/8, 8)), g.mostWorking()
+	switch {
+	case g.Limits.hasRows():
+		return g.X.Inputs()
+	case size*5/4 > most && c.used*21/20 < most:
+		return min(size, most, g.X.Inputs())
+	case size*5/4 >= g.X.Inputs():
+		return g.X.Inputs()
 	}
 	return size
 }

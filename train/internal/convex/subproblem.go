@@ -20,17 +20,26 @@ type subproblem struct {
 	data     design.Rows // for its pool and context
 
 	// An implicit Hessian replaces h. The slopes' length then falls only by the factor accuracy.
-	implicit *implicit
-	accuracy float64
+	implicit     *implicit
+	accuracy     float64
+	mostProducts int // that one solution has taken
 }
 
 func newSubproblem(data design.Rows, h kernel.Matrix, n int) *subproblem {
-	s := &subproblem{
-		data: data, h: h, ridge: make([]float64, n), terms: make([]term, n),
-		noise: make([]float64, n), d: make([]float64, n), slope: make([]float64, n),
-	}
-	s.face.reset(n)
+	s := &subproblem{data: data}
+	s.resize(h, n)
 	return s
+}
+
+// resize makes room for n coordinates. Those that there were keep their ridge, and the face stays.
+func (s *subproblem) resize(h kernel.Matrix, n int) {
+	s.h, s.terms, s.face.has = h, resized(s.terms, n), resized(s.face.has, n)
+	s.ridge, s.noise, s.d, s.slope = resized(s.ridge, n), resized(s.noise, n), resized(s.d, n), resized(s.slope, n)
+}
+
+// resized cuts values to a length, or pads them with zeros.
+func resized[T float64 | bool | term](values []T, n int) []T {
+	return append(values[:min(n, len(values))], make([]T, max(0, n-len(values)))...)
 }
 
 func (s *subproblem) curvature(j int) float64 { return s.diagonal(j) + s.ridge[j] }
@@ -71,7 +80,7 @@ func (s *subproblem) times(dst, v []float64) error {
 // setRidge changes a coordinate's ridge, which the factor cannot follow.
 func (s *subproblem) setRidge(j int, ridge float64) {
 	if ridge != s.ridge[j] && s.face.has[j] {
-		s.face.reset(len(s.d))
+		s.face.reset()
 	}
 	s.ridge[j] = ridge
 }
@@ -125,19 +134,19 @@ func (s *subproblem) settled() bool {
 
 // sweep minimises each coordinate in turn, and counts those that reached or left a wall.
 func (s *subproblem) sweep() (changes int) {
-	for j := range s.d {
-		t, from := &s.terms[j], s.d[j]
-		if !(math.Abs(t.steepest(from, s.slope[j])) > s.noise[j]) {
-			continue
+	for j, from := range s.d {
+		if t := &s.terms[j]; math.Abs(t.steepest(from, s.slope[j])) > s.noise[j] {
+			if s.minimise(j); t.onWall(from) != t.onWall(s.d[j]) {
+				changes++
+			}
 		}
-		to := t.minimiser(from, s.slope[j], s.curvature(j))
-		if math.IsInf(to, 0) {
-			continue
-		}
-		if t.onWall(from) != t.onWall(to) {
-			changes++
-		}
-		s.moveTo(j, to)
 	}
 	return changes
+}
+
+// minimise moves one coordinate to its lowest point, if it has one.
+func (s *subproblem) minimise(j int) {
+	if to := s.terms[j].minimiser(s.d[j], s.slope[j], s.curvature(j)); !math.IsInf(to, 0) {
+		s.moveTo(j, to)
+	}
 }

@@ -16,24 +16,27 @@ const safePivot = 1e-7
 // One of them joins or leaves in quadratic time, so a path of penalties never factors anew.
 type face struct {
 	members []int
-	has     []bool      // by coordinate
-	rows    [][]float64 // of the lower triangle, by member
+	has     []bool        // by coordinate
+	rows    [][]float64   // of the lower triangle, by member
+	filled  kernel.Matrix // the memory of the rows that it began with
 }
 
-func (f *face) reset(coordinates int) {
-	f.members, f.rows, f.has = f.members[:0], f.rows[:0], make([]bool, coordinates)
+func (f *face) reset() {
+	clear(f.has)
+	clear(f.rows)
+	f.members, f.rows = f.members[:0], f.rows[:0]
 }
 
 // fill starts an empty face with many coordinates at once, which a blocked factor does ten
-// times as fast. It overwrites their Hessian, and leaves out any that may be dependent.
-func (f *face) fill(pool *parallel.Pool, coordinates []int, hessian kernel.Matrix) {
-	dependent := linalg.Factor(pool, hessian, safePivot).Dependent()
+// times as fast. It finds their Hessian in filled, and leaves out any that may be dependent.
+func (f *face) fill(pool *parallel.Pool, coordinates []int) {
+	dependent := linalg.Factor(pool, f.filled, safePivot).Dependent()
 	for a, j := range coordinates {
 		before, isDependent := slices.BinarySearch(dependent, a)
 		if isDependent {
 			continue
 		}
-		row, kept := hessian.Row(a)[:a+1], 0
+		row, kept := f.filled.Row(a)[:a+1], 0
 		if before > 0 {
 			for b, skip := 0, dependent; b <= a; b++ {
 				if len(skip) > 0 && skip[0] == b {
@@ -61,6 +64,13 @@ func (f *face) border(hessian []float64, curvature float64) (row []float64, pivo
 // add takes in coordinate j, with what border returned.
 func (f *face) add(j int, row []float64, pivot float64) {
 	f.members, f.rows, f.has[j] = append(f.members, j), append(f.rows, append(row, math.Sqrt(pivot))), true
+}
+
+// release drops a coordinate, if it is a member.
+func (f *face) release(j int) {
+	if f.has[j] {
+		f.remove(slices.Index(f.members, j))
+	}
 }
 
 // remove drops the a-th member, and makes the later rows triangular again by rotations.

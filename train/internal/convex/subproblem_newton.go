@@ -45,16 +45,16 @@ func (s *subproblem) refactorIfQuicker() {
 	if changes < 32+len(free)/16 {
 		return
 	}
-	h := kernel.NewMatrix(len(free), len(free))
+	s.face.reset()
+	s.face.filled = reshape(s.face.filled, len(free))
 	for a, j := range free {
-		row, whole := h.Row(a), s.h.Row(j)
+		row, whole := s.face.filled.Row(a), s.h.Row(j)
 		for b, i := range free[:a] {
 			row[b] = whole[i]
 		}
 		row[a] = s.curvature(j)
 	}
-	s.face.reset(len(s.d))
-	s.face.fill(s.data.Pool, free, h)
+	s.face.fill(s.data.Pool, free)
 }
 
 // admit adds j to the face. If the members explain its column, it slides instead along the
