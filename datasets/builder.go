@@ -54,7 +54,7 @@ func newStore(columns []Column, sparse bool) *storage.Writer {
 // reserve does the part of adding a worker's rows that must be done in order.
 func (b *builder) reserve(w *worker, last bool) []storage.Span {
 	w.keep(b.kept)
-	b.spans = b.store.Reserve(len(w.rows), last)
+	b.spans = b.store.Reserve(w.count(), last)
 	if b.plan.sparse {
 		for _, span := range b.spans {
 			b.store.AddSparse(span, &w.sparse.Sparse)
@@ -64,11 +64,14 @@ func (b *builder) reserve(w *worker, last bool) []storage.Span {
 }
 
 // fill does the rest.
-func (b *builder) fill(w *worker, spans []storage.Span) {
+func (b *builder) fill(w *worker, spans []storage.Span) error {
+	if err := w.convert(spans, b); err != nil {
+		return err
+	}
 	for _, span := range spans {
-		w.convert(span, b)
 		b.store.Commit(span)
 	}
+	return nil
 }
 
 // finish sorts the levels and returns the table, as yet without its places and faults.

@@ -1,6 +1,7 @@
 package datasets
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -38,6 +39,19 @@ func newConventions(opts *Options) (c *conventions, err error) {
 		c.layout, err = goLayout(opts.DateFormat)
 	}
 	return c, err
+}
+
+// clearMarkers makes the numbers that stand for a missing cell NaN, and counts them.
+func (c *conventions) clearMarkers(numbers []float64) (cleared int) {
+	for _, marker := range c.markerValues {
+		for i, v := range numbers {
+			if v == marker {
+				numbers[i] = math.NaN()
+				cleared++
+			}
+		}
+	}
+	return cleared
 }
 
 // classify returns the class of a trimmed cell.

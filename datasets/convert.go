@@ -27,19 +27,27 @@ type run struct {
 	row   int // and in the table
 }
 
-// convert fills a span of the table.
-func (w *worker) convert(to storage.Span, b *builder) {
-	for i := range w.plan.columns {
-		r := run{&w.plan.columns[i], &w.tallies[i], w.file.fields[i], to.From, to.Row}
-		switch r.Kind {
-		case Text:
-			text, marks, rows := w.column(r.field, to.From, to.Rows)
-			b.dictionaries[i].encode(to.Codes(&b.columns[i]), &r.cells, text, marks, rows)
-		case Date:
-			w.convertDates(to.Numbers(&b.columns[i]), r)
-		default:
-			w.convertNumbers(to.Numbers(&b.columns[i]), r)
+// convert fills the spans that were reserved for a chunk.
+func (w *worker) convert(spans []storage.Span, b *builder) error {
+	if w.file.columnar != nil {
+		return w.file.columnar.convert(spans, b, w.tallies)
+	}
+	for _, to := range spans {
+		for i := range w.plan.columns {
+			w.convertRun(to, b, i, run{&w.plan.columns[i], &w.tallies[i], w.file.fields[i], to.From, to.Row})
 		}
+	}
+	return nil
+}
+
+func (w *worker) convertRun(to storage.Span, b *builder, column int, r run) {
+	switch c := &b.columns[column]; r.Kind {
+	case Text:
+		b.dictionaries[column].encode(to.Codes(c), &r.cells, w.text, w.marks[r.field:], w.rows[r.from:][:to.Rows])
+	case Date:
+		w.convertDates(to.Numbers(c), r)
+	default:
+		w.convertNumbers(to.Numbers(c), r)
 	}
 }
 
@@ -51,14 +59,7 @@ func (w *worker) convertNumbers(dst []float64, r run) {
 			dst[i] = w.number(w.cell(r.from+i, r.field), r.row+i, r.tally)
 		}
 	}
-	for _, marker := range w.plan.conventions.markerValues {
-		for i, v := range dst {
-			if v == marker {
-				dst[i] = math.NaN()
-				r.gaps++
-			}
-		}
-	}
+	r.gaps += w.plan.conventions.clearMarkers(dst)
 	if r.Unit == "%" {
 		w.noteBarePercentage(dst, r)
 	}
@@ -76,28 +77,11 @@ func (w *worker) noteBarePercentage(values []float64, r run) {
 
 // plainNumbers converts cells up to the first that needs care, and returns how many.
 func (w *worker) plainNumbers(dst []float64, row, field int) int {
-	if w.series != nil {
-		return w.series[field].copyFinite(dst, row, Number)
-	}
 	point := w.file.decimal.mark
 	if !w.file.decimal.settled && !w.proven {
 		point = 0xff // never in UTF-8, so that each cell with one is weighed
 	}
 	return kernel.Decimals(dst, w.text, w.marks[field:], w.rows[row:], point)
-}
-
-// copyFinite copies the cells from a row on while they are finite and of the given kind.
-func (s *Series) copyFinite(dst []float64, row int, kind Kind) int {
-	if s.kind != kind {
-		return 0
-	}
-	for i, v := range s.numbers[row:][:len(dst)] {
-		if v-v != 0 {
-			return i
-		}
-		dst[i] = v
-	}
-	return len(dst)
 }
 
 // number converts any cell of a Number column.
@@ -134,14 +118,7 @@ func (w *worker) gap(cell string, row int, t *tally) float64 {
 func (w *worker) convertDates(dst []float64, r run) {
 	previous, days := "", 0.0 // dates come in runs, and parsing one is slow
 	plain := r.Layout == isoLayout && len(w.plan.conventions.markers) == 0
-	for i := 0; i < len(dst); i++ {
-		if w.series != nil {
-			n := w.series[r.field].copyFinite(dst[i:], r.from+i, Date)
-			r.cells[dateCell] += n
-			if i += n; i == len(dst) {
-				return
-			}
-		}
+	for i := range dst {
 		cell := w.cell(r.from+i, r.field)
 		if day, ok := parseISODate(cell); ok && plain {
 			dst[i] = float64(day)
@@ -180,11 +157,19 @@ func (r run) parseDate(cell string, row int) (days float64, ok bool) {
 	return days, ok
 }
 
-// keep copies the cells of the columns in Options.Keep.
+// keep appends the cells that the grid has of the columns in Options.Keep.
 func (w *worker) keep(kept [][]string) {
 	for k, field := range w.file.kept {
 		for row := range w.rows {
 			kept[k] = append(kept[k], strings.Clone(unquote(w.raw(row, field))))
 		}
 	}
+}
+
+// count returns the number of rows in the chunk.
+func (w *worker) count() int {
+	if w.file.columnar != nil {
+		return w.span
+	}
+	return len(w.rows)
 }

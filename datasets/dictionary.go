@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/descent/descent/internal/format"
 )
 
 // A dictionary gives each spelling in a text column a provisional code. All workers share
@@ -104,6 +106,13 @@ func (d *dictionary) encode(codes []int32, cells *[classes]int, text []byte, mar
 			cells[e.class]++
 		}
 	}
+}
+
+// findWord is find for one of some words.
+func (d *dictionary) findWord(words *format.Words, position int32) *entry {
+	var k [1]key
+	makeKeys(k[:], words.Text, words.Marks, []int32{position})
+	return d.find(k[0], view(words.Word(position)))
 }
 
 // find returns the entry of a spelling, or nil if the dictionary is full.

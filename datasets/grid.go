@@ -3,17 +3,16 @@ package datasets
 import (
 	"bytes"
 	"fmt"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 	"unicode/utf8"
 	"unsafe"
+
+	"github.com/descent/descent/internal/format"
 )
 
 // margin is the room around a chunk's text, which lets a word be loaded at any cell.
-const margin = 64
+const margin = format.Margin
 
 // A grid is a chunk of a file, and where its cells are. A worker reuses one for every chunk.
 type grid struct {
@@ -28,7 +27,6 @@ type grid struct {
 	span   int     // the lines in the chunk
 
 	sparse sparseRows // the features of LIBSVM rows
-	series []Series   // the cells of a typed format, in place of text and marks
 
 	empty   int     // rows left out for being empty
 	footers []int32 // the lines of rows left out for being totals
@@ -72,25 +70,8 @@ func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
 // raw returns a view of a cell as CSV has it, quotes and all.
 func (g *grid) raw(row, field int) string {
-	if g.series != nil {
-		return g.series[field].raw(row)
-	}
 	m := g.marks[int(g.rows[row])+field:]
 	return view(g.text[m[0]+1 : m[1]])
-}
-
-// column returns n cells of a column from a row on: cell i lies between marks[rows[i]] and the
-// next mark. Typed cells are spelled out for the purpose.
-func (g *grid) column(field, from, n int) (text []byte, marks, rows []int32) {
-	if g.series == nil {
-		return g.text, g.marks[field:], g.rows[from:][:n]
-	}
-	g.text, g.marks = g.emptyText(0), append(g.marks[:0], margin-1)
-	for row := range n {
-		g.text = append(append(g.text, g.raw(from+row, field)...), '\n')
-		g.marks = append(g.marks, int32(len(g.text)-1))
-	}
-	return g.text, g.marks, g.rows[:n]
 }
 
 // cell returns a view of a cell without its quotes and outer spaces.
@@ -131,22 +112,6 @@ func unquote(raw string) string {
 		return raw
 	}
 	return strings.ReplaceAll(inner, `""`, `"`)
-}
-
-// raw spells a cell as a CSV file would.
-func (s *Series) raw(row int) string {
-	switch {
-	case s.kind == Text && unquote(s.texts[row]) != s.texts[row]:
-		return `"` + strings.ReplaceAll(s.texts[row], `"`, `""`) + `"`
-	case s.kind == Text:
-		return s.texts[row]
-	case math.IsNaN(s.numbers[row]):
-		return ""
-	case s.kind == Date:
-		t := time.UnixMilli(int64(math.Round(s.numbers[row] * secondsPerDay * 1000))).UTC()
-		return strings.TrimSuffix(t.Format("2006-01-02 15:04:05.999"), " 00:00:00")
-	}
-	return strconv.FormatFloat(s.numbers[row], 'f', -1, 64)
 }
 
 // checkText refuses a chunk that is not UTF-8.

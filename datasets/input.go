@@ -48,7 +48,7 @@ func pathInputs(ctx context.Context, paths []string) ([]*input, error) {
 		case info.Mode().IsRegular():
 			inputs[i] = &input{name: path, path: path, size: info.Size()}
 		default:
-			inputs[i] = &input{name: path, stream: &spool{ctx: ctx, path: path}}
+			inputs[i] = &input{name: path, stream: newSpool(ctx, nil, path)}
 		}
 	}
 	return inputs, nil
@@ -65,7 +65,7 @@ func readerInput(ctx context.Context, r io.Reader, name string) *input {
 			return &input{name: name, data: io.NewSectionReader(file, start, end-start), size: end - start}
 		}
 	}
-	return &input{name: name, stream: &spool{ctx: ctx, source: r}}
+	return &input{name: name, stream: newSpool(ctx, r, "")}
 }
 
 // fileError puts the file's name in front of an error, once.

@@ -1,9 +1,11 @@
 package datasets
 
+import "github.com/descent/descent/internal/format"
+
 // Limits on what a file may hold. They bound the memory that a wrong file can take.
 const (
 	maxColumns     = 1 << 21
-	maxRowBytes    = 64 << 20 // and so the longest field
+	maxRowBytes    = format.MaxRowBytes // and so the longest field
 	maxSparseIndex = 1<<31 - 1
 
 	// A text column past either of these is not stored, which keeps identifiers and free

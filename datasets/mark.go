@@ -23,8 +23,8 @@ func (p *plan) guessMark(s *source, in *input) {
 	default:
 		var t tally
 		for i, c := range p.columns {
-			if c.Kind == Number && t.proofs[0]+t.proofs[1] < 100 {
-				s.sample.sampled(s.fields[i], t.weighMark)
+			if c.Kind == Number && !s.isTyped(s.fields[i]) && t.proofs[0]+t.proofs[1] < 100 {
+				s.sampled(s.fields[i], t.weighMark)
 			}
 		}
 		d.mark, d.proven = p.likelyMark(d.separator, t.proofs)

@@ -1,6 +1,7 @@
 package datasets
 
 import (
+	"cmp"
 	"sync"
 	"sync/atomic"
 )
@@ -18,16 +19,12 @@ type pipeline struct {
 	ended   bool
 	workers []*worker
 
-	wg     sync.WaitGroup
-	failed atomic.Bool
-	err    error // the first in the file's order
+	wg  sync.WaitGroup
+	err atomic.Pointer[error] // the first in the file's order
 }
 
-type steps struct {
-	before  func()
-	inOrder func() error
-	after   func()
-}
+// steps are what is done with a chunk. The first and the last may be nil.
+type steps struct{ before, inOrder, after func() error }
 
 // run processes the whole file.
 func (p *pipeline) run() error {
@@ -35,8 +32,20 @@ func (p *pipeline) run() error {
 	close(p.tail)
 	p.work(p.newWorker())
 	p.wg.Wait()
-	return p.err
+	if err := p.err.Load(); err != nil {
+		return cmp.Or(p.plan.ctx.Err(), *err)
+	}
+	return nil
 }
+
+// fail ends the run, unless err is nil. Only the first error counts.
+func (p *pipeline) fail(err error) {
+	if err != nil {
+		p.err.CompareAndSwap(nil, &err)
+	}
+}
+
+func (p *pipeline) failed() bool { return p.err.Load() != nil }
 
 func (p *pipeline) newWorker() *worker {
 	w := &worker{plan: p.plan, file: p.file, tallies: make([]tally, len(p.plan.columns))}
@@ -54,18 +63,18 @@ func (p *pipeline) work(w *worker) {
 		if err == nil {
 			err = p.file.split(&w.grid)
 		}
-		if err == nil {
-			do.before()
+		if err == nil && do.before != nil {
+			err = do.before()
 		}
 		<-turn
-		if p.err == nil {
-			p.err = p.advance(w, do, err)
+		if !p.failed() {
+			p.fail(p.advance(w, do, err))
 		}
-		ok := p.err == nil
-		p.failed.Store(!ok)
 		close(done)
-		if ok {
-			do.after()
+		if !p.failed() && do.after != nil {
+			if err := do.after(); err != nil {
+				p.fail(fileError(p.file.name, err))
+			}
 		}
 	}
 }
@@ -74,14 +83,15 @@ func (p *pipeline) work(w *worker) {
 func (p *pipeline) take(w *worker) (turn, done chan struct{}, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.ended || p.failed.Load() {
+	if p.ended || p.failed() {
 		return nil, nil, nil
 	}
 	if err = p.plan.ctx.Err(); err == nil {
 		err = p.file.next(&w.grid)
 	}
 	p.ended = err != nil || w.last
-	if !p.ended && len(p.workers) < p.plan.threads { // a small file never starts a goroutine
+	// A small file never starts a goroutine, and a columnar one divides each chunk instead.
+	if !p.ended && len(p.workers) < p.plan.threads && p.file.columnar == nil {
 		another := p.newWorker()
 		p.wg.Go(func() { p.work(another) })
 	}
@@ -92,9 +102,6 @@ func (p *pipeline) take(w *worker) (turn, done chan struct{}, err error) {
 // advance gives a chunk its turn, and moves on the file's line.
 func (p *pipeline) advance(w *worker, do steps, err error) error {
 	if err != nil {
-		if cancelled := p.plan.ctx.Err(); cancelled != nil {
-			return cancelled
-		}
 		return p.file.locate(err)
 	}
 	s := p.file

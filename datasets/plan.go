@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/descent/descent/internal/storage"
 )
 
 // A plan says how to read each column. It is guessed from the first rows, and revised if
@@ -18,6 +20,8 @@ type plan struct {
 	conventions *conventions
 	separator   byte
 	threads     int
+	memory      int64           // for the table and its users
+	batchBytes  int64           // the most that the rows of a columnar file's chunk may take
 	expected    map[string]bool // the folded names in Options.Expect
 
 	first   string // the name of the first file, which sets the columns
@@ -42,6 +46,8 @@ func newPlan(ctx context.Context, opts Options) (*plan, error) {
 		ctx: ctx, opts: opts, threads: cmp.Or(max(opts.Threads, 0), runtime.GOMAXPROCS(0)),
 		expected: map[string]bool{}, widths: map[*input]int{}, marks: map[*input]byte{},
 	}
+	p.memory = cmp.Or(opts.Memory, storage.DefaultMemory())
+	p.batchBytes = storage.Spare(p.memory) / 3
 	for _, c := range opts.Expect {
 		if c.Kind != Number && c.Kind != Date && c.Kind != Text {
 			return nil, fmt.Errorf("datasets: expected column %q has the unknown kind %q", c.Name, c.Kind)
@@ -128,11 +134,13 @@ func (p *plan) chooseColumns(s *source) error {
 		switch {
 		case model.Kind == Date:
 			c.Layout, c.fixedLayout = cmp.Or(model.Layout, isoLayout), true
-			c.relayout(&s.sample, field, p.conventions)
+			c.relayout(s, field, p.conventions)
 		case !fixed && s.sparse:
 			c.Kind = Number
+		case !fixed && s.isTyped(field) && p.conventions.layout == "":
+			c.become(Kind(s.columnar.Fields[field].Kind), new(tally), p.conventions)
 		case !fixed:
-			c.guess(&s.sample, field, p.conventions)
+			c.guess(s, field, p.conventions)
 		}
 		p.columns = append(p.columns, c)
 	}
@@ -168,7 +176,12 @@ func (p *plan) match(s *source) error {
 }
 
 // sampled calls f with the first cells of a column.
-func (g *grid) sampled(field int, f func(row int, cell string)) {
+func (s *source) sampled(field int, f func(row int, cell string)) {
+	if s.columnar != nil {
+		s.columnar.sampled(field, f)
+		return
+	}
+	g := &s.sample
 	for row := range g.rows {
 		if row == sampleRows(int(g.fields[0])) {
 			return
@@ -180,9 +193,9 @@ func (g *grid) sampled(field int, f func(row int, cell string)) {
 }
 
 // guess sets a column's kind and layout from its first cells.
-func (c *columnPlan) guess(sample *grid, field int, conventions *conventions) {
+func (c *columnPlan) guess(s *source, field int, conventions *conventions) {
 	var t tally
-	sample.sampled(field, func(row int, cell string) {
+	s.sampled(field, func(row int, cell string) {
 		class := conventions.classify(cell)
 		if t.cells[class]++; class == dateCell {
 			t.weighDate(row, cell)
@@ -192,13 +205,13 @@ func (c *columnPlan) guess(sample *grid, field int, conventions *conventions) {
 	})
 	c.become(t.kind([classes]int{}), &t, conventions)
 	if c.Kind == Date {
-		c.relayout(sample, field, conventions)
+		c.relayout(s, field, conventions)
 	}
 }
 
 // relayout takes the user's layout, if it reads one of the column's first dates.
-func (c *columnPlan) relayout(sample *grid, field int, conventions *conventions) {
-	sample.sampled(field, func(_ int, cell string) {
+func (c *columnPlan) relayout(s *source, field int, conventions *conventions) {
+	s.sampled(field, func(_ int, cell string) {
 		if conventions.fitsLayout(cell) {
 			c.Layout, c.fixedLayout = conventions.layout, true
 		}

@@ -85,7 +85,7 @@ type pass struct {
 // begin starts the table, once the plan has its columns.
 func (p *pass) begin() {
 	p.builder = newBuilder(p.plan, nil)
-	p.store.Limit(cmp.Or(p.plan.opts.Memory, storage.DefaultMemory()))
+	p.store.Limit(p.plan.memory)
 }
 
 func (p *pass) read(inputs []*input) (*Table, error) {
@@ -159,7 +159,6 @@ func (p *pass) parse(s *source, in *input, last bool) ([]tally, error) {
 	line := &pipeline{plan: p.plan, file: s, steps: func(w *worker) steps {
 		var spans []storage.Span
 		return steps{
-			before: func() {},
 			inOrder: func() error {
 				if w.widest > s.width && len(p.plan.expected) == 0 {
 					return widerRow(w.widest)
@@ -169,7 +168,7 @@ func (p *pass) parse(s *source, in *input, last bool) ([]tally, error) {
 				spans = p.reserve(w, last && w.last)
 				return p.store.Err()
 			},
-			after: func() { p.fill(w, spans) },
+			after: func() error { return p.fill(w, spans) },
 		}
 	}}
 	err := line.run()

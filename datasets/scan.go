@@ -18,6 +18,7 @@ func Scan(ctx context.Context, opts Options, each func(*Table) error, paths ...s
 	if err != nil {
 		return err
 	}
+	p.batchBytes = min(p.batchBytes, scanBatchBytes)
 	s := scan{plan: p, each: each, progress: newProgress(opts, inputs)}
 	for _, in := range inputs {
 		if err := s.scanFile(in); err != nil {
@@ -29,6 +30,9 @@ func Scan(ctx context.Context, opts Options, each func(*Table) error, paths ...s
 	}
 	return nil
 }
+
+// scanBatchBytes is the size of the tables that a columnar file is scanned in.
+const scanBatchBytes = 2 << 20
 
 type scan struct {
 	plan     *plan
@@ -50,11 +54,14 @@ func (s *scan) scanFile(in *input) error {
 		var b *builder
 		var t *Table
 		return steps{
-			before: func() {
+			before: func() error {
 				b = newBuilder(s.plan, b)
 				w.tallies, w.proven = b.tallies, false
-				b.fill(w, b.reserve(w, true))
-				t = b.finish(file.name, 1)
+				err := b.fill(w, b.reserve(w, true))
+				if err == nil {
+					t = b.finish(file.name, 1)
+				}
+				return err
 			},
 			inOrder: func() error {
 				s.progress.report(file, in, w.last)
@@ -68,7 +75,6 @@ func (s *scan) scanFile(in *input) error {
 				}
 				return s.each(t)
 			},
-			after: func() {},
 		}
 	}}
 	return line.run()

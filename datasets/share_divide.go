@@ -90,7 +90,7 @@ func (s *source) divisible(in *input, p *plan) (c *cutter, first int64) {
 		return nil, 0
 	}
 	file := &opening{Reader: bufio.NewReader(io.NewSectionReader(s.random, 0, in.size))}
-	if format, _ := detectFormat(file); format != nil || file.startsWith("\xff\xfe") || file.startsWith("\xfe\xff") {
+	if f, _ := detectFormat(file); f != nil || file.startsWith("\xff\xfe") || file.startsWith("\xfe\xff") {
 		return nil, 0
 	}
 	if mark := "\ufeff"; file.startsWith(mark) {

@@ -13,14 +13,15 @@ import (
 type source struct {
 	*opening
 	chunker
-	name   string
-	names  []string
-	blank  []bool // by field: the header gave no name
-	width  int    // the fields that count; any after them have had neither name nor value
-	sparse bool
-	sample grid     // the first rows
-	line   int      // the line that the next chunk starts on
-	found  []string // what was detected or left out
+	columnar *columnar // the chunker, if the file is not text
+	name     string
+	names    []string
+	blank    []bool // by field: the header gave no name
+	width    int    // the fields that count; any after them have had neither name nor value
+	sparse   bool
+	sample   grid     // the first rows of a text
+	line     int      // the line that the next chunk starts on
+	found    []string // what was detected or left out
 
 	decimal decimalMark
 	fields  []int // the field of each column of the plan
@@ -76,15 +77,15 @@ func (s *source) detect(in *input, p *plan) error {
 	if err := s.decompress(); err != nil {
 		return err
 	}
-	format, err := detectFormat(s.opening)
+	f, err := detectFormat(s.opening)
 	if err != nil {
 		return err
 	}
-	if p.opts.Sheet != "" && (format == nil || !format.HasSheets) {
+	if p.opts.Sheet != "" && (f == nil || !f.HasSheets) {
 		s.found = append(s.found, "not a workbook, so --sheet does not apply")
 	}
-	if format != nil {
-		return s.openFormat(format, in, p)
+	if f != nil {
+		return s.openFormat(f, in, p)
 	}
 	text, err := decode(s.Reader, p.opts.Encoding)
 	if err != nil {

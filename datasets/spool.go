@@ -1,7 +1,6 @@
 package datasets
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -21,15 +20,16 @@ type spool struct {
 	path   string // of a named pipe, which the first read opens as the source
 	forget bool   // the stream is read only once
 
-	memory []byte
-	file   *scratch.File
-	size   int64
-	lost   error // why the copy is incomplete; it matters only if the copy is needed
+	copied scratch.Buffer
+}
+
+func newSpool(ctx context.Context, source io.Reader, path string) *spool {
+	return &spool{ctx: ctx, source: source, path: path, copied: scratch.Buffer{Memory: spoolMemory}}
 }
 
 // rewind returns the stream from its start.
 func (s *spool) rewind() io.Reader {
-	return io.MultiReader(io.NewSectionReader(s, 0, s.size), s)
+	return io.MultiReader(io.NewSectionReader(s, 0, s.copied.Size()), s)
 }
 
 func (s *spool) Read(p []byte) (int, error) {
@@ -53,43 +53,22 @@ func (s *spool) Read(p []byte) (int, error) {
 		return 0, s.ctx.Err()
 	case err := <-done:
 		if !s.forget {
-			s.remember(p[:n])
+			_, _ = s.copied.Write(p[:n]) // a failure matters only if the copy is read
 		}
 		return n, err
 	}
 }
 
-func (s *spool) remember(p []byte) {
-	s.size += int64(len(p))
-	if s.size <= spoolMemory {
-		s.memory = append(s.memory, p...)
-		return
-	}
-	if s.file == nil && s.lost == nil {
-		if s.file, s.lost = scratch.Create(); s.lost == nil {
-			_, s.lost = s.file.WriteAt(s.memory, 0)
-		}
-		s.memory = nil
-	}
-	if s.lost == nil {
-		_, s.lost = s.file.WriteAt(p, s.size-int64(len(p)))
-	}
-}
-
 func (s *spool) ReadAt(p []byte, offset int64) (int, error) {
-	switch {
-	case s.lost != nil:
-		return 0, fmt.Errorf("the stream must be read again, but no copy could be kept: %w", s.lost)
-	case s.file != nil:
-		return s.file.ReadAt(p, offset)
+	n, err := s.copied.ReadAt(p, offset)
+	if err != nil {
+		err = fmt.Errorf("the stream must be read again, but no copy could be kept: %w", err)
 	}
-	return bytes.NewReader(s.memory).ReadAt(p, offset)
+	return n, err
 }
 
 func (s *spool) close() {
-	if s.file != nil {
-		_ = s.file.Close()
-	}
+	_ = s.copied.Close()
 	if pipe, ok := s.source.(*os.File); ok && s.path != "" {
 		_ = pipe.Close()
 	}

@@ -7,89 +7,71 @@
 package parquet
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
-	"io"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
 
-	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/format"
-
-	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/format"
 )
 
-func init() { datasets.RegisterFormat(datasets.Format{Magic: "PAR1\x15", Open: open}) }
-
-// A reader reads a file's row groups in batches.
-type reader struct {
-	columns []*column
-	groups  []parquet.RowGroup // those not yet begun
-	left    int64              // rows of the current one
+func init() {
+	format.Registered = append(format.Registered, format.Format{Magic: "PAR1\x15", Open: open})
 }
 
-func open(file io.ReaderAt, size int64, _ string) (contents datasets.Contents, err error) {
-	defer explain(&err)
-	f, err := parquet.OpenFile(file, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
-	if err != nil {
-		return contents, err
-	}
-	r := &reader{groups: f.RowGroups()}
-	leaves := slices.DeleteFunc(slices.Clone(f.Metadata().Schema), func(e format.SchemaElement) bool { return !e.Type.Valid })
-	for _, path := range f.Schema().Columns() {
-		leaf, _ := f.Schema().Lookup(path...)
-		switch name := strings.Join(path, "."); {
-		case strings.HasPrefix(name, "__index_level_"): // pandas' row labels
-		case leaf.MaxRepetitionLevel > 0:
-			contents.Notes = append(contents.Notes, fmt.Sprintf("the lists in %q left out", path[0]))
+func open(file format.File) (contents format.Contents, err error) {
+	defer catch(&err)
+	meta := readMetadata(file)
+	columns := new(format.Columns)
+	var read []int // the leaf of each field
+	for i, leaf := range meta.leaves {
+		switch {
+		case strings.HasPrefix(leaf.name, "__index_level_"): // pandas' row labels
+		case leaf.list != "":
+			contents.Notes = append(contents.Notes, fmt.Sprintf("the lists in %q left out", leaf.list))
 		default:
-			contents.Names = append(contents.Names, name)
-			r.columns = append(r.columns, newColumn(name, leaf, &leaves[leaf.ColumnIndex]))
+			read, columns.Fields = append(read, i), append(columns.Fields, format.Field{Name: leaf.name, Kind: leaf.kind})
 		}
 	}
-	contents.Next = r.next
-	return contents, nil
+	for _, g := range meta.groups {
+		columns.Groups = append(columns.Groups, g.rows)
+	}
+	idle := &sync.Pool{New: func() any { return new(buffers) }}
+	columns.Open = func(field, group, row int) format.Cursor {
+		g, i := &meta.groups[group], read[field]
+		return newCursor(file, &meta.leaves[i], g.chunks[i], g.rows, row, idle)
+	}
+	return format.Contents{Columns: columns, Notes: slices.Compact(contents.Notes)}, nil
 }
 
-// explain says that an error, or a panic of the library's, comes from a damaged file.
-func explain(err *error) {
-	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("%v", cause)
-	}
-	if *err != nil {
-		*err = fmt.Errorf("the Parquet file is damaged or cut off: %w", *err)
+// A failure is what the decoders panic with, which spares them a result at every byte.
+type failure struct{ error }
+
+var errDamaged = errors.New("the Parquet file is damaged or cut off")
+
+// check fails on a damaged file.
+func check(sound bool) {
+	if !sound {
+		panic(failure{errDamaged})
 	}
 }
 
-func (r *reader) next() ([]datasets.Series, error) {
-	const batchCells = 1 << 18
-	var group parquet.RowGroup
-	for r.left <= 0 {
-		if len(r.groups) == 0 {
-			return nil, io.EOF
-		}
-		group, r.groups = r.groups[0], r.groups[1:]
-		r.left = group.NumRows()
-	}
-	rows := min(r.left, int64(max(batchCells/len(r.columns), 64)))
-	r.left -= rows
+// refuse fails on a sound file that has something rare.
+func refuse(what string) {
+	panic(failure{fmt.Errorf("the Parquet file has %s, which cannot be read; write it again with the usual settings", what)})
+}
 
-	batch := make([]datasets.Series, len(r.columns))
-	errs := make([]error, min(runtime.GOMAXPROCS(0), len(r.columns)))
-	var wg sync.WaitGroup
-	for first := range errs {
-		wg.Go(func() {
-			defer explain(&errs[first])
-			for i := first; i < len(r.columns) && errs[first] == nil; i += len(errs) {
-				if group != nil {
-					r.columns[i].begin(group)
-				}
-				batch[i], errs[first] = r.columns[i].read(int(rows))
-			}
-		})
+// catch turns a failure into an error. So it does an index that a damaged file put out of range.
+func catch(err *error) {
+	switch cause := recover().(type) {
+	case nil:
+	case failure:
+		*err = cause.error
+	case runtime.Error:
+		*err = errDamaged
+	default:
+		panic(cause)
 	}
-	wg.Wait()
-	return batch, cmp.Or(errs...)
 }

@@ -16,7 +16,6 @@ import (
 
 	"github.com/descent/descent/datasets"
 	_ "github.com/descent/descent/datasets/parquet"
-	"github.com/descent/descent/internal/storage"
 )
 
 type sale struct {
@@ -75,16 +74,11 @@ func TestEveryCellOfAStream(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, rows, table.Rows())
 	assert.Equal(t, "1970-01-01 06:00:00", table.Kept(0)[1])
+	cells := appendCells(t, nil, table)
 	for i := range rows {
-		block, err := storage.Of(table).Block(i/storage.Of(table).BlockRows(), new(storage.Block))
-		require.NoError(t, err)
 		var got []string
-		for _, c := range table.Columns() {
-			if c.Kind == datasets.Text {
-				got = append(got, c.Levels[block.Codes(&c)[i%storage.Of(table).BlockRows()]])
-			} else {
-				got = append(got, fmt.Sprint(block.Numbers(&c)[i%storage.Of(table).BlockRows()]))
-			}
+		for _, column := range cells {
+			got = append(got, column[i])
 		}
 		x := float64(i)
 		weight, shop := []float64{x / 3, math.NaN()}[i%2], []string{`"a"`, "b", datasets.Missing}[i%3]

@@ -1,118 +1,149 @@
 package xlsx
 
 import (
+	"bytes"
 	"cmp"
-	"regexp"
-	"strconv"
-	"strings"
-	"sync"
-	"time"
+	"fmt"
 
-	"github.com/xuri/excelize/v2"
+	"github.com/descent/descent/internal/format"
 )
 
-// A cellReader spells a workbook's cells for a CSV file.
-//
-// The library streams a cell's stored value or its displayed one, but not its type. So the
-// styles are first reduced to three, and a cell's display then tells what it is.
-type cellReader struct {
-	book     *excelize.File
-	from1904 bool
+// A rowReader spells the rows of a sheet as lines of CSV.
+type rowReader struct {
+	*workbook
+	sheet *sheet
+	row   row
+	value []byte // of the current cell
 }
 
-// Built-in number formats.
-const (
-	generalFormat = 0
-	timeFormat    = 21 // h:mm:ss
-	dateFormat    = 22 // m/d/yy h:mm
-)
-
-func newCellReader(book *excelize.File) (*cellReader, error) {
-	properties, err := book.GetWorkbookProps()
-	if err != nil {
+func (b *workbook) readSheet(t tab) (*sheet, error) {
+	r := &rowReader{workbook: b, sheet: newSheet(t.name, b.memory)}
+	err := b.scan(t.part, func(s *scanner) error {
+		if !s.opens("sheetData") {
+			return nil
+		}
+		for depth := s.enter(); s.within(depth); {
+			if s.opens("row") {
+				if err := r.readRow(s); err != nil {
+					return fmt.Errorf("row %d: %w", r.row.number, err)
+				}
+			}
+		}
+		return nil
+	})
+	if err = cmp.Or(err, r.sheet.writer.Flush()); err != nil {
+		r.sheet.discard()
 		return nil, err
 	}
-	if styles := book.Styles; styles != nil && styles.CellXfs != nil {
-		codes := map[int]string{}
-		if styles.NumFmts != nil {
-			for _, f := range styles.NumFmts.NumFmt {
-				codes[f.NumFmtID] = f.FormatCode
-			}
-			styles.NumFmts = nil
-		}
-		for i, style := range styles.CellXfs.Xf {
-			if id := style.NumFmtID; id != nil {
-				styles.CellXfs.Xf[i].NumFmtID = new(reduceFormat(*id, codes[*id]))
-			}
-		}
-	}
-	return &cellReader{book, properties.Date1904 != nil && *properties.Date1904}, nil
+	return r.sheet, nil
 }
 
-// reduceFormat says whether a number format shows a date, a time of day or a number.
-func reduceFormat(id int, code string) int {
-	if code == "" {
-		switch {
-		case 18 <= id && id <= 21, id == 32, id == 33, id == 45, id == 47:
-			return timeFormat
-		case 14 <= id && id <= 22, 27 <= id && id <= 36, 50 <= id && id <= 58:
-			return dateFormat
+func (r *rowReader) readRow(s *scanner) error {
+	number, _ := parseIndex(s.raw("r"))
+	r.row = row{number: max(number, r.row.number+1), text: r.row.text[:0]}
+	column := -1
+	for depth := s.enter(); s.within(depth); {
+		if !s.opens("c") {
+			continue
 		}
-		return generalFormat
-	}
-	code = strings.ToLower(code)
-	elapsed := strings.Contains(code, "[h") || strings.Contains(code, "[m]") || strings.Contains(code, "[mm]")
-	switch code = formatLiterals().ReplaceAllString(code, ""); {
-	case elapsed:
-		return generalFormat
-	case strings.ContainsAny(code, "dy") || strings.Contains(code, "mmm"):
-		return dateFormat
-	case strings.ContainsAny(code, "hs"):
-		return timeFormat
-	}
-	return generalFormat
-}
-
-var formatLiterals = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"[^"]*"|\[[^\]]*\]|[\\_*].`) })
-
-// eachRow calls add with each row of a sheet, numbered from zero.
-func (r *cellReader) eachRow(sheet string, add func(row int, cells []string) error) error {
-	stored, err := r.book.Rows(sheet)
-	if err != nil {
-		return err
-	}
-	defer stored.Close()
-	shown, err := r.book.Rows(sheet)
-	if err != nil {
-		return err
-	}
-	defer shown.Close()
-	for row := 0; stored.Next() && shown.Next(); row++ {
-		cells, err1 := stored.Columns(excelize.Options{RawCellValue: true})
-		displays, err2 := shown.Columns()
-		for i := range min(len(cells), len(displays)) {
-			cells[i] = r.spell(cells[i], displays[i])
+		if column = max(column+1, columnOf(s.raw("r"))); column >= maxColumns {
+			return errDamaged
 		}
-		if err := cmp.Or(err1, err2, add(row, cells)); err != nil {
+		if err := r.readCell(s, column); err != nil {
 			return err
 		}
 	}
-	return stored.Error()
+	return r.sheet.add(&r.row)
 }
 
-func (r *cellReader) spell(stored, shown string) string {
-	if stored == shown {
-		return stored
-	}
-	serial, err := strconv.ParseFloat(stored, 64)
-	switch {
-	case err != nil:
-	case strings.Contains(shown, "/"):
-		if t, err := excelize.ExcelDateToTime(serial, r.from1904); err == nil {
-			return strings.TrimSuffix(t.Round(time.Second).Format(time.DateTime), " 00:00:00")
+// columnOf returns the column, from zero, of a reference such as AB12, or -1 if there is none.
+func columnOf(reference []byte) int {
+	column := 0
+	for _, c := range reference {
+		if letter := c&^0x20 - 'A'; letter < 26 {
+			column = min(26*column+int(letter)+1, maxColumns+1)
 		}
-	case shown == "TRUE" || shown == "FALSE" || strings.Contains(shown, ":"):
-		return shown
 	}
-	return stored
+	return column - 1
+}
+
+// The types of cell.
+const (
+	numberCell = iota
+	sharedCell
+	booleanCell
+	textCell // of its own, a formula's result, an error or an ISO date
+)
+
+func typeOf(attribute []byte) int {
+	switch string(attribute) {
+	case "", "n":
+		return numberCell
+	case "s":
+		return sharedCell
+	case "b":
+		return booleanCell
+	}
+	return textCell
+}
+
+func (r *rowReader) readCell(s *scanner, column int) error {
+	kind := typeOf(s.raw("t"))
+	styled, _ := parseIndex(s.raw("s"))
+	r.value = r.value[:0]
+	formula := false
+	for depth := s.enter(); s.within(depth); {
+		switch {
+		case s.opens("v"):
+			r.value = s.appendText(r.value[:0])
+			if kind == textCell {
+				r.value, formula = decodeUnits(r.value), false
+			} else {
+				r.value = bytes.TrimSpace(r.value)
+			}
+		case s.opens("is"):
+			r.value, kind = appendString(r.value[:0], s), textCell
+		case s.opens("f"):
+			formula = true
+		}
+	}
+	if len(r.value) == 0 {
+		if formula && r.sheet.uncomputed == 0 {
+			r.sheet.uncomputed = r.row.number
+		}
+		return nil
+	}
+	return r.addCell(column, kind, styled)
+}
+
+func (r *rowReader) addCell(column, kind, styled int) error {
+	row := &r.row
+	switch kind {
+	case sharedCell:
+		i, ok := parseIndex(r.value)
+		if !ok || i+1 >= len(r.ends) {
+			return errDamaged
+		}
+		if field := r.shared[r.ends[i]:r.ends[i+1]]; len(field) > 0 {
+			row.text = append(row.reach(column), field...)
+		}
+	case booleanCell:
+		word := "FALSE"
+		if isTrue(r.value) {
+			word = "TRUE"
+		}
+		row.text = append(row.reach(column), word...)
+	case numberCell:
+		var s style
+		if styled < len(r.styles) {
+			s = r.styles[styled]
+		}
+		row.text = r.appendNumber(row.reach(column), r.value, s)
+	default:
+		row.text = appendField(row.reach(column), r.value)
+	}
+	if len(row.text) > format.MaxRowBytes {
+		return fmt.Errorf("it is longer than the limit of %d MB", format.MaxRowBytes>>20)
+	}
+	return nil
 }

@@ -7,130 +7,85 @@
 package xlsx
 
 import (
-	"bytes"
-	"encoding/csv"
 	"errors"
 	"fmt"
-	"io"
-	"slices"
 	"strings"
 
-	"github.com/xuri/excelize/v2"
-
-	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/format"
 )
 
 func init() {
-	datasets.RegisterFormat(datasets.Format{Magic: "PK\x03\x04", Open: open, HasSheets: true})
+	format.Registered = append(format.Registered, format.Format{Magic: "PK\x03\x04", Open: open, HasSheets: true})
 }
 
-// Limits that keep a small archive from filling memory.
+// Limits that keep a small archive from filling memory or the disk.
 const (
-	maxUnzipped = 4 << 30
+	maxUnzipped = 4 << 30 // and of a sheet's text, with its shared strings written out
 	maxCells    = 1 << 27
+	maxColumns  = 1 << 14 // as in Excel
+	maxToken    = 4 << 20 // a tag with the text before it, or a cell. Excel's cells have 32,767 characters
 )
 
-func open(file io.ReaderAt, size int64, wanted string) (contents datasets.Contents, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("the workbook is damaged: %v", cause)
-		}
-	}()
-	book, err := excelize.OpenReader(io.NewSectionReader(file, 0, size), excelize.Options{UnzipSizeLimit: maxUnzipped})
-	if err != nil {
-		return contents, fmt.Errorf("this zip file is not a whole xlsx workbook; if it holds a table, unpack it: %w", err)
-	}
-	defer book.Close() // which removes its temporary files
-	sheets, err := candidates(book, wanted)
+var errDamaged = errors.New("the workbook is damaged")
+
+func open(file format.File) (contents format.Contents, err error) {
+	book, err := openWorkbook(file)
 	if err != nil {
 		return contents, err
 	}
-	best, err := findTable(book, sheets)
+	tabs, err := book.candidates(file.Sheet)
 	if err != nil {
 		return contents, err
 	}
-	if len(sheets) > 1 {
-		contents.Notes = []string{fmt.Sprintf("sheet %q, of %d that --sheet can name", best.name, len(sheets))}
+	best, err := book.findTable(tabs)
+	if err != nil {
+		return contents, err
 	}
-	contents.CSV, err = best.csv()
-	return contents, err
+	if len(tabs) > 1 {
+		contents.Notes = append(contents.Notes, fmt.Sprintf("sheet %q, of %d that --sheet can name", best.name, len(tabs)))
+	}
+	if best.uncomputed > 0 {
+		contents.Notes = append(contents.Notes, fmt.Sprintf(
+			"formulas with no stored result, the first on line %d, are missing cells until a spreadsheet saves the file", best.uncomputed))
+	}
+	contents.CSV = best.csv()
+	return contents, nil
 }
 
-// candidates returns the name of the wanted sheet or, if none is, those of the visible ones.
-func candidates(book *excelize.File, wanted string) ([]string, error) {
-	sheets := slices.DeleteFunc(book.GetSheetList(), func(name string) bool {
-		if wanted != "" {
-			return !strings.EqualFold(name, wanted)
+// candidates returns the wanted sheet or, if none is, the visible ones.
+func (b *workbook) candidates(wanted string) (tabs []tab, err error) {
+	var names []string
+	for _, t := range b.tabs {
+		if names = append(names, t.name); wanted == "" && !t.hidden || wanted != "" && strings.EqualFold(t.name, wanted) {
+			tabs = append(tabs, t)
 		}
-		visible, err := book.GetSheetVisible(name)
-		return err != nil || !visible
-	})
+	}
 	switch {
-	case len(sheets) > 0:
-		return sheets, nil
-	case wanted != "" && book.SheetCount > 0:
-		return nil, fmt.Errorf("no sheet %q; --sheet can name one of %q", wanted, book.GetSheetList())
+	case len(tabs) > 0:
+		return tabs, nil
+	case len(names) == 0:
+		return nil, errors.New("the workbook has no sheet of cells")
+	case wanted == "":
+		return nil, fmt.Errorf("all sheets are hidden; --sheet can name one of %q", names)
 	}
-	return nil, errors.New("this zip file has no xlsx sheet; if it holds a table, unpack it")
-}
-
-// A sheet is the text of a sheet's cells.
-type sheet struct {
-	name     string
-	rows     [][]string
-	from, to int // the columns in use
-	full     int // the rows with more than one cell
+	return nil, fmt.Errorf("no sheet %q; --sheet can name one of %q", wanted, names)
 }
 
 // findTable returns the first sheet that is more than a cover page, or else the largest.
-func findTable(book *excelize.File, names []string) (best *sheet, err error) {
+func (b *workbook) findTable(tabs []tab) (best *sheet, err error) {
 	const enough = 10 // full rows
-	reader, err := newCellReader(book)
-	if err != nil {
-		return nil, err
-	}
-	for _, name := range names {
-		s := &sheet{name: name, from: excelize.MaxColumns}
-		if err := reader.eachRow(name, s.add); err != nil {
-			return nil, fmt.Errorf("sheet %q: %w", name, err)
+	for _, t := range tabs {
+		s, err := b.readSheet(t)
+		if err != nil {
+			best.discard()
+			return nil, fmt.Errorf("sheet %q: %w", t.name, err)
 		}
 		if best == nil || s.full > best.full || best.to == 0 {
-			best = s
+			best, s = s, best
 		}
-		if best.full >= enough {
+		if s.discard(); best.full >= enough {
 			break
 		}
 	}
 	return best, nil
-}
-
-// add keeps a row, numbered from zero, unless it is empty.
-func (s *sheet) add(row int, cells []string) error {
-	first := slices.IndexFunc(cells, func(cell string) bool { return cell != "" })
-	if first < 0 {
-		return nil
-	}
-	if s.from, s.to = min(s.from, first), max(s.to, len(cells)); (row+1)*s.to > maxCells {
-		return fmt.Errorf("it spans more than the limit of %d cells; save it as CSV", maxCells)
-	}
-	if len(cells) > first+1 {
-		s.full++
-	}
-	s.rows = append(append(s.rows, make([][]string, row-len(s.rows))...), cells)
-	return nil
-}
-
-// csv returns the sheet with a line for each row.
-func (s *sheet) csv() (io.Reader, error) {
-	text := new(bytes.Buffer)
-	w := csv.NewWriter(text)
-	record := make([]string, max(s.to-s.from, 0))
-	for _, cells := range s.rows {
-		clear(record[copy(record, cells[min(s.from, len(cells)):]):])
-		if err := w.Write(record); err != nil {
-			return nil, err
-		}
-	}
-	w.Flush()
-	return text, w.Error()
 }

@@ -26,9 +26,12 @@ var allowedMemory = sync.OnceValue(func() int64 {
 	return int64(allowed)
 })
 
+// Spare returns how much of a memory limit the blocks never take.
+func Spare(memory int64) int64 { return memory - max(memory/8, (memory-FitBytes)/4*3) }
+
 // Limit lets the blocks take most of some memory. The rest is the table's room.
 func (w *Writer) Limit(memory int64) {
-	w.memory, w.allowed = memory, max(memory/8, (memory-FitBytes)/4*3)
+	w.memory, w.allowed = memory, memory-Spare(memory)
 	most := int(min(maxSlab, w.allowed/8+1)) // or a slab's unused end would count for much
 	w.numbers.most, w.values.most, w.codes.most, w.indices.most = most, most, most, most
 }

@@ -58,6 +58,32 @@ func (s Span) Codes(c Column) []int32 {
 	return s.block.codes[c.position().index*s.block.stride+s.at:][:s.Rows]
 }
 
+// Cut returns the span's first n rows, or all if it has fewer, and the rest.
+func (s Span) Cut(n int) (first, rest Span) {
+	first, n = s, min(n, s.Rows)
+	first.Rows = n
+	return first, Span{s.Row + n, s.From + n, s.Rows - n, s.block, s.at + n}
+}
+
+// Touch has the system supply the memory of spans that are yet to be filled, each worker a stretch
+// of its own. Workers that fill them a column each would all wait at every new huge page.
+func Touch(spans []Span, pool *parallel.Pool) {
+	parts := pool.Workers()
+	pool.Run(parts, func(_, part int) {
+		for _, s := range spans[part*len(spans)/parts : (part+1)*len(spans)/parts] {
+			touch(s.block.numbers, s)
+			touch(s.block.codes, s)
+		}
+	})
+}
+
+func touch[T int32 | float64](cells []T, s Span) {
+	step := max(1, hugePage/8/s.block.stride) * s.block.stride // whole columns, to stay within the span
+	for i := s.at; i < len(cells); i += step {
+		cells[i] = 0
+	}
+}
+
 // NewWriter returns a writer that keeps all blocks in memory, until it is given a Limit.
 func NewWriter(l Layout) *Writer {
 	w := &Writer{layout: l, blockRows: l.blockRows(), memory: math.MaxInt64, allowed: math.MaxInt64}

@@ -1,0 +1,132 @@
+// Package format is what package datasets asks of the readers of other formats than text. They
+// are packages of their own, so that a program links only those that it imports.
+package format
+
+import (
+	"bytes"
+	"io"
+	"time"
+)
+
+// A Format is a kind of file.
+type Format struct {
+	// Magic is how such a file starts.
+	Magic string
+	Open  func(File) (Contents, error)
+	// HasSheets says that Open heeds File.Sheet.
+	HasSheets bool
+}
+
+// Registered lists the formats that are linked in. Each adds itself when its package is initialised.
+var Registered []Format
+
+// A File is to be read in some Format.
+type File struct {
+	io.ReaderAt
+	Size int64
+	// Sheet is the one that the user named, if any.
+	Sheet string
+	// Memory is the most bytes that the reader may keep.
+	Memory int64
+}
+
+// Contents are the cells of a file, as either CSV or Columns.
+type Contents struct {
+	// CSV is comma-separated UTF-8 with decimal points. It suits a format in which titles
+	// and totals may surround the table.
+	CSV     io.ReadCloser
+	Columns *Columns
+	// Notes says what was left out.
+	Notes []string
+}
+
+// Columns are stored apart from each other, in groups of rows.
+type Columns struct {
+	Fields []Field
+	// Groups has the number of rows in each.
+	Groups []int
+	// Open returns a cursor at a row of a group. Any number may be in use at once.
+	Open func(field, group, row int) Cursor
+}
+
+// A Field describes one of the Columns.
+type Field struct {
+	Name string
+	Kind Kind
+}
+
+// A Kind is that of a datasets.Column.
+type Kind string
+
+// The kinds of Field.
+const (
+	Number Kind = "number"
+	Date   Kind = "date"
+	Text   Kind = "text"
+)
+
+// A Cursor reads one field of one group, in order. It is not asked for more cells than are left.
+type Cursor interface {
+	// Numbers fills dst with the next cells of a Number or Date field, a date as days since 1970.
+	// It counts the nulls, which become NaN, and says whether the others are sure to be finite.
+	Numbers(dst []float64) (nulls int, finite bool, err error)
+	// Texts returns from 1 to n next cells of any field, as positions among some words. They
+	// last until the next call.
+	Texts(n int) (*Words, []int32, error)
+	// Held returns the bytes of memory that Close would give up.
+	Held() int
+	Close()
+}
+
+// MaxRowBytes limits a row of CSV.
+const MaxRowBytes = 64 << 20
+
+// Margin is the room before a text of cells, which lets whole machine words be loaded at any cell.
+const Margin = 64
+
+// Words are cells as a CSV file has them. Word i lies between the bytes of Text at Marks[i]
+// and Marks[i+1].
+type Words struct {
+	Text  []byte
+	Marks []int32
+	// Lasting says that the cursor has just this one list of the kind, so that what is worked
+	// out for a word need not be worked out again.
+	Lasting bool
+}
+
+// Reset empties the list.
+func (w *Words) Reset() {
+	w.Text, w.Marks = append(w.Text[:0], make([]byte, Margin)...), append(w.Marks[:0], Margin-1)
+}
+
+// Len returns the number of words.
+func (w *Words) Len() int { return len(w.Marks) - 1 }
+
+// Word returns word i.
+func (w *Words) Word(i int32) []byte { return w.Text[w.Marks[i]+1 : w.Marks[i+1]] }
+
+// Add appends a word, in quotes if it could be taken to have some.
+func (w *Words) Add(word []byte) {
+	if len(word) > 1 && (word[0] == '"' || word[0] == ' ') {
+		w.Text = AppendQuoted(w.Text, word)
+	} else {
+		w.Text = append(w.Text, word...)
+	}
+	w.Text, w.Marks = append(w.Text, '\n'), append(w.Marks, int32(len(w.Text)))
+}
+
+// AppendQuoted appends text as a quoted field of a CSV file.
+func AppendQuoted(dst, text []byte) []byte {
+	dst = append(dst, '"')
+	for _, c := range text {
+		if dst = append(dst, c); c == '"' {
+			dst = append(dst, c)
+		}
+	}
+	return append(dst, '"')
+}
+
+// AppendTime appends a time in UTC, or just its date if it is midnight.
+func AppendTime(dst []byte, t time.Time) []byte {
+	return bytes.TrimSuffix(t.UTC().AppendFormat(dst, "2006-01-02 15:04:05.999999999"), []byte(" 00:00:00"))
+}
