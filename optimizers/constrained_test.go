@@ -208,3 +208,26 @@ func TestDegenerateCornersAreFeasible(t *testing.T) {
 		requireOptimal(t, p, solve(t, p, zeros(n), opt.Options{}).X)
 	}
 }
+
+func TestConstraintsOnVariablesInUnlikeUnits(t *testing.T) {
+	for seed := range uint64(10) {
+		b, rng, units := newBowl(seed, 8, 0.1, 10), seeded(seed), zeros(8)
+		for i := range units {
+			units[i] = math.Pow(10, 6*rng.Float64()-3)
+		}
+		plain := func(x []float64) []float64 {
+			y := slices.Clone(x)
+			for i, unit := range units {
+				y[i] /= unit
+			}
+			return y
+		}
+		res := solve(t, opt.Problem{
+			Func:        func(x []float64) float64 { return b.problem().Func(plain(x)) },
+			Constraints: []opt.Constraint{opt.Inequality{Func: func(x []float64) float64 { return unitCircle(plain(x)) }}},
+		}, units, opt.Options{})
+		onBall := b.problem()
+		onBall.Set = opt.Ball{Radius: 1}
+		assert.InDeltaSlice(t, solve(t, onBall, zeros(8), opt.Options{}).X, plain(res.X), 1e-6)
+	}
+}

@@ -134,7 +134,7 @@ func (l *lagrangian) exhausted() error {
 // minimize solves one round: loosely at first, while the multipliers are rough.
 func (l *lagrangian) minimize(at *Point) (Result, error) {
 	r := l.run
-	opts := Options{Method: r.options.Method, MaxIter: r.options.MaxIter, Tol: max(r.tol/2, math.SmallestNonzeroFloat64)}
+	opts := Options{Method: r.named, MaxIter: r.options.MaxIter, Tol: max(r.tol/2, math.SmallestNonzeroFloat64)}
 	if r.options.Tol == 0 && r.problem.Residual == nil {
 		opts.Tol = min(opts.Tol, r.precision().ratio*nonzero(max(r.startSlope, norm2(at.Grad))))
 	}

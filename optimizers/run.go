@@ -71,6 +71,7 @@ type Run struct {
 	problem Problem
 	options Options
 	dim     int
+	named   Method // Options.Method as it was given, which may be nil
 
 	separable   *separable   // Prox and Set, if they act on each coordinate alone
 	differencer *differencer // nil if the problem has a gradient
@@ -84,7 +85,7 @@ type Run struct {
 }
 
 func newRun(ctx context.Context, p Problem, x0 []float64, opts Options) *Run {
-	r := &Run{ctx: ctx, problem: p, options: opts, dim: len(x0)}
+	r := &Run{ctx: ctx, problem: p, options: opts, dim: len(x0), named: opts.Method}
 	r.separable, r.typical = separableTerms(&p), typicalSizes(x0)
 	if p.Func != nil && p.Grad == nil {
 		r.differencer = newDifferencer(r.value, r.typical, r.box())

@@ -111,7 +111,7 @@ func (d *driver) standing(status Status) string {
 }
 
 func (r *Run) methodName() string {
-	if r.options.Method == (careful{}) {
+	if r.named == nil {
 		return "the default method"
 	}
 	return fmt.Sprintf("%T", r.options.Method)
