@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/descent/descent/internal/words"
 	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/words"
 	"github.com/descent/descent/optimizers"
 	"github.com/descent/descent/train/internal/minibatch"
 )

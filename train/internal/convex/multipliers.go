@@ -107,7 +107,10 @@ func (m *multipliers) begin(shape ramp, theta []float64) (err error) {
 		return m.settle()
 	}
 	if plain && m.suitsAscent() {
-		m.ascent, err = newAscent(&m.Problem, shape, theta[0])
+		clear(m.base[m.size()-len(m.ridges()):]) // which suits duals of zero
+		if m.ascent, err = m.newAscent(m.reach); err == nil {
+			err = m.loss.begin(m.base)
+		}
 	}
 	return err
 }
@@ -153,24 +156,6 @@ func (m *multipliers) descend(f float64) (float64, error) {
 	}
 	m.missed = distance
 	return max(distance, m.unsolved), err
-}
-
-// ascend gains a digit or two by the ascent. If that is slow, Newton's method takes over.
-func (m *multipliers) ascend(float64) (float64, error) {
-	a := m.ascent
-	gain := 30.0
-	if !math.IsInf(m.gap, 0) {
-		gain = min(gain, 2*m.residual/m.tol)
-	}
-	goal := m.width / gain
-	violation, err := a.climb(m.width, goal, m.X.Rows().Context.Err)
-	copy(m.base, a.theta)
-	a.export(m.loss.all.dual)
-	if m.width = violation; err == nil && (violation > goal || violation < epsilon*m.Unit) {
-		err = m.loss.begin(m.base)
-		m.ascent, m.width = nil, max(10*violation, 1e-3*m.loss.size, 1e-6*m.Unit)
-	}
-	return m.share(violation), err
 }
 
 // settle starts the next rounded problem.

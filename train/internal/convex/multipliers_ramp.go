@@ -50,6 +50,16 @@ func (r *ramp) orient(dst, values []float64, t *design.Tile) {
 	}
 }
 
+// signs returns that derivative.
+func (r *ramp) signs(t *design.Tile) []float64 {
+	signs := t.Scratch()
+	for i := range signs {
+		signs[i] = 1
+	}
+	r.orient(signs, signs, t)
+	return signs
+}
+
 // residuals sets dst to the residuals of a tile's scores.
 func (r *ramp) residuals(dst, z []float64, t *design.Tile) {
 	if r.margin {

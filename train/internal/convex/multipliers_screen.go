@@ -21,6 +21,7 @@ func (m *multipliers) setStill(still []bool) {
 		return
 	}
 	inputs := slices.DeleteFunc(upTo(m.size()), func(j int) bool { return still[j] })
+	m.factoring = false
 	m.moving = moving{m.X.Subset(inputs), make([]*design.Gram, m.X.Workers()), still}
 }
 
