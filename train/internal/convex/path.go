@@ -42,17 +42,14 @@ func newWalker(p Problem, penalties []Penalty) (walker, error) {
 	if p.byClass() {
 		return walkEachClass(p, penalties)
 	}
-	o, err := newObjective(p.scaled(penalties[0]))
+	o, err := newObjective(p)
 	if err != nil {
 		return nil, err
 	}
-	if o.suitsShifts() {
-		return o.on(p).walkRidge(penalties)
+	if first := p.scaled(penalties[0]); first.suitsShifts() {
+		return o.walkRidge(penalties)
 	}
-	w := &walk{objective: o, base: p, penalties: penalties}
-	if w.theta, _, err = o.nullModel(); err == nil {
-		w.theta, err = o.nearest(w.theta)
-	}
+	w, err := o.newWalk(penalties)
 	return w.next, err
 }
 
@@ -65,6 +62,14 @@ type walk struct {
 	plan         plan
 	theta, ahead []float64 // the last point evaluated, and the guide's step on from it
 	grad         []float64 // at theta, once the model is F itself
+}
+
+func (o *objective) newWalk(penalties []Penalty) (w *walk, err error) {
+	w = &walk{objective: o.on(o.scaled(penalties[0])), base: o.Problem, penalties: penalties}
+	if w.theta, _, err = o.nullModel(); err == nil {
+		w.theta, err = o.nearest(w.theta)
+	}
+	return w, err
 }
 
 func (w *walk) next(i int) ([]float64, error) {

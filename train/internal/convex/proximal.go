@@ -39,6 +39,11 @@ func newProximal(p *Problem) *proximal {
 		least:  max(smallModel, min(int(math.Sqrt(p.passCost())), 2*p.X.Count)) / p.Outputs, // where a Hessian costs about a pass
 		leeway: 1e-14 * p.Unit, finest: roughStep / 10, stale: true, thinnest: math.MaxInt, reach: math.Inf(1), move: make([]float64, p.size()),
 	}
+	// A sample tells little of an input that few rows have.
+	const common = 1000
+	if others := float64(p.X.Inputs() - p.X.DenseInputs()); float64(p.X.Count)*(p.X.Entries-float64(p.X.DenseInputs())) < common*others {
+		g.thinnest = 1
+	}
 	if p.Limits != nil && !math.IsInf(p.Limits.L1, 0) {
 		g.sub.prices.l1 = token
 	}
@@ -149,8 +154,8 @@ func (g *proximal) build(c census, theta []float64) error {
 	if g.version++; g.tooLarge() {
 		return g.buildImplicit(theta)
 	}
-	tried := q.every
-	q.matrix = reshape(q.matrix, len(inputs)*g.Outputs)
+	tried, size := q.every, len(inputs)*g.Outputs
+	q.matrix = reshape(q.matrix, size, g.roomFor(size))
 	if err := q.sample(theta); err != nil {
 		return err
 	}

@@ -31,7 +31,7 @@ func (g *proximal) exchange(inputs []int) (bool, error) {
 	err := q.rows.MeanGram(rows.Data, g.X.Extension(stayed, added), func(t *design.Tile, _ []float64) []float64 {
 		return g.ownCurvature(t, q.at).Row(0)
 	})
-	q.matrix = enlarge(q.matrix, len(working))
+	q.matrix = enlarge(q.matrix, len(working), g.roomFor(len(working)))
 	for b, other := range slices.Concat(stayedAt, places) {
 		column := q.matrix.Row(other)
 		for a, place := range places {
@@ -65,20 +65,31 @@ func has(sorted []int, value int) bool {
 	return found
 }
 
-// enlarge returns a square matrix of the given size with the old one in its corner, and in its
-// memory if there is room. The rest is left as it is found.
-func enlarge(old kernel.Matrix, size int) kernel.Matrix {
-	if size <= old.Stride {
-		return kernel.Matrix{Data: old.Data[:size*old.Stride], Rows: size, Cols: size, Stride: old.Stride}
+// roomFor returns the size that a matrix of the given size should have room to grow to. Memory
+// costs nothing until it is written, whereas a large matrix that moves leaves a hole behind.
+func (g *proximal) roomFor(size int) int {
+	const large = 600
+	if size < large {
+		return size + size/4
 	}
-	h := kernel.NewMatrix(size+size/4, size+size/4)
-	for a := range old.Rows {
-		copy(h.Row(a), old.Row(a))
-	}
-	return enlarge(h, size)
+	return max(size, min(g.mostWorking(), g.X.Inputs(), g.X.Count*5/4)*g.Outputs)
 }
 
-// reshape returns a square matrix without gaps, in the old one's memory if there is room.
-func reshape(old kernel.Matrix, size int) kernel.Matrix {
-	return kernel.Matrix{Data: slices.Grow(old.Data[:0], size*size)[:size*size], Rows: size, Cols: size, Stride: size}
+// enlarge returns a square matrix without gaps, which has the old one in its corner and whatever
+// it finds elsewhere. If it cannot use the old one's memory, it takes enough for the size room.
+func enlarge(old kernel.Matrix, size, room int) kernel.Matrix {
+	h := kernel.Matrix{Data: old.Data, Rows: size, Cols: size, Stride: size}
+	if cap(h.Data) < size*size {
+		h.Data = make([]float64, max(size, room)*max(size, room))
+	}
+	h.Data = h.Data[:size*size]
+	for a := old.Rows - 1; a >= 0 && size > old.Rows; a-- {
+		copy(h.Row(a), old.Row(a))
+	}
+	return h
+}
+
+// reshape is enlarge for a matrix whose entries are no longer wanted.
+func reshape(old kernel.Matrix, size, room int) kernel.Matrix {
+	return enlarge(kernel.Matrix{Data: old.Data}, size, room)
 }

@@ -22,7 +22,7 @@ func proximalNewton(o *objective, tol float64) plan {
 	g := newProximal(&o.Problem)
 	p := newPlan(o, g, tol)
 	p.name, p.method = "cd", &proximalSteps{proximal: g}
-	p.start = o.compositeStart
+	p.start = func() ([]float64, error) { return g.start(o) }
 	return p
 }
 

@@ -124,29 +124,3 @@ func (o *objective) fitSample(every int, start []float64) (_ []float64, err erro
 	return result.X, o.X.Rows().Context.Err()
 }
 
-// compositeStart returns a point to start proximal Newton steps from. A weak lasso on a wide
-// table all but interpolates the rows, and is far sooner reached through stronger ones.
-func (o *objective) compositeStart() ([]float64, error) {
-	const direct, fall, most = 60, 0.85, 60 // as multiples of the penalty, and in steps
-	start := o.warmStart
-	if o.constant() {
-		start = o.coldStart // one model serves any distance
-	}
-	if !o.sparse() || o.X.DenseInputs() < max(smallModel, o.X.Count/2) {
-		return start()
-	}
-	top, err := o.zeroingL1()
-	if err != nil || top < direct {
-		return start()
-	}
-	var penalties []Penalty
-	for multiple := top / 10; multiple > 1 && len(penalties) < most; multiple *= fall {
-		penalties = append(penalties, Penalty{multiple, 1})
-	}
-	var last []float64
-	err = Path(o.Problem, penalties, func(_ int, theta []float64) error {
-		last = theta
-		return nil
-	})
-	return last, err
-}

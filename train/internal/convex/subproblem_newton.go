@@ -46,7 +46,7 @@ func (s *subproblem) refactorIfQuicker() {
 		return
 	}
 	s.face.reset()
-	s.face.filled = reshape(s.face.filled, len(free))
+	s.face.filled = reshape(s.face.filled, len(free), int(math.Sqrt(float64(cap(s.h.Data)))))
 	for a, j := range free {
 		row, whole := s.face.filled.Row(a), s.h.Row(j)
 		for b, i := range free[:a] {
