@@ -44,6 +44,10 @@ func (f *forces) addTimes(dst, v []float64) {
 	for j, d := range f.diagonal {
 		dst[j] += d * v[j]
 	}
+	f.addOuterTimes(dst, v)
+}
+
+func (f *forces) addOuterTimes(dst, v []float64) {
 	for _, o := range f.outer {
 		kernel.Axpy(dst, kernel.Dot(o, v), o)
 	}

@@ -1,7 +1,7 @@
 package convex
 
 import (
-	"math"
+	"slices"
 
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/linalg"
@@ -56,38 +56,35 @@ func (m *multipliers) factorStep() error {
 func (m *multipliers) iterateStep() (solved bool, err error) {
 	const fewest, most = 10, 1000
 	size, rows := float64(len(m.subset.Inputs)), float64(m.X.Count)
-	product := rows * (10 + m.passCost()*min(1, 4*m.loss.bending))
+	pass := rows * (10 + m.passCost()*min(1, 4*m.loss.bending))
 	factor := rows*m.loss.bending*m.hessianCost(m.subset) + size*size*(size/2+100)
 	budget := most
 	if size <= float64(m.X.Squarable(maxDamped)) {
-		if budget = min(most, int(factor/product)); budget < fewest {
+		if budget = min(most, int(factor/pass)); budget < fewest {
 			return false, nil
 		}
 	}
-	diagonal := m.scratch
-	if err := m.loss.prepare(diagonal); err != nil {
+	inverse, own, product := m.scratch, slices.Clone(m.damping), make([]float64, m.size())
+	if err := m.loss.prepare(inverse); err != nil {
 		return false, err
 	}
+	kernel.Axpy(own, 1, m.diagonal)
 	// Scaling rare inputs up to the others would scatter the eigenvalues that only the ridge holds.
-	level := kernel.Sum(diagonal) / float64(len(diagonal))
-	for j := range diagonal {
-		diagonal[j] += level + m.damping[j] + m.diagonal[j]
-		if m.still[j] {
-			diagonal[j] = math.Inf(1)
+	level := kernel.Sum(inverse) / float64(len(inverse))
+	for j, curvature := range inverse {
+		if inverse[j] = 1 / (curvature + level + own[j]); m.still[j] {
+			inverse[j] = 0
 		}
 	}
 	times := func(dst, v []float64) error {
 		err := m.loss.times(dst, v)
-		m.addTimes(dst, v)
-		for j, d := range m.damping {
-			dst[j] += d * v[j]
-		}
+		kernel.Mul(product, own, v)
+		kernel.Axpy(dst, 1, product)
+		m.addOuterTimes(dst, v)
 		return err
 	}
 	precondition := func(dst, v []float64) error {
-		for j, d := range diagonal {
-			dst[j] = v[j] / d
-		}
+		kernel.Mul(dst, v, inverse)
 		return nil
 	}
 	solved, err = conjugateGradients(m.step, m.slope, times, precondition, budget, 1e-2)
