@@ -67,7 +67,7 @@ type walk struct {
 func (o *objective) newWalk(penalties []Penalty) (w *walk, err error) {
 	w = &walk{objective: o.on(o.scaled(penalties[0])), base: o.Problem, penalties: penalties}
 	if w.theta, _, err = o.nullModel(); err == nil {
-		w.theta, err = o.nearest(w.theta)
+		w.theta, err = o.startWithin(w.theta, true)
 	}
 	return w, err
 }

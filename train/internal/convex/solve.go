@@ -28,7 +28,7 @@ func Solve(p Problem, run optimizers.Options) (Solution, error) {
 	}
 	chosen, fresh, err := o.prepare(&run)
 	if err == nil {
-		fresh, err = p.nearest(fresh)
+		fresh, err = p.startWithin(fresh, run.Method == nil)
 	}
 	if err != nil {
 		return Solution{}, err

@@ -84,7 +84,7 @@ func (o *objective) warmStart() ([]float64, error) {
 	if every == 1 {
 		return cold, nil
 	}
-	theta, err := o.nearest(cold)
+	theta, err := o.startWithin(cold, true)
 	if err != nil {
 		return nil, err
 	}
