@@ -12,11 +12,15 @@ import (
 )
 
 // dropFooter removes what follows the data: empty lines, a closing fence, a count of rows
-// such as psql prints, and a totals row.
+// such as psql prints, and a totals row. Rows of gaps that are data stay, unless a footer follows.
 func (d *delimited) dropFooter(g *grid) {
+	kept := false // a row of gaps further down
 	for row, dropped := len(g.rows)-1, 0; row >= 0 && dropped < footerLines-1; row-- {
 		text := bytes.TrimSpace(g.rowText(row))
 		switch filled := g.filled(row); {
+		case filled == 0 && dropped == 0 && (kept || d.gapRows && int(g.fields[row]) >= d.source.width):
+			kept = true
+			continue
 		case filled == 0 && (d.source.width > 1 || len(text) == 0):
 			if slices.ContainsFunc(g.rowText(row), func(c byte) bool { return c >= utf8.RuneSelf }) {
 				dropped++ // the cutter took its no-break spaces for content
