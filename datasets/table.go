@@ -3,6 +3,7 @@ package datasets
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/descent/descent/internal/storage"
@@ -80,6 +81,11 @@ func (t *Table) SparseIndices() []int { return t.sparse }
 
 // Notes says what was detected or left out while reading.
 func (t *Table) Notes() []string { return t.notes }
+
+// ReadOptions returns the options that read another file, such as one of test rows, as this table's was read.
+func (t *Table) ReadOptions() Options {
+	return Options{Expect: slices.Clone(t.columns), Spelling: t.spelling}
+}
 
 // Spelling returns how the table's file spelled its cells, for reading others like it.
 func (t *Table) Spelling() Spelling { return t.spelling }

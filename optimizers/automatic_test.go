@@ -4,8 +4,9 @@ import (
 	"math"
 	"testing"
 
-	opt "github.com/descent/descent/optimizers"
 	"github.com/stretchr/testify/assert"
+
+	opt "github.com/descent/descent/optimizers"
 )
 
 func TestTheDefaultMethodLeavesASaddle(t *testing.T) {

@@ -5,9 +5,10 @@ import (
 	"slices"
 	"testing"
 
-	opt "github.com/descent/descent/optimizers"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	opt "github.com/descent/descent/optimizers"
 )
 
 // requireOptimal checks that a proximal gradient step does not move x.

@@ -8,9 +8,10 @@ import (
 	"sync"
 	"testing"
 
-	opt "github.com/descent/descent/optimizers"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	opt "github.com/descent/descent/optimizers"
 )
 
 func TestNaNAtTheStartIsAnError(t *testing.T) {

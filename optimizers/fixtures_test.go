@@ -7,8 +7,9 @@ import (
 	"slices"
 	"testing"
 
-	opt "github.com/descent/descent/optimizers"
 	"github.com/stretchr/testify/require"
+
+	opt "github.com/descent/descent/optimizers"
 )
 
 type methods map[string]opt.Method

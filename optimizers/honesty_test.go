@@ -5,9 +5,10 @@ import (
 	"math"
 	"testing"
 
-	opt "github.com/descent/descent/optimizers"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	opt "github.com/descent/descent/optimizers"
 )
 
 // assertNoFalseClaim allows a run to fail, but not to succeed anywhere but at want.

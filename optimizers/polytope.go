@@ -3,6 +3,8 @@ package optimizers
 import (
 	"fmt"
 	"math"
+
+	"github.com/descent/descent/internal/words"
 )
 
 // Polytope is the [Set] A·x ≤ B, AEq·x = BEq. Rows may repeat or depend on one
@@ -62,7 +64,7 @@ func (p Polytope) solve(x []float64, penalty L1) ([]row, error) {
 
 func appendRows(rows []row, name string, a [][]float64, b []float64, n int, low float64) ([]row, error) {
 	if len(a) != len(b) {
-		return nil, fmt.Errorf("optimizers: Polytope.%s has %s but %s", name, count(len(a), "row"), count(len(b), "right-hand side"))
+		return nil, fmt.Errorf("optimizers: Polytope.%s has %s but %s", name, words.Count(len(a), "row"), words.Count(len(b), "right-hand side"))
 	}
 	for i, normal := range a {
 		if len(normal) != n || !allFinite(normal) || !finite(b[i]) {

@@ -7,9 +7,10 @@ import (
 	"slices"
 	"testing"
 
-	opt "github.com/descent/descent/optimizers"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	opt "github.com/descent/descent/optimizers"
 )
 
 // A region is a set, and an independent measure of how far a point is outside it.

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"hash/crc32"
 	"math"
+
+	"github.com/descent/descent/internal/words"
 )
 
 // Stateful is a [Stepper] that carries numbers from one step to the next.
@@ -92,7 +94,7 @@ func (d *driver) restore(snapshot []byte) (err error) {
 	var current State
 	d.state(&current)
 	if !ok || len(body) != len(current.data) {
-		return fmt.Errorf("optimizers: the snapshot is not from %s with these settings and %s", d.methodName(), count(d.dim, "variable"))
+		return fmt.Errorf("optimizers: the snapshot is not from %s with these settings and %s", d.methodName(), words.Count(d.dim, "variable"))
 	}
 	if then := d.state(&State{data: body, restoring: true}); then != d.tolerances() {
 		d.tol = d.firstTol()

@@ -5,9 +5,10 @@ import (
 	"slices"
 	"testing"
 
-	opt "github.com/descent/descent/optimizers"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	opt "github.com/descent/descent/optimizers"
 )
 
 func TestResumingRepeatsARunBitForBit(t *testing.T) {

@@ -4,9 +4,10 @@ import (
 	"math"
 	"testing"
 
-	opt "github.com/descent/descent/optimizers"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	opt "github.com/descent/descent/optimizers"
 )
 
 func TestStochasticUpdatesAreTheTextbookOnes(t *testing.T) {

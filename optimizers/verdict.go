@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/words"
 )
 
 // result turns the error that ended the loop into what Minimize returns.
@@ -37,7 +38,7 @@ func (d *driver) result(err error) (Result, error) {
 
 // explain adds the numbers to an ending.
 func (d *driver) explain(err error, status Status) error {
-	spent := count(d.iteration, "iteration")
+	spent := words.Count(d.iteration, "iteration")
 	switch {
 	case status == Diverged:
 		return fmt.Errorf("%w, after %s", err, spent)
@@ -115,11 +116,4 @@ func (r *Run) methodName() string {
 		return "the default method"
 	}
 	return fmt.Sprintf("%T", r.options.Method)
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"math"
 	"slices"
 
 	"github.com/descent/descent/datasets"
@@ -35,15 +34,15 @@ func (b ByInput) Of(name string) []Number {
 	return nil
 }
 
-func coefficients(m *model.Model, intercept bool) ByInput {
+func coefficients(m *model.Model, withIntercept bool) ByInput {
 	if len(m.Layers) != 1 {
 		return nil
 	}
-	return byInput(&m.Schema, m.Layers[0], intercept)
+	return byInput(&m.Schema, m.Layers[0], withIntercept)
 }
 
 // byInput names the rows of a layer.
-func byInput(schema *datasets.Schema, layer model.Layer, intercept bool) ByInput {
+func byInput(schema *datasets.Schema, layer model.Layer, withIntercept bool) ByInput {
 	inputs := schema.Inputs()
 	order := make([]int, len(inputs))
 	for j := range order {
@@ -59,7 +58,7 @@ func byInput(schema *datasets.Schema, layer model.Layer, intercept bool) ByInput
 		}
 		named = append(named, InputValues{name, numbers})
 	}
-	if intercept {
+	if withIntercept {
 		add(InterceptName, layer.Bias)
 	}
 	for _, j := range order {
@@ -80,11 +79,17 @@ func (b ByInput) MarshalJSON() ([]byte, error) {
 		if i > 0 {
 			out.WriteByte(',')
 		}
-		err := encoder.Encode(input.Name)
-		out.WriteByte(':')
-		if err := cmp.Or(err, encoder.Encode(input.Values)); err != nil {
+		if err := encoder.Encode(input.Name); err != nil {
 			return nil, err
 		}
+		out.WriteString(":[")
+		for k, v := range input.Values {
+			if k > 0 {
+				out.WriteByte(',')
+			}
+			out.Write(v.appendJSON(out.AvailableBuffer()))
+		}
+		out.WriteByte(']')
 	}
 	return append(out.Bytes(), '}'), nil
 }
@@ -111,24 +116,4 @@ func (b *ByInput) UnmarshalJSON(data []byte) error {
 		*b = append(*b, input)
 	}
 	return nil
-}
-
-// A Number is NaN where it is not known. As JSON, one that is not finite is null.
-type Number float64
-
-// Known reports whether n is finite.
-func (n Number) Known() bool { return !math.IsNaN(float64(n)) && !math.IsInf(float64(n), 0) }
-
-// MarshalJSON implements json.Marshaler.
-func (n Number) MarshalJSON() ([]byte, error) {
-	if !n.Known() {
-		return []byte("null"), nil
-	}
-	return json.Marshal(float64(n))
-}
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (n *Number) UnmarshalJSON(data []byte) error {
-	*n = Number(math.NaN())
-	return json.Unmarshal(data, (*float64)(n))
 }

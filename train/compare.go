@@ -236,7 +236,7 @@ func (o *Options) usualCandidates(loss model.Loss) []Candidate {
 		names = []string{"sgd", "adagrad", "adam"}
 	case o.kinked():
 		names = []string{"subgradient", "sgd", "adagrad", "auto"}
-	case o.L1.value > 0 || o.L1.tuned || len(o.Constraints) > 0:
+	case o.lasso() || o.constrained():
 		names = []string{"gd", "backtracking", "nesterov", "auto"}
 	case loss == model.Squared{}:
 		names[len(names)-1] = "exact"

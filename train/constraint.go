@@ -22,12 +22,12 @@ func (s *setup) limits() (*convex.Limits, error) {
 	}
 	inf, names := math.Inf(1), s.inputNames()
 	l := &convex.Limits{L1: inf, L2: inf, Lower: slices.Repeat([]float64{-inf}, len(names)), Upper: slices.Repeat([]float64{inf}, len(names))}
-	if !s.opts.NoIntercept {
-		l.Units = []float64{0}
-	}
-	for _, input := range s.schema.Inputs() {
-		l.Units = append(l.Units, 1/input.Scale)
-	}
+	l.Units = perInput(s, func(input datasets.Input) float64 {
+		if input == intercept {
+			return 0 // which leaves it free
+		}
+		return 1 / input.Scale
+	})
 	for _, c := range comparisons {
 		if err := s.addLimit(l, c, names); err != nil {
 			return nil, err

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/model"
 	"github.com/descent/descent/train"
 )
@@ -148,4 +149,29 @@ func TestABadConstraintNamesItsPlace(t *testing.T) {
 		assert.ErrorIs(t, err, train.ErrOptions, constraint)
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+// With its one slope held at a bound, a Poisson fit's intercept is ln Σy − ln Σexp(slope·x).
+func TestAConstraintMayForceHugeCountsOnTheStart(t *testing.T) {
+	x, y := make([]float64, 200), make([]float64, 200)
+	for i := range x {
+		x[i], y[i] = 25*float64(i), float64(i%7)
+	}
+	table, err := datasets.FromColumns(datasets.Numbers("x", x), datasets.Numbers("y", y))
+	require.NoError(t, err)
+	for _, slope := range []float64{0.02, 0.2, 1, 1000} {
+		for _, l2 := range []train.Strength{{}, train.Fixed(0)} {
+			r := converge(t, table, train.Options{Model: "poisson", L2: l2, Constraints: []string{fmt.Sprint("x>=", slope)}})
+			want := math.Log(floats.Sum(y)) - floats.LogSumExp(floats.ScaleTo(make([]float64, len(x)), slope, x))
+			assert.InDelta(t, want, first(r.Coefficients, train.InterceptName), 1e-6*slope*5000)
+			assert.Less(t, r.Iterations, 20)
+		}
+	}
+	for remedy, opts := range map[string]train.Options{"allow an intercept": {NoIntercept: true}, "--optimizer auto": {Optimizer: "sgd"}} {
+		opts.Model, opts.Constraints = "poisson", []string{"x>=1"}
+		_, err = train.Fit(t.Context(), table, opts)
+		assert.ErrorContains(t, err, remedy)
+	}
+	_, err = train.Fit(t.Context(), fromCSV(t, "x,days,y\n1,20,0\n2,900,3\n4,30,1\n"), train.Options{Model: "poisson", Offset: "days"})
+	assert.ErrorContains(t, err, `d.csv:3: column "days": the offset 900`)
 }

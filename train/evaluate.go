@@ -64,6 +64,9 @@ func (r *Result) label(rows design.Rows) (l labelled, notes []string, err error)
 	if err == nil && l.classes != nil {
 		notes, err = l.adopt(r.Model.Classes)
 	}
+	if weights != r.Weights {
+		notes = append(notes, fmt.Sprintf("%s has no column %q, which weighted the training rows, so its own count equally.", rows.Table.Name(), r.Weights))
+	}
 	return l, notes, err
 }
 

@@ -3,41 +3,41 @@ package train
 import (
 	"fmt"
 	"math"
-	"strconv"
-	"strings"
 
 	"github.com/descent/descent/internal/words"
 	"github.com/descent/descent/model"
 	"github.com/descent/descent/train/internal/convex"
 )
 
-// report puts a convex fit's findings into the result, whose model is complete.
-func (s *setup) report(r *Result, f *convex.Findings) error {
-	if f.Refined != nil {
-		r.Model.Layers = s.layers(f.Refined)
-	}
+// interpret puts a convex fit's findings into the result, whose model is complete.
+func (s *setup) interpret(r *Result, f *convex.Findings) error {
 	if s.countsNothing() {
-		r.Status, r.GapBound = NoOptimum, Number(math.NaN())
+		r.Status, r.GapBound = NoOptimum, unknown
 		r.Reason = "no optimum: every count is zero, so the intercept falls without end whatever the penalty; check --target"
 		return nil
 	}
 	r.Notes = append(r.Notes, s.suspicions(r)...)
-	if f.Runaway == nil && f.Dependences == nil {
-		return s.infer(r, f)
-	}
-	names := s.inputNames()
 	if f.Runaway != nil {
-		r.Status, r.GapBound = NoOptimum, Number(math.NaN())
-		cause := "the classes can be told apart without error, in some rows or all, by"
-		if !s.loss.Traits().Classifies {
-			cause = "every count is zero in the rows picked out by"
-		}
-		r.Reason = fmt.Sprintf("no optimum: %s %s, so coefficients grow without end; add a penalty, such as --l2 %.1g",
-			cause, listInputs(f.Runaway, names, false), 1/s.weight)
+		r.Status, r.GapBound, r.Reason = NoOptimum, unknown, s.explainRunaway(f.Runaway)
 		return nil
 	}
+	r.Notes = append(r.Notes, s.explainDependences(f.Dependences)...)
+	return s.infer(r, f)
+}
+
+func (s *setup) explainRunaway(inputs []int) string {
+	cause := "the classes can be told apart without error, in some rows or all, by"
+	if !s.loss.Traits().Classifies {
+		cause = "every count is zero in the rows picked out by"
+	}
+	return fmt.Sprintf("no optimum: %s %s, so coefficients grow without end; add a penalty, such as --l2 %.1g",
+		cause, listInputs(inputs, s.inputNames(), false), 1/s.weight)
+}
+
+func (s *setup) explainDependences(dependences []convex.Dependence) (notes []string) {
 	const mostNamed = 5
-	for _, d := range f.Dependences[:min(len(f.Dependences), mostNamed)] {
+	for _, d := range dependences[:min(len(dependences), mostNamed)] {
+		names := s.inputNames()
 		note := fmt.Sprintf("%s are linearly dependent, so only their joint effect is known", listInputs(d.Inputs, names, true))
 		if len(d.Inputs) == 1 {
 			note = fmt.Sprintf("%q does not vary in the training rows", names[d.Redundant])
@@ -45,12 +45,12 @@ func (s *setup) report(r *Result, f *convex.Findings) error {
 		if s.opts.auto() {
 			note += fmt.Sprintf("; %q is left at 0", names[d.Redundant])
 		}
-		r.Notes = append(r.Notes, note+".")
+		notes = append(notes, note+".")
 	}
-	if more := len(f.Dependences) - mostNamed; more > 0 {
-		r.Notes = append(r.Notes, fmt.Sprintf("The same holds for %s of inputs.", words.Count(more, "more set")))
+	if more := len(dependences) - mostNamed; more > 0 {
+		notes = append(notes, fmt.Sprintf("The same holds for %s of inputs.", words.Count(more, "more set")))
 	}
-	return s.infer(r, f)
+	return notes
 }
 
 // countsNothing reports whether a Poisson fit's intercept, which is never penalised, has no best value.
@@ -73,10 +73,7 @@ func (s *setup) suspicions(r *Result) []string {
 	var used []int
 	var names []string
 	for j, input := range s.schema.Inputs() {
-		effect := math.Abs(r.Model.Layers[0].Weights[j][0])
-		if input.Numeric {
-			effect *= s.schema.Features[input.Feature].Deviation
-		}
+		effect := math.Abs(r.Model.Layers[0].Weights[j][0]) * s.spread(input)
 		if names = append(names, input.Name); effect > negligible*s.deviation {
 			used = append(used, j)
 		}
@@ -85,35 +82,4 @@ func (s *setup) suspicions(r *Result) []string {
 		return nil
 	}
 	return []string{fmt.Sprintf("The target follows exactly from %s; --ignore leaves out a column that gives the answer away.", listInputs(used, names, true))}
-}
-
-// inputNames lists the optimizer's inputs.
-func (s *setup) inputNames() []string {
-	var names []string
-	if !s.opts.NoIntercept {
-		names = append(names, InterceptName)
-	}
-	for _, input := range s.schema.Inputs() {
-		names = append(names, input.Name)
-	}
-	return names
-}
-
-// listInputs words a few of the inputs, and the intercept only if asked or alone.
-func listInputs(inputs []int, names []string, withIntercept bool) string {
-	const most = 6
-	var quoted []string
-	for _, j := range inputs {
-		if withIntercept || names[j] != InterceptName || len(inputs) == 1 {
-			quoted = append(quoted, strconv.Quote(names[j]))
-		}
-	}
-	if len(quoted) > most {
-		quoted = append(quoted[:most-1], fmt.Sprintf("%d more", len(quoted)-most+1))
-	}
-	last := len(quoted) - 1
-	if last == 0 {
-		return quoted[0]
-	}
-	return strings.Join(quoted[:last], ", ") + " and " + quoted[last]
 }

@@ -16,7 +16,7 @@ const confidence = 0.95
 // infer adds standard errors, intervals and p-values to a maximum-likelihood fit. A penalty,
 // a constraint or made-up class weights would make the usual formulas wrong.
 func (s *setup) infer(r *Result, findings *convex.Findings) error {
-	_, squared := s.loss.(model.Squared)
+	squared := s.leastSquares()
 	likelihood := squared || s.loss == model.Logistic{} || s.loss == model.Poisson{}
 	if !likelihood || r.L1 != 0 || r.L2 != 0 || s.opts.Balanced {
 		return nil
@@ -26,7 +26,7 @@ func (s *setup) infer(r *Result, findings *convex.Findings) error {
 		return err
 	}
 	if variances == nil {
-		if r.Status == Converged && s.opts.Constraints == nil {
+		if r.Status == Converged && !s.opts.constrained() {
 			r.Notes = append(r.Notes, "There are no standard errors, as the Hessian of so many coefficients is too large to keep.")
 		}
 		return nil

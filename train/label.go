@@ -7,6 +7,7 @@ import (
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/model"
+	"github.com/descent/descent/train/internal/convex"
 )
 
 // labelled is a table's rows with their targets, weights and offsets. The rows' mask
@@ -40,8 +41,19 @@ func label(rows design.Rows, target *datasets.Column, traits model.Traits, weigh
 			return l, err
 		}
 	}
-	l.rows, err = l.rows.WithOffset(offset)
-	return l, err
+	if l.rows, err = l.rows.WithOffset(offset); err != nil || offset == "" || traits.Family != "poisson" {
+		return l, err
+	}
+	return l, l.checkLogExposures()
+}
+
+func (l *labelled) checkLogExposures() error {
+	return l.rows.EachNumber(l.rows.Offset, func(row int, offset float64) error {
+		if offset > convex.LargestLogCount && l.rows.Mask.Has(row) {
+			return fmt.Errorf("%s: column %q: the offset %g is too large to be the log of an exposure; take its log", l.rows.Table.Locate(row), l.rows.Offset.Name, offset)
+		}
+		return nil
+	})
 }
 
 func (l *labelled) readNumbers(counts bool) error {

@@ -19,6 +19,8 @@ func (t *task) fitLinear(r *Result, s *setup, stage string) error {
 	switch err := t.solveLinear(r, s, stage); {
 	case errors.Is(err, optimizers.ErrInfeasible):
 		s.abandon(r, Infeasible, fmt.Sprintf("infeasible: no coefficients meet all of %q; loosen one or leave it out", s.opts.Constraints))
+	case errors.Is(err, convex.ErrOverflow):
+		return s.explainOverflow()
 	case err != nil && s.rows.Context.Err() != nil && stage == "" && r.Model.Layers == nil:
 		s.abandon(r, Interrupted, "interrupted while tuning the penalty or seeking a start, so there is no model")
 	default:
@@ -27,14 +29,25 @@ func (t *task) fitLinear(r *Result, s *setup, stage string) error {
 	return nil
 }
 
+func (s *setup) explainOverflow() error {
+	remedy := "loosen them"
+	if s.opts.NoIntercept {
+		remedy += ", or allow an intercept"
+	} else if !s.opts.auto() {
+		remedy += ", or use --optimizer auto"
+	}
+	return fmt.Errorf("%s: the constraints %q make some expected counts too large to compute, as coefficients are in the file's units and on the log of the count; %s",
+		s.rows.Table.Name(), s.opts.Constraints, remedy)
+}
+
 // abandon ends a fit that has no coefficients to give, with a model of zeros.
 func (s *setup) abandon(r *Result, status Status, reason string) {
 	r.Status, r.Reason, r.Optimizer, r.abandoned = status, reason, cmp.Or(s.opts.Optimizer, "auto"), true
-	r.Model.Schema, r.Model.Layers = s.inFileUnits(make([]float64, len(s.inputNames())*s.architecture.Outputs))
+	r.Model.Schema, r.Model.Layers = s.inFileUnits(make([]float64, len(s.inputs())*s.architecture.Outputs))
 }
 
 func (t *task) solveLinear(r *Result, s *setup, stage string) error {
-	if t.opts.Optimizer == "exact" && (!s.leastSquares() || t.opts.L1.value > 0 || t.opts.L1.tuned || t.opts.Constraints != nil) {
+	if t.opts.Optimizer == "exact" && (!s.leastSquares() || t.opts.lasso() || t.opts.constrained()) {
 		return optionError{errors.New("--optimizer exact is the closed form of least squares and ridge alone; use auto")}
 	}
 	p, start, err := t.choosePenalty(s, &r.Summary, stage)
@@ -58,12 +71,14 @@ func (t *task) solveLinear(r *Result, s *setup, stage string) error {
 	if err != nil {
 		return err
 	}
-	r.Choices = append(r.Choices, s.pinnedBaseline()...)
 	r.L1, r.L2, r.Optimizer = p.l1, p.l2, cmp.Or(solution.Method, name)
 	r.setOutcome(solution.Result)
 	r.Model.Schema, r.Model.Layers = s.inFileUnits(solution.X)
+	if solution.Refined != nil { // in the file's units from the start, and so with more digits
+		r.Model.Layers = s.layers(solution.Refined)
+	}
 	snapToBounds(r.Model.Layers[0].Weights, problem.Limits)
-	return s.report(r, &solution.Findings)
+	return s.interpret(r, &solution.Findings)
 }
 
 // convexProblem states the fit in the coordinates that its optimizer works in.
@@ -83,26 +98,10 @@ func (s *setup) problemIn(standardized bool, p penalty) (problem convex.Problem,
 		return problem, err
 	}
 	if !standardized {
-		problem.Spread = s.spreads()
+		problem.Spread = perInput(s, s.spread)
 	}
 	problem.Limits, err = s.limits()
 	return problem, err
-}
-
-// spreads returns the deviation of each numeric input, and 1 for the others.
-func (s *setup) spreads() []float64 {
-	var spreads []float64
-	if !s.opts.NoIntercept {
-		spreads = append(spreads, 1)
-	}
-	for _, input := range s.schema.Inputs() {
-		spread := 1.0
-		if input.Numeric {
-			spread = s.schema.Features[input.Feature].Deviation
-		}
-		spreads = append(spreads, spread)
-	}
-	return spreads
 }
 
 // layers cuts the optimizer's vector into layers, with a bias of zero if there is no intercept.

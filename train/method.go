@@ -49,6 +49,15 @@ var textbooks = []textbook{
 	{"exact", fewIterations, func(*Options) optimizers.Method { return convex.Exact{} }},
 }
 
+// Optimizers lists the names that [Options.Optimizer] takes.
+func Optimizers() []string {
+	names := []string{"auto"}
+	for _, t := range textbooks {
+		names = append(names, t.name)
+	}
+	return names
+}
+
 // auto reports whether the choice of method is left to the package.
 func (o *Options) auto() bool { return o.Method == nil && cmp.Or(o.Optimizer, "auto") == "auto" }
 
@@ -76,11 +85,7 @@ func (o *Options) checkOptimizer() error {
 	if o.Method != nil && o.Optimizer != "" {
 		return errors.New("set either Options.Optimizer or Options.Method, not both")
 	}
-	names := []string{"auto"}
-	for _, t := range textbooks {
-		names = append(names, t.name)
-	}
-	if o.Optimizer != "" && !slices.Contains(names, o.Optimizer) {
+	if names := Optimizers(); o.Optimizer != "" && !slices.Contains(names, o.Optimizer) {
 		return fmt.Errorf("unknown optimizer %q; use one of %s", o.Optimizer, strings.Join(names, ", "))
 	}
 	return cmp.Or(o.checkPairing(), o.checkSettings())
@@ -95,7 +100,7 @@ func (o *Options) checkPairing() error {
 		return errors.New("a network's penalty cannot be tuned with cv; give a number, and compare numbers with --cv or --holdout")
 	case o.kinked() && !o.auto() && !o.noisy() && o.Method == nil:
 		return fmt.Errorf("--optimizer %s needs a smooth loss, and this one has a kink; use auto, subgradient, sgd, adam or adagrad", o.Optimizer)
-	case o.uses("newton") && (o.L1.value > 0 || o.L1.tuned || len(o.Constraints) > 0):
+	case o.uses("newton") && (o.lasso() || o.constrained()):
 		return errors.New("--optimizer newton cannot honour --l1 or --constraint; use auto or nesterov")
 	}
 	return nil

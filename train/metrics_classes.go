@@ -145,7 +145,7 @@ func (c *classScorer) metrics(means []float64, weight float64) (Metrics, Metrics
 }
 
 func (c *classScorer) summarise(n counts) Classification {
-	m := Classification{Classes: len(c.classes), LogLoss: Number(math.NaN())}
+	m := Classification{Classes: len(c.classes), LogLoss: unknown}
 	if c.model.Loss.Traits().Probabilistic {
 		m.LogLoss = Number(*n.logLoss)
 	}

@@ -95,7 +95,7 @@ func (regressionScorer) metrics(means []float64, _ float64) (fitted, baseline Me
 	variance := means[sumTargetSquared] - means[sumTarget]*means[sumTarget]
 	of := func(m []float64) Regression {
 		r := Regression{
-			RMSE: Number(math.Sqrt(m[sumSquared])), MAE: Number(m[sumAbsolute]), R2: Number(math.NaN()),
+			RMSE: Number(math.Sqrt(m[sumSquared])), MAE: Number(m[sumAbsolute]), R2: unknown,
 			Deviance: Number(2 * max(0, m[sumLoss]-means[sumPerfect])),
 		}
 		if variance > 1e-12*means[sumTargetSquared] {

@@ -16,8 +16,8 @@ type penalty struct{ l1, l2 float64 }
 // starting point for the fit.
 func (t *task) choosePenalty(s *setup, summary *Summary, stage string) (_ penalty, start []float64, err error) {
 	l1, l2 := s.opts.L1, s.opts.L2
-	if !t.measured {
-		t.wide, t.measured = s.wide(), true
+	if !t.refitting {
+		t.wide, t.refitting = s.wide(), true
 	}
 	switch {
 	case l1.given || l2.given:
@@ -52,24 +52,16 @@ func (s *setup) wide() bool {
 	return coefficients > few && rows < rowsForEach*coefficients || rows <= coefficients
 }
 
-// setBaselines takes away each text column's first level, unless a penalty can share
-// out what the levels have in common with the intercept.
+// setBaselines takes away each text column's first level, unless a penalty can share out what
+// the levels have in common with the intercept. With no intercept, the first column keeps all
+// its levels, which stand in for it.
 func (s *setup) setBaselines(p penalty) {
+	hasConstant := !s.opts.NoIntercept
 	for j := range s.schema.Features {
-		f := &s.schema.Features[j]
-		f.Baseline = f.Kind == datasets.Text && p == penalty{}
-	}
-}
-
-// pinnedBaseline says so if a baseline level has no intercept to stand for it.
-func (s *setup) pinnedBaseline() []string {
-	for _, f := range s.schema.Features {
-		if f.Baseline && s.opts.NoIntercept {
-			return []string{fmt.Sprintf("With no intercept and no penalty, the first level of a text column, such as %q, has its effect fixed at 0; a tiny --l2 gives every level its own.",
-				f.Name+"="+f.Levels[0])}
+		if f := &s.schema.Features[j]; f.Kind == datasets.Text {
+			f.Baseline, hasConstant = hasConstant && p == penalty{}, true
 		}
 	}
-	return nil
 }
 
 // strengths returns each input's own l1 and l2 in the schema's coordinates, the

@@ -1,6 +1,8 @@
 package train_test
 
 import (
+	"fmt"
+	"math"
 	"strings"
 	"testing"
 
@@ -27,11 +29,18 @@ func TestWhatDeservesALookGetsANote(t *testing.T) {
 	}
 }
 
-func TestABaselineWithoutAnInterceptIsExplained(t *testing.T) {
+func TestWithoutAnInterceptTheFirstTextColumnKeepsEveryLevel(t *testing.T) {
 	table := fromCSV(t, "c,y\nu,1\nv,2\nu,3\nv,6\n")
-	assert.Contains(t, strings.Join(converge(t, table, train.Options{NoIntercept: true}).Choices, "\n"), `"c=u", has its effect fixed at 0`)
-	r := converge(t, table, train.Options{NoIntercept: true, L2: train.Fixed(1e-12)})
-	assert.InDeltaSlice(t, []float64{2, 4, 2, 4}, answers(t, r.Model, table), 1e-9)
+	for _, l2 := range []float64{0, 1e-12} {
+		r := converge(t, table, train.Options{NoIntercept: true, L2: train.Fixed(l2)})
+		assert.InDeltaSlice(t, []float64{2, 4, 2, 4}, answers(t, r.Model, table), 1e-9)
+	}
+
+	table = fromCSV(t, "c,d,y\nu,p,1\nv,p,2\nu,q,3\nv,q,6\nu,p,2\nv,q,4\n")
+	r := converge(t, table, train.Options{NoIntercept: true})
+	assert.Len(t, r.Coefficients, 3)
+	assert.Empty(t, r.Notes)
+	assert.InDeltaSlice(t, answers(t, converge(t, table, train.Options{}).Model, table), answers(t, r.Model, table), 1e-9)
 }
 
 func TestNumericLabelsMatchByValue(t *testing.T) {
@@ -79,5 +88,31 @@ func TestAModelRefusesAnotherUnit(t *testing.T) {
 			_, err = m.Predict(t.Context(), table)
 			assert.ErrorContains(t, err, c.fault)
 		}
+	}
+}
+
+func TestManyUnfitColumnsMakeFewNotes(t *testing.T) {
+	columns := []datasets.Series{datasets.Numbers("x", []float64{1, 2, 3, 5}), datasets.Numbers("y", []float64{2, 1, 4, 6})}
+	for j := range 100 {
+		columns = append(columns, datasets.Numbers(fmt.Sprint("c", j), make([]float64, 4)))
+	}
+	table, err := datasets.FromColumns(columns...)
+	require.NoError(t, err)
+	r := converge(t, table, train.Options{Target: "y"})
+	assert.Len(t, r.Ignored, 100)
+	require.Len(t, r.Notes, 21)
+	assert.Contains(t, r.Notes[20], "80 more columns")
+}
+
+func TestEvaluatingWithoutTheWeightsSaysSo(t *testing.T) {
+	r := converge(t, fromCSV(t, "x,w,y\n1,1,2\n2,3,1\n3,1,5\n5,2,4\n"), train.Options{Weights: "w"})
+	e, err := r.Evaluate(t.Context(), fromCSV(t, "x,y\n1,2\n2,3\n"))
+	require.NoError(t, err)
+	assert.Contains(t, strings.Join(e.Notes, "\n"), `no column "w"`)
+}
+
+func TestALossParameterOutOfRangeIsRefused(t *testing.T) {
+	for _, loss := range []model.Loss{model.Quantile{}, model.Quantile{Q: 1.5}, model.Huber{Delta: -1}, model.Huber{Delta: math.NaN()}} {
+		assert.ErrorIs(t, (&train.Options{Loss: loss}).Check(), train.ErrOptions, "%v", loss)
 	}
 }

@@ -30,7 +30,7 @@ type setup struct {
 }
 
 func (t *task) newSetup(rows design.Rows) (s *setup, err error) {
-	s = &setup{opts: &t.opts, rows: rows, loss: t.loss, refit: t.measured}
+	s = &setup{opts: &t.opts, rows: rows, loss: t.loss, refit: t.refitting}
 	bare, err := design.New(rows, &datasets.Schema{}, design.Shape{})
 	if err != nil {
 		return nil, err
@@ -157,7 +157,7 @@ func (s *setup) fitOneClass(r *Result, stage string) error {
 }
 
 func (s *setup) summary() Summary {
-	traits, unknown := s.loss.Traits(), Number(math.NaN())
+	traits := s.loss.Traits()
 	summary := Summary{
 		Kind: traits.Family, Loss: traits.Name, LossParameter: traits.Parameter,
 		Classes: s.classes, Prior: s.prior, Intercept: !s.opts.NoIntercept,

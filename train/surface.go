@@ -79,7 +79,7 @@ func (s *setup) inOptimizerUnits(m *model.Model) []float64 {
 // guaranteed reports whether gradient descent has a guarantee on the objective that best solves.
 func (t *task) guaranteed(best *Result) bool {
 	traits := best.Model.Loss.Traits()
-	return !t.opts.network() && t.opts.Constraints == nil && best.Status == Converged &&
+	return !t.opts.network() && !t.opts.constrained() && best.Status == Converged &&
 		!math.IsInf(traits.MaxCurvature, 1) && !oneAgainstRest(best.Model)
 }
 

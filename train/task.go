@@ -1,16 +1,10 @@
 package train
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/descent/descent/datasets"
-	"github.com/descent/descent/internal/match"
-	"github.com/descent/descent/internal/words"
 	"github.com/descent/descent/model"
 )
 
@@ -22,8 +16,9 @@ type task struct {
 	loss     model.Loss // for two classes, if it classifies
 
 	keeper *keeper
-	// wide says that plain least squares would overfit. The first fit measures it for its folds.
-	wide, measured bool
+	// refitting says that the task's first fit has begun, so that any other is of a fold or a rival.
+	// wide says that plain least squares would overfit, which the first fit decides for them all.
+	refitting, wide bool
 
 	ignored        []string
 	choices, notes []string
@@ -55,7 +50,7 @@ func (t *task) chooseTarget() (err error) {
 		return err
 	}
 	last := len(table.Columns()) - 1
-	for last > 0 && slices.Contains(taken, last) {
+	for last > 0 && taken[last] {
 		last--
 	}
 	t.target = &table.Columns()[last]
@@ -113,77 +108,6 @@ func (t *task) labelRows() (err error) {
 	return t.putLast(t.opts.Positive)
 }
 
-func (t *task) chooseFeatures() error {
-	table := t.rows.Table
-	columns := table.Columns()
-	named, err := findAll(table, t.opts.Features...)
-	if err != nil {
-		return err
-	}
-	ignored, err := findAll(table, t.opts.Ignore...)
-	if err != nil {
-		return err
-	}
-	for j := range columns {
-		c, isNamed := &columns[j], slices.Contains(named, j)
-		switch {
-		case c == t.target && isNamed:
-			return optionError{fmt.Errorf("%q is the target, so it cannot be in --features; --target names another", c.Name)}
-		case c == t.target, !isNamed && (len(named) > 0 || c == t.rows.Weight || c == t.rows.Offset):
-		case slices.Contains(ignored, j):
-			t.ignored = append(t.ignored, c.Name)
-		case !isNamed && table.Unfit(j) != "":
-			t.ignored = append(t.ignored, c.Name)
-			t.notes = append(t.notes, fmt.Sprintf("Left out %q: %s.", c.Name, table.Unfit(j)))
-		case c.Err != nil:
-			return c.Err
-		default:
-			t.features = append(t.features, c)
-			t.noteLookalikes(c.Name, c.Levels)
-			t.noteNumbersAsText(c)
-		}
-	}
-	if len(t.features) == 0 && len(table.SparseIndices()) == 0 {
-		return fmt.Errorf("%s: no column is left to predict %q from%s", table.Name(), t.target.Name, hintAt(t.ignored))
-	}
-	return nil
-}
-
-func hintAt(ignored []string) string {
-	if len(ignored) == 0 {
-		return ""
-	}
-	return fmt.Sprintf("; --features can bring back those left out, such as %q", ignored[0])
-}
-
-func (t *task) noteLookalikes(column string, levels []string) {
-	pairs := match.Lookalikes(levels)
-	if len(pairs) == 0 {
-		return
-	}
-	note := fmt.Sprintf("In %q, %q and %q are taken as different", column, pairs[0][0], pairs[0][1])
-	if len(pairs) > 1 {
-		note += ", as are those of " + words.Count(len(pairs)-1, "more such pair")
-	}
-	t.notes = append(t.notes, note+".")
-}
-
-// noteNumbersAsText remarks on a text column that may be a measurement with words such as "<5" in it.
-func (t *task) noteNumbersAsText(c *datasets.Column) {
-	numbers, others, example := 0, 0, ""
-	for _, level := range c.Levels {
-		if _, err := strconv.ParseFloat(strings.Replace(level, ",", ".", 1), 64); err == nil {
-			numbers++
-		} else if level != datasets.Missing && level != "NA" {
-			others, example = others+1, cmp.Or(example, level)
-		}
-	}
-	if others > 0 && numbers > max(others, 2) {
-		t.notes = append(t.notes, fmt.Sprintf(
-			"%q is taken as categories, though most are numbers; to use it as a quantity, correct values such as %q or mark them with --na.", c.Name, example))
-	}
-}
-
 // usable finds a column that was read without a fault.
 func usable(table *datasets.Table, name string) (*datasets.Column, error) {
 	j, err := table.Find(name)
@@ -195,8 +119,8 @@ func usable(table *datasets.Table, name string) (*datasets.Column, error) {
 }
 
 // findAll returns the positions of the named columns, passing over empty names.
-func findAll(table *datasets.Table, names ...string) ([]int, error) {
-	var found []int
+func findAll(table *datasets.Table, names ...string) (map[int]bool, error) {
+	found := map[int]bool{}
 	for _, name := range names {
 		if name == "" {
 			continue
@@ -205,7 +129,7 @@ func findAll(table *datasets.Table, names ...string) ([]int, error) {
 		if err != nil {
 			return nil, err
 		}
-		found = append(found, j)
+		found[j] = true
 	}
 	return found, nil
 }

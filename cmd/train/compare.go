@@ -22,7 +22,7 @@ type compareCommand struct {
 
 	problemFlags `embed:""`
 
-	Optimizer   []string  `group:"Optimizer" placeholder:"NAME" suggest:"auto,gd,backtracking,nesterov,lbfgs,newton,cd,subgradient,sgd,adam,adagrad,exact" help:"Optimizers to compare (default: the usual ones, or gd if there are steps)."`
+	Optimizer   []string  `group:"Optimizer" placeholder:"NAME" suggest:"${optimizers}" help:"Optimizers to compare (default: the usual ones, or gd if there are steps)."`
 	Step        []float64 `group:"Optimizer" placeholder:"X" help:"Step sizes to try with each optimizer that has one."`
 	searchFlags `embed:"" group:"Optimizer"`
 

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -27,7 +28,8 @@ func (s *completionCommand) Run(parsed *kong.Context, c *console) error {
 // choices returns the values to offer, between spaces. They come from the tag enum, or
 // from the tag suggest where other values are allowed too.
 func choices(v *kong.Value) string {
-	return strings.ReplaceAll(cmp.Or(v.Enum, v.Tag.Get("suggest")), ",", " ")
+	list := os.Expand(cmp.Or(v.Enum, v.Tag.Get("suggest")), func(name string) string { return vocabulary[name] })
+	return strings.NewReplacer(", ", " ", ",", " ").Replace(list)
 }
 
 func takesFile(v *kong.Value) bool { return v.Tag.Has("file") }

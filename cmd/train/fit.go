@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 	"time"
 
@@ -28,7 +27,7 @@ type fitCommand struct {
 
 	problemFlags `embed:""`
 
-	Optimizer   string  `group:"Optimizer" placeholder:"NAME" suggest:"auto,gd,backtracking,nesterov,lbfgs,newton,cd,subgradient,sgd,adam,adagrad,exact" help:"gd, backtracking, nesterov, lbfgs, newton, cd, subgradient, sgd, adam, adagrad or exact (default: the fastest way)."`
+	Optimizer   string  `group:"Optimizer" placeholder:"NAME" suggest:"${optimizers}" help:"One of ${optimizers} (default: auto, the fastest way)."`
 	Step        float64 `group:"Optimizer" placeholder:"X" help:"Step size (default: a safe one)."`
 	searchFlags `embed:"" group:"Optimizer"`
 
@@ -69,7 +68,7 @@ func (f *fitCommand) Run(ctx context.Context, parsed *kong.Context, c *console) 
 	}
 	opts.Test = test
 	loading := time.Since(began)
-	paceCollector()
+	paceCollector(10, 100)
 
 	finishTrace := f.startTrace(&opts)
 	stop := c.watchFitting(&opts)
@@ -127,7 +126,9 @@ func (f *fitCommand) loadTables(ctx context.Context, c *console) (table, test *d
 	if table, err = f.load(ctx, c, f.Data, memory); err != nil || f.Test == nil {
 		return table, nil, err
 	}
-	test, err = read(ctx, c, f.Test, f.over(datasets.Options{Expect: slices.Clone(table.Columns()), Spelling: table.Spelling(), Memory: testMemory}))
+	opts := f.over(table.ReadOptions())
+	opts.Memory = testMemory
+	test, err = read(ctx, c, f.Test, opts)
 	return table, test, err
 }
 

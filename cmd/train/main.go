@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -32,6 +33,9 @@ type commands struct {
 	Help    helpFlag    `short:"h" help:"Explain the command."`
 	Version versionFlag `help:"Print the version."`
 }
+
+// vocabulary fills the ${names} in the tags help and suggest.
+var vocabulary = kong.Vars{"optimizers": strings.Join(train.Optimizers(), ", ")}
 
 const (
 	exitOK          = 0
@@ -79,7 +83,7 @@ func run(ctx context.Context, args []string, c *console) int {
 
 func execute(ctx context.Context, args []string, c *console) error {
 	var cli commands
-	parser := kong.Must(&cli, kong.Name("train"), kong.NoDefaultHelp(), kong.Bind(c))
+	parser := kong.Must(&cli, kong.Name("train"), kong.NoDefaultHelp(), vocabulary, kong.Bind(c))
 	if err := checkSpelling(parser, args); err != nil {
 		return err
 	}

@@ -61,14 +61,14 @@ func (f *memoryFlags) limitMemory(c *console) (tables int64, err error) {
 	return limit - outside - threads - garbageBytes, nil
 }
 
-// paceCollector keeps a fit's garbage small beside the tables that have been loaded. Go
-// would let it grow as large as they are, though their numbers cost nothing to trace.
-func paceCollector() {
-	const garbage, leastPercent = 24 << 20, 10
+// paceCollector lets garbage grow to a fixed size, as far as the least and the most percent of
+// what has been loaded allow. Go would let it match a large table, whose numbers cost nothing
+// to trace, and would collect all the time beside a small model.
+func paceCollector(least, most int) {
+	const garbage = 24 << 20
 	var stats runtime.MemStats
-	if runtime.ReadMemStats(&stats); stats.HeapAlloc > garbage {
-		debug.SetGCPercent(max(leastPercent, int(100*garbage/stats.HeapAlloc)))
-	}
+	runtime.ReadMemStats(&stats)
+	debug.SetGCPercent(min(max(int(100*garbage/stats.HeapAlloc), least), most))
 }
 
 // neighbours counts the ranks on this machine, with this one.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"runtime"
-	"runtime/debug"
 	"slices"
 
 	"github.com/descent/descent/datasets"
@@ -37,7 +36,7 @@ func (p *predictCommand) Run(ctx context.Context, c *console) error {
 	}
 	opts := p.over(m.ReadOptions())
 	opts.Keep = p.Keep
-	debug.SetGCPercent(400) // little stays alive, so the usual pace would collect after every few tables
+	paceCollector(50, 400)
 	stop := func() {}
 	if !c.onScreen { // where the rows themselves show the progress
 		stop = c.watchReading("predicting", &opts)
@@ -78,13 +77,14 @@ func (p *predictCommand) stream(ctx context.Context, m *model.Model, opts datase
 		}, p.Data...)
 	}()
 
-	var mismatches []model.Mismatch
+	mismatches := mismatchTotals{}
 	header := p.header(m) // waits for the first answer, so that a wrong file gives no output
 	for next := range pending {
 		a := <-next
 		if err = cmp.Or(err, a.err); err == nil {
 			_, err = out.Write(slices.Insert(a.text, 0, header...))
-			header, mismatches = nil, addMismatches(mismatches, a.mismatches)
+			header = nil
+			mismatches.add(a.mismatches)
 		}
 		if err != nil {
 			cancel()
@@ -93,8 +93,10 @@ func (p *predictCommand) stream(ctx context.Context, m *model.Model, opts datase
 	if err = cmp.Or(err, scanErr); err != nil {
 		return nil, err
 	}
-	for _, mismatch := range mismatches {
-		notes = append(notes, mismatch.String())
+	for _, f := range m.Schema.Features {
+		if total, found := mismatches[f.Name]; found {
+			notes = append(notes, total.String())
+		}
 	}
 	return notes, nil
 }
@@ -153,15 +155,13 @@ func (p *predictCommand) appendRows(text []byte, table *datasets.Table, predicti
 	return text
 }
 
-func addMismatches(total, more []model.Mismatch) []model.Mismatch {
+// mismatchTotals adds up the tables' mismatches, by column.
+type mismatchTotals map[string]model.Mismatch
+
+func (t mismatchTotals) add(more []model.Mismatch) {
 	for _, m := range more {
-		i := slices.IndexFunc(total, func(t model.Mismatch) bool { return t.Column == m.Column })
-		if i < 0 {
-			total = append(total, m)
-			continue
-		}
-		total[i].Respelled += m.Respelled
-		total[i].Unseen += m.Unseen
+		m.Respelled += t[m.Column].Respelled
+		m.Unseen += t[m.Column].Unseen
+		t[m.Column] = m
 	}
-	return total
 }

@@ -1,0 +1,36 @@
+package train
+
+import (
+	"encoding/json"
+	"math"
+	"strconv"
+)
+
+// A Number is NaN where it is not known. As JSON, one that is not finite is null.
+type Number float64
+
+var unknown = Number(math.NaN())
+
+// Known reports whether n is finite.
+func (n Number) Known() bool { return !math.IsNaN(float64(n)) && !math.IsInf(float64(n), 0) }
+
+// MarshalJSON implements json.Marshaler.
+func (n Number) MarshalJSON() ([]byte, error) {
+	return n.appendJSON(nil), nil
+}
+
+func (n Number) appendJSON(text []byte) []byte {
+	switch size := math.Abs(float64(n)); {
+	case !n.Known():
+		return append(text, "null"...)
+	case size != 0 && size < 1e-6 || size >= 1e21:
+		return strconv.AppendFloat(text, float64(n), 'e', -1, 64)
+	}
+	return strconv.AppendFloat(text, float64(n), 'f', -1, 64)
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (n *Number) UnmarshalJSON(data []byte) error {
+	*n = unknown
+	return json.Unmarshal(data, (*float64)(n))
+}
