@@ -155,7 +155,7 @@ func TestAModelIsGivenRowsOfNothingButGaps(t *testing.T) {
 	for _, chunk := range []int{0, 1} {
 		opts := Options{Expect: []Column{{Name: "x", Kind: Number}, {Name: "c", Kind: Text}}, chunkBytes: chunk}
 		table := mustReadText(t, "x,c\n,\n1,a\n\n,\n2,b\n,\n", opts)
-		assert.Equal(t, "x: NaN 1 NaN 2 | c: '(missing)' 'a' '(missing)' 'b'", spelledOut(table))
+		assert.Equal(t, "x: NaN 1 NaN 2 NaN | c: '(missing)' 'a' '(missing)' 'b' '(missing)'", spelledOut(table))
 	}
 }
 
