@@ -3,6 +3,8 @@ package datasets
 import (
 	"cmp"
 	"fmt"
+
+	"github.com/descent/descent/internal/words"
 )
 
 // delimited reads CSV and its relatives.
@@ -103,5 +105,5 @@ func (d *delimited) isData(g *grid, row int) (bool, error) {
 		advice = "put quotes around a value that holds the separator"
 	}
 	return false, errorAt(g.lines[row], fmt.Sprintf("%s has %s, but the table has %s; %s",
-		quote(string(g.rowText(row))), counted(fields, "field"), counted(s.width, "column"), advice))
+		quote(string(g.rowText(row))), words.Count(fields, "field"), words.Count(s.width, "column"), advice))
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/descent/descent/internal/collective"
 	"github.com/descent/descent/internal/storage"
+	"github.com/descent/descent/internal/words"
 )
 
 // Read reads files as one table, matching their columns by name. The path "-" is standard
@@ -128,7 +129,7 @@ func tableName(inputs []*input) string {
 	if len(inputs) == 1 {
 		return inputs[0].name
 	}
-	return inputs[0].name + " and " + counted(len(inputs)-1, "more file")
+	return inputs[0].name + " and " + words.Count(len(inputs)-1, "more file")
 }
 
 func (p *pass) readFile(in *input, last bool) error {

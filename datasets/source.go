@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/descent/descent/internal/words"
 )
 
 // A source is an opened file whose form is known.
@@ -155,7 +157,7 @@ func (s *source) setNames(header []string, fields int) error {
 func (s *source) note() []string {
 	found := slices.Clone(s.found)
 	if s.emptyRows > 0 {
-		found = append(found, counted(s.emptyRows, "empty row")+" left out")
+		found = append(found, words.Count(s.emptyRows, "empty row")+" left out")
 	}
 	for _, line := range s.totals {
 		found = append(found, "the totals on line "+strconv.Itoa(line)+" left out")
@@ -164,12 +166,4 @@ func (s *source) note() []string {
 		return nil
 	}
 	return []string{s.name + ": " + strings.Join(found, "; ")}
-}
-
-// counted returns "1 line" or "2 lines".
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
 }

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+
+	"github.com/descent/descent/internal/words"
 )
 
 // A top is what a file has above its data.
@@ -45,7 +47,7 @@ func (f *form) findTop(p *plan) (*top, error) {
 	return t, s.checkAbove(data)
 }
 
-func aboveNote(lines int) string { return counted(lines, "line") + " above the table left out" }
+func aboveNote(lines int) string { return words.Count(lines, "line") + " above the table left out" }
 
 func (s *survey) topWithHeader(header, data int) (*top, error) {
 	t := &top{header: s.names(s.records[header]), lines: s.span}
@@ -82,5 +84,5 @@ func (s *survey) checkAbove(data int) error {
 		return nil
 	}
 	return errorAt(s.lines[row], fmt.Sprintf("%s has %s, but the rows below have %d; correct it, or pass over it with --skip",
-		quote(string(s.rowText(row))), counted(int(s.fields[row]), "field"), s.form.width))
+		quote(string(s.rowText(row))), words.Count(int(s.fields[row]), "field"), s.form.width))
 }

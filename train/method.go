@@ -38,15 +38,15 @@ var textbooks = []textbook{
 		return optimizers.GradientDescent{Search: optimizers.Backtracking{Initial: o.Step, Shrink: o.Shrink, Decrease: o.Armijo}}
 	}},
 	{"nesterov", manyIterations, func(o *Options) optimizers.Method { return optimizers.Nesterov{Step: o.Step} }},
+	{"lbfgs", fewIterations, func(*Options) optimizers.Method { return optimizers.LBFGS{} }},
 	{"newton", fewIterations, func(*Options) optimizers.Method { return optimizers.Newton{} }},
+	{"cd", fewIterations, func(*Options) optimizers.Method { return convex.CoordinateDescent{} }},
+	{"exact", fewIterations, func(*Options) optimizers.Method { return convex.Exact{} }},
 	// The noisy methods get a budget, and without --step a step, once the data is known.
 	{"subgradient", 0, func(o *Options) optimizers.Method { return optimizers.Subgradient{Step: o.Step} }},
 	{"sgd", 0, func(o *Options) optimizers.Method { return optimizers.SGD{Step: o.Step} }},
 	{"adam", 0, func(o *Options) optimizers.Method { return optimizers.Adam{Step: o.Step} }},
 	{"adagrad", 0, func(o *Options) optimizers.Method { return optimizers.AdaGrad{Step: o.Step} }},
-	{"lbfgs", fewIterations, func(*Options) optimizers.Method { return optimizers.LBFGS{} }},
-	{"cd", fewIterations, func(*Options) optimizers.Method { return convex.CoordinateDescent{} }},
-	{"exact", fewIterations, func(*Options) optimizers.Method { return convex.Exact{} }},
 }
 
 // Optimizers lists the names that [Options.Optimizer] takes.
