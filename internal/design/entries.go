@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/storage"
 )
 
 // Products of the inputs that are not dense work on scores that lie row by row, as the weights do.
@@ -96,24 +97,36 @@ func (p *Postponed) keep(t *Tile, u kernel.Matrix) {
 	f, entries := &p.groups[t.group][kept], t.Entries()
 	f.slopes, f.scores = t.packScores(f.slopes, u), u.Rows
 
-	first, bits, count := int32(t.layout.dense()), p.BandBits&31, len(entries.Index)
-	f.ends = resize(f.ends, 2+(t.layout.inputs-int(first))>>bits)
-	f.inputs, f.rows, f.values = resize(f.inputs, count), resize(f.rows, count), resize(f.values, count)
-	next := f.ends // a counting sort, which moves each band's start to its end
+	first := t.layout.dense()
+	f.sort(entries, t.owners(), int32(first), uint(p.BandBits), 1+(t.layout.inputs-first-1)>>p.BandBits)
+}
+
+// sort counts each band's entries, and then deals them out.
+func (f *factors) sort(entries storage.Sparse, owners []int32, first int32, bits uint, bands int) {
+	count := len(owners)
+	f.ends, f.inputs, f.rows, f.values = resize(f.ends, bands+1), resize(f.inputs, count), resize(f.rows, count), resize(f.values, count)
+	next, inputs, rows, values := f.ends, f.inputs, f.rows, f.values
+	if bands == 1 {
+		for e, input := range entries.Index {
+			inputs[e] = input - first
+		}
+		next[0] = int32(copy(rows, owners))
+		copy(values, entries.Value)
+		return
+	}
+	bits &= 31 // spares each shift a test
 	clear(next)
 	for _, input := range entries.Index {
 		next[1+(input-first)>>bits]++
 	}
-	for band := range next[1:] {
+	for band := range bands {
 		next[band+1] += next[band]
 	}
-	for row := range t.Rows {
-		for e := entries.Start[row]; e < entries.Start[row+1]; e++ {
-			input := entries.Index[e] - first
-			at := next[input>>bits]
-			next[input>>bits]++
-			f.inputs[at], f.rows[at], f.values[at] = input&(1<<bits-1), int32(row), entries.Value[e]
-		}
+	for e, input := range entries.Index {
+		input -= first
+		at := next[input>>bits]
+		next[input>>bits] = at + 1 // and so, at last, the band's end
+		inputs[at], rows[at], values[at] = input&(1<<bits-1), owners[e], entries.Value[e]
 	}
 }
 

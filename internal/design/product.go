@@ -24,6 +24,16 @@ func (t *Tile) Mul(z kernel.Matrix, w []float64) {
 	}
 }
 
+// MulRelu is Mul with negative scores set to zero.
+func (t *Tile) MulRelu(z kernel.Matrix, w []float64) {
+	if t.layout.inputs == t.layout.dense() {
+		kernel.SetTMul(z, t.denseRows(w, z.Rows), t.Dense(), nil, true)
+		return
+	}
+	t.Mul(z, w)
+	kernel.Relu(z.Data, z.Data)
+}
+
 // AddOffset adds each row's offset, if there is one, to its scores.
 func (t *Tile) AddOffset(z kernel.Matrix) {
 	if t.Offset == nil {

@@ -74,7 +74,9 @@ func (w *window) fill(blocks []int) error {
 		w.firsts = append(w.firsts, rows)
 		rows += w.counts[block]
 	}
-	w.order, w.records = resize(w.order, rows), resize(w.records, rows*w.width)
+	if w.order = resize(w.order, rows); rows*w.width > len(w.records) {
+		w.records = storage.Floats(cap(w.order) * w.width)
+	}
 	if w.matrix.layout.hasSparse {
 		w.sparse, w.stores = resize(w.sparse, rows), resize(w.stores, len(blocks))
 	}
@@ -137,8 +139,11 @@ func (w *window) copyTile(records []float64, t *Tile) []int32 {
 			s.records[i*w.width+len(s.columns)+j] = float64(code)
 		}
 	}
-	for r, i := range s.kept {
-		copy(records[r*w.width:][:w.width], s.records[int(i)*w.width:])
+	for first, end := 0, 1; end <= len(s.kept); end++ {
+		if end == len(s.kept) || s.kept[end] > s.kept[end-1]+1 { // long copies are the quickest
+			copy(records[first*w.width:end*w.width], s.records[int(s.kept[first])*w.width:])
+			first = end
+		}
 	}
 	return s.kept
 }

@@ -6,32 +6,42 @@ import (
 	"github.com/descent/descent/internal/kernel"
 )
 
-// An Activation is an elementwise function whose derivative follows from its result.
+// An Activation is an elementwise function whose derivative follows from its result. The zero
+// Activation is the identity.
 type Activation struct {
 	Forward func(a, z []float64)
 	// Backward multiplies grad by the derivative at the points where Forward gave a.
 	Backward func(dz, grad, a []float64)
+	relu     bool // which the products apply as they store their results
 }
 
 // Activations holds each activation by its name.
 var Activations = map[string]Activation{
-	"relu":    {kernel.Relu, kernel.ReluBack},
-	"tanh":    {kernel.Tanh, kernel.TanhBack},
-	"sigmoid": {kernel.Sigmoid, kernel.SigmoidBack},
+	"relu":    {kernel.Relu, kernel.ReluBack, true},
+	"tanh":    {kernel.Tanh, kernel.TanhBack, false},
+	"sigmoid": {kernel.Sigmoid, kernel.SigmoidBack, false},
 }
 
-// activate applies f to every score.
-func (b *Builder) activate(f Activation, z *G.Node) *G.Node {
-	// One call over the rows and the padding between them is quicker than one for each
-	// row. Nothing reads what it makes of the padding.
+// One call over a matrix's rows and the padding between them is quicker than one for each
+// row. Nothing reads what it makes of the padding.
+
+// finish applies f to a product, unless that has done so itself.
+func (f Activation) finish(z []float64) {
+	if f.Forward != nil && !f.relu {
+		f.Forward(z, z)
+	}
+}
+
+// through returns the gradient of the scores that f turned into a, given that of a.
+func (b *Builder) through(f Activation, a, grad *G.Node) *G.Node {
+	if f.Backward == nil {
+		return grad
+	}
+	if o, fused := grad.Op().(*op); f.relu && fused && o.gated != nil {
+		return o.gated(a)
+	}
 	return b.apply(&op{
-		name: "activation", shape: z.Shape(), elementwise: true,
-		compute: func(a []float64, in [][]float64) { f.Forward(a, in[0]) },
-		backward: func(a, grad *G.Node) G.Nodes {
-			return G.Nodes{b.apply(&op{
-				name: "∂activation", shape: z.Shape(), elementwise: true,
-				compute: func(dz []float64, in [][]float64) { f.Backward(dz, in[0], in[1]) },
-			}, grad, a)}
-		},
-	}, z)
+		name: "∂activation", shape: a.Shape(), elementwise: true,
+		compute: func(dz []float64, in [][]float64) { f.Backward(dz, in[0], in[1]) },
+	}, grad, a)
 }

@@ -6,53 +6,76 @@ import (
 	"github.com/descent/descent/internal/kernel"
 )
 
-// affine returns (X·w)ᵀ for the tile's inputs X. w has a row for each input, the
+// affine returns f((X·w)ᵀ) for the tile's inputs X. w has a row for each input, the
 // intercept's first, and a column for each unit.
-func (b *Builder) affine(w *G.Node) *G.Node {
+func (b *Builder) affine(w *G.Node, f Activation) *G.Node {
 	units := w.Shape()[1]
 	b.firstUnits += units
 	return b.apply(&op{
 		name: "affine", shape: b.scoreShape(units),
-		compute: func(z []float64, in [][]float64) { b.tile.Mul(b.scores(z), in[0]) },
-		backward: func(_, grad *G.Node) G.Nodes {
+		compute: func(z []float64, in [][]float64) {
+			if f.relu {
+				b.tile.MulRelu(b.scores(z), in[0])
+			} else {
+				b.tile.Mul(b.scores(z), in[0])
+			}
+			f.finish(z)
+		},
+		backward: func(out, grad *G.Node) G.Nodes {
 			return G.Nodes{b.apply(&op{
 				name: "∂affine/∂w", shape: w.Shape(),
 				accumulate: func(dw []float64, in [][]float64) { b.tile.AddMulT(dw, b.scores(in[0])) },
-			}, grad)}
+			}, b.through(f, out, grad))}
 		},
 	}, w)
 }
 
-// layer returns the next layer's scores from the activations a. Row 0 of w is the
+// layer returns f of the next layer's scores, from the activations a. Row 0 of w is the
 // bias, and each further row belongs to a row of a.
-func (b *Builder) layer(w, a *G.Node) *G.Node {
+func (b *Builder) layer(w, a *G.Node, f Activation) *G.Node {
 	units := w.Shape()[1]
 	b.cost += 2 * float64(size(w))
-	weights := func(w []float64) kernel.Matrix {
-		return kernel.Matrix{Data: w[units:], Rows: len(w)/units - 1, Cols: units, Stride: units}
-	}
-	forWeights := func(dw []float64, in [][]float64) {
-		grad := b.scores(in[1])
-		for k := range units {
-			dw[k] += kernel.Sum(grad.Row(k))
-		}
-		kernel.AddMulT(weights(dw), b.scores(in[0]), grad)
-	}
-	forActivations := func(da []float64, in [][]float64) {
-		kernel.SetMul(b.scores(da), weights(in[0]), b.scores(in[1]))
-	}
 	return b.apply(&op{
 		name: "layer", shape: b.scoreShape(units),
 		compute: func(z []float64, in [][]float64) {
-			kernel.SetTMul(b.scores(z), weights(in[0]), b.scores(in[1]), in[0][:units], false)
+			kernel.SetTMul(b.scores(z), pastBias(in[0], units), b.scores(in[1]), in[0][:units], f.relu)
+			f.finish(z)
 		},
-		backward: func(_, grad *G.Node) G.Nodes {
-			return G.Nodes{
-				b.apply(&op{name: "∂layer/∂w", shape: w.Shape(), accumulate: forWeights}, a, grad),
-				b.apply(&op{name: "∂layer/∂a", shape: a.Shape(), compute: forActivations}, w, grad),
-			}
+		backward: func(out, grad *G.Node) G.Nodes {
+			grad = b.through(f, out, grad)
+			return G.Nodes{b.layerByWeights(w, a, grad), b.layerByActivations(w, a, grad)}
 		},
 	}, w, a)
+}
+
+func (b *Builder) layerByWeights(w, a, grad *G.Node) *G.Node {
+	return b.apply(&op{name: "∂layer/∂w", shape: w.Shape(), accumulate: func(dw []float64, in [][]float64) {
+		dz := b.scores(in[1])
+		kernel.AddMulT(pastBias(dw, dz.Rows), b.scores(in[0]), dz)
+		for k := range dz.Rows {
+			dw[k] += kernel.Sum(dz.Row(k))
+		}
+	}}, a, grad)
+}
+
+func (b *Builder) layerByActivations(w, a, grad *G.Node) *G.Node {
+	units := w.Shape()[1]
+	return b.apply(&op{
+		name: "∂layer/∂a", shape: a.Shape(),
+		compute: func(da []float64, in [][]float64) {
+			kernel.SetMul(b.scores(da), pastBias(in[0], units), b.scores(in[1]))
+		},
+		gated: func(gate *G.Node) *G.Node {
+			return b.apply(&op{name: "∂layer/∂z", shape: a.Shape(), compute: func(dz []float64, in [][]float64) {
+				kernel.SetMulWhere(b.scores(dz), pastBias(in[0], units), b.scores(in[1]), in[2])
+			}}, w, grad, gate)
+		},
+	}, w, grad)
+}
+
+// pastBias returns the weights in a layer's block of parameters.
+func pastBias(w []float64, units int) kernel.Matrix {
+	return kernel.Matrix{Data: w[units:], Rows: len(w)/units - 1, Cols: units, Stride: units}
 }
 
 // offset adds each row's offset, where the table has one, to its scores.

@@ -29,10 +29,13 @@ func (a Architecture) Check() error {
 
 // Scores adds the architecture to a graph, with one block of parameters for each layer.
 func (a Architecture) Scores(b *Builder) *G.Node {
-	widths := a.Widths()
-	z := b.affine(b.parameter(b.inputs, widths[0]))
+	widths, after := a.Widths(), make([]Activation, len(a.Hidden)+1)
+	for i := range a.Hidden {
+		after[i] = Activations[a.Activation]
+	}
+	z := b.affine(b.parameter(b.inputs, widths[0]), after[0])
 	for i, width := range widths[1:] {
-		z = b.layer(b.parameter(1+widths[i], width), b.activate(Activations[a.Activation], z))
+		z = b.layer(b.parameter(1+widths[i], width), z, after[i+1])
 	}
 	return b.offset(z)
 }

@@ -46,8 +46,10 @@ func OnTape(m *design.Matrix, build Build, theta []float64) ([]float64, error) {
 
 // Branching returns the total loss of a network that reads its first scores twice, and has stock ops.
 func Branching(b *Builder, loss Loss) *G.Node {
-	z, tanh := b.affine(b.parameter(b.inputs, 4)), Activations["tanh"]
-	twice := b.activate(tanh, b.activate(tanh, z))
-	deep, skip := b.layer(b.parameter(5, 1), twice), b.layer(b.parameter(5, 1), z)
+	var identity Activation
+	tanh := Activations["tanh"]
+	z := b.affine(b.parameter(b.inputs, 4), tanh)
+	hidden := G.Must(G.Add(b.layer(b.parameter(5, 4), z, tanh), b.layer(b.parameter(5, 4), z, Activations["relu"])))
+	deep, skip := b.layer(b.parameter(5, 1), hidden, identity), b.layer(b.parameter(5, 1), z, identity)
 	return b.totalLoss(loss, G.Must(G.Add(deep, G.Must(G.Tanh(skip)))))
 }

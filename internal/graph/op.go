@@ -27,6 +27,9 @@ type op struct {
 	// node's gradient. It is nil for the ops of the backward pass.
 	backward func(out, grad *G.Node) G.Nodes
 
+	// gated, if set, adds a like op that gives zero wherever gate is not positive.
+	gated func(gate *G.Node) *G.Node
+
 	types []hm.Type // of the operands, then the result
 	value G.Value
 	in    [][]float64

@@ -14,9 +14,6 @@ type Source interface {
 	Mean(mean []float64, cost float64, add func(t *design.Tile, sums []float64)) error
 }
 
-// cachedParameters is about how many fit in a core's cache beside a tile.
-const cachedParameters = 1 << 15
-
 // A Risk is the weighted mean loss of a graph plus a ridge penalty. One goroutine
 // at a time may use it; it uses all the matrix's workers itself.
 type Risk struct {
@@ -72,11 +69,6 @@ func (r *Risk) add(t *design.Tile, sums []float64) {
 	var grad []float64
 	if len(sums) > 1 {
 		grad = sums[1:]
-	}
-	if t.First < 0 && len(r.loss.theta) <= cachedParameters {
-		// A minibatch finds its parameters in the cache of the core that updated them, and
-		// the products' strided reads would fetch them one line at a time.
-		kernel.Prefetch(r.loss.theta)
 	}
 	if total := r.loss.run(t, grad); total != nil {
 		sums[0] += total[0]

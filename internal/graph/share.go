@@ -3,7 +3,7 @@ package graph
 import "slices"
 
 // shareMemory has each elementwise op write over an operand that nothing else reads, which
-// halves a network's activations and keeps them in cache.
+// keeps a network's backward pass in cache.
 func (p *program) shareMemory() {
 	steps := slices.Concat(p.forward, p.backward)
 	readers, makers := map[int]int{p.result: 1}, map[int]*op{}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/kernel"
-	"github.com/descent/descent/internal/parallel"
 )
 
 // These count parameters.
@@ -16,7 +15,7 @@ const (
 	longestStretch = 1 << 13 // stays in cache from its sum to its update
 	shortestShared = 1 << 10 // is worth handing to a core that is already at work
 	fewestWide     = 1 << 12 // sparse weights cost less to sum than their entries do to sort
-	alwaysWide     = 1 << 18 // sparse weights are too many to give each group a copy
+	cached         = 1 << 18 // fit in cache, with a copy of their gradient for each group
 )
 
 // A Stream hands over the gradients of minibatches a stretch of parameters at a time, on all
@@ -30,11 +29,12 @@ type Stream struct {
 	wide      span
 	postponed design.Postponed
 	workers   []streamWorker
-	task      func(worker, stretch int)
+	task      func(worker, task int)
 
 	// The step in progress.
 	parts     [][]float64
 	stretches []stretch
+	tasks     int
 	apply     func(from int, grad []float64)
 
 	shrunk
@@ -66,11 +66,11 @@ type shrunk struct {
 func (r *Risk) Stream(batches *design.Batches) *Stream {
 	x := batches.Matrix()
 	s := &Stream{risk: r, batches: batches, workers: make([]streamWorker, x.Workers())}
-	s.job, s.task = design.Job{Size: 1 + r.Size(), Cost: r.Cost(), Add: r.addTile}, s.finish
+	s.job, s.task = design.Job{Size: 1 + r.Size(), Cost: r.Cost(), Add: r.addTile}, s.finishShare
 	units := r.loss.firstUnits
 	weights := (x.Inputs() - x.DenseInputs()) * units
 	used := float64(x.Count/batches.PerEpoch) * (x.Entries - float64(x.DenseInputs())) * float64(units)
-	if x.Rows().Ranks == nil && float64(weights) > min(alwaysWide, max(fewestWide, 4*used)) {
+	if x.Rows().Ranks == nil && float64(weights) > min(cached, max(fewestWide, 4*used)) {
 		s.wide = span{x.DenseInputs() * units, x.Inputs() * units}
 		s.job.Size, s.job.Postponed = s.job.Size-weights, &s.postponed
 	}
@@ -107,7 +107,8 @@ func (s *Stream) Step(theta []float64, epoch, batch int, rate float64, apply fun
 	if s.lazy {
 		s.shrink(rate, l2, batch == s.batches.PerEpoch-1)
 	}
-	s.pool().Run(len(s.stretches), s.task)
+	s.tasks = s.sharers()
+	s.batches.Matrix().Rows().Pool.Run(s.tasks, s.task)
 	return s.total()
 }
 
@@ -152,17 +153,26 @@ func (s *Stream) cutEvenly(all span, distance int) {
 	}
 }
 
-// pool returns nil if the stretches are too little work to wake another core for.
-func (s *Stream) pool() *parallel.Pool {
-	if len(s.parts) == 1 && len(s.stretches) <= 3 {
-		return nil
+// sharers returns how many tasks share the stretches, which changes no result.
+func (s *Stream) sharers() int {
+	switch {
+	case len(s.parts) == 1 && len(s.stretches) <= 3:
+		return 1 // they are not worth another core's waking
+	case s.risk.Size() <= cached:
+		return min(len(s.stretches), len(s.workers)) // so that each tends to stay with one core
 	}
-	return s.batches.Matrix().Rows().Pool
+	return len(s.stretches)
+}
+
+func (s *Stream) finishShare(worker, task int) {
+	for i := task; i < len(s.stretches); i += s.tasks {
+		s.finish(&s.workers[worker], &s.stretches[i])
+	}
 }
 
 // finish sums a stretch of the gradient, and applies it.
-func (s *Stream) finish(worker, task int) {
-	w, at, theta := &s.workers[worker], &s.stretches[task], s.risk.loss.theta
+func (s *Stream) finish(w *streamWorker, at *stretch) {
+	theta := s.risk.loss.theta
 	if at.wide && s.lazy {
 		s.postponed.AddTo(at.of(theta), at.source, s.scatter)
 		return

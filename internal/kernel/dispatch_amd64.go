@@ -429,22 +429,22 @@ func dotColumnsAVX512(g []float64, columns [][]float64, centre, u, ahead []float
 //go:noescape
 func dotColumnsAVX2(g []float64, columns [][]float64, centre, u, ahead []float64, pace int)
 
-func outerProducts(c, a, b, bias []float64, rows, cols, depth, cStride, aStride, aStep, bStride int, add, relu bool) {
+func outerProducts(c, a, b, bias, gate []float64, rows, cols, depth, cStride, aStride, aStep, bStride int, add, relu bool) {
 	switch active {
 	case pathAVX512:
-		outerProductsAVX512(c, a, b, bias, rows, cols, depth, cStride, aStride, aStep, bStride, add, relu)
+		outerProductsAVX512(c, a, b, bias, gate, rows, cols, depth, cStride, aStride, aStep, bStride, add, relu)
 	case pathAVX2:
-		outerProductsAVX2(c, a, b, bias, rows, cols, depth, cStride, aStride, aStep, bStride, add, relu)
+		outerProductsAVX2(c, a, b, bias, gate, rows, cols, depth, cStride, aStride, aStep, bStride, add, relu)
 	default:
-		outerProductsGo(c, a, b, bias, rows, cols, depth, cStride, aStride, aStep, bStride, add, relu)
+		outerProductsGo(c, a, b, bias, gate, rows, cols, depth, cStride, aStride, aStep, bStride, add, relu)
 	}
 }
 
 //go:noescape
-func outerProductsAVX512(c, a, b, bias []float64, rows, cols, depth, cStride, aStride, aStep, bStride int, add, relu bool)
+func outerProductsAVX512(c, a, b, bias, gate []float64, rows, cols, depth, cStride, aStride, aStep, bStride int, add, relu bool)
 
 //go:noescape
-func outerProductsAVX2(c, a, b, bias []float64, rows, cols, depth, cStride, aStride, aStep, bStride int, add, relu bool)
+func outerProductsAVX2(c, a, b, bias, gate []float64, rows, cols, depth, cStride, aStride, aStep, bStride int, add, relu bool)
 
 func innerProducts(c, a, b []float64, rows, cols, depth, cStride, aStride, bStride int, sign float64) {
 	switch active {

@@ -104,8 +104,8 @@ func dotColumns(g []float64, columns [][]float64, centre, u, ahead []float64, pa
 	dotColumnsGo(g, columns, centre, u, ahead, pace)
 }
 
-func outerProducts(c, a, b, bias []float64, rows, cols, depth, cStride, aStride, aStep, bStride int, add, relu bool) {
-	outerProductsGo(c, a, b, bias, rows, cols, depth, cStride, aStride, aStep, bStride, add, relu)
+func outerProducts(c, a, b, bias, gate []float64, rows, cols, depth, cStride, aStride, aStep, bStride int, add, relu bool) {
+	outerProductsGo(c, a, b, bias, gate, rows, cols, depth, cStride, aStride, aStep, bStride, add, relu)
 }
 
 func innerProducts(c, a, b []float64, rows, cols, depth, cStride, aStride, bStride int, sign float64) {

@@ -5833,24 +5833,55 @@ done8:
 	VZEROUPPER
 	RET
 
-// func outerProductsAVX512(c []float64, a []float64, b []float64, bias []float64, rows int, cols int, depth int, cStride int, aStride int, aStep int, bStride int, add bool, relu bool)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV
-TEXT ·outerProductsAVX512(SB), NOSPLIT, $0-154
+// func outerProductsAVX512(c []float64, a []float64, b []float64, bias []float64, gate []float64, rows int, cols int, depth int, cStride int, aStride int, aStep int, bStride int, add bool, relu bool)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·outerProductsAVX512(SB), $6144-178
 	MOVQ c_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
 	MOVQ bias_base+72(FP), DX
-	MOVQ rows+96(FP), BX
+	MOVQ rows+120(FP), BX
 	SUBQ $0x00000006, BX
 	JL   done2
 
 loop1:
-	MOVQ   cols+104(FP), SI
-	IMUL3Q $0x00000008, SI, SI
-	XORQ   DI, DI
-	SUBQ   $0x00000080, SI
-	JL     done4
+	MOVQ   CX, SI
+	MOVQ   aStep+160(FP), DI
+	IMUL3Q $0x00000008, DI, DI
+	CMPQ   aStride+152(FP), $0x01
+	JNE    skip3
+	CMPQ   cols+128(FP), $0x30
+	JL     skip3
+	LEAQ   (SP), R8
+	MOVQ   depth+136(FP), R9
+	SUBQ   $0x00000001, R9
+	JL     done5
 
-loop3:
+loop4:
+	VMOVUPD    (SI), X0
+	VMOVUPD    X0, (R8)
+	VMOVUPD    16(SI), X0
+	VMOVUPD    X0, 16(R8)
+	VMOVUPD    32(SI), X0
+	VMOVUPD    X0, 32(R8)
+	PREFETCHT1 95(SI)
+	ADDQ       DI, SI
+	ADDQ       $0x30, R8
+	SUBQ       $0x00000001, R9
+	JGE        loop4
+
+done5:
+	ADDQ $0x00000001, R9
+	LEAQ (SP), SI
+	MOVQ $0x00000030, DI
+
+skip3:
+	MOVQ   cols+128(FP), R8
+	IMUL3Q $0x00000008, R8, R8
+	XORQ   R9, R9
+	SUBQ   $0x00000080, R8
+	JL     done7
+
+loop6:
 	VXORPD       Z0, Z0, Z0
 	VXORPD       Z1, Z1, Z1
 	VXORPD       Z2, Z2, Z2
@@ -5864,7 +5895,7 @@ loop3:
 	VXORPD       Z10, Z10, Z10
 	VXORPD       Z11, Z11, Z11
 	CMPQ         bias_len+80(FP), $0x00
-	JE           skip5
+	JE           skip8
 	VBROADCASTSD (DX), Z0
 	VBROADCASTSD (DX), Z1
 	VBROADCASTSD 8(DX), Z2
@@ -5878,88 +5909,86 @@ loop3:
 	VBROADCASTSD 40(DX), Z10
 	VBROADCASTSD 40(DX), Z11
 
-skip5:
-	CMPB    add+152(FP), $0x00
-	JE      skip6
-	MOVQ    AX, R8
-	MOVQ    cStride+120(FP), R9
-	VMOVUPD (R8)(DI*1), Z12
-	VMOVUPD 64(R8)(DI*1), Z13
+skip8:
+	CMPB    add+176(FP), $0x00
+	JE      skip9
+	MOVQ    AX, R10
+	MOVQ    cStride+144(FP), R11
+	VMOVUPD (R10)(R9*1), Z12
+	VMOVUPD 64(R10)(R9*1), Z13
 	VADDPD  Z0, Z12, Z0
 	VADDPD  Z1, Z13, Z1
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8)(DI*1), Z12
-	VMOVUPD 64(R8)(DI*1), Z13
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD (R10)(R9*1), Z12
+	VMOVUPD 64(R10)(R9*1), Z13
 	VADDPD  Z2, Z12, Z2
 	VADDPD  Z3, Z13, Z3
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8)(DI*1), Z12
-	VMOVUPD 64(R8)(DI*1), Z13
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD (R10)(R9*1), Z12
+	VMOVUPD 64(R10)(R9*1), Z13
 	VADDPD  Z4, Z12, Z4
 	VADDPD  Z5, Z13, Z5
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8)(DI*1), Z12
-	VMOVUPD 64(R8)(DI*1), Z13
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD (R10)(R9*1), Z12
+	VMOVUPD 64(R10)(R9*1), Z13
 	VADDPD  Z6, Z12, Z6
 	VADDPD  Z7, Z13, Z7
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8)(DI*1), Z12
-	VMOVUPD 64(R8)(DI*1), Z13
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD (R10)(R9*1), Z12
+	VMOVUPD 64(R10)(R9*1), Z13
 	VADDPD  Z8, Z12, Z8
 	VADDPD  Z9, Z13, Z9
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8)(DI*1), Z12
-	VMOVUPD 64(R8)(DI*1), Z13
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD (R10)(R9*1), Z12
+	VMOVUPD 64(R10)(R9*1), Z13
 	VADDPD  Z10, Z12, Z10
 	VADDPD  Z11, Z13, Z11
 
-skip6:
-	MOVQ   aStride+128(FP), R8
-	IMUL3Q $0x00000008, R8, R8
-	MOVQ   aStep+136(FP), R9
-	IMUL3Q $0x00000008, R9, R9
-	MOVQ   CX, R10
-	MOVQ   R8, R11
-	IMUL3Q $0x00000003, R11, R11
-	ADDQ   CX, R11
-	MOVQ   b_base+48(FP), R12
-	MOVQ   bStride+144(FP), R13
-	IMUL3Q $0x00000008, R13, R13
-	MOVQ   depth+112(FP), R14
-	SUBQ   $0x00000001, R14
-	JL     done8
+skip9:
+	MOVQ   aStride+152(FP), R10
+	IMUL3Q $0x00000008, R10, R10
+	MOVQ   SI, R11
+	MOVQ   R10, R12
+	IMUL3Q $0x00000003, R12, R12
+	ADDQ   SI, R12
+	MOVQ   b_base+48(FP), R13
+	MOVQ   bStride+168(FP), R14
+	IMUL3Q $0x00000008, R14, R14
+	MOVQ   depth+136(FP), R15
+	SUBQ   $0x00000001, R15
+	JL     done11
 
-loop7:
-	VMOVUPD      (R12)(DI*1), Z12
-	VMOVUPD      64(R12)(DI*1), Z13
-	VBROADCASTSD (R10), Z14
+loop10:
+	VMOVUPD      (R13)(R9*1), Z12
+	VMOVUPD      64(R13)(R9*1), Z13
+	VBROADCASTSD (R11), Z14
 	VFMADD231PD  Z12, Z14, Z0
 	VFMADD231PD  Z13, Z14, Z1
-	VBROADCASTSD (R10)(R8*1), Z14
+	VBROADCASTSD (R11)(R10*1), Z14
 	VFMADD231PD  Z12, Z14, Z2
 	VFMADD231PD  Z13, Z14, Z3
-	VBROADCASTSD (R10)(R8*2), Z14
+	VBROADCASTSD (R11)(R10*2), Z14
 	VFMADD231PD  Z12, Z14, Z4
 	VFMADD231PD  Z13, Z14, Z5
-	VBROADCASTSD (R11), Z14
+	VBROADCASTSD (R12), Z14
 	VFMADD231PD  Z12, Z14, Z6
 	VFMADD231PD  Z13, Z14, Z7
-	VBROADCASTSD (R11)(R8*1), Z14
+	VBROADCASTSD (R12)(R10*1), Z14
 	VFMADD231PD  Z12, Z14, Z8
 	VFMADD231PD  Z13, Z14, Z9
-	VBROADCASTSD (R11)(R8*2), Z14
+	VBROADCASTSD (R12)(R10*2), Z14
 	VFMADD231PD  Z12, Z14, Z10
 	VFMADD231PD  Z13, Z14, Z11
-	ADDQ         R9, R10
-	ADDQ         R9, R11
-	ADDQ         R13, R12
-	SUBQ         $0x00000001, R14
-	JGE          loop7
+	ADDQ         DI, R11
+	ADDQ         DI, R12
+	ADDQ         R14, R13
+	SUBQ         $0x00000001, R15
+	JGE          loop10
 
-done8:
-	ADDQ   $0x00000001, R14
-	CMPB   relu+153(FP), $0x00
-	JE     skip9
+done11:
+	ADDQ   $0x00000001, R15
+	CMPB   relu+177(FP), $0x00
+	JE     skip12
 	VXORPD Z12, Z12, Z12
 	VMAXPD Z0, Z12, Z0
 	VMAXPD Z1, Z12, Z1
@@ -5974,42 +6003,104 @@ done8:
 	VMAXPD Z10, Z12, Z10
 	VMAXPD Z11, Z12, Z11
 
-skip9:
-	MOVQ    AX, R8
-	MOVQ    cStride+120(FP), R9
-	VMOVUPD Z0, (R8)(DI*1)
-	VMOVUPD Z1, 64(R8)(DI*1)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD Z2, (R8)(DI*1)
-	VMOVUPD Z3, 64(R8)(DI*1)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD Z4, (R8)(DI*1)
-	VMOVUPD Z5, 64(R8)(DI*1)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD Z6, (R8)(DI*1)
-	VMOVUPD Z7, 64(R8)(DI*1)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD Z8, (R8)(DI*1)
-	VMOVUPD Z9, 64(R8)(DI*1)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD Z10, (R8)(DI*1)
-	VMOVUPD Z11, 64(R8)(DI*1)
-	ADDQ    $0x00000080, DI
-	SUBQ    $0x00000080, SI
-	JGE     loop3
+skip12:
+	CMPQ      gate_len+104(FP), $0x00
+	JE        skip13
+	MOVQ      gate_base+96(FP), R10
+	VXORPD    Z12, Z12, Z12
+	SUBQ      c_base+0(FP), R10
+	ADDQ      AX, R10
+	MOVQ      cStride+144(FP), R11
+	VMOVUPD   (R10)(R9*1), Z13
+	VCMPPD    $0x1e, Z12, Z13, K1
+	VMOVAPD.Z Z0, K1, Z0
+	VMOVAPD   Z0, Z0
+	VMOVUPD   64(R10)(R9*1), Z13
+	VCMPPD    $0x1e, Z12, Z13, K1
+	VMOVAPD.Z Z1, K1, Z1
+	VMOVAPD   Z1, Z1
+	LEAQ      (R10)(R11*8), R10
+	VMOVUPD   (R10)(R9*1), Z13
+	VCMPPD    $0x1e, Z12, Z13, K1
+	VMOVAPD.Z Z2, K1, Z2
+	VMOVAPD   Z2, Z2
+	VMOVUPD   64(R10)(R9*1), Z13
+	VCMPPD    $0x1e, Z12, Z13, K1
+	VMOVAPD.Z Z3, K1, Z3
+	VMOVAPD   Z3, Z3
+	LEAQ      (R10)(R11*8), R10
+	VMOVUPD   (R10)(R9*1), Z13
+	VCMPPD    $0x1e, Z12, Z13, K1
+	VMOVAPD.Z Z4, K1, Z4
+	VMOVAPD   Z4, Z4
+	VMOVUPD   64(R10)(R9*1), Z13
+	VCMPPD    $0x1e, Z12, Z13, K1
+	VMOVAPD.Z Z5, K1, Z5
+	VMOVAPD   Z5, Z5
+	LEAQ      (R10)(R11*8), R10
+	VMOVUPD   (R10)(R9*1), Z13
+	VCMPPD    $0x1e, Z12, Z13, K1
+	VMOVAPD.Z Z6, K1, Z6
+	VMOVAPD   Z6, Z6
+	VMOVUPD   64(R10)(R9*1), Z13
+	VCMPPD    $0x1e, Z12, Z13, K1
+	VMOVAPD.Z Z7, K1, Z7
+	VMOVAPD   Z7, Z7
+	LEAQ      (R10)(R11*8), R10
+	VMOVUPD   (R10)(R9*1), Z13
+	VCMPPD    $0x1e, Z12, Z13, K1
+	VMOVAPD.Z Z8, K1, Z8
+	VMOVAPD   Z8, Z8
+	VMOVUPD   64(R10)(R9*1), Z13
+	VCMPPD    $0x1e, Z12, Z13, K1
+	VMOVAPD.Z Z9, K1, Z9
+	VMOVAPD   Z9, Z9
+	LEAQ      (R10)(R11*8), R10
+	VMOVUPD   (R10)(R9*1), Z13
+	VCMPPD    $0x1e, Z12, Z13, K1
+	VMOVAPD.Z Z10, K1, Z10
+	VMOVAPD   Z10, Z10
+	VMOVUPD   64(R10)(R9*1), Z13
+	VCMPPD    $0x1e, Z12, Z13, K1
+	VMOVAPD.Z Z11, K1, Z11
+	VMOVAPD   Z11, Z11
 
-done4:
-	ADDQ $0x00000080, SI
-	JE   done11
+skip13:
+	MOVQ    AX, R10
+	MOVQ    cStride+144(FP), R11
+	VMOVUPD Z0, (R10)(R9*1)
+	VMOVUPD Z1, 64(R10)(R9*1)
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD Z2, (R10)(R9*1)
+	VMOVUPD Z3, 64(R10)(R9*1)
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD Z4, (R10)(R9*1)
+	VMOVUPD Z5, 64(R10)(R9*1)
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD Z6, (R10)(R9*1)
+	VMOVUPD Z7, 64(R10)(R9*1)
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD Z8, (R10)(R9*1)
+	VMOVUPD Z9, 64(R10)(R9*1)
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD Z10, (R10)(R9*1)
+	VMOVUPD Z11, 64(R10)(R9*1)
+	ADDQ    $0x00000080, R9
+	SUBQ    $0x00000080, R8
+	JGE     loop6
 
-tail10:
-	MOVQ         $0x00000040, R8
-	CMPQ         SI, R8
-	CMOVQLT      SI, R8
-	SHRQ         $0x02, R8
-	MOVQ         $-1, R9
-	BZHIQ        R8, R9, R9
-	KMOVW        R9, K1
+done7:
+	ADDQ $0x00000080, R8
+	JE   done15
+
+tail14:
+	MOVQ         $0x00000040, R10
+	CMPQ         R8, R10
+	CMOVQLT      R8, R10
+	SHRQ         $0x02, R10
+	MOVQ         $-1, R11
+	BZHIQ        R10, R11, R11
+	KMOVW        R11, K1
 	VXORPD       Z0, Z0, Z0
 	VXORPD       Z1, Z1, Z1
 	VXORPD       Z2, Z2, Z2
@@ -6017,7 +6108,7 @@ tail10:
 	VXORPD       Z4, Z4, Z4
 	VXORPD       Z5, Z5, Z5
 	CMPQ         bias_len+80(FP), $0x00
-	JE           skip12
+	JE           skip16
 	VBROADCASTSD (DX), Z0
 	VBROADCASTSD 8(DX), Z1
 	VBROADCASTSD 16(DX), Z2
@@ -6025,69 +6116,67 @@ tail10:
 	VBROADCASTSD 32(DX), Z4
 	VBROADCASTSD 40(DX), Z5
 
-skip12:
-	CMPB      add+152(FP), $0x00
-	JE        skip13
-	MOVQ      AX, R8
-	MOVQ      cStride+120(FP), R9
-	VMOVUPS.Z (R8)(DI*1), K1, Z6
+skip16:
+	CMPB      add+176(FP), $0x00
+	JE        skip17
+	MOVQ      AX, R10
+	MOVQ      cStride+144(FP), R11
+	VMOVUPS.Z (R10)(R9*1), K1, Z6
 	VADDPD    Z0, Z6, Z0
-	LEAQ      (R8)(R9*8), R8
-	VMOVUPS.Z (R8)(DI*1), K1, Z6
+	LEAQ      (R10)(R11*8), R10
+	VMOVUPS.Z (R10)(R9*1), K1, Z6
 	VADDPD    Z1, Z6, Z1
-	LEAQ      (R8)(R9*8), R8
-	VMOVUPS.Z (R8)(DI*1), K1, Z6
+	LEAQ      (R10)(R11*8), R10
+	VMOVUPS.Z (R10)(R9*1), K1, Z6
 	VADDPD    Z2, Z6, Z2
-	LEAQ      (R8)(R9*8), R8
-	VMOVUPS.Z (R8)(DI*1), K1, Z6
+	LEAQ      (R10)(R11*8), R10
+	VMOVUPS.Z (R10)(R9*1), K1, Z6
 	VADDPD    Z3, Z6, Z3
-	LEAQ      (R8)(R9*8), R8
-	VMOVUPS.Z (R8)(DI*1), K1, Z6
+	LEAQ      (R10)(R11*8), R10
+	VMOVUPS.Z (R10)(R9*1), K1, Z6
 	VADDPD    Z4, Z6, Z4
-	LEAQ      (R8)(R9*8), R8
-	VMOVUPS.Z (R8)(DI*1), K1, Z6
+	LEAQ      (R10)(R11*8), R10
+	VMOVUPS.Z (R10)(R9*1), K1, Z6
 	VADDPD    Z5, Z6, Z5
 
-skip13:
-	MOVQ   aStride+128(FP), R8
-	IMUL3Q $0x00000008, R8, R8
-	MOVQ   aStep+136(FP), R9
-	IMUL3Q $0x00000008, R9, R9
-	MOVQ   CX, R10
-	MOVQ   R8, R11
-	IMUL3Q $0x00000003, R11, R11
-	ADDQ   CX, R11
-	MOVQ   b_base+48(FP), R12
-	MOVQ   bStride+144(FP), R13
-	IMUL3Q $0x00000008, R13, R13
-	MOVQ   depth+112(FP), R14
-	SUBQ   $0x00000001, R14
-	JL     done15
+skip17:
+	MOVQ   aStride+152(FP), R10
+	IMUL3Q $0x00000008, R10, R10
+	MOVQ   SI, R11
+	MOVQ   R10, R12
+	IMUL3Q $0x00000003, R12, R12
+	ADDQ   SI, R12
+	MOVQ   b_base+48(FP), R13
+	MOVQ   bStride+168(FP), R14
+	IMUL3Q $0x00000008, R14, R14
+	MOVQ   depth+136(FP), R15
+	SUBQ   $0x00000001, R15
+	JL     done19
 
-loop14:
-	VMOVUPS.Z    (R12)(DI*1), K1, Z6
-	VBROADCASTSD (R10), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD (R10)(R8*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD (R10)(R8*2), Z7
-	VFMADD231PD  Z6, Z7, Z2
+loop18:
+	VMOVUPS.Z    (R13)(R9*1), K1, Z6
 	VBROADCASTSD (R11), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD (R11)(R10*1), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD (R11)(R10*2), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD (R12), Z7
 	VFMADD231PD  Z6, Z7, Z3
-	VBROADCASTSD (R11)(R8*1), Z7
+	VBROADCASTSD (R12)(R10*1), Z7
 	VFMADD231PD  Z6, Z7, Z4
-	VBROADCASTSD (R11)(R8*2), Z7
+	VBROADCASTSD (R12)(R10*2), Z7
 	VFMADD231PD  Z6, Z7, Z5
-	ADDQ         R9, R10
-	ADDQ         R9, R11
-	ADDQ         R13, R12
-	SUBQ         $0x00000001, R14
-	JGE          loop14
+	ADDQ         DI, R11
+	ADDQ         DI, R12
+	ADDQ         R14, R13
+	SUBQ         $0x00000001, R15
+	JGE          loop18
 
-done15:
-	ADDQ   $0x00000001, R14
-	CMPB   relu+153(FP), $0x00
-	JE     skip16
+done19:
+	ADDQ   $0x00000001, R15
+	CMPB   relu+177(FP), $0x00
+	JE     skip20
 	VXORPD Z6, Z6, Z6
 	VMAXPD Z0, Z6, Z0
 	VMAXPD Z1, Z6, Z1
@@ -6096,29 +6185,67 @@ done15:
 	VMAXPD Z4, Z6, Z4
 	VMAXPD Z5, Z6, Z5
 
-skip16:
-	MOVQ    AX, R8
-	MOVQ    cStride+120(FP), R9
-	VMOVUPS Z0, K1, (R8)(DI*1)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPS Z1, K1, (R8)(DI*1)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPS Z2, K1, (R8)(DI*1)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPS Z3, K1, (R8)(DI*1)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPS Z4, K1, (R8)(DI*1)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPS Z5, K1, (R8)(DI*1)
-	ADDQ    $0x00000040, DI
-	SUBQ    $0x00000040, SI
-	JG      tail10
+skip20:
+	CMPQ      gate_len+104(FP), $0x00
+	JE        skip21
+	MOVQ      gate_base+96(FP), R10
+	VXORPD    Z6, Z6, Z6
+	SUBQ      c_base+0(FP), R10
+	ADDQ      AX, R10
+	MOVQ      cStride+144(FP), R11
+	VMOVUPS.Z (R10)(R9*1), K1, Z7
+	VCMPPD    $0x1e, Z6, Z7, K2
+	VMOVAPD.Z Z0, K2, Z0
+	VMOVAPD   Z0, Z0
+	LEAQ      (R10)(R11*8), R10
+	VMOVUPS.Z (R10)(R9*1), K1, Z7
+	VCMPPD    $0x1e, Z6, Z7, K2
+	VMOVAPD.Z Z1, K2, Z1
+	VMOVAPD   Z1, Z1
+	LEAQ      (R10)(R11*8), R10
+	VMOVUPS.Z (R10)(R9*1), K1, Z7
+	VCMPPD    $0x1e, Z6, Z7, K2
+	VMOVAPD.Z Z2, K2, Z2
+	VMOVAPD   Z2, Z2
+	LEAQ      (R10)(R11*8), R10
+	VMOVUPS.Z (R10)(R9*1), K1, Z7
+	VCMPPD    $0x1e, Z6, Z7, K2
+	VMOVAPD.Z Z3, K2, Z3
+	VMOVAPD   Z3, Z3
+	LEAQ      (R10)(R11*8), R10
+	VMOVUPS.Z (R10)(R9*1), K1, Z7
+	VCMPPD    $0x1e, Z6, Z7, K2
+	VMOVAPD.Z Z4, K2, Z4
+	VMOVAPD   Z4, Z4
+	LEAQ      (R10)(R11*8), R10
+	VMOVUPS.Z (R10)(R9*1), K1, Z7
+	VCMPPD    $0x1e, Z6, Z7, K2
+	VMOVAPD.Z Z5, K2, Z5
+	VMOVAPD   Z5, Z5
 
-done11:
-	MOVQ   cStride+120(FP), SI
+skip21:
+	MOVQ    AX, R10
+	MOVQ    cStride+144(FP), R11
+	VMOVUPS Z0, K1, (R10)(R9*1)
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPS Z1, K1, (R10)(R9*1)
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPS Z2, K1, (R10)(R9*1)
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPS Z3, K1, (R10)(R9*1)
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPS Z4, K1, (R10)(R9*1)
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPS Z5, K1, (R10)(R9*1)
+	ADDQ    $0x00000040, R9
+	SUBQ    $0x00000040, R8
+	JG      tail14
+
+done15:
+	MOVQ   cStride+144(FP), SI
 	IMUL3Q $0x00000030, SI, SI
 	ADDQ   SI, AX
-	MOVQ   aStride+128(FP), SI
+	MOVQ   aStride+152(FP), SI
 	IMUL3Q $0x00000030, SI, SI
 	ADDQ   SI, CX
 	ADDQ   $0x00000030, DX
@@ -6128,16 +6255,45 @@ done11:
 done2:
 	ADDQ $0x00000006, BX
 	SUBQ $0x00000004, BX
-	JL   done18
+	JL   done23
 
-loop17:
-	MOVQ   cols+104(FP), SI
-	IMUL3Q $0x00000008, SI, SI
-	XORQ   DI, DI
-	SUBQ   $0x00000080, SI
-	JL     done20
+loop22:
+	MOVQ   CX, SI
+	MOVQ   aStep+160(FP), DI
+	IMUL3Q $0x00000008, DI, DI
+	CMPQ   aStride+152(FP), $0x01
+	JNE    skip24
+	CMPQ   cols+128(FP), $0x30
+	JL     skip24
+	LEAQ   (SP), R8
+	MOVQ   depth+136(FP), R9
+	SUBQ   $0x00000001, R9
+	JL     done26
 
-loop19:
+loop25:
+	VMOVUPD    (SI), X0
+	VMOVUPD    X0, (R8)
+	VMOVUPD    16(SI), X0
+	VMOVUPD    X0, 16(R8)
+	PREFETCHT1 63(SI)
+	ADDQ       DI, SI
+	ADDQ       $0x20, R8
+	SUBQ       $0x00000001, R9
+	JGE        loop25
+
+done26:
+	ADDQ $0x00000001, R9
+	LEAQ (SP), SI
+	MOVQ $0x00000020, DI
+
+skip24:
+	MOVQ   cols+128(FP), R8
+	IMUL3Q $0x00000008, R8, R8
+	XORQ   R9, R9
+	SUBQ   $0x00000080, R8
+	JL     done28
+
+loop27:
 	VXORPD       Z0, Z0, Z0
 	VXORPD       Z1, Z1, Z1
 	VXORPD       Z2, Z2, Z2
@@ -6147,7 +6303,7 @@ loop19:
 	VXORPD       Z6, Z6, Z6
 	VXORPD       Z7, Z7, Z7
 	CMPQ         bias_len+80(FP), $0x00
-	JE           skip21
+	JE           skip29
 	VBROADCASTSD (DX), Z0
 	VBROADCASTSD (DX), Z1
 	VBROADCASTSD 8(DX), Z2
@@ -6157,72 +6313,70 @@ loop19:
 	VBROADCASTSD 24(DX), Z6
 	VBROADCASTSD 24(DX), Z7
 
-skip21:
-	CMPB    add+152(FP), $0x00
-	JE      skip22
-	MOVQ    AX, R8
-	MOVQ    cStride+120(FP), R9
-	VMOVUPD (R8)(DI*1), Z8
-	VMOVUPD 64(R8)(DI*1), Z9
+skip29:
+	CMPB    add+176(FP), $0x00
+	JE      skip30
+	MOVQ    AX, R10
+	MOVQ    cStride+144(FP), R11
+	VMOVUPD (R10)(R9*1), Z8
+	VMOVUPD 64(R10)(R9*1), Z9
 	VADDPD  Z0, Z8, Z0
 	VADDPD  Z1, Z9, Z1
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8)(DI*1), Z8
-	VMOVUPD 64(R8)(DI*1), Z9
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD (R10)(R9*1), Z8
+	VMOVUPD 64(R10)(R9*1), Z9
 	VADDPD  Z2, Z8, Z2
 	VADDPD  Z3, Z9, Z3
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8)(DI*1), Z8
-	VMOVUPD 64(R8)(DI*1), Z9
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD (R10)(R9*1), Z8
+	VMOVUPD 64(R10)(R9*1), Z9
 	VADDPD  Z4, Z8, Z4
 	VADDPD  Z5, Z9, Z5
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8)(DI*1), Z8
-	VMOVUPD 64(R8)(DI*1), Z9
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD (R10)(R9*1), Z8
+	VMOVUPD 64(R10)(R9*1), Z9
 	VADDPD  Z6, Z8, Z6
 	VADDPD  Z7, Z9, Z7
 
-skip22:
-	MOVQ   aStride+128(FP), R8
-	IMUL3Q $0x00000008, R8, R8
-	MOVQ   aStep+136(FP), R9
-	IMUL3Q $0x00000008, R9, R9
-	MOVQ   CX, R10
-	MOVQ   R8, R11
-	IMUL3Q $0x00000003, R11, R11
-	ADDQ   CX, R11
-	MOVQ   b_base+48(FP), R12
-	MOVQ   bStride+144(FP), R13
-	IMUL3Q $0x00000008, R13, R13
-	MOVQ   depth+112(FP), R14
-	SUBQ   $0x00000001, R14
-	JL     done24
+skip30:
+	MOVQ   aStride+152(FP), R10
+	IMUL3Q $0x00000008, R10, R10
+	MOVQ   SI, R11
+	MOVQ   R10, R12
+	IMUL3Q $0x00000003, R12, R12
+	ADDQ   SI, R12
+	MOVQ   b_base+48(FP), R13
+	MOVQ   bStride+168(FP), R14
+	IMUL3Q $0x00000008, R14, R14
+	MOVQ   depth+136(FP), R15
+	SUBQ   $0x00000001, R15
+	JL     done32
 
-loop23:
-	VMOVUPD      (R12)(DI*1), Z8
-	VMOVUPD      64(R12)(DI*1), Z9
-	VBROADCASTSD (R10), Z10
+loop31:
+	VMOVUPD      (R13)(R9*1), Z8
+	VMOVUPD      64(R13)(R9*1), Z9
+	VBROADCASTSD (R11), Z10
 	VFMADD231PD  Z8, Z10, Z0
 	VFMADD231PD  Z9, Z10, Z1
-	VBROADCASTSD (R10)(R8*1), Z10
+	VBROADCASTSD (R11)(R10*1), Z10
 	VFMADD231PD  Z8, Z10, Z2
 	VFMADD231PD  Z9, Z10, Z3
-	VBROADCASTSD (R10)(R8*2), Z10
+	VBROADCASTSD (R11)(R10*2), Z10
 	VFMADD231PD  Z8, Z10, Z4
 	VFMADD231PD  Z9, Z10, Z5
-	VBROADCASTSD (R11), Z10
+	VBROADCASTSD (R12), Z10
 	VFMADD231PD  Z8, Z10, Z6
 	VFMADD231PD  Z9, Z10, Z7
-	ADDQ         R9, R10
-	ADDQ         R9, R11
-	ADDQ         R13, R12
-	SUBQ         $0x00000001, R14
-	JGE          loop23
+	ADDQ         DI, R11
+	ADDQ         DI, R12
+	ADDQ         R14, R13
+	SUBQ         $0x00000001, R15
+	JGE          loop31
 
-done24:
-	ADDQ   $0x00000001, R14
-	CMPB   relu+153(FP), $0x00
-	JE     skip25
+done32:
+	ADDQ   $0x00000001, R15
+	CMPB   relu+177(FP), $0x00
+	JE     skip33
 	VXORPD Z8, Z8, Z8
 	VMAXPD Z0, Z8, Z0
 	VMAXPD Z1, Z8, Z1
@@ -6233,144 +6387,241 @@ done24:
 	VMAXPD Z6, Z8, Z6
 	VMAXPD Z7, Z8, Z7
 
-skip25:
-	MOVQ    AX, R8
-	MOVQ    cStride+120(FP), R9
-	VMOVUPD Z0, (R8)(DI*1)
-	VMOVUPD Z1, 64(R8)(DI*1)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD Z2, (R8)(DI*1)
-	VMOVUPD Z3, 64(R8)(DI*1)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD Z4, (R8)(DI*1)
-	VMOVUPD Z5, 64(R8)(DI*1)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD Z6, (R8)(DI*1)
-	VMOVUPD Z7, 64(R8)(DI*1)
-	ADDQ    $0x00000080, DI
-	SUBQ    $0x00000080, SI
-	JGE     loop19
+skip33:
+	CMPQ      gate_len+104(FP), $0x00
+	JE        skip34
+	MOVQ      gate_base+96(FP), R10
+	VXORPD    Z8, Z8, Z8
+	SUBQ      c_base+0(FP), R10
+	ADDQ      AX, R10
+	MOVQ      cStride+144(FP), R11
+	VMOVUPD   (R10)(R9*1), Z9
+	VCMPPD    $0x1e, Z8, Z9, K1
+	VMOVAPD.Z Z0, K1, Z0
+	VMOVAPD   Z0, Z0
+	VMOVUPD   64(R10)(R9*1), Z9
+	VCMPPD    $0x1e, Z8, Z9, K1
+	VMOVAPD.Z Z1, K1, Z1
+	VMOVAPD   Z1, Z1
+	LEAQ      (R10)(R11*8), R10
+	VMOVUPD   (R10)(R9*1), Z9
+	VCMPPD    $0x1e, Z8, Z9, K1
+	VMOVAPD.Z Z2, K1, Z2
+	VMOVAPD   Z2, Z2
+	VMOVUPD   64(R10)(R9*1), Z9
+	VCMPPD    $0x1e, Z8, Z9, K1
+	VMOVAPD.Z Z3, K1, Z3
+	VMOVAPD   Z3, Z3
+	LEAQ      (R10)(R11*8), R10
+	VMOVUPD   (R10)(R9*1), Z9
+	VCMPPD    $0x1e, Z8, Z9, K1
+	VMOVAPD.Z Z4, K1, Z4
+	VMOVAPD   Z4, Z4
+	VMOVUPD   64(R10)(R9*1), Z9
+	VCMPPD    $0x1e, Z8, Z9, K1
+	VMOVAPD.Z Z5, K1, Z5
+	VMOVAPD   Z5, Z5
+	LEAQ      (R10)(R11*8), R10
+	VMOVUPD   (R10)(R9*1), Z9
+	VCMPPD    $0x1e, Z8, Z9, K1
+	VMOVAPD.Z Z6, K1, Z6
+	VMOVAPD   Z6, Z6
+	VMOVUPD   64(R10)(R9*1), Z9
+	VCMPPD    $0x1e, Z8, Z9, K1
+	VMOVAPD.Z Z7, K1, Z7
+	VMOVAPD   Z7, Z7
 
-done20:
-	ADDQ $0x00000080, SI
-	JE   done27
+skip34:
+	MOVQ    AX, R10
+	MOVQ    cStride+144(FP), R11
+	VMOVUPD Z0, (R10)(R9*1)
+	VMOVUPD Z1, 64(R10)(R9*1)
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD Z2, (R10)(R9*1)
+	VMOVUPD Z3, 64(R10)(R9*1)
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD Z4, (R10)(R9*1)
+	VMOVUPD Z5, 64(R10)(R9*1)
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD Z6, (R10)(R9*1)
+	VMOVUPD Z7, 64(R10)(R9*1)
+	ADDQ    $0x00000080, R9
+	SUBQ    $0x00000080, R8
+	JGE     loop27
 
-tail26:
-	MOVQ         $0x00000040, R8
-	CMPQ         SI, R8
-	CMOVQLT      SI, R8
-	SHRQ         $0x02, R8
-	MOVQ         $-1, R9
-	BZHIQ        R8, R9, R9
-	KMOVW        R9, K1
+done28:
+	ADDQ $0x00000080, R8
+	JE   done36
+
+tail35:
+	MOVQ         $0x00000040, R10
+	CMPQ         R8, R10
+	CMOVQLT      R8, R10
+	SHRQ         $0x02, R10
+	MOVQ         $-1, R11
+	BZHIQ        R10, R11, R11
+	KMOVW        R11, K1
 	VXORPD       Z0, Z0, Z0
 	VXORPD       Z1, Z1, Z1
 	VXORPD       Z2, Z2, Z2
 	VXORPD       Z3, Z3, Z3
 	CMPQ         bias_len+80(FP), $0x00
-	JE           skip28
+	JE           skip37
 	VBROADCASTSD (DX), Z0
 	VBROADCASTSD 8(DX), Z1
 	VBROADCASTSD 16(DX), Z2
 	VBROADCASTSD 24(DX), Z3
 
-skip28:
-	CMPB      add+152(FP), $0x00
-	JE        skip29
-	MOVQ      AX, R8
-	MOVQ      cStride+120(FP), R9
-	VMOVUPS.Z (R8)(DI*1), K1, Z4
+skip37:
+	CMPB      add+176(FP), $0x00
+	JE        skip38
+	MOVQ      AX, R10
+	MOVQ      cStride+144(FP), R11
+	VMOVUPS.Z (R10)(R9*1), K1, Z4
 	VADDPD    Z0, Z4, Z0
-	LEAQ      (R8)(R9*8), R8
-	VMOVUPS.Z (R8)(DI*1), K1, Z4
+	LEAQ      (R10)(R11*8), R10
+	VMOVUPS.Z (R10)(R9*1), K1, Z4
 	VADDPD    Z1, Z4, Z1
-	LEAQ      (R8)(R9*8), R8
-	VMOVUPS.Z (R8)(DI*1), K1, Z4
+	LEAQ      (R10)(R11*8), R10
+	VMOVUPS.Z (R10)(R9*1), K1, Z4
 	VADDPD    Z2, Z4, Z2
-	LEAQ      (R8)(R9*8), R8
-	VMOVUPS.Z (R8)(DI*1), K1, Z4
+	LEAQ      (R10)(R11*8), R10
+	VMOVUPS.Z (R10)(R9*1), K1, Z4
 	VADDPD    Z3, Z4, Z3
 
-skip29:
-	MOVQ   aStride+128(FP), R8
-	IMUL3Q $0x00000008, R8, R8
-	MOVQ   aStep+136(FP), R9
-	IMUL3Q $0x00000008, R9, R9
-	MOVQ   CX, R10
-	MOVQ   R8, R11
-	IMUL3Q $0x00000003, R11, R11
-	ADDQ   CX, R11
-	MOVQ   b_base+48(FP), R12
-	MOVQ   bStride+144(FP), R13
-	IMUL3Q $0x00000008, R13, R13
-	MOVQ   depth+112(FP), R14
-	SUBQ   $0x00000001, R14
-	JL     done31
+skip38:
+	MOVQ   aStride+152(FP), R10
+	IMUL3Q $0x00000008, R10, R10
+	MOVQ   SI, R11
+	MOVQ   R10, R12
+	IMUL3Q $0x00000003, R12, R12
+	ADDQ   SI, R12
+	MOVQ   b_base+48(FP), R13
+	MOVQ   bStride+168(FP), R14
+	IMUL3Q $0x00000008, R14, R14
+	MOVQ   depth+136(FP), R15
+	SUBQ   $0x00000001, R15
+	JL     done40
 
-loop30:
-	VMOVUPS.Z    (R12)(DI*1), K1, Z4
-	VBROADCASTSD (R10), Z5
-	VFMADD231PD  Z4, Z5, Z0
-	VBROADCASTSD (R10)(R8*1), Z5
-	VFMADD231PD  Z4, Z5, Z1
-	VBROADCASTSD (R10)(R8*2), Z5
-	VFMADD231PD  Z4, Z5, Z2
+loop39:
+	VMOVUPS.Z    (R13)(R9*1), K1, Z4
 	VBROADCASTSD (R11), Z5
+	VFMADD231PD  Z4, Z5, Z0
+	VBROADCASTSD (R11)(R10*1), Z5
+	VFMADD231PD  Z4, Z5, Z1
+	VBROADCASTSD (R11)(R10*2), Z5
+	VFMADD231PD  Z4, Z5, Z2
+	VBROADCASTSD (R12), Z5
 	VFMADD231PD  Z4, Z5, Z3
-	ADDQ         R9, R10
-	ADDQ         R9, R11
-	ADDQ         R13, R12
-	SUBQ         $0x00000001, R14
-	JGE          loop30
+	ADDQ         DI, R11
+	ADDQ         DI, R12
+	ADDQ         R14, R13
+	SUBQ         $0x00000001, R15
+	JGE          loop39
 
-done31:
-	ADDQ   $0x00000001, R14
-	CMPB   relu+153(FP), $0x00
-	JE     skip32
+done40:
+	ADDQ   $0x00000001, R15
+	CMPB   relu+177(FP), $0x00
+	JE     skip41
 	VXORPD Z4, Z4, Z4
 	VMAXPD Z0, Z4, Z0
 	VMAXPD Z1, Z4, Z1
 	VMAXPD Z2, Z4, Z2
 	VMAXPD Z3, Z4, Z3
 
-skip32:
-	MOVQ    AX, R8
-	MOVQ    cStride+120(FP), R9
-	VMOVUPS Z0, K1, (R8)(DI*1)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPS Z1, K1, (R8)(DI*1)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPS Z2, K1, (R8)(DI*1)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPS Z3, K1, (R8)(DI*1)
-	ADDQ    $0x00000040, DI
-	SUBQ    $0x00000040, SI
-	JG      tail26
+skip41:
+	CMPQ      gate_len+104(FP), $0x00
+	JE        skip42
+	MOVQ      gate_base+96(FP), R10
+	VXORPD    Z4, Z4, Z4
+	SUBQ      c_base+0(FP), R10
+	ADDQ      AX, R10
+	MOVQ      cStride+144(FP), R11
+	VMOVUPS.Z (R10)(R9*1), K1, Z5
+	VCMPPD    $0x1e, Z4, Z5, K2
+	VMOVAPD.Z Z0, K2, Z0
+	VMOVAPD   Z0, Z0
+	LEAQ      (R10)(R11*8), R10
+	VMOVUPS.Z (R10)(R9*1), K1, Z5
+	VCMPPD    $0x1e, Z4, Z5, K2
+	VMOVAPD.Z Z1, K2, Z1
+	VMOVAPD   Z1, Z1
+	LEAQ      (R10)(R11*8), R10
+	VMOVUPS.Z (R10)(R9*1), K1, Z5
+	VCMPPD    $0x1e, Z4, Z5, K2
+	VMOVAPD.Z Z2, K2, Z2
+	VMOVAPD   Z2, Z2
+	LEAQ      (R10)(R11*8), R10
+	VMOVUPS.Z (R10)(R9*1), K1, Z5
+	VCMPPD    $0x1e, Z4, Z5, K2
+	VMOVAPD.Z Z3, K2, Z3
+	VMOVAPD   Z3, Z3
 
-done27:
-	MOVQ   cStride+120(FP), SI
+skip42:
+	MOVQ    AX, R10
+	MOVQ    cStride+144(FP), R11
+	VMOVUPS Z0, K1, (R10)(R9*1)
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPS Z1, K1, (R10)(R9*1)
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPS Z2, K1, (R10)(R9*1)
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPS Z3, K1, (R10)(R9*1)
+	ADDQ    $0x00000040, R9
+	SUBQ    $0x00000040, R8
+	JG      tail35
+
+done36:
+	MOVQ   cStride+144(FP), SI
 	IMUL3Q $0x00000020, SI, SI
 	ADDQ   SI, AX
-	MOVQ   aStride+128(FP), SI
+	MOVQ   aStride+152(FP), SI
 	IMUL3Q $0x00000020, SI, SI
 	ADDQ   SI, CX
 	ADDQ   $0x00000020, DX
 	SUBQ   $0x00000004, BX
-	JGE    loop17
+	JGE    loop22
 
-done18:
+done23:
 	ADDQ $0x00000004, BX
 	SUBQ $0x00000002, BX
-	JL   done34
+	JL   done44
 
-loop33:
-	MOVQ   cols+104(FP), SI
-	IMUL3Q $0x00000008, SI, SI
-	XORQ   DI, DI
-	SUBQ   $0x00000100, SI
-	JL     done36
+loop43:
+	MOVQ   CX, SI
+	MOVQ   aStep+160(FP), DI
+	IMUL3Q $0x00000008, DI, DI
+	CMPQ   aStride+152(FP), $0x01
+	JNE    skip45
+	CMPQ   cols+128(FP), $0x30
+	JL     skip45
+	LEAQ   (SP), R8
+	MOVQ   depth+136(FP), R9
+	SUBQ   $0x00000001, R9
+	JL     done47
 
-loop35:
+loop46:
+	VMOVUPD    (SI), X0
+	VMOVUPD    X0, (R8)
+	PREFETCHT1 31(SI)
+	ADDQ       DI, SI
+	ADDQ       $0x10, R8
+	SUBQ       $0x00000001, R9
+	JGE        loop46
+
+done47:
+	ADDQ $0x00000001, R9
+	LEAQ (SP), SI
+	MOVQ $0x00000010, DI
+
+skip45:
+	MOVQ   cols+128(FP), R8
+	IMUL3Q $0x00000008, R8, R8
+	XORQ   R9, R9
+	SUBQ   $0x00000100, R8
+	JL     done49
+
+loop48:
 	VXORPD       Z0, Z0, Z0
 	VXORPD       Z1, Z1, Z1
 	VXORPD       Z2, Z2, Z2
@@ -6380,7 +6631,7 @@ loop35:
 	VXORPD       Z6, Z6, Z6
 	VXORPD       Z7, Z7, Z7
 	CMPQ         bias_len+80(FP), $0x00
-	JE           skip37
+	JE           skip50
 	VBROADCASTSD (DX), Z0
 	VBROADCASTSD (DX), Z1
 	VBROADCASTSD (DX), Z2
@@ -6390,66 +6641,64 @@ loop35:
 	VBROADCASTSD 8(DX), Z6
 	VBROADCASTSD 8(DX), Z7
 
-skip37:
-	CMPB    add+152(FP), $0x00
-	JE      skip38
-	MOVQ    AX, R8
-	MOVQ    cStride+120(FP), R9
-	VMOVUPD (R8)(DI*1), Z8
-	VMOVUPD 64(R8)(DI*1), Z9
-	VMOVUPD 128(R8)(DI*1), Z10
-	VMOVUPD 192(R8)(DI*1), Z11
+skip50:
+	CMPB    add+176(FP), $0x00
+	JE      skip51
+	MOVQ    AX, R10
+	MOVQ    cStride+144(FP), R11
+	VMOVUPD (R10)(R9*1), Z8
+	VMOVUPD 64(R10)(R9*1), Z9
+	VMOVUPD 128(R10)(R9*1), Z10
+	VMOVUPD 192(R10)(R9*1), Z11
 	VADDPD  Z0, Z8, Z0
 	VADDPD  Z1, Z9, Z1
 	VADDPD  Z2, Z10, Z2
 	VADDPD  Z3, Z11, Z3
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8)(DI*1), Z8
-	VMOVUPD 64(R8)(DI*1), Z9
-	VMOVUPD 128(R8)(DI*1), Z10
-	VMOVUPD 192(R8)(DI*1), Z11
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD (R10)(R9*1), Z8
+	VMOVUPD 64(R10)(R9*1), Z9
+	VMOVUPD 128(R10)(R9*1), Z10
+	VMOVUPD 192(R10)(R9*1), Z11
 	VADDPD  Z4, Z8, Z4
 	VADDPD  Z5, Z9, Z5
 	VADDPD  Z6, Z10, Z6
 	VADDPD  Z7, Z11, Z7
 
-skip38:
-	MOVQ   aStride+128(FP), R8
-	IMUL3Q $0x00000008, R8, R8
-	MOVQ   aStep+136(FP), R9
-	IMUL3Q $0x00000008, R9, R9
-	MOVQ   CX, R10
-	MOVQ   b_base+48(FP), R11
-	MOVQ   bStride+144(FP), R12
-	IMUL3Q $0x00000008, R12, R12
-	MOVQ   depth+112(FP), R13
-	SUBQ   $0x00000001, R13
-	JL     done40
+skip51:
+	MOVQ   aStride+152(FP), R10
+	IMUL3Q $0x00000008, R10, R10
+	MOVQ   SI, R11
+	MOVQ   b_base+48(FP), R12
+	MOVQ   bStride+168(FP), R13
+	IMUL3Q $0x00000008, R13, R13
+	MOVQ   depth+136(FP), R14
+	SUBQ   $0x00000001, R14
+	JL     done53
 
-loop39:
-	VMOVUPD      (R11)(DI*1), Z8
-	VMOVUPD      64(R11)(DI*1), Z9
-	VMOVUPD      128(R11)(DI*1), Z10
-	VMOVUPD      192(R11)(DI*1), Z11
-	VBROADCASTSD (R10), Z12
+loop52:
+	VMOVUPD      (R12)(R9*1), Z8
+	VMOVUPD      64(R12)(R9*1), Z9
+	VMOVUPD      128(R12)(R9*1), Z10
+	VMOVUPD      192(R12)(R9*1), Z11
+	VBROADCASTSD (R11), Z12
 	VFMADD231PD  Z8, Z12, Z0
 	VFMADD231PD  Z9, Z12, Z1
 	VFMADD231PD  Z10, Z12, Z2
 	VFMADD231PD  Z11, Z12, Z3
-	VBROADCASTSD (R10)(R8*1), Z12
+	VBROADCASTSD (R11)(R10*1), Z12
 	VFMADD231PD  Z8, Z12, Z4
 	VFMADD231PD  Z9, Z12, Z5
 	VFMADD231PD  Z10, Z12, Z6
 	VFMADD231PD  Z11, Z12, Z7
-	ADDQ         R9, R10
-	ADDQ         R12, R11
-	SUBQ         $0x00000001, R13
-	JGE          loop39
+	ADDQ         DI, R11
+	ADDQ         R13, R12
+	SUBQ         $0x00000001, R14
+	JGE          loop52
 
-done40:
-	ADDQ   $0x00000001, R13
-	CMPB   relu+153(FP), $0x00
-	JE     skip41
+done53:
+	ADDQ   $0x00000001, R14
+	CMPB   relu+177(FP), $0x00
+	JE     skip54
 	VXORPD Z8, Z8, Z8
 	VMAXPD Z0, Z8, Z0
 	VMAXPD Z1, Z8, Z1
@@ -6460,288 +6709,414 @@ done40:
 	VMAXPD Z6, Z8, Z6
 	VMAXPD Z7, Z8, Z7
 
-skip41:
-	MOVQ    AX, R8
-	MOVQ    cStride+120(FP), R9
-	VMOVUPD Z0, (R8)(DI*1)
-	VMOVUPD Z1, 64(R8)(DI*1)
-	VMOVUPD Z2, 128(R8)(DI*1)
-	VMOVUPD Z3, 192(R8)(DI*1)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD Z4, (R8)(DI*1)
-	VMOVUPD Z5, 64(R8)(DI*1)
-	VMOVUPD Z6, 128(R8)(DI*1)
-	VMOVUPD Z7, 192(R8)(DI*1)
-	ADDQ    $0x00000100, DI
-	SUBQ    $0x00000100, SI
-	JGE     loop35
+skip54:
+	CMPQ      gate_len+104(FP), $0x00
+	JE        skip55
+	MOVQ      gate_base+96(FP), R10
+	VXORPD    Z8, Z8, Z8
+	SUBQ      c_base+0(FP), R10
+	ADDQ      AX, R10
+	MOVQ      cStride+144(FP), R11
+	VMOVUPD   (R10)(R9*1), Z9
+	VCMPPD    $0x1e, Z8, Z9, K1
+	VMOVAPD.Z Z0, K1, Z0
+	VMOVAPD   Z0, Z0
+	VMOVUPD   64(R10)(R9*1), Z9
+	VCMPPD    $0x1e, Z8, Z9, K1
+	VMOVAPD.Z Z1, K1, Z1
+	VMOVAPD   Z1, Z1
+	VMOVUPD   128(R10)(R9*1), Z9
+	VCMPPD    $0x1e, Z8, Z9, K1
+	VMOVAPD.Z Z2, K1, Z2
+	VMOVAPD   Z2, Z2
+	VMOVUPD   192(R10)(R9*1), Z9
+	VCMPPD    $0x1e, Z8, Z9, K1
+	VMOVAPD.Z Z3, K1, Z3
+	VMOVAPD   Z3, Z3
+	LEAQ      (R10)(R11*8), R10
+	VMOVUPD   (R10)(R9*1), Z9
+	VCMPPD    $0x1e, Z8, Z9, K1
+	VMOVAPD.Z Z4, K1, Z4
+	VMOVAPD   Z4, Z4
+	VMOVUPD   64(R10)(R9*1), Z9
+	VCMPPD    $0x1e, Z8, Z9, K1
+	VMOVAPD.Z Z5, K1, Z5
+	VMOVAPD   Z5, Z5
+	VMOVUPD   128(R10)(R9*1), Z9
+	VCMPPD    $0x1e, Z8, Z9, K1
+	VMOVAPD.Z Z6, K1, Z6
+	VMOVAPD   Z6, Z6
+	VMOVUPD   192(R10)(R9*1), Z9
+	VCMPPD    $0x1e, Z8, Z9, K1
+	VMOVAPD.Z Z7, K1, Z7
+	VMOVAPD   Z7, Z7
 
-done36:
-	ADDQ $0x00000100, SI
-	JE   done43
+skip55:
+	MOVQ    AX, R10
+	MOVQ    cStride+144(FP), R11
+	VMOVUPD Z0, (R10)(R9*1)
+	VMOVUPD Z1, 64(R10)(R9*1)
+	VMOVUPD Z2, 128(R10)(R9*1)
+	VMOVUPD Z3, 192(R10)(R9*1)
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD Z4, (R10)(R9*1)
+	VMOVUPD Z5, 64(R10)(R9*1)
+	VMOVUPD Z6, 128(R10)(R9*1)
+	VMOVUPD Z7, 192(R10)(R9*1)
+	ADDQ    $0x00000100, R9
+	SUBQ    $0x00000100, R8
+	JGE     loop48
 
-tail42:
-	MOVQ         $0x00000040, R8
-	CMPQ         SI, R8
-	CMOVQLT      SI, R8
-	SHRQ         $0x02, R8
-	MOVQ         $-1, R9
-	BZHIQ        R8, R9, R9
-	KMOVW        R9, K1
+done49:
+	ADDQ $0x00000100, R8
+	JE   done57
+
+tail56:
+	MOVQ         $0x00000040, R10
+	CMPQ         R8, R10
+	CMOVQLT      R8, R10
+	SHRQ         $0x02, R10
+	MOVQ         $-1, R11
+	BZHIQ        R10, R11, R11
+	KMOVW        R11, K1
 	VXORPD       Z0, Z0, Z0
 	VXORPD       Z1, Z1, Z1
 	CMPQ         bias_len+80(FP), $0x00
-	JE           skip44
+	JE           skip58
 	VBROADCASTSD (DX), Z0
 	VBROADCASTSD 8(DX), Z1
 
-skip44:
-	CMPB      add+152(FP), $0x00
-	JE        skip45
-	MOVQ      AX, R8
-	MOVQ      cStride+120(FP), R9
-	VMOVUPS.Z (R8)(DI*1), K1, Z2
+skip58:
+	CMPB      add+176(FP), $0x00
+	JE        skip59
+	MOVQ      AX, R10
+	MOVQ      cStride+144(FP), R11
+	VMOVUPS.Z (R10)(R9*1), K1, Z2
 	VADDPD    Z0, Z2, Z0
-	LEAQ      (R8)(R9*8), R8
-	VMOVUPS.Z (R8)(DI*1), K1, Z2
+	LEAQ      (R10)(R11*8), R10
+	VMOVUPS.Z (R10)(R9*1), K1, Z2
 	VADDPD    Z1, Z2, Z1
 
-skip45:
-	MOVQ   aStride+128(FP), R8
-	IMUL3Q $0x00000008, R8, R8
-	MOVQ   aStep+136(FP), R9
-	IMUL3Q $0x00000008, R9, R9
-	MOVQ   CX, R10
-	MOVQ   b_base+48(FP), R11
-	MOVQ   bStride+144(FP), R12
-	IMUL3Q $0x00000008, R12, R12
-	MOVQ   depth+112(FP), R13
-	SUBQ   $0x00000001, R13
-	JL     done47
+skip59:
+	MOVQ   aStride+152(FP), R10
+	IMUL3Q $0x00000008, R10, R10
+	MOVQ   SI, R11
+	MOVQ   b_base+48(FP), R12
+	MOVQ   bStride+168(FP), R13
+	IMUL3Q $0x00000008, R13, R13
+	MOVQ   depth+136(FP), R14
+	SUBQ   $0x00000001, R14
+	JL     done61
 
-loop46:
-	VMOVUPS.Z    (R11)(DI*1), K1, Z2
-	VBROADCASTSD (R10), Z3
+loop60:
+	VMOVUPS.Z    (R12)(R9*1), K1, Z2
+	VBROADCASTSD (R11), Z3
 	VFMADD231PD  Z2, Z3, Z0
-	VBROADCASTSD (R10)(R8*1), Z3
+	VBROADCASTSD (R11)(R10*1), Z3
 	VFMADD231PD  Z2, Z3, Z1
-	ADDQ         R9, R10
-	ADDQ         R12, R11
-	SUBQ         $0x00000001, R13
-	JGE          loop46
+	ADDQ         DI, R11
+	ADDQ         R13, R12
+	SUBQ         $0x00000001, R14
+	JGE          loop60
 
-done47:
-	ADDQ   $0x00000001, R13
-	CMPB   relu+153(FP), $0x00
-	JE     skip48
+done61:
+	ADDQ   $0x00000001, R14
+	CMPB   relu+177(FP), $0x00
+	JE     skip62
 	VXORPD Z2, Z2, Z2
 	VMAXPD Z0, Z2, Z0
 	VMAXPD Z1, Z2, Z1
 
-skip48:
-	MOVQ    AX, R8
-	MOVQ    cStride+120(FP), R9
-	VMOVUPS Z0, K1, (R8)(DI*1)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPS Z1, K1, (R8)(DI*1)
-	ADDQ    $0x00000040, DI
-	SUBQ    $0x00000040, SI
-	JG      tail42
+skip62:
+	CMPQ      gate_len+104(FP), $0x00
+	JE        skip63
+	MOVQ      gate_base+96(FP), R10
+	VXORPD    Z2, Z2, Z2
+	SUBQ      c_base+0(FP), R10
+	ADDQ      AX, R10
+	MOVQ      cStride+144(FP), R11
+	VMOVUPS.Z (R10)(R9*1), K1, Z3
+	VCMPPD    $0x1e, Z2, Z3, K2
+	VMOVAPD.Z Z0, K2, Z0
+	VMOVAPD   Z0, Z0
+	LEAQ      (R10)(R11*8), R10
+	VMOVUPS.Z (R10)(R9*1), K1, Z3
+	VCMPPD    $0x1e, Z2, Z3, K2
+	VMOVAPD.Z Z1, K2, Z1
+	VMOVAPD   Z1, Z1
 
-done43:
-	MOVQ   cStride+120(FP), SI
+skip63:
+	MOVQ    AX, R10
+	MOVQ    cStride+144(FP), R11
+	VMOVUPS Z0, K1, (R10)(R9*1)
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPS Z1, K1, (R10)(R9*1)
+	ADDQ    $0x00000040, R9
+	SUBQ    $0x00000040, R8
+	JG      tail56
+
+done57:
+	MOVQ   cStride+144(FP), SI
 	IMUL3Q $0x00000010, SI, SI
 	ADDQ   SI, AX
-	MOVQ   aStride+128(FP), SI
+	MOVQ   aStride+152(FP), SI
 	IMUL3Q $0x00000010, SI, SI
 	ADDQ   SI, CX
 	ADDQ   $0x00000010, DX
 	SUBQ   $0x00000002, BX
-	JGE    loop33
+	JGE    loop43
 
-done34:
+done44:
 	ADDQ $0x00000002, BX
 	SUBQ $0x00000001, BX
-	JL   done50
+	JL   done65
 
-loop49:
-	MOVQ   cols+104(FP), SI
-	IMUL3Q $0x00000008, SI, SI
-	XORQ   DI, DI
-	SUBQ   $0x00000100, SI
-	JL     done52
+loop64:
+	MOVQ   CX, SI
+	MOVQ   aStep+160(FP), DI
+	IMUL3Q $0x00000008, DI, DI
+	MOVQ   cols+128(FP), R8
+	IMUL3Q $0x00000008, R8, R8
+	XORQ   R9, R9
+	SUBQ   $0x00000100, R8
+	JL     done67
 
-loop51:
+loop66:
 	VXORPD       Z0, Z0, Z0
 	VXORPD       Z1, Z1, Z1
 	VXORPD       Z2, Z2, Z2
 	VXORPD       Z3, Z3, Z3
 	CMPQ         bias_len+80(FP), $0x00
-	JE           skip53
+	JE           skip68
 	VBROADCASTSD (DX), Z0
 	VBROADCASTSD (DX), Z1
 	VBROADCASTSD (DX), Z2
 	VBROADCASTSD (DX), Z3
 
-skip53:
-	CMPB    add+152(FP), $0x00
-	JE      skip54
-	MOVQ    AX, R8
-	MOVQ    cStride+120(FP), R9
-	VMOVUPD (R8)(DI*1), Z4
-	VMOVUPD 64(R8)(DI*1), Z5
-	VMOVUPD 128(R8)(DI*1), Z6
-	VMOVUPD 192(R8)(DI*1), Z7
+skip68:
+	CMPB    add+176(FP), $0x00
+	JE      skip69
+	MOVQ    AX, R10
+	MOVQ    cStride+144(FP), R11
+	VMOVUPD (R10)(R9*1), Z4
+	VMOVUPD 64(R10)(R9*1), Z5
+	VMOVUPD 128(R10)(R9*1), Z6
+	VMOVUPD 192(R10)(R9*1), Z7
 	VADDPD  Z0, Z4, Z0
 	VADDPD  Z1, Z5, Z1
 	VADDPD  Z2, Z6, Z2
 	VADDPD  Z3, Z7, Z3
 
-skip54:
-	MOVQ   aStride+128(FP), R8
-	IMUL3Q $0x00000008, R8, R8
-	MOVQ   aStep+136(FP), R8
-	IMUL3Q $0x00000008, R8, R8
-	MOVQ   CX, R9
-	MOVQ   b_base+48(FP), R10
-	MOVQ   bStride+144(FP), R11
-	IMUL3Q $0x00000008, R11, R11
-	MOVQ   depth+112(FP), R12
-	SUBQ   $0x00000001, R12
-	JL     done56
+skip69:
+	MOVQ   aStride+152(FP), R10
+	IMUL3Q $0x00000008, R10, R10
+	MOVQ   SI, R10
+	MOVQ   b_base+48(FP), R11
+	MOVQ   bStride+168(FP), R12
+	IMUL3Q $0x00000008, R12, R12
+	MOVQ   depth+136(FP), R13
+	SUBQ   $0x00000001, R13
+	JL     done71
 
-loop55:
-	VMOVUPD      (R10)(DI*1), Z4
-	VMOVUPD      64(R10)(DI*1), Z5
-	VMOVUPD      128(R10)(DI*1), Z6
-	VMOVUPD      192(R10)(DI*1), Z7
-	VBROADCASTSD (R9), Z8
+loop70:
+	VMOVUPD      (R11)(R9*1), Z4
+	VMOVUPD      64(R11)(R9*1), Z5
+	VMOVUPD      128(R11)(R9*1), Z6
+	VMOVUPD      192(R11)(R9*1), Z7
+	VBROADCASTSD (R10), Z8
 	VFMADD231PD  Z4, Z8, Z0
 	VFMADD231PD  Z5, Z8, Z1
 	VFMADD231PD  Z6, Z8, Z2
 	VFMADD231PD  Z7, Z8, Z3
-	ADDQ         R8, R9
-	ADDQ         R11, R10
-	SUBQ         $0x00000001, R12
-	JGE          loop55
+	ADDQ         DI, R10
+	ADDQ         R12, R11
+	SUBQ         $0x00000001, R13
+	JGE          loop70
 
-done56:
-	ADDQ   $0x00000001, R12
-	CMPB   relu+153(FP), $0x00
-	JE     skip57
+done71:
+	ADDQ   $0x00000001, R13
+	CMPB   relu+177(FP), $0x00
+	JE     skip72
 	VXORPD Z4, Z4, Z4
 	VMAXPD Z0, Z4, Z0
 	VMAXPD Z1, Z4, Z1
 	VMAXPD Z2, Z4, Z2
 	VMAXPD Z3, Z4, Z3
 
-skip57:
-	MOVQ    AX, R8
-	MOVQ    cStride+120(FP), R9
-	VMOVUPD Z0, (R8)(DI*1)
-	VMOVUPD Z1, 64(R8)(DI*1)
-	VMOVUPD Z2, 128(R8)(DI*1)
-	VMOVUPD Z3, 192(R8)(DI*1)
-	ADDQ    $0x00000100, DI
-	SUBQ    $0x00000100, SI
-	JGE     loop51
+skip72:
+	CMPQ      gate_len+104(FP), $0x00
+	JE        skip73
+	MOVQ      gate_base+96(FP), R10
+	VXORPD    Z4, Z4, Z4
+	SUBQ      c_base+0(FP), R10
+	ADDQ      AX, R10
+	MOVQ      cStride+144(FP), R11
+	VMOVUPD   (R10)(R9*1), Z5
+	VCMPPD    $0x1e, Z4, Z5, K1
+	VMOVAPD.Z Z0, K1, Z0
+	VMOVAPD   Z0, Z0
+	VMOVUPD   64(R10)(R9*1), Z5
+	VCMPPD    $0x1e, Z4, Z5, K1
+	VMOVAPD.Z Z1, K1, Z1
+	VMOVAPD   Z1, Z1
+	VMOVUPD   128(R10)(R9*1), Z5
+	VCMPPD    $0x1e, Z4, Z5, K1
+	VMOVAPD.Z Z2, K1, Z2
+	VMOVAPD   Z2, Z2
+	VMOVUPD   192(R10)(R9*1), Z5
+	VCMPPD    $0x1e, Z4, Z5, K1
+	VMOVAPD.Z Z3, K1, Z3
+	VMOVAPD   Z3, Z3
 
-done52:
-	ADDQ $0x00000100, SI
-	JE   done59
+skip73:
+	MOVQ    AX, R10
+	MOVQ    cStride+144(FP), R11
+	VMOVUPD Z0, (R10)(R9*1)
+	VMOVUPD Z1, 64(R10)(R9*1)
+	VMOVUPD Z2, 128(R10)(R9*1)
+	VMOVUPD Z3, 192(R10)(R9*1)
+	ADDQ    $0x00000100, R9
+	SUBQ    $0x00000100, R8
+	JGE     loop66
 
-tail58:
-	MOVQ         $0x00000040, R8
-	CMPQ         SI, R8
-	CMOVQLT      SI, R8
-	SHRQ         $0x02, R8
-	MOVQ         $-1, R9
-	BZHIQ        R8, R9, R9
-	KMOVW        R9, K1
+done67:
+	ADDQ $0x00000100, R8
+	JE   done75
+
+tail74:
+	MOVQ         $0x00000040, R10
+	CMPQ         R8, R10
+	CMOVQLT      R8, R10
+	SHRQ         $0x02, R10
+	MOVQ         $-1, R11
+	BZHIQ        R10, R11, R11
+	KMOVW        R11, K1
 	VXORPD       Z0, Z0, Z0
 	CMPQ         bias_len+80(FP), $0x00
-	JE           skip60
+	JE           skip76
 	VBROADCASTSD (DX), Z0
 
-skip60:
-	CMPB      add+152(FP), $0x00
-	JE        skip61
-	MOVQ      AX, R8
-	MOVQ      cStride+120(FP), R9
-	VMOVUPS.Z (R8)(DI*1), K1, Z1
+skip76:
+	CMPB      add+176(FP), $0x00
+	JE        skip77
+	MOVQ      AX, R10
+	MOVQ      cStride+144(FP), R11
+	VMOVUPS.Z (R10)(R9*1), K1, Z1
 	VADDPD    Z0, Z1, Z0
 
-skip61:
-	MOVQ   aStride+128(FP), R8
-	IMUL3Q $0x00000008, R8, R8
-	MOVQ   aStep+136(FP), R8
-	IMUL3Q $0x00000008, R8, R8
-	MOVQ   CX, R9
-	MOVQ   b_base+48(FP), R10
-	MOVQ   bStride+144(FP), R11
-	IMUL3Q $0x00000008, R11, R11
-	MOVQ   depth+112(FP), R12
-	SUBQ   $0x00000001, R12
-	JL     done63
+skip77:
+	MOVQ   aStride+152(FP), R10
+	IMUL3Q $0x00000008, R10, R10
+	MOVQ   SI, R10
+	MOVQ   b_base+48(FP), R11
+	MOVQ   bStride+168(FP), R12
+	IMUL3Q $0x00000008, R12, R12
+	MOVQ   depth+136(FP), R13
+	SUBQ   $0x00000001, R13
+	JL     done79
 
-loop62:
-	VMOVUPS.Z    (R10)(DI*1), K1, Z1
-	VBROADCASTSD (R9), Z2
+loop78:
+	VMOVUPS.Z    (R11)(R9*1), K1, Z1
+	VBROADCASTSD (R10), Z2
 	VFMADD231PD  Z1, Z2, Z0
-	ADDQ         R8, R9
-	ADDQ         R11, R10
-	SUBQ         $0x00000001, R12
-	JGE          loop62
+	ADDQ         DI, R10
+	ADDQ         R12, R11
+	SUBQ         $0x00000001, R13
+	JGE          loop78
 
-done63:
-	ADDQ   $0x00000001, R12
-	CMPB   relu+153(FP), $0x00
-	JE     skip64
+done79:
+	ADDQ   $0x00000001, R13
+	CMPB   relu+177(FP), $0x00
+	JE     skip80
 	VXORPD Z1, Z1, Z1
 	VMAXPD Z0, Z1, Z0
 
-skip64:
-	MOVQ    AX, R8
-	MOVQ    cStride+120(FP), R9
-	VMOVUPS Z0, K1, (R8)(DI*1)
-	ADDQ    $0x00000040, DI
-	SUBQ    $0x00000040, SI
-	JG      tail58
+skip80:
+	CMPQ      gate_len+104(FP), $0x00
+	JE        skip81
+	MOVQ      gate_base+96(FP), R10
+	VXORPD    Z1, Z1, Z1
+	SUBQ      c_base+0(FP), R10
+	ADDQ      AX, R10
+	MOVQ      cStride+144(FP), R11
+	VMOVUPS.Z (R10)(R9*1), K1, Z2
+	VCMPPD    $0x1e, Z1, Z2, K2
+	VMOVAPD.Z Z0, K2, Z0
+	VMOVAPD   Z0, Z0
 
-done59:
-	MOVQ   cStride+120(FP), SI
+skip81:
+	MOVQ    AX, R10
+	MOVQ    cStride+144(FP), R11
+	VMOVUPS Z0, K1, (R10)(R9*1)
+	ADDQ    $0x00000040, R9
+	SUBQ    $0x00000040, R8
+	JG      tail74
+
+done75:
+	MOVQ   cStride+144(FP), SI
 	IMUL3Q $0x00000008, SI, SI
 	ADDQ   SI, AX
-	MOVQ   aStride+128(FP), SI
+	MOVQ   aStride+152(FP), SI
 	IMUL3Q $0x00000008, SI, SI
 	ADDQ   SI, CX
 	ADDQ   $0x00000008, DX
 	SUBQ   $0x00000001, BX
-	JGE    loop49
+	JGE    loop64
 
-done50:
+done65:
 	ADDQ $0x00000001, BX
 	VZEROUPPER
 	RET
 
-// func outerProductsAVX2(c []float64, a []float64, b []float64, bias []float64, rows int, cols int, depth int, cStride int, aStride int, aStep int, bStride int, add bool, relu bool)
-// Requires: AVX, CMOV, FMA3
-TEXT ·outerProductsAVX2(SB), NOSPLIT, $0-154
+// func outerProductsAVX2(c []float64, a []float64, b []float64, bias []float64, gate []float64, rows int, cols int, depth int, cStride int, aStride int, aStep int, bStride int, add bool, relu bool)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·outerProductsAVX2(SB), $6144-178
 	MOVQ c_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
 	MOVQ bias_base+72(FP), DX
-	MOVQ rows+96(FP), BX
+	MOVQ rows+120(FP), BX
 	SUBQ $0x00000006, BX
 	JL   done2
 
 loop1:
-	MOVQ   cols+104(FP), SI
-	IMUL3Q $0x00000008, SI, SI
-	XORQ   DI, DI
-	SUBQ   $0x00000040, SI
-	JL     done4
+	MOVQ   CX, SI
+	MOVQ   aStep+160(FP), DI
+	IMUL3Q $0x00000008, DI, DI
+	CMPQ   aStride+152(FP), $0x01
+	JNE    skip3
+	CMPQ   cols+128(FP), $0x30
+	JL     skip3
+	LEAQ   (SP), R8
+	MOVQ   depth+136(FP), R9
+	SUBQ   $0x00000001, R9
+	JL     done5
 
-loop3:
+loop4:
+	VMOVUPD    (SI), X0
+	VMOVUPD    X0, (R8)
+	VMOVUPD    16(SI), X0
+	VMOVUPD    X0, 16(R8)
+	VMOVUPD    32(SI), X0
+	VMOVUPD    X0, 32(R8)
+	PREFETCHT1 95(SI)
+	ADDQ       DI, SI
+	ADDQ       $0x30, R8
+	SUBQ       $0x00000001, R9
+	JGE        loop4
+
+done5:
+	ADDQ $0x00000001, R9
+	LEAQ (SP), SI
+	MOVQ $0x00000030, DI
+
+skip3:
+	MOVQ   cols+128(FP), R8
+	IMUL3Q $0x00000008, R8, R8
+	XORQ   R9, R9
+	SUBQ   $0x00000040, R8
+	JL     done7
+
+loop6:
 	VXORPD       Y0, Y0, Y0
 	VXORPD       Y1, Y1, Y1
 	VXORPD       Y2, Y2, Y2
@@ -6755,7 +7130,7 @@ loop3:
 	VXORPD       Y10, Y10, Y10
 	VXORPD       Y11, Y11, Y11
 	CMPQ         bias_len+80(FP), $0x00
-	JE           skip5
+	JE           skip8
 	VBROADCASTSD (DX), Y0
 	VBROADCASTSD (DX), Y1
 	VBROADCASTSD 8(DX), Y2
@@ -6769,88 +7144,86 @@ loop3:
 	VBROADCASTSD 40(DX), Y10
 	VBROADCASTSD 40(DX), Y11
 
-skip5:
-	CMPB    add+152(FP), $0x00
-	JE      skip6
-	MOVQ    AX, R8
-	MOVQ    cStride+120(FP), R9
-	VMOVUPD (R8)(DI*1), Y12
-	VMOVUPD 32(R8)(DI*1), Y13
+skip8:
+	CMPB    add+176(FP), $0x00
+	JE      skip9
+	MOVQ    AX, R10
+	MOVQ    cStride+144(FP), R11
+	VMOVUPD (R10)(R9*1), Y12
+	VMOVUPD 32(R10)(R9*1), Y13
 	VADDPD  Y0, Y12, Y0
 	VADDPD  Y1, Y13, Y1
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8)(DI*1), Y12
-	VMOVUPD 32(R8)(DI*1), Y13
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD (R10)(R9*1), Y12
+	VMOVUPD 32(R10)(R9*1), Y13
 	VADDPD  Y2, Y12, Y2
 	VADDPD  Y3, Y13, Y3
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8)(DI*1), Y12
-	VMOVUPD 32(R8)(DI*1), Y13
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD (R10)(R9*1), Y12
+	VMOVUPD 32(R10)(R9*1), Y13
 	VADDPD  Y4, Y12, Y4
 	VADDPD  Y5, Y13, Y5
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8)(DI*1), Y12
-	VMOVUPD 32(R8)(DI*1), Y13
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD (R10)(R9*1), Y12
+	VMOVUPD 32(R10)(R9*1), Y13
 	VADDPD  Y6, Y12, Y6
 	VADDPD  Y7, Y13, Y7
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8)(DI*1), Y12
-	VMOVUPD 32(R8)(DI*1), Y13
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD (R10)(R9*1), Y12
+	VMOVUPD 32(R10)(R9*1), Y13
 	VADDPD  Y8, Y12, Y8
 	VADDPD  Y9, Y13, Y9
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8)(DI*1), Y12
-	VMOVUPD 32(R8)(DI*1), Y13
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD (R10)(R9*1), Y12
+	VMOVUPD 32(R10)(R9*1), Y13
 	VADDPD  Y10, Y12, Y10
 	VADDPD  Y11, Y13, Y11
 
-skip6:
-	MOVQ   aStride+128(FP), R8
-	IMUL3Q $0x00000008, R8, R8
-	MOVQ   aStep+136(FP), R9
-	IMUL3Q $0x00000008, R9, R9
-	MOVQ   CX, R10
-	MOVQ   R8, R11
-	IMUL3Q $0x00000003, R11, R11
-	ADDQ   CX, R11
-	MOVQ   b_base+48(FP), R12
-	MOVQ   bStride+144(FP), R13
-	IMUL3Q $0x00000008, R13, R13
-	MOVQ   depth+112(FP), R14
-	SUBQ   $0x00000001, R14
-	JL     done8
+skip9:
+	MOVQ   aStride+152(FP), R10
+	IMUL3Q $0x00000008, R10, R10
+	MOVQ   SI, R11
+	MOVQ   R10, R12
+	IMUL3Q $0x00000003, R12, R12
+	ADDQ   SI, R12
+	MOVQ   b_base+48(FP), R13
+	MOVQ   bStride+168(FP), R14
+	IMUL3Q $0x00000008, R14, R14
+	MOVQ   depth+136(FP), R15
+	SUBQ   $0x00000001, R15
+	JL     done11
 
-loop7:
-	VMOVUPD      (R12)(DI*1), Y12
-	VMOVUPD      32(R12)(DI*1), Y13
-	VBROADCASTSD (R10), Y14
+loop10:
+	VMOVUPD      (R13)(R9*1), Y12
+	VMOVUPD      32(R13)(R9*1), Y13
+	VBROADCASTSD (R11), Y14
 	VFMADD231PD  Y12, Y14, Y0
 	VFMADD231PD  Y13, Y14, Y1
-	VBROADCASTSD (R10)(R8*1), Y14
+	VBROADCASTSD (R11)(R10*1), Y14
 	VFMADD231PD  Y12, Y14, Y2
 	VFMADD231PD  Y13, Y14, Y3
-	VBROADCASTSD (R10)(R8*2), Y14
+	VBROADCASTSD (R11)(R10*2), Y14
 	VFMADD231PD  Y12, Y14, Y4
 	VFMADD231PD  Y13, Y14, Y5
-	VBROADCASTSD (R11), Y14
+	VBROADCASTSD (R12), Y14
 	VFMADD231PD  Y12, Y14, Y6
 	VFMADD231PD  Y13, Y14, Y7
-	VBROADCASTSD (R11)(R8*1), Y14
+	VBROADCASTSD (R12)(R10*1), Y14
 	VFMADD231PD  Y12, Y14, Y8
 	VFMADD231PD  Y13, Y14, Y9
-	VBROADCASTSD (R11)(R8*2), Y14
+	VBROADCASTSD (R12)(R10*2), Y14
 	VFMADD231PD  Y12, Y14, Y10
 	VFMADD231PD  Y13, Y14, Y11
-	ADDQ         R9, R10
-	ADDQ         R9, R11
-	ADDQ         R13, R12
-	SUBQ         $0x00000001, R14
-	JGE          loop7
+	ADDQ         DI, R11
+	ADDQ         DI, R12
+	ADDQ         R14, R13
+	SUBQ         $0x00000001, R15
+	JGE          loop10
 
-done8:
-	ADDQ   $0x00000001, R14
-	CMPB   relu+153(FP), $0x00
-	JE     skip9
+done11:
+	ADDQ   $0x00000001, R15
+	CMPB   relu+177(FP), $0x00
+	JE     skip12
 	VXORPD Y12, Y12, Y12
 	VMAXPD Y0, Y12, Y0
 	VMAXPD Y1, Y12, Y1
@@ -6865,40 +7238,102 @@ done8:
 	VMAXPD Y10, Y12, Y10
 	VMAXPD Y11, Y12, Y11
 
-skip9:
-	MOVQ    AX, R8
-	MOVQ    cStride+120(FP), R9
-	VMOVUPD Y0, (R8)(DI*1)
-	VMOVUPD Y1, 32(R8)(DI*1)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD Y2, (R8)(DI*1)
-	VMOVUPD Y3, 32(R8)(DI*1)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD Y4, (R8)(DI*1)
-	VMOVUPD Y5, 32(R8)(DI*1)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD Y6, (R8)(DI*1)
-	VMOVUPD Y7, 32(R8)(DI*1)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD Y8, (R8)(DI*1)
-	VMOVUPD Y9, 32(R8)(DI*1)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD Y10, (R8)(DI*1)
-	VMOVUPD Y11, 32(R8)(DI*1)
-	ADDQ    $0x00000040, DI
-	SUBQ    $0x00000040, SI
-	JGE     loop3
+skip12:
+	CMPQ    gate_len+104(FP), $0x00
+	JE      skip13
+	MOVQ    gate_base+96(FP), R10
+	VXORPD  Y12, Y12, Y12
+	SUBQ    c_base+0(FP), R10
+	ADDQ    AX, R10
+	MOVQ    cStride+144(FP), R11
+	VMOVUPD (R10)(R9*1), Y13
+	VCMPPD  $0x1e, Y12, Y13, Y13
+	VANDPD  Y13, Y0, Y0
+	VMOVAPD Y0, Y0
+	VMOVUPD 32(R10)(R9*1), Y13
+	VCMPPD  $0x1e, Y12, Y13, Y13
+	VANDPD  Y13, Y1, Y1
+	VMOVAPD Y1, Y1
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD (R10)(R9*1), Y13
+	VCMPPD  $0x1e, Y12, Y13, Y13
+	VANDPD  Y13, Y2, Y2
+	VMOVAPD Y2, Y2
+	VMOVUPD 32(R10)(R9*1), Y13
+	VCMPPD  $0x1e, Y12, Y13, Y13
+	VANDPD  Y13, Y3, Y3
+	VMOVAPD Y3, Y3
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD (R10)(R9*1), Y13
+	VCMPPD  $0x1e, Y12, Y13, Y13
+	VANDPD  Y13, Y4, Y4
+	VMOVAPD Y4, Y4
+	VMOVUPD 32(R10)(R9*1), Y13
+	VCMPPD  $0x1e, Y12, Y13, Y13
+	VANDPD  Y13, Y5, Y5
+	VMOVAPD Y5, Y5
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD (R10)(R9*1), Y13
+	VCMPPD  $0x1e, Y12, Y13, Y13
+	VANDPD  Y13, Y6, Y6
+	VMOVAPD Y6, Y6
+	VMOVUPD 32(R10)(R9*1), Y13
+	VCMPPD  $0x1e, Y12, Y13, Y13
+	VANDPD  Y13, Y7, Y7
+	VMOVAPD Y7, Y7
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD (R10)(R9*1), Y13
+	VCMPPD  $0x1e, Y12, Y13, Y13
+	VANDPD  Y13, Y8, Y8
+	VMOVAPD Y8, Y8
+	VMOVUPD 32(R10)(R9*1), Y13
+	VCMPPD  $0x1e, Y12, Y13, Y13
+	VANDPD  Y13, Y9, Y9
+	VMOVAPD Y9, Y9
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD (R10)(R9*1), Y13
+	VCMPPD  $0x1e, Y12, Y13, Y13
+	VANDPD  Y13, Y10, Y10
+	VMOVAPD Y10, Y10
+	VMOVUPD 32(R10)(R9*1), Y13
+	VCMPPD  $0x1e, Y12, Y13, Y12
+	VANDPD  Y12, Y11, Y11
+	VMOVAPD Y11, Y11
 
-done4:
-	ADDQ $0x00000040, SI
-	JE   done11
+skip13:
+	MOVQ    AX, R10
+	MOVQ    cStride+144(FP), R11
+	VMOVUPD Y0, (R10)(R9*1)
+	VMOVUPD Y1, 32(R10)(R9*1)
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD Y2, (R10)(R9*1)
+	VMOVUPD Y3, 32(R10)(R9*1)
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD Y4, (R10)(R9*1)
+	VMOVUPD Y5, 32(R10)(R9*1)
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD Y6, (R10)(R9*1)
+	VMOVUPD Y7, 32(R10)(R9*1)
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD Y8, (R10)(R9*1)
+	VMOVUPD Y9, 32(R10)(R9*1)
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD Y10, (R10)(R9*1)
+	VMOVUPD Y11, 32(R10)(R9*1)
+	ADDQ    $0x00000040, R9
+	SUBQ    $0x00000040, R8
+	JGE     loop6
 
-tail10:
-	LEAQ         ramp<>+32(SB), R8
-	MOVQ         $0x00000020, R9
-	CMPQ         SI, R9
-	CMOVQLT      SI, R9
-	SUBQ         R9, R8
+done7:
+	ADDQ $0x00000040, R8
+	JE   done15
+
+tail14:
+	LEAQ         ramp<>+32(SB), R10
+	MOVQ         $0x00000020, R11
+	CMPQ         R8, R11
+	CMOVQLT      R8, R11
+	SUBQ         R11, R10
 	VXORPD       Y0, Y0, Y0
 	VXORPD       Y1, Y1, Y1
 	VXORPD       Y2, Y2, Y2
@@ -6906,7 +7341,7 @@ tail10:
 	VXORPD       Y4, Y4, Y4
 	VXORPD       Y5, Y5, Y5
 	CMPQ         bias_len+80(FP), $0x00
-	JE           skip12
+	JE           skip16
 	VBROADCASTSD (DX), Y0
 	VBROADCASTSD 8(DX), Y1
 	VBROADCASTSD 16(DX), Y2
@@ -6914,76 +7349,74 @@ tail10:
 	VBROADCASTSD 32(DX), Y4
 	VBROADCASTSD 40(DX), Y5
 
-skip12:
-	CMPB       add+152(FP), $0x00
-	JE         skip13
-	MOVQ       AX, R9
-	MOVQ       cStride+120(FP), R10
-	VMOVUPS    (R8), Y6
-	VMASKMOVPS (R9)(DI*1), Y6, Y6
+skip16:
+	CMPB       add+176(FP), $0x00
+	JE         skip17
+	MOVQ       AX, R11
+	MOVQ       cStride+144(FP), R12
+	VMOVUPS    (R10), Y6
+	VMASKMOVPS (R11)(R9*1), Y6, Y6
 	VADDPD     Y0, Y6, Y0
-	LEAQ       (R9)(R10*8), R9
-	VMOVUPS    (R8), Y6
-	VMASKMOVPS (R9)(DI*1), Y6, Y6
+	LEAQ       (R11)(R12*8), R11
+	VMOVUPS    (R10), Y6
+	VMASKMOVPS (R11)(R9*1), Y6, Y6
 	VADDPD     Y1, Y6, Y1
-	LEAQ       (R9)(R10*8), R9
-	VMOVUPS    (R8), Y6
-	VMASKMOVPS (R9)(DI*1), Y6, Y6
+	LEAQ       (R11)(R12*8), R11
+	VMOVUPS    (R10), Y6
+	VMASKMOVPS (R11)(R9*1), Y6, Y6
 	VADDPD     Y2, Y6, Y2
-	LEAQ       (R9)(R10*8), R9
-	VMOVUPS    (R8), Y6
-	VMASKMOVPS (R9)(DI*1), Y6, Y6
+	LEAQ       (R11)(R12*8), R11
+	VMOVUPS    (R10), Y6
+	VMASKMOVPS (R11)(R9*1), Y6, Y6
 	VADDPD     Y3, Y6, Y3
-	LEAQ       (R9)(R10*8), R9
-	VMOVUPS    (R8), Y6
-	VMASKMOVPS (R9)(DI*1), Y6, Y6
+	LEAQ       (R11)(R12*8), R11
+	VMOVUPS    (R10), Y6
+	VMASKMOVPS (R11)(R9*1), Y6, Y6
 	VADDPD     Y4, Y6, Y4
-	LEAQ       (R9)(R10*8), R9
-	VMOVUPS    (R8), Y6
-	VMASKMOVPS (R9)(DI*1), Y6, Y6
+	LEAQ       (R11)(R12*8), R11
+	VMOVUPS    (R10), Y6
+	VMASKMOVPS (R11)(R9*1), Y6, Y6
 	VADDPD     Y5, Y6, Y5
 
-skip13:
-	MOVQ   aStride+128(FP), R9
-	IMUL3Q $0x00000008, R9, R9
-	MOVQ   aStep+136(FP), R10
-	IMUL3Q $0x00000008, R10, R10
-	MOVQ   CX, R11
-	MOVQ   R9, R12
-	IMUL3Q $0x00000003, R12, R12
-	ADDQ   CX, R12
-	MOVQ   b_base+48(FP), R13
-	MOVQ   bStride+144(FP), R14
-	IMUL3Q $0x00000008, R14, R14
-	MOVQ   depth+112(FP), R15
-	SUBQ   $0x00000001, R15
-	JL     done15
+skip17:
+	MOVQ   aStride+152(FP), R11
+	IMUL3Q $0x00000008, R11, R11
+	MOVQ   SI, R12
+	MOVQ   R11, R13
+	IMUL3Q $0x00000003, R13, R13
+	ADDQ   SI, R13
+	MOVQ   b_base+48(FP), R14
+	MOVQ   bStride+168(FP), R15
+	IMUL3Q $0x00000008, R15, R15
+	MOVQ   depth+136(FP), BP
+	SUBQ   $0x00000001, BP
+	JL     done19
 
-loop14:
-	VMOVUPS      (R8), Y6
-	VMASKMOVPS   (R13)(DI*1), Y6, Y6
-	VBROADCASTSD (R11), Y7
-	VFMADD231PD  Y6, Y7, Y0
-	VBROADCASTSD (R11)(R9*1), Y7
-	VFMADD231PD  Y6, Y7, Y1
-	VBROADCASTSD (R11)(R9*2), Y7
-	VFMADD231PD  Y6, Y7, Y2
+loop18:
+	VMOVUPS      (R10), Y6
+	VMASKMOVPS   (R14)(R9*1), Y6, Y6
 	VBROADCASTSD (R12), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD (R12)(R11*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD (R12)(R11*2), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD (R13), Y7
 	VFMADD231PD  Y6, Y7, Y3
-	VBROADCASTSD (R12)(R9*1), Y7
+	VBROADCASTSD (R13)(R11*1), Y7
 	VFMADD231PD  Y6, Y7, Y4
-	VBROADCASTSD (R12)(R9*2), Y7
+	VBROADCASTSD (R13)(R11*2), Y7
 	VFMADD231PD  Y6, Y7, Y5
-	ADDQ         R10, R11
-	ADDQ         R10, R12
-	ADDQ         R14, R13
-	SUBQ         $0x00000001, R15
-	JGE          loop14
+	ADDQ         DI, R12
+	ADDQ         DI, R13
+	ADDQ         R15, R14
+	SUBQ         $0x00000001, BP
+	JGE          loop18
 
-done15:
-	ADDQ   $0x00000001, R15
-	CMPB   relu+153(FP), $0x00
-	JE     skip16
+done19:
+	ADDQ   $0x00000001, BP
+	CMPB   relu+177(FP), $0x00
+	JE     skip20
 	VXORPD Y6, Y6, Y6
 	VMAXPD Y0, Y6, Y0
 	VMAXPD Y1, Y6, Y1
@@ -6992,35 +7425,79 @@ done15:
 	VMAXPD Y4, Y6, Y4
 	VMAXPD Y5, Y6, Y5
 
-skip16:
-	MOVQ       AX, R9
-	MOVQ       cStride+120(FP), R10
-	VMOVUPS    (R8), Y6
-	VMASKMOVPS Y0, Y6, (R9)(DI*1)
-	LEAQ       (R9)(R10*8), R9
-	VMOVUPS    (R8), Y0
-	VMASKMOVPS Y1, Y0, (R9)(DI*1)
-	LEAQ       (R9)(R10*8), R9
-	VMOVUPS    (R8), Y0
-	VMASKMOVPS Y2, Y0, (R9)(DI*1)
-	LEAQ       (R9)(R10*8), R9
-	VMOVUPS    (R8), Y0
-	VMASKMOVPS Y3, Y0, (R9)(DI*1)
-	LEAQ       (R9)(R10*8), R9
-	VMOVUPS    (R8), Y0
-	VMASKMOVPS Y4, Y0, (R9)(DI*1)
-	LEAQ       (R9)(R10*8), R9
-	VMOVUPS    (R8), Y0
-	VMASKMOVPS Y5, Y0, (R9)(DI*1)
-	ADDQ       $0x00000020, DI
-	SUBQ       $0x00000020, SI
-	JG         tail10
+skip20:
+	CMPQ       gate_len+104(FP), $0x00
+	JE         skip21
+	MOVQ       gate_base+96(FP), R11
+	VXORPD     Y6, Y6, Y6
+	SUBQ       c_base+0(FP), R11
+	ADDQ       AX, R11
+	MOVQ       cStride+144(FP), R12
+	VMOVUPS    (R10), Y7
+	VMASKMOVPS (R11)(R9*1), Y7, Y7
+	VCMPPD     $0x1e, Y6, Y7, Y7
+	VANDPD     Y7, Y0, Y0
+	VMOVAPD    Y0, Y0
+	LEAQ       (R11)(R12*8), R11
+	VMOVUPS    (R10), Y7
+	VMASKMOVPS (R11)(R9*1), Y7, Y7
+	VCMPPD     $0x1e, Y6, Y7, Y7
+	VANDPD     Y7, Y1, Y1
+	VMOVAPD    Y1, Y1
+	LEAQ       (R11)(R12*8), R11
+	VMOVUPS    (R10), Y7
+	VMASKMOVPS (R11)(R9*1), Y7, Y7
+	VCMPPD     $0x1e, Y6, Y7, Y7
+	VANDPD     Y7, Y2, Y2
+	VMOVAPD    Y2, Y2
+	LEAQ       (R11)(R12*8), R11
+	VMOVUPS    (R10), Y7
+	VMASKMOVPS (R11)(R9*1), Y7, Y7
+	VCMPPD     $0x1e, Y6, Y7, Y7
+	VANDPD     Y7, Y3, Y3
+	VMOVAPD    Y3, Y3
+	LEAQ       (R11)(R12*8), R11
+	VMOVUPS    (R10), Y7
+	VMASKMOVPS (R11)(R9*1), Y7, Y7
+	VCMPPD     $0x1e, Y6, Y7, Y7
+	VANDPD     Y7, Y4, Y4
+	VMOVAPD    Y4, Y4
+	LEAQ       (R11)(R12*8), R11
+	VMOVUPS    (R10), Y7
+	VMASKMOVPS (R11)(R9*1), Y7, Y7
+	VCMPPD     $0x1e, Y6, Y7, Y6
+	VANDPD     Y6, Y5, Y5
+	VMOVAPD    Y5, Y5
 
-done11:
-	MOVQ   cStride+120(FP), SI
+skip21:
+	MOVQ       AX, R11
+	MOVQ       cStride+144(FP), R12
+	VMOVUPS    (R10), Y6
+	VMASKMOVPS Y0, Y6, (R11)(R9*1)
+	LEAQ       (R11)(R12*8), R11
+	VMOVUPS    (R10), Y0
+	VMASKMOVPS Y1, Y0, (R11)(R9*1)
+	LEAQ       (R11)(R12*8), R11
+	VMOVUPS    (R10), Y0
+	VMASKMOVPS Y2, Y0, (R11)(R9*1)
+	LEAQ       (R11)(R12*8), R11
+	VMOVUPS    (R10), Y0
+	VMASKMOVPS Y3, Y0, (R11)(R9*1)
+	LEAQ       (R11)(R12*8), R11
+	VMOVUPS    (R10), Y0
+	VMASKMOVPS Y4, Y0, (R11)(R9*1)
+	LEAQ       (R11)(R12*8), R11
+	VMOVUPS    (R10), Y0
+	VMASKMOVPS Y5, Y0, (R11)(R9*1)
+	ADDQ       $0x00000020, R9
+	SUBQ       $0x00000020, R8
+	JG         tail14
+
+done15:
+	MOVQ   cStride+144(FP), SI
 	IMUL3Q $0x00000030, SI, SI
 	ADDQ   SI, AX
-	MOVQ   aStride+128(FP), SI
+	MOVQ   aStride+152(FP), SI
 	IMUL3Q $0x00000030, SI, SI
 	ADDQ   SI, CX
 	ADDQ   $0x00000030, DX
@@ -7030,16 +7507,45 @@ done11:
 done2:
 	ADDQ $0x00000006, BX
 	SUBQ $0x00000004, BX
-	JL   done18
+	JL   done23
 
-loop17:
-	MOVQ   cols+104(FP), SI
-	IMUL3Q $0x00000008, SI, SI
-	XORQ   DI, DI
-	SUBQ   $0x00000040, SI
-	JL     done20
+loop22:
+	MOVQ   CX, SI
+	MOVQ   aStep+160(FP), DI
+	IMUL3Q $0x00000008, DI, DI
+	CMPQ   aStride+152(FP), $0x01
+	JNE    skip24
+	CMPQ   cols+128(FP), $0x30
+	JL     skip24
+	LEAQ   (SP), R8
+	MOVQ   depth+136(FP), R9
+	SUBQ   $0x00000001, R9
+	JL     done26
 
-loop19:
+loop25:
+	VMOVUPD    (SI), X0
+	VMOVUPD    X0, (R8)
+	VMOVUPD    16(SI), X0
+	VMOVUPD    X0, 16(R8)
+	PREFETCHT1 63(SI)
+	ADDQ       DI, SI
+	ADDQ       $0x20, R8
+	SUBQ       $0x00000001, R9
+	JGE        loop25
+
+done26:
+	ADDQ $0x00000001, R9
+	LEAQ (SP), SI
+	MOVQ $0x00000020, DI
+
+skip24:
+	MOVQ   cols+128(FP), R8
+	IMUL3Q $0x00000008, R8, R8
+	XORQ   R9, R9
+	SUBQ   $0x00000040, R8
+	JL     done28
+
+loop27:
 	VXORPD       Y0, Y0, Y0
 	VXORPD       Y1, Y1, Y1
 	VXORPD       Y2, Y2, Y2
@@ -7049,7 +7555,7 @@ loop19:
 	VXORPD       Y6, Y6, Y6
 	VXORPD       Y7, Y7, Y7
 	CMPQ         bias_len+80(FP), $0x00
-	JE           skip21
+	JE           skip29
 	VBROADCASTSD (DX), Y0
 	VBROADCASTSD (DX), Y1
 	VBROADCASTSD 8(DX), Y2
@@ -7059,72 +7565,70 @@ loop19:
 	VBROADCASTSD 24(DX), Y6
 	VBROADCASTSD 24(DX), Y7
 
-skip21:
-	CMPB    add+152(FP), $0x00
-	JE      skip22
-	MOVQ    AX, R8
-	MOVQ    cStride+120(FP), R9
-	VMOVUPD (R8)(DI*1), Y8
-	VMOVUPD 32(R8)(DI*1), Y9
+skip29:
+	CMPB    add+176(FP), $0x00
+	JE      skip30
+	MOVQ    AX, R10
+	MOVQ    cStride+144(FP), R11
+	VMOVUPD (R10)(R9*1), Y8
+	VMOVUPD 32(R10)(R9*1), Y9
 	VADDPD  Y0, Y8, Y0
 	VADDPD  Y1, Y9, Y1
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8)(DI*1), Y8
-	VMOVUPD 32(R8)(DI*1), Y9
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD (R10)(R9*1), Y8
+	VMOVUPD 32(R10)(R9*1), Y9
 	VADDPD  Y2, Y8, Y2
 	VADDPD  Y3, Y9, Y3
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8)(DI*1), Y8
-	VMOVUPD 32(R8)(DI*1), Y9
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD (R10)(R9*1), Y8
+	VMOVUPD 32(R10)(R9*1), Y9
 	VADDPD  Y4, Y8, Y4
 	VADDPD  Y5, Y9, Y5
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8)(DI*1), Y8
-	VMOVUPD 32(R8)(DI*1), Y9
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD (R10)(R9*1), Y8
+	VMOVUPD 32(R10)(R9*1), Y9
 	VADDPD  Y6, Y8, Y6
 	VADDPD  Y7, Y9, Y7
 
-skip22:
-	MOVQ   aStride+128(FP), R8
-	IMUL3Q $0x00000008, R8, R8
-	MOVQ   aStep+136(FP), R9
-	IMUL3Q $0x00000008, R9, R9
-	MOVQ   CX, R10
-	MOVQ   R8, R11
-	IMUL3Q $0x00000003, R11, R11
-	ADDQ   CX, R11
-	MOVQ   b_base+48(FP), R12
-	MOVQ   bStride+144(FP), R13
-	IMUL3Q $0x00000008, R13, R13
-	MOVQ   depth+112(FP), R14
-	SUBQ   $0x00000001, R14
-	JL     done24
+skip30:
+	MOVQ   aStride+152(FP), R10
+	IMUL3Q $0x00000008, R10, R10
+	MOVQ   SI, R11
+	MOVQ   R10, R12
+	IMUL3Q $0x00000003, R12, R12
+	ADDQ   SI, R12
+	MOVQ   b_base+48(FP), R13
+	MOVQ   bStride+168(FP), R14
+	IMUL3Q $0x00000008, R14, R14
+	MOVQ   depth+136(FP), R15
+	SUBQ   $0x00000001, R15
+	JL     done32
 
-loop23:
-	VMOVUPD      (R12)(DI*1), Y8
-	VMOVUPD      32(R12)(DI*1), Y9
-	VBROADCASTSD (R10), Y10
+loop31:
+	VMOVUPD      (R13)(R9*1), Y8
+	VMOVUPD      32(R13)(R9*1), Y9
+	VBROADCASTSD (R11), Y10
 	VFMADD231PD  Y8, Y10, Y0
 	VFMADD231PD  Y9, Y10, Y1
-	VBROADCASTSD (R10)(R8*1), Y10
+	VBROADCASTSD (R11)(R10*1), Y10
 	VFMADD231PD  Y8, Y10, Y2
 	VFMADD231PD  Y9, Y10, Y3
-	VBROADCASTSD (R10)(R8*2), Y10
+	VBROADCASTSD (R11)(R10*2), Y10
 	VFMADD231PD  Y8, Y10, Y4
 	VFMADD231PD  Y9, Y10, Y5
-	VBROADCASTSD (R11), Y10
+	VBROADCASTSD (R12), Y10
 	VFMADD231PD  Y8, Y10, Y6
 	VFMADD231PD  Y9, Y10, Y7
-	ADDQ         R9, R10
-	ADDQ         R9, R11
-	ADDQ         R13, R12
-	SUBQ         $0x00000001, R14
-	JGE          loop23
+	ADDQ         DI, R11
+	ADDQ         DI, R12
+	ADDQ         R14, R13
+	SUBQ         $0x00000001, R15
+	JGE          loop31
 
-done24:
-	ADDQ   $0x00000001, R14
-	CMPB   relu+153(FP), $0x00
-	JE     skip25
+done32:
+	ADDQ   $0x00000001, R15
+	CMPB   relu+177(FP), $0x00
+	JE     skip33
 	VXORPD Y8, Y8, Y8
 	VMAXPD Y0, Y8, Y0
 	VMAXPD Y1, Y8, Y1
@@ -7135,151 +7639,252 @@ done24:
 	VMAXPD Y6, Y8, Y6
 	VMAXPD Y7, Y8, Y7
 
-skip25:
-	MOVQ    AX, R8
-	MOVQ    cStride+120(FP), R9
-	VMOVUPD Y0, (R8)(DI*1)
-	VMOVUPD Y1, 32(R8)(DI*1)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD Y2, (R8)(DI*1)
-	VMOVUPD Y3, 32(R8)(DI*1)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD Y4, (R8)(DI*1)
-	VMOVUPD Y5, 32(R8)(DI*1)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD Y6, (R8)(DI*1)
-	VMOVUPD Y7, 32(R8)(DI*1)
-	ADDQ    $0x00000040, DI
-	SUBQ    $0x00000040, SI
-	JGE     loop19
+skip33:
+	CMPQ    gate_len+104(FP), $0x00
+	JE      skip34
+	MOVQ    gate_base+96(FP), R10
+	VXORPD  Y8, Y8, Y8
+	SUBQ    c_base+0(FP), R10
+	ADDQ    AX, R10
+	MOVQ    cStride+144(FP), R11
+	VMOVUPD (R10)(R9*1), Y9
+	VCMPPD  $0x1e, Y8, Y9, Y9
+	VANDPD  Y9, Y0, Y0
+	VMOVAPD Y0, Y0
+	VMOVUPD 32(R10)(R9*1), Y9
+	VCMPPD  $0x1e, Y8, Y9, Y9
+	VANDPD  Y9, Y1, Y1
+	VMOVAPD Y1, Y1
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD (R10)(R9*1), Y9
+	VCMPPD  $0x1e, Y8, Y9, Y9
+	VANDPD  Y9, Y2, Y2
+	VMOVAPD Y2, Y2
+	VMOVUPD 32(R10)(R9*1), Y9
+	VCMPPD  $0x1e, Y8, Y9, Y9
+	VANDPD  Y9, Y3, Y3
+	VMOVAPD Y3, Y3
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD (R10)(R9*1), Y9
+	VCMPPD  $0x1e, Y8, Y9, Y9
+	VANDPD  Y9, Y4, Y4
+	VMOVAPD Y4, Y4
+	VMOVUPD 32(R10)(R9*1), Y9
+	VCMPPD  $0x1e, Y8, Y9, Y9
+	VANDPD  Y9, Y5, Y5
+	VMOVAPD Y5, Y5
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD (R10)(R9*1), Y9
+	VCMPPD  $0x1e, Y8, Y9, Y9
+	VANDPD  Y9, Y6, Y6
+	VMOVAPD Y6, Y6
+	VMOVUPD 32(R10)(R9*1), Y9
+	VCMPPD  $0x1e, Y8, Y9, Y8
+	VANDPD  Y8, Y7, Y7
+	VMOVAPD Y7, Y7
 
-done20:
-	ADDQ $0x00000040, SI
-	JE   done27
+skip34:
+	MOVQ    AX, R10
+	MOVQ    cStride+144(FP), R11
+	VMOVUPD Y0, (R10)(R9*1)
+	VMOVUPD Y1, 32(R10)(R9*1)
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD Y2, (R10)(R9*1)
+	VMOVUPD Y3, 32(R10)(R9*1)
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD Y4, (R10)(R9*1)
+	VMOVUPD Y5, 32(R10)(R9*1)
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD Y6, (R10)(R9*1)
+	VMOVUPD Y7, 32(R10)(R9*1)
+	ADDQ    $0x00000040, R9
+	SUBQ    $0x00000040, R8
+	JGE     loop27
 
-tail26:
-	LEAQ         ramp<>+32(SB), R8
-	MOVQ         $0x00000020, R9
-	CMPQ         SI, R9
-	CMOVQLT      SI, R9
-	SUBQ         R9, R8
+done28:
+	ADDQ $0x00000040, R8
+	JE   done36
+
+tail35:
+	LEAQ         ramp<>+32(SB), R10
+	MOVQ         $0x00000020, R11
+	CMPQ         R8, R11
+	CMOVQLT      R8, R11
+	SUBQ         R11, R10
 	VXORPD       Y0, Y0, Y0
 	VXORPD       Y1, Y1, Y1
 	VXORPD       Y2, Y2, Y2
 	VXORPD       Y3, Y3, Y3
 	CMPQ         bias_len+80(FP), $0x00
-	JE           skip28
+	JE           skip37
 	VBROADCASTSD (DX), Y0
 	VBROADCASTSD 8(DX), Y1
 	VBROADCASTSD 16(DX), Y2
 	VBROADCASTSD 24(DX), Y3
 
-skip28:
-	CMPB       add+152(FP), $0x00
-	JE         skip29
-	MOVQ       AX, R9
-	MOVQ       cStride+120(FP), R10
-	VMOVUPS    (R8), Y4
-	VMASKMOVPS (R9)(DI*1), Y4, Y4
+skip37:
+	CMPB       add+176(FP), $0x00
+	JE         skip38
+	MOVQ       AX, R11
+	MOVQ       cStride+144(FP), R12
+	VMOVUPS    (R10), Y4
+	VMASKMOVPS (R11)(R9*1), Y4, Y4
 	VADDPD     Y0, Y4, Y0
-	LEAQ       (R9)(R10*8), R9
-	VMOVUPS    (R8), Y4
-	VMASKMOVPS (R9)(DI*1), Y4, Y4
+	LEAQ       (R11)(R12*8), R11
+	VMOVUPS    (R10), Y4
+	VMASKMOVPS (R11)(R9*1), Y4, Y4
 	VADDPD     Y1, Y4, Y1
-	LEAQ       (R9)(R10*8), R9
-	VMOVUPS    (R8), Y4
-	VMASKMOVPS (R9)(DI*1), Y4, Y4
+	LEAQ       (R11)(R12*8), R11
+	VMOVUPS    (R10), Y4
+	VMASKMOVPS (R11)(R9*1), Y4, Y4
 	VADDPD     Y2, Y4, Y2
-	LEAQ       (R9)(R10*8), R9
-	VMOVUPS    (R8), Y4
-	VMASKMOVPS (R9)(DI*1), Y4, Y4
+	LEAQ       (R11)(R12*8), R11
+	VMOVUPS    (R10), Y4
+	VMASKMOVPS (R11)(R9*1), Y4, Y4
 	VADDPD     Y3, Y4, Y3
 
-skip29:
-	MOVQ   aStride+128(FP), R9
-	IMUL3Q $0x00000008, R9, R9
-	MOVQ   aStep+136(FP), R10
-	IMUL3Q $0x00000008, R10, R10
-	MOVQ   CX, R11
-	MOVQ   R9, R12
-	IMUL3Q $0x00000003, R12, R12
-	ADDQ   CX, R12
-	MOVQ   b_base+48(FP), R13
-	MOVQ   bStride+144(FP), R14
-	IMUL3Q $0x00000008, R14, R14
-	MOVQ   depth+112(FP), R15
-	SUBQ   $0x00000001, R15
-	JL     done31
+skip38:
+	MOVQ   aStride+152(FP), R11
+	IMUL3Q $0x00000008, R11, R11
+	MOVQ   SI, R12
+	MOVQ   R11, R13
+	IMUL3Q $0x00000003, R13, R13
+	ADDQ   SI, R13
+	MOVQ   b_base+48(FP), R14
+	MOVQ   bStride+168(FP), R15
+	IMUL3Q $0x00000008, R15, R15
+	MOVQ   depth+136(FP), BP
+	SUBQ   $0x00000001, BP
+	JL     done40
 
-loop30:
-	VMOVUPS      (R8), Y4
-	VMASKMOVPS   (R13)(DI*1), Y4, Y4
-	VBROADCASTSD (R11), Y5
-	VFMADD231PD  Y4, Y5, Y0
-	VBROADCASTSD (R11)(R9*1), Y5
-	VFMADD231PD  Y4, Y5, Y1
-	VBROADCASTSD (R11)(R9*2), Y5
-	VFMADD231PD  Y4, Y5, Y2
+loop39:
+	VMOVUPS      (R10), Y4
+	VMASKMOVPS   (R14)(R9*1), Y4, Y4
 	VBROADCASTSD (R12), Y5
+	VFMADD231PD  Y4, Y5, Y0
+	VBROADCASTSD (R12)(R11*1), Y5
+	VFMADD231PD  Y4, Y5, Y1
+	VBROADCASTSD (R12)(R11*2), Y5
+	VFMADD231PD  Y4, Y5, Y2
+	VBROADCASTSD (R13), Y5
 	VFMADD231PD  Y4, Y5, Y3
-	ADDQ         R10, R11
-	ADDQ         R10, R12
-	ADDQ         R14, R13
-	SUBQ         $0x00000001, R15
-	JGE          loop30
+	ADDQ         DI, R12
+	ADDQ         DI, R13
+	ADDQ         R15, R14
+	SUBQ         $0x00000001, BP
+	JGE          loop39
 
-done31:
-	ADDQ   $0x00000001, R15
-	CMPB   relu+153(FP), $0x00
-	JE     skip32
+done40:
+	ADDQ   $0x00000001, BP
+	CMPB   relu+177(FP), $0x00
+	JE     skip41
 	VXORPD Y4, Y4, Y4
 	VMAXPD Y0, Y4, Y0
 	VMAXPD Y1, Y4, Y1
 	VMAXPD Y2, Y4, Y2
 	VMAXPD Y3, Y4, Y3
 
-skip32:
-	MOVQ       AX, R9
-	MOVQ       cStride+120(FP), R10
-	VMOVUPS    (R8), Y4
-	VMASKMOVPS Y0, Y4, (R9)(DI*1)
-	LEAQ       (R9)(R10*8), R9
-	VMOVUPS    (R8), Y0
-	VMASKMOVPS Y1, Y0, (R9)(DI*1)
-	LEAQ       (R9)(R10*8), R9
-	VMOVUPS    (R8), Y0
-	VMASKMOVPS Y2, Y0, (R9)(DI*1)
-	LEAQ       (R9)(R10*8), R9
-	VMOVUPS    (R8), Y0
-	VMASKMOVPS Y3, Y0, (R9)(DI*1)
-	ADDQ       $0x00000020, DI
-	SUBQ       $0x00000020, SI
-	JG         tail26
+skip41:
+	CMPQ       gate_len+104(FP), $0x00
+	JE         skip42
+	MOVQ       gate_base+96(FP), R11
+	VXORPD     Y4, Y4, Y4
+	SUBQ       c_base+0(FP), R11
+	ADDQ       AX, R11
+	MOVQ       cStride+144(FP), R12
+	VMOVUPS    (R10), Y5
+	VMASKMOVPS (R11)(R9*1), Y5, Y5
+	VCMPPD     $0x1e, Y4, Y5, Y5
+	VANDPD     Y5, Y0, Y0
+	VMOVAPD    Y0, Y0
+	LEAQ       (R11)(R12*8), R11
+	VMOVUPS    (R10), Y5
+	VMASKMOVPS (R11)(R9*1), Y5, Y5
+	VCMPPD     $0x1e, Y4, Y5, Y5
+	VANDPD     Y5, Y1, Y1
+	VMOVAPD    Y1, Y1
+	LEAQ       (R11)(R12*8), R11
+	VMOVUPS    (R10), Y5
+	VMASKMOVPS (R11)(R9*1), Y5, Y5
+	VCMPPD     $0x1e, Y4, Y5, Y5
+	VANDPD     Y5, Y2, Y2
+	VMOVAPD    Y2, Y2
+	LEAQ       (R11)(R12*8), R11
+	VMOVUPS    (R10), Y5
+	VMASKMOVPS (R11)(R9*1), Y5, Y5
+	VCMPPD     $0x1e, Y4, Y5, Y4
+	VANDPD     Y4, Y3, Y3
+	VMOVAPD    Y3, Y3
 
-done27:
-	MOVQ   cStride+120(FP), SI
+skip42:
+	MOVQ       AX, R11
+	MOVQ       cStride+144(FP), R12
+	VMOVUPS    (R10), Y4
+	VMASKMOVPS Y0, Y4, (R11)(R9*1)
+	LEAQ       (R11)(R12*8), R11
+	VMOVUPS    (R10), Y0
+	VMASKMOVPS Y1, Y0, (R11)(R9*1)
+	LEAQ       (R11)(R12*8), R11
+	VMOVUPS    (R10), Y0
+	VMASKMOVPS Y2, Y0, (R11)(R9*1)
+	LEAQ       (R11)(R12*8), R11
+	VMOVUPS    (R10), Y0
+	VMASKMOVPS Y3, Y0, (R11)(R9*1)
+	ADDQ       $0x00000020, R9
+	SUBQ       $0x00000020, R8
+	JG         tail35
+
+done36:
+	MOVQ   cStride+144(FP), SI
 	IMUL3Q $0x00000020, SI, SI
 	ADDQ   SI, AX
-	MOVQ   aStride+128(FP), SI
+	MOVQ   aStride+152(FP), SI
 	IMUL3Q $0x00000020, SI, SI
 	ADDQ   SI, CX
 	ADDQ   $0x00000020, DX
 	SUBQ   $0x00000004, BX
-	JGE    loop17
+	JGE    loop22
 
-done18:
+done23:
 	ADDQ $0x00000004, BX
 	SUBQ $0x00000002, BX
-	JL   done34
+	JL   done44
 
-loop33:
-	MOVQ   cols+104(FP), SI
-	IMUL3Q $0x00000008, SI, SI
-	XORQ   DI, DI
-	SUBQ   $0x00000080, SI
-	JL     done36
+loop43:
+	MOVQ   CX, SI
+	MOVQ   aStep+160(FP), DI
+	IMUL3Q $0x00000008, DI, DI
+	CMPQ   aStride+152(FP), $0x01
+	JNE    skip45
+	CMPQ   cols+128(FP), $0x30
+	JL     skip45
+	LEAQ   (SP), R8
+	MOVQ   depth+136(FP), R9
+	SUBQ   $0x00000001, R9
+	JL     done47
 
-loop35:
+loop46:
+	VMOVUPD    (SI), X0
+	VMOVUPD    X0, (R8)
+	PREFETCHT1 31(SI)
+	ADDQ       DI, SI
+	ADDQ       $0x10, R8
+	SUBQ       $0x00000001, R9
+	JGE        loop46
+
+done47:
+	ADDQ $0x00000001, R9
+	LEAQ (SP), SI
+	MOVQ $0x00000010, DI
+
+skip45:
+	MOVQ   cols+128(FP), R8
+	IMUL3Q $0x00000008, R8, R8
+	XORQ   R9, R9
+	SUBQ   $0x00000080, R8
+	JL     done49
+
+loop48:
 	VXORPD       Y0, Y0, Y0
 	VXORPD       Y1, Y1, Y1
 	VXORPD       Y2, Y2, Y2
@@ -7289,7 +7894,7 @@ loop35:
 	VXORPD       Y6, Y6, Y6
 	VXORPD       Y7, Y7, Y7
 	CMPQ         bias_len+80(FP), $0x00
-	JE           skip37
+	JE           skip50
 	VBROADCASTSD (DX), Y0
 	VBROADCASTSD (DX), Y1
 	VBROADCASTSD (DX), Y2
@@ -7299,66 +7904,64 @@ loop35:
 	VBROADCASTSD 8(DX), Y6
 	VBROADCASTSD 8(DX), Y7
 
-skip37:
-	CMPB    add+152(FP), $0x00
-	JE      skip38
-	MOVQ    AX, R8
-	MOVQ    cStride+120(FP), R9
-	VMOVUPD (R8)(DI*1), Y8
-	VMOVUPD 32(R8)(DI*1), Y9
-	VMOVUPD 64(R8)(DI*1), Y10
-	VMOVUPD 96(R8)(DI*1), Y11
+skip50:
+	CMPB    add+176(FP), $0x00
+	JE      skip51
+	MOVQ    AX, R10
+	MOVQ    cStride+144(FP), R11
+	VMOVUPD (R10)(R9*1), Y8
+	VMOVUPD 32(R10)(R9*1), Y9
+	VMOVUPD 64(R10)(R9*1), Y10
+	VMOVUPD 96(R10)(R9*1), Y11
 	VADDPD  Y0, Y8, Y0
 	VADDPD  Y1, Y9, Y1
 	VADDPD  Y2, Y10, Y2
 	VADDPD  Y3, Y11, Y3
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD (R8)(DI*1), Y8
-	VMOVUPD 32(R8)(DI*1), Y9
-	VMOVUPD 64(R8)(DI*1), Y10
-	VMOVUPD 96(R8)(DI*1), Y11
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD (R10)(R9*1), Y8
+	VMOVUPD 32(R10)(R9*1), Y9
+	VMOVUPD 64(R10)(R9*1), Y10
+	VMOVUPD 96(R10)(R9*1), Y11
 	VADDPD  Y4, Y8, Y4
 	VADDPD  Y5, Y9, Y5
 	VADDPD  Y6, Y10, Y6
 	VADDPD  Y7, Y11, Y7
 
-skip38:
-	MOVQ   aStride+128(FP), R8
-	IMUL3Q $0x00000008, R8, R8
-	MOVQ   aStep+136(FP), R9
-	IMUL3Q $0x00000008, R9, R9
-	MOVQ   CX, R10
-	MOVQ   b_base+48(FP), R11
-	MOVQ   bStride+144(FP), R12
-	IMUL3Q $0x00000008, R12, R12
-	MOVQ   depth+112(FP), R13
-	SUBQ   $0x00000001, R13
-	JL     done40
+skip51:
+	MOVQ   aStride+152(FP), R10
+	IMUL3Q $0x00000008, R10, R10
+	MOVQ   SI, R11
+	MOVQ   b_base+48(FP), R12
+	MOVQ   bStride+168(FP), R13
+	IMUL3Q $0x00000008, R13, R13
+	MOVQ   depth+136(FP), R14
+	SUBQ   $0x00000001, R14
+	JL     done53
 
-loop39:
-	VMOVUPD      (R11)(DI*1), Y8
-	VMOVUPD      32(R11)(DI*1), Y9
-	VMOVUPD      64(R11)(DI*1), Y10
-	VMOVUPD      96(R11)(DI*1), Y11
-	VBROADCASTSD (R10), Y12
+loop52:
+	VMOVUPD      (R12)(R9*1), Y8
+	VMOVUPD      32(R12)(R9*1), Y9
+	VMOVUPD      64(R12)(R9*1), Y10
+	VMOVUPD      96(R12)(R9*1), Y11
+	VBROADCASTSD (R11), Y12
 	VFMADD231PD  Y8, Y12, Y0
 	VFMADD231PD  Y9, Y12, Y1
 	VFMADD231PD  Y10, Y12, Y2
 	VFMADD231PD  Y11, Y12, Y3
-	VBROADCASTSD (R10)(R8*1), Y12
+	VBROADCASTSD (R11)(R10*1), Y12
 	VFMADD231PD  Y8, Y12, Y4
 	VFMADD231PD  Y9, Y12, Y5
 	VFMADD231PD  Y10, Y12, Y6
 	VFMADD231PD  Y11, Y12, Y7
-	ADDQ         R9, R10
-	ADDQ         R12, R11
-	SUBQ         $0x00000001, R13
-	JGE          loop39
+	ADDQ         DI, R11
+	ADDQ         R13, R12
+	SUBQ         $0x00000001, R14
+	JGE          loop52
 
-done40:
-	ADDQ   $0x00000001, R13
-	CMPB   relu+153(FP), $0x00
-	JE     skip41
+done53:
+	ADDQ   $0x00000001, R14
+	CMPB   relu+177(FP), $0x00
+	JE     skip54
 	VXORPD Y8, Y8, Y8
 	VMAXPD Y0, Y8, Y0
 	VMAXPD Y1, Y8, Y1
@@ -7369,270 +7972,368 @@ done40:
 	VMAXPD Y6, Y8, Y6
 	VMAXPD Y7, Y8, Y7
 
-skip41:
-	MOVQ    AX, R8
-	MOVQ    cStride+120(FP), R9
-	VMOVUPD Y0, (R8)(DI*1)
-	VMOVUPD Y1, 32(R8)(DI*1)
-	VMOVUPD Y2, 64(R8)(DI*1)
-	VMOVUPD Y3, 96(R8)(DI*1)
-	LEAQ    (R8)(R9*8), R8
-	VMOVUPD Y4, (R8)(DI*1)
-	VMOVUPD Y5, 32(R8)(DI*1)
-	VMOVUPD Y6, 64(R8)(DI*1)
-	VMOVUPD Y7, 96(R8)(DI*1)
-	ADDQ    $0x00000080, DI
-	SUBQ    $0x00000080, SI
-	JGE     loop35
+skip54:
+	CMPQ    gate_len+104(FP), $0x00
+	JE      skip55
+	MOVQ    gate_base+96(FP), R10
+	VXORPD  Y8, Y8, Y8
+	SUBQ    c_base+0(FP), R10
+	ADDQ    AX, R10
+	MOVQ    cStride+144(FP), R11
+	VMOVUPD (R10)(R9*1), Y9
+	VCMPPD  $0x1e, Y8, Y9, Y9
+	VANDPD  Y9, Y0, Y0
+	VMOVAPD Y0, Y0
+	VMOVUPD 32(R10)(R9*1), Y9
+	VCMPPD  $0x1e, Y8, Y9, Y9
+	VANDPD  Y9, Y1, Y1
+	VMOVAPD Y1, Y1
+	VMOVUPD 64(R10)(R9*1), Y9
+	VCMPPD  $0x1e, Y8, Y9, Y9
+	VANDPD  Y9, Y2, Y2
+	VMOVAPD Y2, Y2
+	VMOVUPD 96(R10)(R9*1), Y9
+	VCMPPD  $0x1e, Y8, Y9, Y9
+	VANDPD  Y9, Y3, Y3
+	VMOVAPD Y3, Y3
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD (R10)(R9*1), Y9
+	VCMPPD  $0x1e, Y8, Y9, Y9
+	VANDPD  Y9, Y4, Y4
+	VMOVAPD Y4, Y4
+	VMOVUPD 32(R10)(R9*1), Y9
+	VCMPPD  $0x1e, Y8, Y9, Y9
+	VANDPD  Y9, Y5, Y5
+	VMOVAPD Y5, Y5
+	VMOVUPD 64(R10)(R9*1), Y9
+	VCMPPD  $0x1e, Y8, Y9, Y9
+	VANDPD  Y9, Y6, Y6
+	VMOVAPD Y6, Y6
+	VMOVUPD 96(R10)(R9*1), Y9
+	VCMPPD  $0x1e, Y8, Y9, Y8
+	VANDPD  Y8, Y7, Y7
+	VMOVAPD Y7, Y7
 
-done36:
-	ADDQ $0x00000080, SI
-	JE   done43
+skip55:
+	MOVQ    AX, R10
+	MOVQ    cStride+144(FP), R11
+	VMOVUPD Y0, (R10)(R9*1)
+	VMOVUPD Y1, 32(R10)(R9*1)
+	VMOVUPD Y2, 64(R10)(R9*1)
+	VMOVUPD Y3, 96(R10)(R9*1)
+	LEAQ    (R10)(R11*8), R10
+	VMOVUPD Y4, (R10)(R9*1)
+	VMOVUPD Y5, 32(R10)(R9*1)
+	VMOVUPD Y6, 64(R10)(R9*1)
+	VMOVUPD Y7, 96(R10)(R9*1)
+	ADDQ    $0x00000080, R9
+	SUBQ    $0x00000080, R8
+	JGE     loop48
 
-tail42:
-	LEAQ         ramp<>+32(SB), R8
-	MOVQ         $0x00000020, R9
-	CMPQ         SI, R9
-	CMOVQLT      SI, R9
-	SUBQ         R9, R8
+done49:
+	ADDQ $0x00000080, R8
+	JE   done57
+
+tail56:
+	LEAQ         ramp<>+32(SB), R10
+	MOVQ         $0x00000020, R11
+	CMPQ         R8, R11
+	CMOVQLT      R8, R11
+	SUBQ         R11, R10
 	VXORPD       Y0, Y0, Y0
 	VXORPD       Y1, Y1, Y1
 	CMPQ         bias_len+80(FP), $0x00
-	JE           skip44
+	JE           skip58
 	VBROADCASTSD (DX), Y0
 	VBROADCASTSD 8(DX), Y1
 
-skip44:
-	CMPB       add+152(FP), $0x00
-	JE         skip45
-	MOVQ       AX, R9
-	MOVQ       cStride+120(FP), R10
-	VMOVUPS    (R8), Y2
-	VMASKMOVPS (R9)(DI*1), Y2, Y2
+skip58:
+	CMPB       add+176(FP), $0x00
+	JE         skip59
+	MOVQ       AX, R11
+	MOVQ       cStride+144(FP), R12
+	VMOVUPS    (R10), Y2
+	VMASKMOVPS (R11)(R9*1), Y2, Y2
 	VADDPD     Y0, Y2, Y0
-	LEAQ       (R9)(R10*8), R9
-	VMOVUPS    (R8), Y2
-	VMASKMOVPS (R9)(DI*1), Y2, Y2
+	LEAQ       (R11)(R12*8), R11
+	VMOVUPS    (R10), Y2
+	VMASKMOVPS (R11)(R9*1), Y2, Y2
 	VADDPD     Y1, Y2, Y1
 
-skip45:
-	MOVQ   aStride+128(FP), R9
-	IMUL3Q $0x00000008, R9, R9
-	MOVQ   aStep+136(FP), R10
-	IMUL3Q $0x00000008, R10, R10
-	MOVQ   CX, R11
-	MOVQ   b_base+48(FP), R12
-	MOVQ   bStride+144(FP), R13
-	IMUL3Q $0x00000008, R13, R13
-	MOVQ   depth+112(FP), R14
-	SUBQ   $0x00000001, R14
-	JL     done47
+skip59:
+	MOVQ   aStride+152(FP), R11
+	IMUL3Q $0x00000008, R11, R11
+	MOVQ   SI, R12
+	MOVQ   b_base+48(FP), R13
+	MOVQ   bStride+168(FP), R14
+	IMUL3Q $0x00000008, R14, R14
+	MOVQ   depth+136(FP), R15
+	SUBQ   $0x00000001, R15
+	JL     done61
 
-loop46:
-	VMOVUPS      (R8), Y2
-	VMASKMOVPS   (R12)(DI*1), Y2, Y2
-	VBROADCASTSD (R11), Y3
+loop60:
+	VMOVUPS      (R10), Y2
+	VMASKMOVPS   (R13)(R9*1), Y2, Y2
+	VBROADCASTSD (R12), Y3
 	VFMADD231PD  Y2, Y3, Y0
-	VBROADCASTSD (R11)(R9*1), Y3
+	VBROADCASTSD (R12)(R11*1), Y3
 	VFMADD231PD  Y2, Y3, Y1
-	ADDQ         R10, R11
-	ADDQ         R13, R12
-	SUBQ         $0x00000001, R14
-	JGE          loop46
+	ADDQ         DI, R12
+	ADDQ         R14, R13
+	SUBQ         $0x00000001, R15
+	JGE          loop60
 
-done47:
-	ADDQ   $0x00000001, R14
-	CMPB   relu+153(FP), $0x00
-	JE     skip48
+done61:
+	ADDQ   $0x00000001, R15
+	CMPB   relu+177(FP), $0x00
+	JE     skip62
 	VXORPD Y2, Y2, Y2
 	VMAXPD Y0, Y2, Y0
 	VMAXPD Y1, Y2, Y1
 
-skip48:
-	MOVQ       AX, R9
-	MOVQ       cStride+120(FP), R10
-	VMOVUPS    (R8), Y2
-	VMASKMOVPS Y0, Y2, (R9)(DI*1)
-	LEAQ       (R9)(R10*8), R9
-	VMOVUPS    (R8), Y0
-	VMASKMOVPS Y1, Y0, (R9)(DI*1)
-	ADDQ       $0x00000020, DI
-	SUBQ       $0x00000020, SI
-	JG         tail42
+skip62:
+	CMPQ       gate_len+104(FP), $0x00
+	JE         skip63
+	MOVQ       gate_base+96(FP), R11
+	VXORPD     Y2, Y2, Y2
+	SUBQ       c_base+0(FP), R11
+	ADDQ       AX, R11
+	MOVQ       cStride+144(FP), R12
+	VMOVUPS    (R10), Y3
+	VMASKMOVPS (R11)(R9*1), Y3, Y3
+	VCMPPD     $0x1e, Y2, Y3, Y3
+	VANDPD     Y3, Y0, Y0
+	VMOVAPD    Y0, Y0
+	LEAQ       (R11)(R12*8), R11
+	VMOVUPS    (R10), Y3
+	VMASKMOVPS (R11)(R9*1), Y3, Y3
+	VCMPPD     $0x1e, Y2, Y3, Y2
+	VANDPD     Y2, Y1, Y1
+	VMOVAPD    Y1, Y1
 
-done43:
-	MOVQ   cStride+120(FP), SI
+skip63:
+	MOVQ       AX, R11
+	MOVQ       cStride+144(FP), R12
+	VMOVUPS    (R10), Y2
+	VMASKMOVPS Y0, Y2, (R11)(R9*1)
+	LEAQ       (R11)(R12*8), R11
+	VMOVUPS    (R10), Y0
+	VMASKMOVPS Y1, Y0, (R11)(R9*1)
+	ADDQ       $0x00000020, R9
+	SUBQ       $0x00000020, R8
+	JG         tail56
+
+done57:
+	MOVQ   cStride+144(FP), SI
 	IMUL3Q $0x00000010, SI, SI
 	ADDQ   SI, AX
-	MOVQ   aStride+128(FP), SI
+	MOVQ   aStride+152(FP), SI
 	IMUL3Q $0x00000010, SI, SI
 	ADDQ   SI, CX
 	ADDQ   $0x00000010, DX
 	SUBQ   $0x00000002, BX
-	JGE    loop33
+	JGE    loop43
 
-done34:
+done44:
 	ADDQ $0x00000002, BX
 	SUBQ $0x00000001, BX
-	JL   done50
+	JL   done65
 
-loop49:
-	MOVQ   cols+104(FP), SI
-	IMUL3Q $0x00000008, SI, SI
-	XORQ   DI, DI
-	SUBQ   $0x00000080, SI
-	JL     done52
+loop64:
+	MOVQ   CX, SI
+	MOVQ   aStep+160(FP), DI
+	IMUL3Q $0x00000008, DI, DI
+	MOVQ   cols+128(FP), R8
+	IMUL3Q $0x00000008, R8, R8
+	XORQ   R9, R9
+	SUBQ   $0x00000080, R8
+	JL     done67
 
-loop51:
+loop66:
 	VXORPD       Y0, Y0, Y0
 	VXORPD       Y1, Y1, Y1
 	VXORPD       Y2, Y2, Y2
 	VXORPD       Y3, Y3, Y3
 	CMPQ         bias_len+80(FP), $0x00
-	JE           skip53
+	JE           skip68
 	VBROADCASTSD (DX), Y0
 	VBROADCASTSD (DX), Y1
 	VBROADCASTSD (DX), Y2
 	VBROADCASTSD (DX), Y3
 
-skip53:
-	CMPB    add+152(FP), $0x00
-	JE      skip54
-	MOVQ    AX, R8
-	MOVQ    cStride+120(FP), R9
-	VMOVUPD (R8)(DI*1), Y4
-	VMOVUPD 32(R8)(DI*1), Y5
-	VMOVUPD 64(R8)(DI*1), Y6
-	VMOVUPD 96(R8)(DI*1), Y7
+skip68:
+	CMPB    add+176(FP), $0x00
+	JE      skip69
+	MOVQ    AX, R10
+	MOVQ    cStride+144(FP), R11
+	VMOVUPD (R10)(R9*1), Y4
+	VMOVUPD 32(R10)(R9*1), Y5
+	VMOVUPD 64(R10)(R9*1), Y6
+	VMOVUPD 96(R10)(R9*1), Y7
 	VADDPD  Y0, Y4, Y0
 	VADDPD  Y1, Y5, Y1
 	VADDPD  Y2, Y6, Y2
 	VADDPD  Y3, Y7, Y3
 
-skip54:
-	MOVQ   aStride+128(FP), R8
-	IMUL3Q $0x00000008, R8, R8
-	MOVQ   aStep+136(FP), R8
-	IMUL3Q $0x00000008, R8, R8
-	MOVQ   CX, R9
-	MOVQ   b_base+48(FP), R10
-	MOVQ   bStride+144(FP), R11
-	IMUL3Q $0x00000008, R11, R11
-	MOVQ   depth+112(FP), R12
-	SUBQ   $0x00000001, R12
-	JL     done56
+skip69:
+	MOVQ   aStride+152(FP), R10
+	IMUL3Q $0x00000008, R10, R10
+	MOVQ   SI, R10
+	MOVQ   b_base+48(FP), R11
+	MOVQ   bStride+168(FP), R12
+	IMUL3Q $0x00000008, R12, R12
+	MOVQ   depth+136(FP), R13
+	SUBQ   $0x00000001, R13
+	JL     done71
 
-loop55:
-	VMOVUPD      (R10)(DI*1), Y4
-	VMOVUPD      32(R10)(DI*1), Y5
-	VMOVUPD      64(R10)(DI*1), Y6
-	VMOVUPD      96(R10)(DI*1), Y7
-	VBROADCASTSD (R9), Y8
+loop70:
+	VMOVUPD      (R11)(R9*1), Y4
+	VMOVUPD      32(R11)(R9*1), Y5
+	VMOVUPD      64(R11)(R9*1), Y6
+	VMOVUPD      96(R11)(R9*1), Y7
+	VBROADCASTSD (R10), Y8
 	VFMADD231PD  Y4, Y8, Y0
 	VFMADD231PD  Y5, Y8, Y1
 	VFMADD231PD  Y6, Y8, Y2
 	VFMADD231PD  Y7, Y8, Y3
-	ADDQ         R8, R9
-	ADDQ         R11, R10
-	SUBQ         $0x00000001, R12
-	JGE          loop55
+	ADDQ         DI, R10
+	ADDQ         R12, R11
+	SUBQ         $0x00000001, R13
+	JGE          loop70
 
-done56:
-	ADDQ   $0x00000001, R12
-	CMPB   relu+153(FP), $0x00
-	JE     skip57
+done71:
+	ADDQ   $0x00000001, R13
+	CMPB   relu+177(FP), $0x00
+	JE     skip72
 	VXORPD Y4, Y4, Y4
 	VMAXPD Y0, Y4, Y0
 	VMAXPD Y1, Y4, Y1
 	VMAXPD Y2, Y4, Y2
 	VMAXPD Y3, Y4, Y3
 
-skip57:
-	MOVQ    AX, R8
-	MOVQ    cStride+120(FP), R9
-	VMOVUPD Y0, (R8)(DI*1)
-	VMOVUPD Y1, 32(R8)(DI*1)
-	VMOVUPD Y2, 64(R8)(DI*1)
-	VMOVUPD Y3, 96(R8)(DI*1)
-	ADDQ    $0x00000080, DI
-	SUBQ    $0x00000080, SI
-	JGE     loop51
+skip72:
+	CMPQ    gate_len+104(FP), $0x00
+	JE      skip73
+	MOVQ    gate_base+96(FP), R10
+	VXORPD  Y4, Y4, Y4
+	SUBQ    c_base+0(FP), R10
+	ADDQ    AX, R10
+	MOVQ    cStride+144(FP), R11
+	VMOVUPD (R10)(R9*1), Y5
+	VCMPPD  $0x1e, Y4, Y5, Y5
+	VANDPD  Y5, Y0, Y0
+	VMOVAPD Y0, Y0
+	VMOVUPD 32(R10)(R9*1), Y5
+	VCMPPD  $0x1e, Y4, Y5, Y5
+	VANDPD  Y5, Y1, Y1
+	VMOVAPD Y1, Y1
+	VMOVUPD 64(R10)(R9*1), Y5
+	VCMPPD  $0x1e, Y4, Y5, Y5
+	VANDPD  Y5, Y2, Y2
+	VMOVAPD Y2, Y2
+	VMOVUPD 96(R10)(R9*1), Y5
+	VCMPPD  $0x1e, Y4, Y5, Y4
+	VANDPD  Y4, Y3, Y3
+	VMOVAPD Y3, Y3
 
-done52:
-	ADDQ $0x00000080, SI
-	JE   done59
+skip73:
+	MOVQ    AX, R10
+	MOVQ    cStride+144(FP), R11
+	VMOVUPD Y0, (R10)(R9*1)
+	VMOVUPD Y1, 32(R10)(R9*1)
+	VMOVUPD Y2, 64(R10)(R9*1)
+	VMOVUPD Y3, 96(R10)(R9*1)
+	ADDQ    $0x00000080, R9
+	SUBQ    $0x00000080, R8
+	JGE     loop66
 
-tail58:
-	LEAQ         ramp<>+32(SB), R8
-	MOVQ         $0x00000020, R9
-	CMPQ         SI, R9
-	CMOVQLT      SI, R9
-	SUBQ         R9, R8
+done67:
+	ADDQ $0x00000080, R8
+	JE   done75
+
+tail74:
+	LEAQ         ramp<>+32(SB), R10
+	MOVQ         $0x00000020, R11
+	CMPQ         R8, R11
+	CMOVQLT      R8, R11
+	SUBQ         R11, R10
 	VXORPD       Y0, Y0, Y0
 	CMPQ         bias_len+80(FP), $0x00
-	JE           skip60
+	JE           skip76
 	VBROADCASTSD (DX), Y0
 
-skip60:
-	CMPB       add+152(FP), $0x00
-	JE         skip61
-	MOVQ       AX, R9
-	MOVQ       cStride+120(FP), R10
-	VMOVUPS    (R8), Y1
-	VMASKMOVPS (R9)(DI*1), Y1, Y1
+skip76:
+	CMPB       add+176(FP), $0x00
+	JE         skip77
+	MOVQ       AX, R11
+	MOVQ       cStride+144(FP), R12
+	VMOVUPS    (R10), Y1
+	VMASKMOVPS (R11)(R9*1), Y1, Y1
 	VADDPD     Y0, Y1, Y0
 
-skip61:
-	MOVQ   aStride+128(FP), R9
-	IMUL3Q $0x00000008, R9, R9
-	MOVQ   aStep+136(FP), R9
-	IMUL3Q $0x00000008, R9, R9
-	MOVQ   CX, R10
-	MOVQ   b_base+48(FP), R11
-	MOVQ   bStride+144(FP), R12
-	IMUL3Q $0x00000008, R12, R12
-	MOVQ   depth+112(FP), R13
-	SUBQ   $0x00000001, R13
-	JL     done63
+skip77:
+	MOVQ   aStride+152(FP), R11
+	IMUL3Q $0x00000008, R11, R11
+	MOVQ   SI, R11
+	MOVQ   b_base+48(FP), R12
+	MOVQ   bStride+168(FP), R13
+	IMUL3Q $0x00000008, R13, R13
+	MOVQ   depth+136(FP), R14
+	SUBQ   $0x00000001, R14
+	JL     done79
 
-loop62:
-	VMOVUPS      (R8), Y1
-	VMASKMOVPS   (R11)(DI*1), Y1, Y1
-	VBROADCASTSD (R10), Y2
+loop78:
+	VMOVUPS      (R10), Y1
+	VMASKMOVPS   (R12)(R9*1), Y1, Y1
+	VBROADCASTSD (R11), Y2
 	VFMADD231PD  Y1, Y2, Y0
-	ADDQ         R9, R10
-	ADDQ         R12, R11
-	SUBQ         $0x00000001, R13
-	JGE          loop62
+	ADDQ         DI, R11
+	ADDQ         R13, R12
+	SUBQ         $0x00000001, R14
+	JGE          loop78
 
-done63:
-	ADDQ   $0x00000001, R13
-	CMPB   relu+153(FP), $0x00
-	JE     skip64
+done79:
+	ADDQ   $0x00000001, R14
+	CMPB   relu+177(FP), $0x00
+	JE     skip80
 	VXORPD Y1, Y1, Y1
 	VMAXPD Y0, Y1, Y0
 
-skip64:
-	MOVQ       AX, R9
-	MOVQ       cStride+120(FP), R10
-	VMOVUPS    (R8), Y1
-	VMASKMOVPS Y0, Y1, (R9)(DI*1)
-	ADDQ       $0x00000020, DI
-	SUBQ       $0x00000020, SI
-	JG         tail58
+skip80:
+	CMPQ       gate_len+104(FP), $0x00
+	JE         skip81
+	MOVQ       gate_base+96(FP), R11
+	VXORPD     Y1, Y1, Y1
+	SUBQ       c_base+0(FP), R11
+	ADDQ       AX, R11
+	MOVQ       cStride+144(FP), R12
+	VMOVUPS    (R10), Y2
+	VMASKMOVPS (R11)(R9*1), Y2, Y2
+	VCMPPD     $0x1e, Y1, Y2, Y1
+	VANDPD     Y1, Y0, Y0
+	VMOVAPD    Y0, Y0
 
-done59:
-	MOVQ   cStride+120(FP), SI
+skip81:
+	MOVQ       AX, R11
+	MOVQ       cStride+144(FP), R12
+	VMOVUPS    (R10), Y1
+	VMASKMOVPS Y0, Y1, (R11)(R9*1)
+	ADDQ       $0x00000020, R9
+	SUBQ       $0x00000020, R8
+	JG         tail74
+
+done75:
+	MOVQ   cStride+144(FP), SI
 	IMUL3Q $0x00000008, SI, SI
 	ADDQ   SI, AX
-	MOVQ   aStride+128(FP), SI
+	MOVQ   aStride+152(FP), SI
 	IMUL3Q $0x00000008, SI, SI
 	ADDQ   SI, CX
 	ADDQ   $0x00000008, DX
 	SUBQ   $0x00000001, BX
-	JGE    loop49
+	JGE    loop64
 
-done50:
+done65:
 	ADDQ $0x00000001, BX
 	VZEROUPPER
 	RET

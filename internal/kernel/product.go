@@ -9,6 +9,12 @@ func AddMul(c, a, b Matrix) { product{add: true}.multiply(c, a, b) }
 // SetMul sets C to A·B.
 func SetMul(c, a, b Matrix) { product{}.multiply(c, a, b) }
 
+// SetMulWhere sets C to A·B where gate is positive, and to 0 elsewhere. gate is laid out like C.
+func SetMulWhere(c, a, b Matrix, gate []float64) {
+	Matrix{gate, c.Rows, c.Cols, c.Stride}.need(c.Rows, c.Cols)
+	product{gate: gate}.multiply(c, a, b)
+}
+
 // AddTMul adds Aᵀ·B to C.
 func AddTMul(c, a, b Matrix) { product{transpose: true, add: true}.multiply(c, a, b) }
 
@@ -20,12 +26,13 @@ func SetTMul(c, a, b Matrix, bias []float64, relu bool) {
 	product{transpose: true, bias: bias, relu: relu}.multiply(c, a, b)
 }
 
-// A block of B this size stays in the L2 cache while all of A passes over it.
+// A block of B this size stays in the L2 cache while all of A passes over it. The
+// assembly has room for no greater depth.
 const blockDepth, blockCols = 128, 256
 
 type product struct {
 	transpose, add, relu bool
-	bias                 []float64
+	bias, gate           []float64
 }
 
 func (p product) multiply(c, a, b Matrix) {
@@ -43,7 +50,11 @@ func (p product) multiply(c, a, b Matrix) {
 		bias, add := p.bias, p.add
 		for k := 0; k < max(depth, 1); k += blockDepth {
 			last := k+blockDepth >= depth
-			outerProducts(c.from(0, j), a.Data[k*aStep:], b.from(k, j), bias,
+			var gate []float64
+			if last && p.gate != nil {
+				gate = p.gate[j:]
+			}
+			outerProducts(c.from(0, j), a.Data[k*aStep:], b.from(k, j), bias, gate,
 				rows, min(blockCols, cols-j), min(blockDepth, depth-k),
 				c.Stride, aStride, aStep, b.Stride, add, p.relu && last)
 			bias, add = nil, true
@@ -52,7 +63,7 @@ func (p product) multiply(c, a, b Matrix) {
 }
 
 // outerProductsGo takes A's entry (i, k) from a[i*aStride+k*aStep]. It has either a bias or add.
-func outerProductsGo(c, a, b, bias []float64, rows, cols, depth, cStride, aStride, aStep, bStride int, add, relu bool) {
+func outerProductsGo(c, a, b, bias, gate []float64, rows, cols, depth, cStride, aStride, aStep, bStride int, add, relu bool) {
 	for i := range rows {
 		row := c[i*cStride:][:cols]
 		if len(bias) > 0 {
@@ -71,6 +82,9 @@ func outerProductsGo(c, a, b, bias []float64, rows, cols, depth, cStride, aStrid
 		}
 		if relu {
 			reluGo(row, row)
+		}
+		if len(gate) > 0 {
+			reluBackGo(row, row, gate[i*cStride:])
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -92,6 +93,10 @@ func TestProducts(t *testing.T) {
 			check(func() { AddMulT(c, a, bT) }, add)
 			check(func() { SubMulT(c, a, bT) }, func(i, j int, old float64) float64 { return old - p[i][j] })
 			check(func() { SetMul(c, a, b) }, set)
+			gate := fenced(t, rng, len(c.Data))
+			check(func() { SetMulWhere(c, a, b, gate) }, func(i, j int, _ float64) float64 {
+				return max(0, math.Copysign(1, gate[i*c.Stride+j])) * p[i][j]
+			})
 			check(func() { SetTMul(c, aT, b, nil, false) }, set)
 			check(func() { SetTMul(c, aT, b, bias, false) }, func(i, j int, _ float64) float64 { return bias[i] + p[i][j] })
 			check(func() { SetTMul(c, aT, b, bias, true) }, func(i, j int, _ float64) float64 { return max(0, bias[i]+p[i][j]) })

@@ -56,7 +56,13 @@ func transposeFourGo(dst []float64, stride int, a, b, c, d []float64) {
 // Both have rows of the given width. The assembly trusts that those rows exist.
 func AddRows(dst, src []float64, width int, to, from []int32, value []float64, factor float64) {
 	need(len(to), min(len(from), len(value)))
-	addRows(dst, src, width, to, from, value, factor)
+	if width > 1 {
+		addRows(dst, src, width, to, from, value, factor)
+		return
+	}
+	for e, row := range to { // has less to do for an entry
+		dst[row] += factor * value[e] * src[from[e]]
+	}
 }
 
 func addRowsGo(dst, src []float64, width int, to, from []int32, value []float64, factor float64) {

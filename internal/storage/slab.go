@@ -57,3 +57,6 @@ func (s *slab[T]) extend(run, more []T) []T {
 	s.free = s.free[len(more):]
 	return append(run, more...)
 }
+
+// Floats returns n zeros that start on a cache line and, if they are many, lie in huge pages.
+func Floats(n int) []float64 { return new(slab[float64]).take(n) }

@@ -81,12 +81,13 @@ func atMost(n reg.Register, limit int) reg.Register {
 // some whole vectors, or the prefix of one.
 type span struct {
 	offset  reg.Register // in bytes
+	skip    int          // vectors beyond the offset
 	vectors int
 	prefix  reg.Register // nil unless this is the slice's end
 }
 
 func (s span) address(slice reg.Register, vector int) Mem {
-	return Mem{Base: slice, Index: s.offset, Scale: 1, Disp: vector * target.bytes()}
+	return Mem{Base: slice, Index: s.offset, Scale: 1, Disp: (s.skip + vector) * target.bytes()}
 }
 
 func (s span) load(slice reg.Register) vec {

@@ -8,7 +8,7 @@ import (
 
 // Both matrix products keep a tile of C in at most 12 registers, and read A and B where they lie.
 func productKernels() {
-	kernel("outerProducts(c, a, b, bias []float64, rows, cols, depth, cStride, aStride, aStep, bStride int, add, relu bool)", outerProducts)
+	kernel("outerProducts(c, a, b, bias, gate []float64, rows, cols, depth, cStride, aStride, aStep, bStride int, add, relu bool)", outerProducts)
 
 	const parameters = "rows, cols, depth, cStride, aStride, bStride int, sign float64)"
 	kernel("innerProducts(c, a, b []float64, "+parameters, func() { innerProducts(double) })
@@ -27,12 +27,15 @@ func accumulators(rows, vectors int) []vec {
 // The fewer rows a tile has the wider it is, so that enough sums are in flight.
 func outerProducts() {
 	c, a, bias, left := base("c"), base("a"), base("bias"), integer("rows")
+	Attributes(0) // the panel needs more stack than a function may take unchecked
+	panel := AllocLocal(8 * 6 * longestDepth)
 	for _, shape := range []struct{ rows, vectors int }{{6, 2}, {4, 2}, {2, 4}, {1, 4}} {
 		consume(left, shape.rows, func() {
+			rows, step := packPanel(panel, a, shape.rows)
 			sweep(inBytes(integer("cols"), 8), shape.vectors, func(s span) {
 				tile := accumulators(shape.rows, s.vectors)
 				startTile(tile, s, c, bias)
-				multiplyTile(tile, s, a)
+				multiplyTile(tile, s, rows, step)
 				finishTile(tile, s, c)
 			})
 			ADDQ(inBytes(integer("cStride"), 8*shape.rows), c)
@@ -40,6 +43,38 @@ func outerProducts() {
 			ADDQ(U32(8*shape.rows), bias)
 		})
 	}
+}
+
+// longestDepth is package kernel's blockDepth.
+const longestDepth = 128
+
+// packPanel returns some rows of A, and the bytes between their columns. If A is transposed and
+// they will be read several times it copies them, as a long step puts them in too few cache sets.
+func packPanel(panel Mem, a reg.Register, rows int) (first, step reg.Register) {
+	first, step = clone(a), inBytes(integer("aStep"), 8)
+	if rows == 1 {
+		return first, step
+	}
+	skip, to := newLabel("skip"), GP64()
+	CMPQ(argument(Param("aStride")), U8(1))
+	JNE(skip)
+	CMPQ(argument(Param("cols")), U8(48))
+	JL(skip)
+	LEAQ(panel, to)
+	consume(integer("depth"), 1, func() {
+		for at := 0; at < 8*rows; at += 16 {
+			pair := XMM()
+			VMOVUPD(Mem{Base: first, Disp: at}, pair)
+			VMOVUPD(pair, Mem{Base: to, Disp: at})
+		}
+		PREFETCHT1(Mem{Base: first, Disp: 2*8*rows - 1})
+		ADDQ(step, first)
+		ADDQ(U8(8*rows), to)
+	})
+	LEAQ(panel, first)
+	MOVQ(U32(8*rows), step)
+	mark(skip)
+	return first, step
 }
 
 // eachRow visits the rows of a tile with their addresses in C.
@@ -66,9 +101,9 @@ func startTile(tile []vec, s span, c, bias reg.Register) {
 	})
 }
 
-func multiplyTile(tile []vec, s span, a reg.Register) {
+func multiplyTile(tile []vec, s span, a, step reg.Register) {
 	// Addressing reaches three rows of A from one pointer.
-	stride, step := inBytes(integer("aStride"), 8), inBytes(integer("aStep"), 8)
+	stride := inBytes(integer("aStride"), 8)
 	pointers := []reg.Register{clone(a)}
 	if len(tile) > 3 {
 		pointers = append(pointers, inBytes(clone(stride), 3))
@@ -97,6 +132,17 @@ func finishTile(tile []vec, s span, c reg.Register) {
 		for _, row := range tile {
 			row.update(VMAXPD, zero, row)
 		}
+	})
+	when(Param("gate").Len(), func() {
+		gate, zero := base("gate"), zeros(1)
+		SUBQ(argument(Param("c").Base()), gate)
+		ADDQ(c, gate)
+		eachRow(tile, gate, func(row vec, address reg.Register) {
+			for i, v := range row {
+				open := span{offset: s.offset, skip: i, vectors: 1, prefix: s.prefix}.load(address).is(greater, zero)
+				VMOVAPD(target.keep(open[0], v), v)
+			}
+		})
 	})
 	eachRow(tile, c, func(row vec, address reg.Register) { s.store(address, row) })
 }
