@@ -1,10 +1,7 @@
 package datasets
 
 import (
-	"cmp"
 	"fmt"
-	"math"
-	"strings"
 
 	"github.com/descent/descent/internal/storage"
 )
@@ -27,10 +24,10 @@ func newBuilder(p *plan, previous *builder) *builder {
 	n := len(p.columns)
 	b := &builder{
 		plan: p, columns: make([]Column, n), dictionaries: make([]*dictionary, n),
-		tallies: make([]tally, n), kept: make([][]string, len(p.opts.Keep)),
+		kept: make([][]string, len(p.opts.Keep)),
 	}
 	for i, c := range p.columns {
-		switch b.columns[i] = c.Column; {
+		switch b.columns[i] = (Column{Name: c.Name, Kind: c.Kind, Layout: c.Layout, Unit: c.Unit, unnamed: c.unnamed}); {
 		case c.Kind != Text:
 		case previous != nil && !previous.dictionaries[i].worn():
 			b.dictionaries[i] = previous.dictionaries[i]
@@ -80,7 +77,7 @@ func (b *builder) finish(name string, threads int) *Table {
 	for i, d := range b.dictionaries {
 		c, t := &b.columns[i], &b.tallies[i]
 		if d == nil {
-			c.Gaps = t.gaps
+			c.Gaps, c.padding = t.gaps, t.found().padding
 			continue
 		}
 		var final []int32
@@ -116,54 +113,4 @@ func (b *builder) usedCodes(c *Column, d *dictionary) []bool {
 		}
 	}
 	return used
-}
-
-// blame gives the table its places, and each column the error of its first faulty cell.
-func (b *builder) blame(t *Table) {
-	t.places = b.places
-	for i := range t.columns {
-		if c := &t.columns[i]; c.Kind != Text {
-			c.Unit = cmp.Or(c.Unit, b.tallies[i].units[0].unit)
-			if at, fault := b.plan.columns[i].fault(&b.tallies[i]); at.seen() {
-				c.Err = fmt.Errorf("%s: column %q: %s %s", t.Locate(at.row), c.Name, quote(at.cell), fault)
-			}
-		}
-	}
-}
-
-// fault returns the cell that makes a Number or Date column unusable, and what is wrong with it.
-func (c *columnPlan) fault(t *tally) (sighting, string) {
-	fits := allLayouts &^ t.misfits
-	switch {
-	case t.stray.seen():
-		return t.stray, c.strayFault(t.stray.cell)
-	case c.Kind == Date && !c.fixedLayout && fits&dayFirst != 0 && fits&monthFirst != 0:
-		spell := strings.NewReplacer("2006", "YYYY", "06", "YY", "2", "DD", "1", "MM").Replace
-		return t.date, fmt.Sprintf("could have the day or the month first; say which with --date-format %s or --date-format %s",
-			spell((fits & dayFirst).first()), spell((fits & monthFirst).first()))
-	case t.twoWay.seen():
-		return t.twoWay, "could have a decimal mark or a thousands separator; name the decimal mark with --decimal . or --decimal ,"
-	case c.fixed && c.Unit != "" && t.units[0].seen() && t.units[0].unit != c.Unit:
-		return t.units[0], fmt.Sprintf("is not in %s, as the training rows were; convert it", quote(c.Unit))
-	}
-	return t.units[1], fmt.Sprintf("is in another unit than %s; convert it, or read the column as text with --categorical", quote(t.units[0].cell))
-}
-
-func (c *columnPlan) strayFault(cell string) string {
-	advice := "correct it, mark it as missing with --na, or read the column as text with --categorical"
-	if c.fixed {
-		advice = "correct it, or mark it as missing with --na"
-	}
-	n, _ := parseNumber(cell, '.')
-	switch {
-	case c.Kind == Date && allLayouts.fitting(cell) != 0:
-		return "is not a date like " + exampleDate(c.Layout) + "; correct it, or give the layout with --date-format"
-	case c.Kind == Date:
-		return "is not a date; " + advice
-	case math.IsInf(n.value, 0):
-		return "is infinite; correct it, or mark it as missing with --na"
-	case isNumber(cell):
-		return "has another decimal mark than the rest of the file; correct it, or name the mark with --decimal"
-	}
-	return "is not a number; " + advice
 }

@@ -10,10 +10,12 @@ import (
 const (
 	// chunkBytes lets a chunk's text and the positions of its cells share the L2 cache.
 	chunkBytes = 192 << 10
-	// chunkRows is the least number of rows in a chunk of a very wide file.
-	chunkRows = 32
+	// A chunk of a very wide file has chunkRows instead, as far as wideChunkBytes allow.
+	chunkRows, wideChunkBytes = 32, 5 << 20
 	// footerLines is how many of a file's last lines are sure to be in its last chunk.
 	footerLines = 4
+	// longLine is the length from which a few lines count for memory. A footer ends above such a line.
+	longLine = 64 << 10
 )
 
 // A cutter cuts text into chunks of whole rows.
@@ -65,11 +67,14 @@ func fill(text []byte, r io.Reader, size int) (filled []byte, ended bool, err er
 // could turn out to be the file's footer.
 func (c *cutter) cut(text []byte) int {
 	end := len(text)
-	for range footerLines {
+	for held := range footerLines {
 		for end > 0 && (text[end-1] <= ' ' || text[end-1] == c.separator || text[end-1] == '"') {
 			end--
 		}
-		end = lineStart(text[:end])
+		lineEnd := end
+		if end = lineStart(text[:end]); held > 0 && lineEnd-end >= longLine { // the first may be unfinished
+			break
+		}
 	}
 	return c.outsideQuotes(text[:end])
 }

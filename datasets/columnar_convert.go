@@ -67,7 +67,7 @@ func (r *columnReader) clearInfinities(numbers []float64, row int) (gaps int) {
 			cell = "-inf"
 		}
 		if !math.IsNaN(v) && !slices.Contains(r.plan.conventions.markers, cell) {
-			r.tally.stray.note(sighting{row: row + i, cell: cell})
+			r.tally.record().stray.note(sighting{row: row + i, cell: cell})
 		}
 	}
 	return gaps

@@ -12,10 +12,11 @@ import (
 // A worker turns chunks into rows of blocks, a column at a time, and tallies what it sees.
 type worker struct {
 	grid
-	plan    *plan
-	file    *source
-	tallies []tally
-	proven  bool // this worker has seen proof of the file's decimal mark
+	plan     *plan
+	file     *source
+	tallies  []tally
+	proven   bool // this worker has seen proof of the file's decimal mark
+	unpadded bool // no number in the chunk has a leading zero
 }
 
 // A run is the cells of one column in one span.
@@ -32,6 +33,7 @@ func (w *worker) convert(spans []storage.Span, b *builder) error {
 	if w.file.columnar != nil {
 		return w.file.columnar.convert(spans, b, w.tallies)
 	}
+	w.unpadded = slices.ContainsFunc(w.plan.columns, func(c columnPlan) bool { return c.whole && c.Kind == Number }) && !w.mayBePadded()
 	for _, to := range spans {
 		for i := range w.plan.columns {
 			w.convertRun(to, b, i, run{&w.plan.columns[i], &w.tallies[i], w.file.fields[i], to.From, to.Row})
@@ -60,6 +62,9 @@ func (w *worker) convertNumbers(dst []float64, r run) {
 		}
 	}
 	r.gaps += w.plan.conventions.clearMarkers(dst)
+	if r.whole && !w.unpadded {
+		w.notePadding(dst, r)
+	}
 	if r.Unit == "%" {
 		w.noteBarePercentage(dst, r)
 	}
@@ -69,7 +74,7 @@ func (w *worker) convertNumbers(dst []float64, r run) {
 func (w *worker) noteBarePercentage(values []float64, r run) {
 	for i, v := range values {
 		if cell := w.cell(r.from+i, r.field); math.Abs(v) > 1 && !strings.ContainsAny(cell, "%％") {
-			r.noteUnit(sighting{row: r.row + i, cell: cell})
+			r.record().noteUnit(sighting{row: r.row + i, cell: cell})
 			return
 		}
 	}
@@ -89,13 +94,13 @@ func (w *worker) number(cell string, row int, t *tally) float64 {
 	mark := w.file.decimal.mark
 	if !w.file.decimal.settled && !w.proven {
 		t.weighMark(row, cell)
-		w.proven = t.proofs[markIndex(mark)] > 0
+		w.proven = t.found().proofs[markIndex(mark)] > 0
 	}
 	if cell != "" {
 		n, ok := parseNumber(cell, mark)
 		if ok && !math.IsInf(n.value, 0) && !slices.Contains(w.plan.conventions.markers, cell) {
 			if n.unit != "" {
-				t.noteUnit(sighting{row, cell, n.unit})
+				t.record().noteUnit(sighting{row, cell, n.unit})
 			}
 			t.cells[numberCell]++
 			return n.value
@@ -110,7 +115,7 @@ func (w *worker) gap(cell string, row int, t *tally) float64 {
 	t.cells[class]++
 	t.gaps++
 	if class > markerCell {
-		t.stray.note(sighting{row: row, cell: cell})
+		t.record().stray.note(sighting{row: row, cell: cell})
 	}
 	return math.NaN()
 }
@@ -151,7 +156,7 @@ func (r run) parseDate(cell string, row int) (days float64, ok bool) {
 			return days, ok
 		}
 	}
-	if rivals := allLayouts &^ r.misfits; !ok || rivals&(rivals-1) != 0 {
+	if rivals := allLayouts &^ r.found().misfits; !ok || rivals&(rivals-1) != 0 {
 		r.weighDate(row, cell)
 	}
 	return days, ok

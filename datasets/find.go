@@ -17,11 +17,11 @@ import (
 // comes first, then one that ignores case and outer spaces.
 func (t *Table) Find(name string) (int, error) {
 	t.indexOnce.Do(func() {
-		names := make([]string, len(t.columns))
+		names, exact := make([]string, len(t.columns)), make(map[string]int, len(t.columns))
 		for i := range t.columns {
-			names[i] = t.columns[i].Name
+			names[i], exact[t.columns[i].Name] = t.columns[i].Name, i
 		}
-		t.index = newNameIndex(t.name, names)
+		t.index = newNameIndex(t.name, names, exact)
 		t.index.others = t.unread
 	})
 	return t.index.find(name)
@@ -36,11 +36,8 @@ type nameIndex struct {
 	folded func() map[string][]int
 }
 
-func newNameIndex(file string, names []string) *nameIndex {
-	x := &nameIndex{file: file, names: names, exact: make(map[string]int, len(names))}
-	for i, name := range names {
-		x.exact[name] = i
-	}
+func newNameIndex(file string, names []string, exact map[string]int) *nameIndex {
+	x := &nameIndex{file: file, names: names, exact: exact}
 	x.folded = sync.OnceValue(func() map[string][]int {
 		folded := make(map[string][]int, len(names))
 		for i, name := range names {

@@ -34,7 +34,9 @@ func (d *delimited) dropFooter(g *grid) {
 		default:
 			return
 		}
-		g.truncate(row)
+		if g.truncate(row); len(text) >= longLine {
+			return
+		}
 	}
 }
 

@@ -32,7 +32,7 @@ type grid struct {
 	footers []int32 // the lines of rows left out for being totals
 	widest  int     // the most fields that a row fills, if more than were expected
 
-	masks []uint64 // the tokenizer's scratch space
+	masks []uint64 // the tokenizer's three masks of the text, the first of which is that of the marks
 }
 
 // A lineError is a fault on a line, counted from zero, of a chunk.

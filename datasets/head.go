@@ -16,7 +16,7 @@ type head struct {
 
 // readHead passes over skip lines, and reads enough of the next ones to judge them.
 func readHead(r io.Reader, skip, size int) (*head, error) {
-	const enough = 16 // lines that are not comments
+	const enough = 16 // lines that are not comments, of which a long one counts as four
 	h := &head{rest: r}
 	for size++; ; size = max(2*len(h.text), 64<<10) {
 		var err error
@@ -34,11 +34,11 @@ func readHead(r io.Reader, skip, size int) (*head, error) {
 		for rest := h.lines(); len(rest) > 0 && lines < enough; {
 			var line []byte
 			if line, rest = cutLine(rest); len(line) > 0 && !isComment(line) {
-				lines++
+				lines += 1 + 3*min(1, len(line)/longLine)
 			}
 		}
-		ample := lines == enough && (len(h.text) > 256<<10 || !oddQuotes(h.lines()))
-		if h.whole || skip == 0 && (ample || lines > 1 && len(h.text) > 16<<20) {
+		ample := lines >= enough && (len(h.text) > 256<<10 || !oddQuotes(h.lines()))
+		if h.whole || skip == 0 && (ample || lines > 4 && len(h.text) > 16<<20) {
 			return h, nil
 		}
 		if len(h.text) > 2*maxRowBytes {
@@ -79,7 +79,7 @@ func (h *head) cutter(lines int, p *plan) *cutter {
 	c := &cutter{text: io.MultiReader(bytes.NewReader(h.text), h.rest), size: p.opts.chunkBytes}
 	if c.size == 0 {
 		rowBytes := len(h.text) / (1 + countLines(h.text))
-		c.size = min(max(chunkBytes, chunkRows*rowBytes), 16<<20)
+		c.size = min(max(chunkBytes, chunkRows*rowBytes), wideChunkBytes)
 		if h.whole {
 			c.text, c.size = bytes.NewReader(h.text), len(h.text)+1
 		}

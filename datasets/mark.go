@@ -1,13 +1,14 @@
 package datasets
 
-import "strings"
+import "cmp"
 
 // A decimalMark is what is known of a file's decimal mark.
 type decimalMark struct {
 	separator byte // of the file's fields
 	mark      byte
-	settled   bool // by the user, the format or a number that reads only one way
-	proven    bool // by the user or such a number, so that it is worth remembering
+	settled   bool   // by the user, the format or a number that reads only one way
+	proven    bool   // by the user or such a number, so that it is worth remembering
+	assumed   string // the first number whose comma was taken for a thousands separator on no proof
 }
 
 // guessMark sets a file's decimal mark from its first rows.
@@ -23,11 +24,11 @@ func (p *plan) guessMark(s *source, in *input) {
 	default:
 		var t tally
 		for i, c := range p.columns {
-			if c.Kind == Number && !s.isTyped(s.fields[i]) && t.proofs[0]+t.proofs[1] < 100 {
+			if c.Kind == Number && !s.isTyped(s.fields[i]) && t.found().proofs[0]+t.found().proofs[1] < 100 {
 				s.sampled(s.fields[i], t.weighMark)
 			}
 		}
-		d.mark, d.proven = p.likelyMark(d.separator, t.proofs)
+		d.mark, d.proven = p.likelyMark(d.separator, t.found().proofs)
 		d.settled = d.proven
 	}
 	if d.proven && d.mark == ',' {
@@ -52,33 +53,40 @@ func (p *plan) likelyMark(separator byte, proofs [2]int) (mark byte, proven bool
 	return '.', false
 }
 
-// settleMark judges the decimal mark by a whole file's tallies, and reports whether the
-// file was read with the wrong one.
+// settleMark judges the decimal mark by the tallies of a file's rows, and reports whether they
+// were read with the wrong one. It leaves in the tallies only the numbers that are in doubt.
 func (p *plan) settleMark(s *source, tallies []tally) (wrong bool) {
 	d := &s.decimal
-	var proofs [2]int
+	var proven [2]bool // workers stop counting at their first proof
 	for _, t := range tallies {
-		if t.cells[numberCell] > t.cells[wordCell] {
-			// Workers stop counting at their first proof, so only its presence is known.
-			proofs[0], proofs[1] = max(proofs[0], min(t.proofs[0], 1)), max(proofs[1], min(t.proofs[1], 1))
+		for i, proofs := range t.found().proofs {
+			proven[i] = proven[i] || proofs > 0 && t.cells[numberCell] > t.cells[wordCell]
 		}
 	}
 	if !d.settled {
-		wrong = proofs[markIndex(d.mark)] == 0 && proofs[markIndex(otherMark(d.mark))] > 0
-		d.proven = proofs[0]+proofs[1] > 0
+		d.proven = d.proven || proven[markIndex(d.mark)]
+		wrong = !d.proven && proven[markIndex(otherMark(d.mark))]
 	}
-	p.doubtMark(s, tallies)
+	for _, t := range tallies {
+		if t.more != nil {
+			d.excuse(&t.more.twoWay[0], &t.more.twoWay[1], p.opts.Spelling.Decimal)
+		}
+	}
 	return wrong
 }
 
-// doubtMark leaves in the tallies only the numbers that are in doubt: those whose mark was
-// taken for a thousands separator on no evidence. A comma-separated file has points by custom.
-func (p *plan) doubtMark(s *source, tallies []tally) {
-	d := &s.decimal
-	for i := range tallies {
-		t := &tallies[i]
-		if d.proven || d.separator == ',' || p.opts.Spelling.Decimal != "" || strings.IndexByte(t.twoWay.cell, otherMark(d.mark)) < 0 {
-			t.twoWay = sighting{}
-		}
+// excuse clears those of a column's 1.234 and 1,234 that are in no doubt. With no proof, and no
+// mark remembered from the training file, it takes custom: a point is a decimal mark unless the
+// fields have semicolons, and a comma-separated file has no decimal commas.
+func (d *decimalMark) excuse(point, comma *sighting, remembered string) {
+	known := d.proven || remembered == string(d.mark)
+	if known || d.mark == '.' {
+		*point = sighting{}
+	}
+	if !known && d.separator == ',' && remembered == "" {
+		d.assumed, known = cmp.Or(d.assumed, comma.cell), true
+	}
+	if known {
+		*comma = sighting{}
 	}
 }

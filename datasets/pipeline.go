@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"sync"
 	"sync/atomic"
+	"unsafe"
+
+	"github.com/descent/descent/internal/storage"
 )
 
 // A pipeline takes the chunks of one file through three steps, on several goroutines.
@@ -14,9 +17,10 @@ type pipeline struct {
 	// steps returns what a new worker does with each chunk that it has split.
 	steps func(w *worker) steps
 
-	mu      sync.Mutex    // guards the file's cutter, and the next three
+	mu      sync.Mutex    // guards the file's cutter, and the next four
 	tail    chan struct{} // closed when the last chunk taken has had its turn
 	ended   bool
+	loaded  int64 // bytes of text
 	workers []*worker
 
 	wg  sync.WaitGroup
@@ -90,13 +94,21 @@ func (p *pipeline) take(w *worker) (turn, done chan struct{}, err error) {
 		err = p.file.next(&w.grid)
 	}
 	p.ended = err != nil || w.last
-	// A small file never starts a goroutine, and a columnar one divides each chunk instead.
-	if !p.ended && len(p.workers) < p.plan.threads && p.file.columnar == nil {
+	if p.loaded += int64(len(w.text)); !p.ended && p.wantsAnother(w) { // a small file never starts a goroutine
 		another := p.newWorker()
 		p.wg.Go(func() { p.work(another) })
 	}
 	turn, p.tail = p.tail, make(chan struct{})
 	return turn, p.tail, err
+}
+
+// wantsAnother reports whether to start one more worker like w. Those of a very wide file are large,
+// so their number grows only with the table. A columnar file divides each chunk instead.
+func (p *pipeline) wantsAnother(w *worker) bool {
+	const small, allowance = 2 << 20, 40 << 20
+	each := int64(2*cap(w.text) + len(w.tallies)*int(unsafe.Sizeof(tally{}))) // the marks take about as much as the text
+	room := min(storage.Spare(p.plan.memory)/2, allowance+p.loaded/8)
+	return len(p.workers) < p.plan.threads && p.file.columnar == nil && (each <= small || int64(len(p.workers)+1)*each <= room)
 }
 
 // advance gives a chunk its turn, and moves on the file's line.

@@ -34,8 +34,14 @@ type plan struct {
 	endsInSums bool // the one file's last row has proved to be its totals
 }
 
+// A columnPlan has the first fields of a Column.
 type columnPlan struct {
-	Column
+	Name         string
+	Kind         Kind
+	Layout, Unit string
+	unnamed      bool
+
+	whole       bool // its first cells have no fraction, so they may be codes
 	fixed       bool // the user or a model gave the kind
 	fixedLayout bool
 	wasText     bool // it was read as Text to the end, so the evidence is complete
@@ -97,6 +103,7 @@ func (p *plan) open(in *input) (*source, error) {
 		return nil, err
 	}
 	p.guessMark(s, in)
+	s.sample, s.index = grid{}, nil // large in a wide file, and of no more use
 	return s, nil
 }
 
@@ -110,9 +117,8 @@ func (p *plan) widen(in *input, width int) error {
 func (p *plan) chooseColumns(s *source) error {
 	p.first, p.sparse, p.columns, p.unread = s.name, s.sparse, nil, nil
 	given := map[int]Column{}
-	index := newNameIndex(s.name, s.names)
 	for _, name := range p.opts.Categorical {
-		field, err := index.find(name)
+		field, err := s.index.find(name)
 		if err != nil && len(p.expected) == 0 {
 			return err
 		} else if len(p.expected) == 0 {
@@ -120,17 +126,18 @@ func (p *plan) chooseColumns(s *source) error {
 		}
 	}
 	for _, c := range p.opts.Expect {
-		for _, field := range index.candidates(c.Name) {
+		for _, field := range s.index.candidates(c.Name) {
 			given[field], s.width = c, max(s.width, field+1)
 		}
 	}
+	p.columns = make([]columnPlan, 0, cmp.Or(len(p.opts.Expect), s.width))
 	for field, name := range s.names[:s.width] {
 		model, fixed := given[field]
 		if !fixed && len(p.opts.Expect) > 0 {
 			p.unread = append(p.unread, name)
 			continue
 		}
-		c := columnPlan{Column: Column{Name: name, Kind: model.Kind, Unit: model.Unit, unnamed: s.blank[field]}, fixed: fixed || s.sparse}
+		c := columnPlan{Name: name, Kind: model.Kind, Unit: model.Unit, unnamed: s.blank[field], fixed: fixed || s.sparse}
 		switch {
 		case model.Kind == Date:
 			c.Layout, c.fixedLayout = cmp.Or(model.Layout, isoLayout), true
@@ -152,9 +159,9 @@ func (p *plan) match(s *source) error {
 	if s.sparse != p.sparse {
 		return fmt.Errorf("%s and %s cannot be one table, as only one is a LIBSVM file", p.first, s.name)
 	}
-	index := newNameIndex(s.name, s.names)
+	s.fields = make([]int, 0, len(p.columns))
 	for _, c := range p.columns {
-		field, err := index.find(c.Name)
+		field, err := s.index.find(c.Name)
 		if err != nil {
 			return fmt.Errorf("%w (the files of one table need the columns of %s)", err, p.first)
 		}
@@ -166,7 +173,7 @@ func (p *plan) match(s *source) error {
 		}
 	}
 	for _, name := range p.opts.Keep {
-		field, err := index.find(name)
+		field, err := s.index.find(name)
 		if err != nil {
 			return err
 		}
@@ -195,8 +202,10 @@ func (s *source) sampled(field int, f func(row int, cell string)) {
 // guess sets a column's kind and layout from its first cells.
 func (c *columnPlan) guess(s *source, field int, conventions *conventions) {
 	var t tally
+	c.whole = true
 	s.sampled(field, func(row int, cell string) {
 		class := conventions.classify(cell)
+		c.whole = c.whole && !(class == numberCell && strings.ContainsAny(cell, ".,"))
 		if t.cells[class]++; class == dateCell {
 			t.weighDate(row, cell)
 		} else if class == numberCell && strings.HasSuffix(cell, "%") {
@@ -221,22 +230,22 @@ func (c *columnPlan) relayout(s *source, field int, conventions *conventions) {
 // become gives a column a kind, and a date the layout that the evidence allows. It reports
 // whether that is a change.
 func (c *columnPlan) become(kind Kind, t *tally, conventions *conventions) bool {
-	before := c.Column
+	before, e := *c, t.found()
 	if c.Kind = kind; kind != Number {
 		c.Unit = ""
-	} else if !c.fixed && t.units[0].unit == "%" {
+	} else if !c.fixed && e.units[0].unit == "%" {
 		c.Unit = "%" // so the plain numbers before it need a second look
 	}
-	switch fits := allLayouts &^ t.misfits; {
+	switch fits := allLayouts &^ e.misfits; {
 	case kind != Date:
 		c.Layout, c.fixedLayout = "", false
 	case c.fixedLayout:
-	case conventions.layout != "" && (conventions.fitsLayout(t.date.cell) || t.date.seen() && fits&(dayFirst|monthFirst) != 0):
+	case conventions.layout != "" && (conventions.fitsLayout(e.date.cell) || e.date.seen() && fits&(dayFirst|monthFirst) != 0):
 		c.Layout, c.fixedLayout = conventions.layout, true
-	case t.date.seen() && fits != 0:
+	case e.date.seen() && fits != 0:
 		c.Layout = fits.first()
-	case t.date.seen():
-		c.Layout = allLayouts.fitting(t.date.cell).first()
+	case e.date.seen():
+		c.Layout = allLayouts.fitting(e.date.cell).first()
 	default:
 		c.Layout = isoLayout
 	}

@@ -173,9 +173,9 @@ func (p *pass) parse(s *source, in *input, last bool) ([]tally, error) {
 		}
 	}}
 	err := line.run()
-	tallies := line.workers[0].tallies
-	for _, w := range line.workers[1:] {
-		mergeTallies(tallies, w.tallies)
+	var tallies []tally
+	for _, w := range line.workers {
+		tallies = mergeTallies(tallies, w.tallies)
 	}
 	return tallies, err
 }
@@ -185,17 +185,11 @@ func (p *pass) endFile(in *input, s *source, tallies []tally) {
 	if p.plan.settleMark(s, tallies) {
 		p.plan.marks[in], p.replanned = otherMark(s.decimal.mark), true
 	}
-	mergeTallies(p.tallies, tallies)
+	p.tallies = mergeTallies(p.tallies, tallies)
 	if s.decimal.proven && p.decimal == "" {
 		p.decimal = string(s.decimal.mark)
 	}
 	p.notes = append(p.notes, s.note()...)
-}
-
-func mergeTallies(dst, src []tally) {
-	for i := range dst {
-		dst[i].merge(&src[i])
-	}
 }
 
 // columnNotes names the columns whose values are not the numbers that the file shows.
@@ -210,7 +204,7 @@ func (b *builder) columnNotes() (notes []string) {
 				note += ", whose years are taken to be from 1969 to 2068"
 			}
 			notes = append(notes, note)
-		case b.tallies[i].units[0].unit == "%":
+		case b.tallies[i].found().units[0].unit == "%":
 			percentages = append(percentages, c.Name)
 		}
 	}

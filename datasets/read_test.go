@@ -224,3 +224,16 @@ func TestPublicTables(t *testing.T) {
 		}
 	}
 }
+
+// Its lines are so long that the head, the footer and the number of workers are all cut down.
+func TestAVeryWideFile(t *testing.T) {
+	const columns, rows = 12_000, 20
+	line := func(first, cell string) string { return first + strings.Repeat(","+cell, columns) + "\n" }
+	text := "A title\n\n" + line("name", "column") + strings.Repeat(line("a", "1.2500"), rows) + line("Total", "25.000") + "(20 rows)\n"
+	for _, size := range []int{0, 100_000, 200_000} {
+		table := mustReadText(t, text, Options{chunkBytes: size, Threads: 4})
+		require.Equal(t, rows, table.Rows())
+		assert.Equal(t, slices.Repeat([]string{"1.25"}, rows), columnCells(table, columns))
+		assert.Contains(t, table.Notes()[0], "the totals on line 24 left out")
+	}
+}

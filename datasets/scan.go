@@ -56,7 +56,8 @@ func (s *scan) scanFile(in *input) error {
 		return steps{
 			before: func() error {
 				b = newBuilder(s.plan, b)
-				w.tallies, w.proven = b.tallies, false
+				clear(w.tallies)
+				b.tallies, w.proven = w.tallies, false
 				err := b.fill(w, b.reserve(w, true))
 				if err == nil {
 					t = b.finish(file.name, 1)
@@ -65,7 +66,7 @@ func (s *scan) scanFile(in *input) error {
 			},
 			inOrder: func() error {
 				s.progress.report(file, in, w.last)
-				s.plan.doubtMark(file, b.tallies)
+				s.plan.settleMark(file, b.tallies) // a wrong one has left strays
 				b.places = w.addPlaces(nil, 0)
 				if b.blame(t); w.last {
 					t.notes = append(file.note(), b.columnNotes()...)

@@ -27,11 +27,16 @@ type account struct {
 
 // A sentTally is a tally as it travels.
 type sentTally struct {
-	Cells     [classes]int
-	Gaps      int
+	Cells [classes]int
+	Gaps  int
+	More  *sentEvidence
+}
+
+type sentEvidence struct {
+	Padding   *padding
 	Misfits   layoutSet
 	Proofs    [2]int
-	Sightings map[int]sentSighting // by their place in tally.sightings
+	Sightings map[int]sentSighting // by their place in evidence.sightings
 }
 
 type sentSighting struct {
@@ -39,8 +44,8 @@ type sentSighting struct {
 	Cell, Unit string
 }
 
-func (t *tally) sightings() []*sighting {
-	return []*sighting{&t.stray, &t.date, &t.twoWay, &t.units[0], &t.units[1]}
+func (e *evidence) sightings() []*sighting {
+	return []*sighting{&e.stray, &e.date, &e.twoWay[0], &e.twoWay[1], &e.units[0], &e.units[1]}
 }
 
 // record takes down a source that has been read, whose rows have their places in rowsSoFar.
@@ -48,10 +53,13 @@ func (a *account) record(s *source, rows int, tallies []tally, rowsSoFar *Table)
 	a.Rows, a.Lines, a.Found, a.EmptyRows, a.Totals = rows, s.line-1, s.found, s.emptyRows, s.totals
 	a.Separator, a.Mark, a.Settled, a.Proven = s.decimal.separator, s.decimal.mark, s.decimal.settled, s.decimal.proven
 	for _, t := range tallies {
-		sent := sentTally{t.cells, t.gaps, t.misfits, t.proofs, map[int]sentSighting{}}
-		for i, at := range t.sightings() {
-			if at.seen() {
-				sent.Sightings[i] = sentSighting{at.row, rowsSoFar.placeOf(at.row).line, at.cell, at.unit}
+		sent := sentTally{Cells: t.cells, Gaps: t.gaps}
+		if e := t.more; e != nil {
+			sent.More = &sentEvidence{e.padding, e.misfits, e.proofs, map[int]sentSighting{}}
+			for i, at := range e.sightings() {
+				if at.seen() {
+					sent.More.Sightings[i] = sentSighting{at.row, rowsSoFar.placeOf(at.row).line, at.cell, at.unit}
+				}
 			}
 		}
 		a.Tallies = append(a.Tallies, sent)
@@ -80,7 +88,7 @@ type ledger struct {
 }
 
 func (p sharedPass) newLedger(a *account) *ledger {
-	s := &source{name: p.inputs[a.File].name, found: a.Found, decimal: decimalMark{a.Separator, a.Mark, a.Settled, a.Proven}}
+	s := &source{name: p.inputs[a.File].name, found: a.Found, decimal: decimalMark{separator: a.Separator, mark: a.Mark, settled: a.Settled, proven: a.Proven}}
 	return &ledger{file: a.File, source: s, tallies: make([]tally, len(p.columns))}
 }
 
@@ -88,10 +96,13 @@ func (p sharedPass) newLedger(a *account) *ledger {
 // places of the piece's sightings.
 func (l *ledger) add(a *account, before int) (places []place) {
 	for i, sent := range a.Tallies {
-		t := tally{cells: sent.Cells, gaps: sent.Gaps, misfits: sent.Misfits, proofs: sent.Proofs}
-		for k, at := range sent.Sightings {
-			*t.sightings()[k] = sighting{before + at.Row, at.Cell, at.Unit}
-			places = append(places, place{row: before + at.Row, file: l.name, line: l.lines + at.Line})
+		t := tally{cells: sent.Cells, gaps: sent.Gaps}
+		if e := sent.More; e != nil {
+			t.more = &evidence{padding: e.Padding, misfits: e.Misfits, proofs: e.Proofs}
+			for k, at := range e.Sightings {
+				*t.more.sightings()[k] = sighting{before + at.Row, at.Cell, at.Unit}
+				places = append(places, place{row: before + at.Row, file: l.name, line: l.lines + at.Line})
+			}
 		}
 		l.tallies[i].merge(&t)
 	}

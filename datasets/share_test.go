@@ -2,6 +2,7 @@ package datasets
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -137,11 +138,20 @@ func TestSharesMakeUpTheWhole(t *testing.T) {
 	}
 }
 
+func TestSharesPoolTheirLeadingZeros(t *testing.T) {
+	shares, errs := readShares(t, 3, Options{}, "y,code\n1,007\n"+repeatRows(300, "%d,42")+"1,010\n")
+	require.NoError(t, errors.Join(errs...))
+	for _, share := range shares {
+		c := &share.Columns()[1]
+		assert.Equal(t, []string{"007", "010", "42"}, []string{c.Label(7), c.Label(10), c.Label(42)})
+	}
+}
+
 func TestLevelsOverflowOnlyWhenPooled(t *testing.T) {
 	shares, errs := readShares(t, 2, Options{}, "x,y\n"+repeatRows(maxLevels+1, "w%d,1"))
 	for rank, share := range shares {
 		require.NoError(t, errs[rank])
-		assert.Equal(t, unfitLevels, share.Unfit(0))
+		assert.Equal(t, "too many levels", share.Unfit(0))
 	}
 }
 

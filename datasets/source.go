@@ -18,6 +18,7 @@ type source struct {
 	columnar *columnar // the chunker, if the file is not text
 	name     string
 	names    []string
+	index    *nameIndex
 	blank    []bool // by field: the header gave no name
 	width    int    // the fields that count; any after them have had neither name nor value
 	sparse   bool
@@ -147,7 +148,8 @@ func (s *source) setNames(header []string, fields int) error {
 			renamed = append(renamed, s.names[i])
 		}
 	}
-	if len(renamed) > 0 {
+	delete(owner, "")
+	if s.index = newNameIndex(s.name, s.names, owner); len(renamed) > 0 {
 		s.found = append(s.found, "repeated column names became "+quoteList(renamed, 3))
 	}
 	return nil
@@ -156,6 +158,9 @@ func (s *source) setNames(header []string, fields int) error {
 // note returns the one note on how the file was read, if it was not plain.
 func (s *source) note() []string {
 	found := slices.Clone(s.found)
+	if d := s.decimal; d.assumed != "" && !d.proven {
+		found = append(found, "the comma in "+quote(d.assumed)+" taken for a thousands separator, which --decimal , would change")
+	}
 	if s.emptyRows > 0 {
 		found = append(found, words.Count(s.emptyRows, "empty row")+" left out")
 	}

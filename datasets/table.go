@@ -39,8 +39,9 @@ type Column struct {
 	Err error
 
 	slot
-	unnamed bool   // the header gave it no name
-	unfit   string // what its levels say against using it
+	padding *padding
+	unnamed bool      // the header gave it no name
+	unfit   unfitness // what its levels, or all ranks' shares, say against using it
 }
 
 // Embedded under these names, the way to a table's storage is open only within the module.
@@ -124,9 +125,12 @@ func copyCells[T float64 | int32](t *Table, c *Column, cellsOf func(*storage.Blo
 
 // eachBlock visits one column of the blocks in order, until visit returns false.
 func (t *Table) eachBlock(c *Column, visit func(*storage.Block) bool) error {
-	var spare storage.Block
+	var spare *storage.Block
+	if t.Spilled() > 0 {
+		spare = new(storage.Block)
+	}
 	for i := range storage.Of(t).Blocks() {
-		if b, err := storage.Of(t).Cells(i, &spare, c); err != nil || !visit(b) {
+		if b, err := storage.Of(t).Cells(i, spare, c); err != nil || !visit(b) {
 			return err
 		}
 	}

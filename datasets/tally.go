@@ -1,20 +1,42 @@
 package datasets
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
-// A tally is the evidence about one column. The tallies of any division of the rows merge
+// A tally is what was found in one column. The tallies of any division of the rows merge
 // into the same whole.
 type tally struct {
-	cells   [classes]int
-	gaps    int
-	stray   sighting  // the first cell that the column's kind cannot hold
-	misfits layoutSet // the layouts that some date does not fit
-	date    sighting  // the first date that is not ISO
+	cells [classes]int
+	gaps  int
+	more  *evidence // nil in most columns, which keeps a wide table's tallies small
+}
 
-	// The rest is gathered for the file that is being read.
-	proofs [2]int      // numbers that read only with a decimal point, and only with a comma
-	twoWay sighting    // the first number that reads both ways, such as 1.234
-	units  [2]sighting // the first number with a unit, and the first with another
+// evidence is what a column has besides plain numbers and gaps.
+type evidence struct {
+	stray   sighting    // the first cell that the column's kind cannot hold
+	misfits layoutSet   // the layouts that some date does not fit
+	date    sighting    // the first date that is not ISO
+	units   [2]sighting // the first number with a unit, and the first with another
+	padding *padding
+
+	// The rest is gathered for the file that is being read, by markIndex.
+	proofs [2]int      // the numbers that read only with that decimal mark
+	twoWay [2]sighting // the first number in which that sign reads both ways: 1.234, and 1,234
+}
+
+var noEvidence evidence
+
+// found returns the evidence, which is not to be changed.
+func (t *tally) found() *evidence { return cmp.Or(t.more, &noEvidence) }
+
+// record returns the evidence, to add to it.
+func (t *tally) record() *evidence {
+	if t.more == nil {
+		t.more = new(evidence)
+	}
+	return t.more
 }
 
 // A sighting is a cell worth showing to the user. Its zero value is none.
@@ -33,8 +55,8 @@ func (s *sighting) note(other sighting) {
 	}
 }
 
-func (t *tally) noteUnit(s sighting) {
-	first, second := &t.units[0], &t.units[1]
+func (e *evidence) noteUnit(s sighting) {
+	first, second := &e.units[0], &e.units[1]
 	switch {
 	case !s.seen():
 	case !first.seen() || s.unit == first.unit:
@@ -51,18 +73,35 @@ func (t *tally) merge(other *tally) {
 	for c, n := range other.cells {
 		t.cells[c] += n
 	}
-	t.gaps += other.gaps
-	t.misfits |= other.misfits
-	t.proofs[0] += other.proofs[0]
-	t.proofs[1] += other.proofs[1]
-	t.stray.note(other.stray)
-	t.date.note(other.date)
-	t.twoWay.note(other.twoWay)
-	t.noteUnit(other.units[0])
-	t.noteUnit(other.units[1])
+	if t.gaps += other.gaps; other.more != nil {
+		t.record().merge(other.more)
+	}
 }
 
-// markIndex returns a decimal mark's position in tally.proofs.
+func (e *evidence) merge(other *evidence) {
+	e.misfits |= other.misfits
+	e.padding = e.padding.merge(other.padding)
+	e.stray.note(other.stray)
+	e.date.note(other.date)
+	for i := range 2 {
+		e.proofs[i] += other.proofs[i]
+		e.twoWay[i].note(other.twoWay[i])
+		e.noteUnit(other.units[i])
+	}
+}
+
+// mergeTallies returns the sums by column, in the memory of dst or, if that is nil, of src.
+func mergeTallies(dst, src []tally) []tally {
+	if dst == nil {
+		return src
+	}
+	for i := range src {
+		dst[i].merge(&src[i])
+	}
+	return dst
+}
+
+// markIndex returns a decimal mark's position in evidence.proofs.
 func markIndex(mark byte) int {
 	if mark == ',' {
 		return 1
@@ -79,11 +118,11 @@ func (t *tally) weighMark(row int, cell string) {
 	_, comma := parseNumber(cell, ',')
 	switch {
 	case point && comma:
-		t.twoWay.note(sighting{row: row, cell: cell})
+		t.record().twoWay[markIndex(cell[strings.IndexAny(cell, ".,")])].note(sighting{row: row, cell: cell})
 	case point:
-		t.proofs[0]++
+		t.record().proofs[0]++
 	case comma:
-		t.proofs[1]++
+		t.record().proofs[1]++
 	}
 }
 
@@ -93,8 +132,8 @@ func (t *tally) weighDate(row int, cell string) {
 		return
 	}
 	if fits := allLayouts.fitting(cell); fits != 0 {
-		t.misfits |= allLayouts &^ fits
-		t.date.note(sighting{row: row, cell: cell})
+		t.record().misfits |= allLayouts &^ fits
+		t.record().date.note(sighting{row: row, cell: cell})
 	}
 }
 

@@ -3,6 +3,7 @@ package datasets
 import (
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -45,6 +46,17 @@ func TestCells(t *testing.T) {
 		{separator: ",", cells: "$1|$2|€3", want: `x! d.csv:4: column "x": "€3" is in another unit than "$1"`},
 		{separator: ";", cells: "5|1.234", want: `x! d.csv:3: column "x": "1.234" could have a decimal mark or a thousands separator`},
 		{separator: "\t", cells: "5|1,234", want: `x! d.csv:3: column "x": "1,234" could have`},
+		{separator: ";", cells: "987|1,234|12,500", want: `x! d.csv:3: column "x": "1,234" could have a decimal mark or a thousands separator`},
+		{separator: "\t", cells: "1.234|1,234", want: `x! d.csv:3: column "x": "1,234" could have`},
+		{separator: ",", cells: "5|1,234", want: `x! d.csv:3: column "x": "1,234" could have`, opts: Options{Spelling: Spelling{Decimal: ","}}},
+		{separator: ",", cells: "5|1.234", want: "x: 5 1.234", opts: Options{Spelling: Spelling{Decimal: ","}}},
+		{separator: ";", cells: "5|1,234", want: "x: 5 1.234", opts: Options{Spelling: Spelling{Decimal: ","}}},
+		{separator: ";", cells: "5|1,234", want: "x: 5 1234", opts: Options{Decimal: "."}},
+		{separator: ";", cells: "1,234|0,125", want: "x: 1.234 0.125"},
+		{separator: ";", cells: "1,234|1234,567", want: "x: 1.234 1234.567"},
+		{separator: ";", cells: "1,234|1,234,567", want: "x: 1234 1234567"},
+		{separator: ";", cells: "1,234|2.5", want: "x: 1234 2.5"},
+		{separator: ",", cells: "1,234|2,5", want: "x: 1.234 2.5"},
 		{separator: ";", cells: "5|1.234", want: "x: 5 1234", opts: Options{Decimal: ","}},
 		{separator: ";", cells: "5|1.234", want: "x: 5 1.234", opts: Options{Spelling: Spelling{Decimal: "."}}},
 		{separator: ";", cells: "5|1,5", want: "x: 5 1.5", opts: Options{Spelling: Spelling{Decimal: "."}}},
@@ -79,6 +91,8 @@ func TestTypesComeFromTheWholeColumn(t *testing.T) {
 		"month first":    {"%d;1/2/1970", "%d;1/13/1970", "1", "12"},
 		"decimal point":  {"%d;1.234", "%d;0.5", "1.234", "0.5"},
 		"decimal comma":  {"%d;1.234", "%d;0,5", "1234", "0.5"},
+		"thousands":      {"%d;1,234", "%d;1,234,567", "1234", "1234567"},
+		"not thousands":  {"%d;1,234", "%d;0,5", "1.234", "0.5"},
 		"a late column":  {"%d;1;", "%d;1;2", "NaN", "2"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -95,6 +109,34 @@ func TestTypesComeFromTheWholeColumn(t *testing.T) {
 			assert.Equal(t, []string{c.first, c.last}, []string{cells[0], cells[3999]})
 		})
 	}
+}
+
+func TestACommaThatIsThousandsOnlyByCustomGetsANote(t *testing.T) {
+	table := mustReadText(t, "x,y\n987,1\n\"1,234\",2\n", Options{})
+	assert.Equal(t, "x: 987 1234 | y: 1 2", spelledOut(table))
+	assert.Equal(t, []string{`d.csv: the comma in "1,234" taken for a thousands separator, which --decimal , would change`}, table.Notes())
+	assert.Empty(t, mustReadText(t, "x,y\n987,1\n\"1,234\",2.5\n", Options{}).Notes(), "the other column settles it")
+}
+
+func TestAScanRemembersProofOfTheDecimalMark(t *testing.T) {
+	path := tempFile(t, "d.csv", "x;y\n"+repeatRows(300, "%d;1")+"0;1,5\n"+repeatRows(300, "%d;1,234"))
+	assert.NoError(t, Scan(t.Context(), Options{chunkBytes: 500}, func(part *Table) error { return part.Columns()[1].Err }, path))
+}
+
+func TestLabelsKeepTheirLeadingZeros(t *testing.T) {
+	labels := func(text string, values ...float64) (labels []string) {
+		c := mustReadText(t, "y,code\n"+text, Options{chunkBytes: 1000}).Columns()[1]
+		require.Equal(t, Number, c.Kind)
+		for _, v := range values {
+			labels = append(labels, c.Label(v))
+		}
+		return labels
+	}
+	assert.Equal(t, []string{"007", "42", "010", "02134", "00", "-7", "0.5"},
+		labels("1,007\n1,42\n1,\"010\"\n1, 02134\n1,00\n1,-7\n1,\n", 7, 42, 10, 2134, 0, -7, 0.5))
+	assert.Equal(t, []string{"0", "1"}, labels("1,0\n1,+1\n", math.Copysign(0, -1), 1))
+	assert.Equal(t, []string{"90210", "00501"}, labels(repeatRows(1000, "%d,90210")+"1,00501\n", 90210, 501), "in a late row")
+	assert.Equal(t, []string{"00000", "04999"}, labels(repeatRows(5000, "1,%05d"), 0, 4999), "too many to list")
 }
 
 func TestAMeasurementThatIsOftenUnknownIsNotACategory(t *testing.T) {

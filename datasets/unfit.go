@@ -10,25 +10,34 @@ import (
 	"github.com/descent/descent/internal/storage"
 )
 
-// The reasons that Unfit gives.
+// An unfitness is a reason that Unfit gives.
+type unfitness uint8
+
 const (
-	unfitEmpty      = "empty"
-	unfitConstant   = "constant"
-	unfitIdentifier = "identifies rows"
-	unfitFreeText   = "free text"
-	unfitLevels     = "too many levels"
+	fit unfitness = iota
+	unfitEmpty
+	unfitConstant
+	unfitIdentifier
+	unfitFreeText
+	unfitLevels
 )
 
 // Unfit says why a column is left out of a model by default: "empty", "constant",
 // "identifies rows", "free text" or "too many levels". It returns "" for a column that is
 // fit to use, and for one of numbers or dates whose Err the user should see.
 func (t *Table) Unfit(column int) string {
-	c := &t.columns[column]
+	return [...]string{
+		unfitEmpty: "empty", unfitConstant: "constant", unfitIdentifier: "identifies rows",
+		unfitFreeText: "free text", unfitLevels: "too many levels",
+	}[t.unfit(&t.columns[column])]
+}
+
+func (t *Table) unfit(c *Column) unfitness {
 	switch {
 	case c.Kind == Text, t.share != nil:
 		return c.unfit
 	case c.Err != nil:
-		return ""
+		return fit
 	case c.Gaps == t.Rows():
 		return unfitEmpty
 	case c.Gaps == 0 && t.constant(c):
@@ -36,7 +45,7 @@ func (t *Table) Unfit(column int) string {
 	case c.mayIdentify() && distinctIntegers(t.firstIntegers(c, identifierSample)):
 		return unfitIdentifier
 	}
-	return ""
+	return fit
 }
 
 func (c *Column) mayIdentify() bool {
@@ -89,7 +98,7 @@ func distinctIntegers(values []float64, integers bool) bool {
 }
 
 // unfitText judges a text column by its levels and by how many of its rows are filled.
-func unfitText(levels []string, filled, rows int) string {
+func unfitText(levels []string, filled, rows int) unfitness {
 	distinct := len(levels)
 	if distinct > 0 && levels[distinct-1] == Missing {
 		distinct--
@@ -104,7 +113,7 @@ func unfitText(levels []string, filled, rows int) string {
 	case distinct > 20 && 2*distinct > filled, distinct > 2 && distinct == rows:
 		return unfitIdentifier
 	}
-	return ""
+	return fit
 }
 
 // prose reports whether texts run to more than five words on average.

@@ -66,7 +66,7 @@ func (l *labelled) readNumericClasses() error {
 		return l.tooManyClasses()
 	}
 	for _, v := range values {
-		l.classes = append(l.classes, strconv.FormatFloat(v+0, 'f', -1, 64))
+		l.classes = append(l.classes, l.target.Label(v))
 	}
 	return l.rows.EachBlock(l.target, func(first int, b *storage.Block) error {
 		for i, y := range b.Numbers(l.target) {

@@ -12,10 +12,12 @@ type Block struct {
 }
 
 // Numbers returns the cells of a column of numbers.
-func (b *Block) Numbers(c Column) []float64 { return b.numbers[c.position().index*b.stride:][:b.Rows] }
+func (b *Block) Numbers(c Column) []float64 {
+	return b.numbers[int(c.position().index)*b.stride:][:b.Rows]
+}
 
 // Codes returns the cells of a column of codes.
-func (b *Block) Codes(c Column) []int32 { return b.codes[c.position().index*b.stride:][:b.Rows] }
+func (b *Block) Codes(c Column) []int32 { return b.codes[int(c.position().index)*b.stride:][:b.Rows] }
 
 // Sparse holds compressed rows: row i has the entries from Start[i] up to Start[i+1].
 type Sparse struct {
@@ -26,7 +28,7 @@ type Sparse struct {
 
 // A Slot is a column's position among a block's numbers or codes.
 type Slot struct {
-	index int
+	index int32
 	coded bool
 }
 
@@ -49,7 +51,7 @@ func (l *Layout) Add(coded bool) Slot {
 		count = &l.codes
 	}
 	*count++
-	return Slot{*count - 1, coded}
+	return Slot{int32(*count - 1), coded}
 }
 
 // RowBytes returns the size of a row, without its sparse entries.

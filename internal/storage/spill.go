@@ -173,9 +173,9 @@ func (s *spill) readColumns(block int, b *Block, columns []Column) error {
 func (s *spill) locate(r record, b *Block, c Column) (cells []byte, offset int64) {
 	slot := c.position()
 	if slot.coded {
-		return scratch.Bytes(b.Codes(c)), r.offset + int64(4*slot.index*s.stride)
+		return scratch.Bytes(b.Codes(c)), r.offset + int64(4*int(slot.index)*s.stride)
 	}
-	return scratch.Bytes(b.Numbers(c)), r.offset + 4*int64(r.entries) + int64(s.stride*(4*s.codes+8*slot.index))
+	return scratch.Bytes(b.Numbers(c)), r.offset + 4*int64(r.entries) + int64(s.stride*(4*s.codes+8*int(slot.index)))
 }
 
 // A cursor follows one reader through the records.

@@ -50,12 +50,12 @@ type Span struct {
 
 // Numbers returns the span's cells in a column of numbers.
 func (s Span) Numbers(c Column) []float64 {
-	return s.block.numbers[c.position().index*s.block.stride+s.at:][:s.Rows]
+	return s.block.numbers[int(c.position().index)*s.block.stride+s.at:][:s.Rows]
 }
 
 // Codes returns the span's cells in a column of codes.
 func (s Span) Codes(c Column) []int32 {
-	return s.block.codes[c.position().index*s.block.stride+s.at:][:s.Rows]
+	return s.block.codes[int(c.position().index)*s.block.stride+s.at:][:s.Rows]
 }
 
 // Cut returns the span's first n rows, or all if it has fewer, and the rest.
