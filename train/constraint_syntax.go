@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -41,12 +42,17 @@ func (p place) fail(problem string) error {
 var (
 	keywords = []string{"all", "sum", "l1", "l2"}
 
-	numberPattern   = regexp.MustCompile(`^(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?`)
-	namePattern     = regexp.MustCompile("^([\\pL_][\\pL\\pN\\pM_.]*|`([^`]|``)+`)")
-	relationPattern = regexp.MustCompile(`^(<=|>=|==|=|≤|≥)`)
-	signPattern     = regexp.MustCompile(`^[-+]`)
-	timesPattern    = regexp.MustCompile(`^\*`)
+	numberPattern   = lazyPattern(`^(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?`)
+	namePattern     = lazyPattern("^([\\pL_][\\pL\\pN\\pM_.]*|`([^`]|``)+`)")
+	relationPattern = lazyPattern(`^(<=|>=|==|=|≤|≥)`)
+	signPattern     = lazyPattern(`^[-+]`)
+	timesPattern    = lazyPattern(`^\*`)
 )
+
+// lazyPattern spares a program that has no constraints the time to compile it.
+func lazyPattern(text string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text) })
+}
 
 // parseConstraints reads expressions such as "2*a-b<=3" and "0<=all<=1".
 func parseConstraints(texts []string) (all []comparison, err error) {
@@ -69,9 +75,9 @@ func (o *Options) checkConstraints() error {
 type constraintParser struct{ place }
 
 // take consumes and returns what the pattern matches next, if anything.
-func (p *constraintParser) take(pattern *regexp.Regexp) string {
+func (p *constraintParser) take(pattern func() *regexp.Regexp) string {
 	p.skipSpace()
-	found := pattern.FindString(p.text[p.offset:])
+	found := pattern().FindString(p.text[p.offset:])
 	p.offset += len(found)
 	return found
 }

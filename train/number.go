@@ -3,7 +3,8 @@ package train
 import (
 	"encoding/json"
 	"math"
-	"strconv"
+
+	"github.com/descent/descent/internal/words"
 )
 
 // A Number is NaN where it is not known. As JSON, one that is not finite is null.
@@ -20,13 +21,10 @@ func (n Number) MarshalJSON() ([]byte, error) {
 }
 
 func (n Number) appendJSON(text []byte) []byte {
-	switch size := math.Abs(float64(n)); {
-	case !n.Known():
+	if !n.Known() {
 		return append(text, "null"...)
-	case size != 0 && size < 1e-6 || size >= 1e21:
-		return strconv.AppendFloat(text, float64(n), 'e', -1, 64)
 	}
-	return strconv.AppendFloat(text, float64(n), 'f', -1, 64)
+	return words.AppendExact(text, float64(n))
 }
 
 // UnmarshalJSON implements json.Unmarshaler.

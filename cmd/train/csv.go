@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/descent/descent/internal/terminal"
+	"github.com/descent/descent/internal/words"
+	"github.com/descent/descent/train"
 )
 
 func appendRecord(text []byte, cells ...string) []byte {
@@ -48,15 +50,10 @@ func isFormula(cell string) bool {
 	return false
 }
 
-// appendNumber writes the fewest digits that read back as v, and nothing if v is not known.
+// appendNumber leaves the cell empty if v is not known.
 func appendNumber(text []byte, v float64) []byte {
-	switch size := math.Abs(v); {
-	case !(size <= math.MaxFloat64):
+	if !train.Number(v).Known() {
 		return text
-	case size == 0:
-		return append(text, '0')
-	case size < 1e-4 || size >= 1e21:
-		return strconv.AppendFloat(text, v, 'e', -1, 64)
 	}
-	return strconv.AppendFloat(text, v, 'f', -1, 64)
+	return words.AppendExact(text, v)
 }

@@ -46,6 +46,17 @@ func Significant[F ~float64](n F, digits int) string {
 	}
 }
 
+// AppendExact writes the fewest digits that read back as the finite v.
+func AppendExact(text []byte, v float64) []byte {
+	switch size := math.Abs(v); {
+	case size == 0:
+		return append(text, '0')
+	case size < 1e-4 || size >= 1e21:
+		return strconv.AppendFloat(text, v, 'e', -1, 64)
+	}
+	return strconv.AppendFloat(text, v, 'f', -1, 64)
+}
+
 // Bound writes an upper bound to one digit. It rounds up, so that the text is a bound too.
 func Bound[F ~float64](n F) string {
 	text := fmt.Sprintf("%.0e", n)
