@@ -45,8 +45,7 @@ func (t *task) tune(s *setup, l1, l2 Strength, summary *Summary, stage string) (
 	if stage != "" {
 		folds = min(folds, 2*defaultFolds) // within each of many folds, as many again would take their square
 	}
-	u.startProgress(stage, folds)
-	curves, err := u.validate(folds)
+	curves, err := u.compare(stage, folds)
 	if err != nil {
 		return penalty{}, nil, err
 	}
@@ -158,8 +157,40 @@ func geometric(first, last float64, count int) []float64 {
 	return values
 }
 
-// validate returns each path's curve of validation losses.
-func (u *tuning) validate(folds int) ([]*Path, error) {
+// compare returns each path's curve of validation losses. The weakest ridges are the slowest
+// to fit, so it does without those that the first fold rules out, unless the others disagree.
+func (u *tuning) compare(stage string, folds int) ([]*Path, error) {
+	if !u.l1.tuned {
+		whole, cut := u.paths[0], 0
+		u.startProgress(stage, folds)
+		curves, err := u.validate(folds, func(losses []float64, rows int) {
+			if reach := contenders(losses, rows); reach < len(losses) {
+				u.paths[0], cut = whole[:reach], reach
+			}
+		})
+		if err != nil || cut == 0 || curves[0].Chosen < cut-1 {
+			return curves, err
+		}
+		u.paths[0] = whole
+	}
+	u.startProgress(stage, folds)
+	return u.validate(folds, func([]float64, int) {})
+}
+
+// contenders returns how far along a path its lowest point may lie, from the mean losses of so
+// many rows. Chance moves a difference Δ by about √(4·Δ·loss/rows), so beyond that point the
+// losses are three such errors above the lowest.
+func contenders(losses []float64, rows int) int {
+	const spare = 2 // so that the curve is seen to rise
+	lowest, reach := slices.Min(losses), len(losses)
+	for reach > 1 && losses[reach-1] > lowest+36*math.Abs(lowest)/float64(rows) {
+		reach--
+	}
+	return min(reach+spare, len(losses))
+}
+
+// validate walks each path in each fold, and shows first the first fold's losses.
+func (u *tuning) validate(folds int, first func(losses []float64, rows int)) ([]*Path, error) {
 	split, err := design.NewSplit(u.setup.rows, u.task.opts.Seed)
 	if err != nil {
 		return nil, err
@@ -172,7 +203,9 @@ func (u *tuning) validate(folds int) ([]*Path, error) {
 			var losses []float64
 			if losses, err = convex.Validate(unit, held, u.paths[i], u.solved); err == nil {
 				byPath[i] = append(byPath[i], foldLosses{losses, held.Weight})
-				u.paths[i] = u.paths[i][:len(losses)]
+				if u.paths[i] = u.paths[i][:len(losses)]; k == 0 {
+					first(losses, held.Count)
+				}
 			}
 		}
 		// Only a fold that lacks a level may find the constraints impossible; the fit will tell.

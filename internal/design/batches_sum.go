@@ -97,7 +97,7 @@ func (b *Batches) groups(job Job, rows int) int {
 	m := b.matrix
 	work := float64(rows) * (job.Cost + gatherCost*m.Entries)
 	repaid := int(work / max(minGroupCost, partCost*float64(job.Size)))
-	fitting := min(m.room()/4/8, bufferValues) / bufferStride(job.Size)
+	fitting := min(m.Room()/4/8, bufferValues) / bufferStride(job.Size)
 	groups := min(maxGroups, repaid, max(2, min(fitting, ceilDiv(rows, m.tileRows))))
 	return 1 << (bits.Len(uint(max(1, groups))) - 1)
 }

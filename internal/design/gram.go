@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/parallel"
 )
 
 // panelRows is how many rows the Gram kernel needs at once to run near its peak.
@@ -40,14 +41,21 @@ func (m *Matrix) Extension(known, added []int) *Subset {
 // Scattered additions count as several.
 func (m *Matrix) GramCost(s *Subset) float64 {
 	dense, sparse := float64(s.dense), min(m.Entries-float64(m.DenseInputs()), float64(len(s.Inputs)-s.dense))
+	if s.Single {
+		return dense * (dense/2 + 16)
+	}
 	return dense*(dense+16) - float64(s.known*s.known) + sparse*(4*dense+12*sparse+40)
 }
 
 // MeanGram is like Mean, but the sums begin with the subset's Xᵀ·diag(d)·X for the d that
 // weigh returns. weigh may add to the rest of them.
 func (m *Matrix) MeanGram(mean []float64, s *Subset, weigh func(t *Tile, rest []float64) (d []float64)) error {
-	grams := make([]*Gram, m.Workers())
-	return m.Mean(mean, 30*m.Entries+m.GramCost(s), func(t *Tile, sums []float64) {
+	const large = 1100 // inputs, from which workers share each panel rather than have sums of their own
+	grams, cost := make([]*Gram, m.Workers()), 30*m.Entries+m.GramCost(s)
+	if s.dense-s.known >= large {
+		cost = oneGroup
+	}
+	return m.Mean(mean, cost, func(t *Tile, sums []float64) {
 		if grams[t.Worker] == nil {
 			grams[t.Worker] = m.NewGram(s)
 		}
@@ -68,17 +76,20 @@ func (m *Matrix) GramTimes(dst, v []float64) error {
 // A Gram adds up Xᵀ·diag(d)·X over a subset of inputs, for one worker.
 type Gram struct {
 	subset *Subset
+	pool   *parallel.Pool
 	panel  kernel.Matrix   // √d·X for the dense inputs of rows not yet added
 	narrow kernel.Matrix32 // holds the panel's values instead, for a Single subset
-	root   []float64
-	row    []float64
-	places []int32
-	values []float64
+
+	// These are for the rows of a tile that are in the panel.
+	rows, present        []int32
+	weight, root, column []float64
+	places               [][]int32     // for each category, or for a row's entries
+	byRow                kernel.Matrix // d·X for the dense inputs
 }
 
 // NewGram returns an empty Gram.
 func (m *Matrix) NewGram(s *Subset) *Gram {
-	g := &Gram{subset: s, root: make([]float64, m.tileRows), row: make([]float64, s.dense)}
+	g := &Gram{subset: s, pool: m.rows.Pool, places: make([][]int32, max(1, len(m.layout.categories)))}
 	stride := Stride(max(m.tileRows, min(panelRows, m.rows.Table.Rows())))
 	if g.panel = (kernel.Matrix{Rows: s.dense, Stride: stride}); s.Single {
 		g.panel.Stride += panelRows
@@ -93,110 +104,62 @@ func (m *Matrix) NewGram(s *Subset) *Gram {
 // upper triangle it may scribble on. d must not be negative. Part of the sum waits
 // for Flush.
 func (g *Gram) Add(h []float64, t *Tile, d []float64) {
-	if Stride(g.panel.Cols+t.Rows) > g.panel.Stride {
+	if g.choose(d); len(g.rows) == 0 {
+		return
+	}
+	if Stride(g.panel.Cols+len(g.rows)) > g.panel.Stride {
 		g.Flush(h)
 	}
-	from, root := g.panel.Cols, g.root[:t.Rows]
-	g.panel.Cols += t.Rows
+	from := g.panel.Cols
+	g.panel.Cols += len(g.rows)
 	g.narrow.Cols = g.panel.Cols
-	for i, v := range d {
-		root[i] = math.Sqrt(v)
-	}
 	for place, j := range g.subset.Inputs[:g.subset.dense] {
+		column := t.dense[j]
+		if len(g.rows) < t.Rows {
+			g.column = gather(g.column, column, g.rows)
+			column = g.column
+		}
 		if centre, factor := t.layout.centre[j], t.layout.factor[j]; g.subset.Single {
-			kernel.StandardizeBy32(g.narrow.Row(place)[from:], t.dense[j], centre, factor, root)
+			kernel.StandardizeBy32(g.narrow.Row(place)[from:], column, centre, factor, g.root)
 		} else {
-			kernel.StandardizeBy(g.panel.Row(place)[from:], t.dense[j], centre, factor, root)
+			kernel.StandardizeBy(g.panel.Row(place)[from:], column, centre, factor, g.root)
 		}
 	}
 	if g.subset.dense < len(g.subset.Inputs) {
-		g.addEntries(h, t, d, from)
+		g.addEntries(h, t, g.panel.Slice(0, g.panel.Rows, from, g.panel.Cols))
 	}
 }
 
-// Flush completes the sum.
+// choose lists the rows, and passes over those with a d of zero if that saves more than it costs.
+func (g *Gram) choose(d []float64) {
+	const gathering = 80 // operations for each value
+	kept := countPositive(d)
+	all := (len(d)-kept)*g.subset.dense <= kept*gathering
+	g.rows, g.weight, g.root = g.rows[:0], g.weight[:0], g.root[:0]
+	for i, v := range d {
+		if all || v != 0 {
+			g.rows, g.weight, g.root = append(g.rows, int32(i)), append(g.weight, v), append(g.root, math.Sqrt(v))
+		}
+	}
+}
+
+// Flush completes the sum. Other workers help, if they have nothing else to do.
 func (g *Gram) Flush(h []float64) {
+	const band = 96
 	known, dense := g.subset.known, g.subset.dense
-	switch sum := (kernel.Matrix{Data: h, Rows: dense - known, Cols: dense, Stride: len(g.subset.Inputs)}); {
-	case g.subset.Single:
-		kernel.AddGram32(sum, g.narrow)
-	case known > 0:
-		kernel.AddMulT(sum, g.panel.Slice(known, dense, 0, g.panel.Cols), g.panel)
-	default:
-		kernel.AddGram(sum, g.panel)
-	}
+	sum, bands := kernel.Matrix{Data: h, Rows: dense - known, Cols: dense, Stride: len(g.subset.Inputs)}, ceilDiv(dense-known, band)
+	g.pool.Run(bands, func(_, task int) {
+		top := known + (bands-1-task)*band // the longest first
+		bottom := min(top+band, dense)
+		switch part := sum.Slice(top-known, bottom-known, 0, bottom); {
+		case known > 0:
+			part.Cols = dense
+			kernel.AddMulT(part, g.panel.Slice(top, bottom, 0, g.panel.Cols), g.panel)
+		case g.subset.Single:
+			kernel.AddGram32(part, g.narrow.Slice(0, bottom, 0, g.narrow.Cols))
+		default:
+			kernel.AddGram(part, g.panel.Slice(0, bottom, 0, g.panel.Cols))
+		}
+	})
 	g.panel.Cols, g.narrow.Cols = 0, 0
-}
-
-// addEntries adds the rows of h that belong to levels and LIBSVM values.
-func (g *Gram) addEntries(h []float64, t *Tile, d []float64, from int) {
-	entries, size := t.Entries(), len(g.subset.Inputs)
-	places, values := g.places, g.values
-	for i, weight := range d {
-		if weight == 0 {
-			continue
-		}
-		for j := range g.row {
-			g.row[j] = g.root[i] * g.panel.Data[j*g.panel.Stride+from+i]
-		}
-		places, values = places[:0], values[:0]
-		for e := entries.Start[i]; e < entries.Start[i+1]; e++ {
-			place, value := g.subset.place[entries.Index[e]], entries.Value[e]
-			if place < 0 {
-				continue
-			}
-			places, values = append(places, place), append(values, weight*value)
-			line := h[int(place)*size:][:size]
-			for j, x := range g.row {
-				line[j] += value * x
-			}
-			for k, other := range places {
-				line[other] += value * values[k]
-			}
-		}
-	}
-	g.places, g.values = places, values
-}
-
-// AddSquares adds the diagonal of Xᵀ·diag(d)·X to sums, which has a value for each input.
-func (t *Tile) AddSquares(sums, d []float64) {
-	l := t.layout
-	for j, raw := range t.dense {
-		_, _, squares, _, _ := kernel.Moments(raw, d, l.centre[j])
-		sums[j] += squares * l.factor[j] * l.factor[j]
-	}
-	for j, codes := range t.codes {
-		input := l.categories[j].input
-		for i, code := range codes {
-			if at := input[code]; at >= 0 {
-				sums[at] += d[i]
-			}
-		}
-	}
-	if l.hasSparse {
-		s, sums := t.sparse, sums[l.firstSparse:]
-		for i, weight := range d {
-			values := s.Value[s.Start[i]:s.Start[i+1]]
-			for e, j := range s.Index[s.Start[i]:s.Start[i+1]] {
-				sums[j] += weight * values[e] * values[e]
-			}
-		}
-	}
-}
-
-// AddSquaresByScore is AddSquares for each row of d, with sums laid out like the weights.
-func (t *Tile) AddSquaresByScore(sums []float64, d kernel.Matrix) {
-	if d.Rows == 1 {
-		t.AddSquares(sums, d.Row(0))
-		return
-	}
-	dense, squares := t.Dense(), t.ScratchScores(t.layout.dense())
-	for j := range dense.Rows {
-		kernel.Mul(squares.Row(j), dense.Row(j), dense.Row(j))
-	}
-	kernel.AddMulT(t.denseRows(sums, d.Rows), squares, d)
-	values := t.Entries().Value
-	t.byRow.squares = resize(t.byRow.squares, len(values))
-	kernel.Mul(t.byRow.squares, values, values)
-	t.scatterEntries(sums, d, t.byRow.squares)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/match"
+	"github.com/descent/descent/internal/storage"
 )
 
 // What a category's code maps to when it has no input of its own.
@@ -33,8 +34,10 @@ type layout struct {
 	hasSparse   bool
 }
 
+// A number is a column with gaps to fill or to indicate, or else a run of whole ones.
 type number struct {
 	column    *datasets.Column
+	whole     int // columns, which follow one another in a block from this one on
 	fill      float64
 	indicator bool
 }
@@ -64,7 +67,7 @@ func bind(table *datasets.Table, schema *datasets.Schema, shape Shape) (*layout,
 		if f.Kind == datasets.Text {
 			continue
 		}
-		l.numbers = append(l.numbers, number{columns[j], f.Mean, f.Indicator})
+		l.addNumber(columns[j], f)
 		l.addDense(schema.Transform(f))
 		if f.Indicator {
 			l.addDense(0, 1)
@@ -99,6 +102,17 @@ func Column(table *datasets.Table, name string, kind datasets.Kind) (*datasets.C
 		return nil, fmt.Errorf("%s: column %q must hold %s values, but holds %s values", table.Name(), name, kind, column.Kind)
 	}
 	return column, nil
+}
+
+func (l *layout) addNumber(column *datasets.Column, f datasets.Feature) {
+	switch last := len(l.numbers) - 1; {
+	case column.Gaps > 0 || f.Indicator:
+		l.numbers = append(l.numbers, number{column: column, fill: f.Mean, indicator: f.Indicator})
+	case last >= 0 && l.numbers[last].whole > 0 && storage.Distance(l.numbers[last].column, column) == l.numbers[last].whole:
+		l.numbers[last].whole++
+	default:
+		l.numbers = append(l.numbers, number{column: column, whole: 1})
+	}
 }
 
 func (l *layout) addDense(centre, scale float64) {

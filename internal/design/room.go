@@ -9,13 +9,13 @@ import (
 // leastRoom is what a fit takes for itself, however little its table has left.
 const leastRoom = 6 << 20
 
-// room returns the bytes that a fit may take. They are the same on every machine.
-func (m *Matrix) room() int {
+// Room returns the bytes that a fit may take. They are the same on every machine.
+func (m *Matrix) Room() int {
 	return int(min(max(storage.Of(m.rows.Table).Room(), leastRoom), math.MaxInt))
 }
 
 // Squarable returns size, or less if memory is too short for a Hessian with so many rows.
 func (m *Matrix) Squarable(size int) int {
 	const copies = 4 // itself, its factor, and the buffers of two workers
-	return min(size, int(math.Sqrt(float64(m.room()/8/copies))))
+	return min(size, int(math.Sqrt(float64(m.Room()/8/copies))))
 }

@@ -12,6 +12,7 @@ const (
 	minGroupCost = 150_000 // operations worth handing to another core
 	bufferCost   = 400     // operations that make clearing and adding one sum negligible
 	bufferValues = 1 << 20 // in the buffers that are in use at once, unless each worker needs more
+	oneGroup     = 0       // as a cost, has the caller visit all the tiles and leaves the workers free
 )
 
 // A workspace holds what a pass reuses, so that it allocates nothing.
@@ -19,6 +20,7 @@ type workspace struct {
 	tiles   []*Tile
 	buffers []float64
 	errs    []error
+	coarse  *coarseRows // nil until it is asked for
 	pass    pass
 	task    func(worker, task int)
 }
@@ -60,9 +62,9 @@ func (m *Matrix) Each(cost float64, visit func(t *Tile)) error {
 func (m *Matrix) sum(total []float64, cost float64, withInputs bool, add func(*Tile, []float64)) error {
 	size, tiles := len(total), m.tileCount()
 	tileCost := cost * float64(m.tileRows)
-	groupSize := max(1, ceilDiv(tiles, maxGroups), int(max(minGroupCost, bufferCost*float64(size))/tileCost))
+	groupSize := max(1, ceilDiv(tiles, maxGroups), int(min(max(minGroupCost, bufferCost*float64(size))/tileCost, float64(tiles))))
 	groups := ceilDiv(tiles, groupSize)
-	fitting := max(2, m.room()/4/(8*bufferStride(size)))
+	fitting := max(2, m.Room()/4/(8*bufferStride(size)))
 	wave := max(1, min(groups, fitting, max(m.Workers(), bufferValues/bufferStride(size))))
 	if need := min(wave, groups-1) * bufferStride(size); need > len(m.buffers) {
 		m.buffers = make([]float64, need)

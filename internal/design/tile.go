@@ -145,7 +145,12 @@ func (t *Tile) loadInputs() {
 	if l.intercept {
 		t.dense = append(t.dense, t.ones[:t.Rows])
 	}
-	for _, n := range l.numbers {
+	for i := range l.numbers {
+		n := &l.numbers[i]
+		if n.whole > 0 {
+			t.dense = t.block.AppendNumbers(t.dense, n.column, n.whole, t.start, t.Rows)
+			continue
+		}
 		values, indicator := t.filled(n.column, n.fill, n.indicator)
 		t.dense = append(t.dense, values)
 		if n.indicator {

@@ -582,6 +582,57 @@ func reflectSparseAVX512(g, z []float64, start, index []int32, value, w, d []flo
 //go:noescape
 func reflectSparseAVX2(g, z []float64, start, index []int32, value, w, d []float64)
 
+func dotShorts(z []float64, a, b, c, d []int16, v []float32, ahead int) {
+	switch active {
+	case pathAVX512:
+		dotShortsAVX512(z, a, b, c, d, v, ahead)
+	case pathAVX2:
+		dotShortsAVX2(z, a, b, c, d, v, ahead)
+	default:
+		dotShortsGo(z, a, b, c, d, v, ahead)
+	}
+}
+
+//go:noescape
+func dotShortsAVX512(z []float64, a, b, c, d []int16, v []float32, ahead int)
+
+//go:noescape
+func dotShortsAVX2(z []float64, a, b, c, d []int16, v []float32, ahead int)
+
+func addShorts(g []float32, a, b, c, d []int16, u []float32) {
+	switch active {
+	case pathAVX512:
+		addShortsAVX512(g, a, b, c, d, u)
+	case pathAVX2:
+		addShortsAVX2(g, a, b, c, d, u)
+	default:
+		addShortsGo(g, a, b, c, d, u)
+	}
+}
+
+//go:noescape
+func addShortsAVX512(g []float32, a, b, c, d []int16, u []float32)
+
+//go:noescape
+func addShortsAVX2(g []float32, a, b, c, d []int16, u []float32)
+
+func packShorts(x []int16, width int, largest []float64, columns [][]float64, centre, factor []float64, gain float64, first int) {
+	switch active {
+	case pathAVX512:
+		packShortsAVX512(x, width, largest, columns, centre, factor, gain, first)
+	case pathAVX2:
+		packShortsAVX2(x, width, largest, columns, centre, factor, gain, first)
+	default:
+		packShortsGo(x, width, largest, columns, centre, factor, gain, first)
+	}
+}
+
+//go:noescape
+func packShortsAVX512(x []int16, width int, largest []float64, columns [][]float64, centre, factor []float64, gain float64, first int)
+
+//go:noescape
+func packShortsAVX2(x []int16, width int, largest []float64, columns [][]float64, centre, factor []float64, gain float64, first int)
+
 func matchBytes(masks []uint64, text []byte, a, b byte) {
 	switch active {
 	case pathAVX512:

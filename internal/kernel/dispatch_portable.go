@@ -140,6 +140,18 @@ func reflectSparse(g, z []float64, start, index []int32, value, w, d []float64) 
 	reflectSparseGo(g, z, start, index, value, w, d)
 }
 
+func dotShorts(z []float64, a, b, c, d []int16, v []float32, ahead int) {
+	dotShortsGo(z, a, b, c, d, v, ahead)
+}
+
+func addShorts(g []float32, a, b, c, d []int16, u []float32) {
+	addShortsGo(g, a, b, c, d, u)
+}
+
+func packShorts(x []int16, width int, largest []float64, columns [][]float64, centre, factor []float64, gain float64, first int) {
+	packShortsGo(x, width, largest, columns, centre, factor, gain, first)
+}
+
 func matchBytes(masks []uint64, text []byte, a, b byte) {
 	matchBytesGo(masks, text, a, b)
 }

@@ -16,27 +16,33 @@ func mulT(c, a, b Matrix, sign float64) {
 	if c.Cols == 1 && c.Stride == 1 { // a row of C is quicker than a column
 		c, a, b = Matrix{c.Data, 1, c.Rows, c.Rows}, b, a
 	}
-	eachStrip(c, a.Cols, 8, false, func(i, j, k, rows, cols, depth int) {
+	eachStrip(c, a.Cols, 8, c.Cols, func(i, j, k, rows, cols, depth int) {
 		innerProducts(c.from(i, j), a.from(i, k), b.from(j, k), rows, cols, depth, c.Stride, a.Stride, b.Stride, sign)
 	})
 }
 
-// AddGram adds A·Aᵀ to the lower triangle of C, and may scribble above the diagonal.
+// AddGram adds A·Aᵀ to the lower triangle of C, and may scribble above the diagonal. C may be
+// only the last rows of that square, from a multiple of four on.
 func AddGram(c, a Matrix) {
-	c.need(a.Rows, a.Rows)
-	a.need(c.Rows, a.Cols)
-	eachStrip(c, a.Cols, 8, true, func(i, j, k, rows, cols, depth int) {
-		innerProducts(c.from(i, j), a.from(i, k), a.from(j, k), rows, cols, depth, c.Stride, a.Stride, a.Stride, 1)
+	first := needGram(c, a)
+	eachStrip(c, a.Cols, 8, first, func(i, j, k, rows, cols, depth int) {
+		innerProducts(c.from(i, j), a.from(first+i, k), a.from(j, k), rows, cols, depth, c.Stride, a.Stride, a.Stride, 1)
 	})
 }
 
 // AddGram32 is AddGram at about twice the speed: runs of products are summed in float32, then added to C.
 func AddGram32(c Matrix, a Matrix32) {
-	c.need(a.Rows, a.Rows)
-	a.need(c.Rows, a.Cols)
-	eachStrip(c, a.Cols, 4, true, func(i, j, k, rows, cols, depth int) {
-		innerProducts32(c.from(i, j), a.from(i, k), a.from(j, k), rows, cols, depth, c.Stride, a.Stride, a.Stride, 1)
+	first := needGram(c, a)
+	eachStrip(c, a.Cols, 4, first, func(i, j, k, rows, cols, depth int) {
+		innerProducts32(c.from(i, j), a.from(first+i, k), a.from(j, k), rows, cols, depth, c.Stride, a.Stride, a.Stride, 1)
 	})
+}
+
+// needGram checks the shapes, and returns the row of the square at which C starts.
+func needGram[T float](c Matrix, a Grid[T]) int {
+	c.need(min(c.Rows, a.Rows), a.Rows)
+	a.need(c.Cols, a.Cols)
+	return a.Rows - c.Rows
 }
 
 const (
@@ -45,19 +51,16 @@ const (
 	blockBytes = 192 << 10 // while a block of A's comes from L2
 )
 
-// eachStrip cuts C, or its lower triangle, into strips that start at entry (i, j),
+// eachStrip cuts C, as far as beyond columns right of its diagonal, into strips that start at entry (i, j),
 // and the dot products, of that many terms of size bytes, into runs that start at term k.
-func eachStrip(c Matrix, terms, size int, lower bool, add func(i, j, k, rows, cols, depth int)) {
+func eachStrip(c Matrix, terms, size, beyond int, add func(i, j, k, rows, cols, depth int)) {
 	for k := 0; k < terms; k += runBytes / size {
 		depth := min(runBytes/size, terms-k)
 		height := blockBytes / (depth * size) / 12 * 12 // whole tiles of three rows, and whole strips
 		for top := 0; top < c.Rows; top += height {
 			bottom := min(top+height, c.Rows)
 			for j := 0; j < c.Cols; j += stripCols {
-				i := top
-				if lower {
-					i = max(top, j)
-				}
+				i := max(top, j-beyond)
 				if i >= bottom {
 					break
 				}

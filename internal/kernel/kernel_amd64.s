@@ -10464,6 +10464,552 @@ done2:
 	VZEROUPPER
 	RET
 
+// func dotShortsAVX512(z []float64, a []int16, b []int16, c []int16, d []int16, v []float32, ahead int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·dotShortsAVX512(SB), NOSPLIT, $0-152
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	MOVQ   ahead+144(FP), AX
+	IMUL3Q $0x00000002, AX, AX
+	MOVQ   $0x00000000, CX
+	MOVQ   v_len+128(FP), DX
+	MOVQ   v_base+120(FP), BX
+	MOVQ   a_base+24(FP), SI
+	MOVQ   b_base+48(FP), DI
+	MOVQ   c_base+72(FP), R8
+	MOVQ   d_base+96(FP), R9
+	SUBQ   $0x00000020, DX
+	JL     done2
+
+loop1:
+	VMOVUPS     (BX)(CX*4), Z8
+	VMOVUPS     64(BX)(CX*4), Z9
+	LEAQ        (SI)(CX*2), R10
+	PREFETCHT0  (R10)(AX*1)
+	VPMOVSXWD   (SI)(CX*2), Z10
+	VCVTDQ2PS   Z10, Z10
+	VPMOVSXWD   32(SI)(CX*2), Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z10, Z8, Z0
+	VFMADD231PS Z11, Z9, Z1
+	LEAQ        (DI)(CX*2), R10
+	PREFETCHT0  (R10)(AX*1)
+	VPMOVSXWD   (DI)(CX*2), Z10
+	VCVTDQ2PS   Z10, Z10
+	VPMOVSXWD   32(DI)(CX*2), Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z10, Z8, Z2
+	VFMADD231PS Z11, Z9, Z3
+	LEAQ        (R8)(CX*2), R10
+	PREFETCHT0  (R10)(AX*1)
+	VPMOVSXWD   (R8)(CX*2), Z10
+	VCVTDQ2PS   Z10, Z10
+	VPMOVSXWD   32(R8)(CX*2), Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z10, Z8, Z4
+	VFMADD231PS Z11, Z9, Z5
+	LEAQ        (R9)(CX*2), R10
+	PREFETCHT0  (R10)(AX*1)
+	VPMOVSXWD   (R9)(CX*2), Z10
+	VCVTDQ2PS   Z10, Z10
+	VPMOVSXWD   32(R9)(CX*2), Z11
+	VCVTDQ2PS   Z11, Z11
+	VFMADD231PS Z10, Z8, Z6
+	VFMADD231PS Z11, Z9, Z7
+	ADDQ        $0x20, CX
+	SUBQ        $0x00000020, DX
+	JGE         loop1
+
+done2:
+	ADDQ          $0x00000020, DX
+	VADDPS        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPS        Y1, Y0, Y1
+	VADDPS        Z3, Z2, Z2
+	VEXTRACTF64X4 $0x01, Z2, Y0
+	VADDPS        Y0, Y2, Y0
+	VADDPS        Z5, Z4, Z4
+	VEXTRACTF64X4 $0x01, Z4, Y2
+	VADDPS        Y2, Y4, Y2
+	VADDPS        Z7, Z6, Z6
+	VEXTRACTF64X4 $0x01, Z6, Y3
+	VADDPS        Y3, Y6, Y3
+	VHADDPS       Y0, Y1, Y1
+	VHADDPS       Y3, Y2, Y2
+	VHADDPS       Y2, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X0
+	VADDPS        X1, X0, X0
+	VCVTPS2PD     X0, Y1
+	MOVQ          z_base+0(FP), AX
+	VMOVUPD       Y1, (AX)
+	VZEROUPPER
+	RET
+
+// func dotShortsAVX2(z []float64, a []int16, b []int16, c []int16, d []int16, v []float32, ahead int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·dotShortsAVX2(SB), NOSPLIT, $0-152
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	MOVQ   ahead+144(FP), AX
+	IMUL3Q $0x00000002, AX, AX
+	MOVQ   $0x00000000, CX
+	MOVQ   v_len+128(FP), DX
+	MOVQ   v_base+120(FP), BX
+	MOVQ   a_base+24(FP), SI
+	MOVQ   b_base+48(FP), DI
+	MOVQ   c_base+72(FP), R8
+	MOVQ   d_base+96(FP), R9
+	SUBQ   $0x00000010, DX
+	JL     done2
+
+loop1:
+	VMOVUPS     (BX)(CX*4), Y8
+	VMOVUPS     32(BX)(CX*4), Y9
+	LEAQ        (SI)(CX*2), R10
+	PREFETCHT0  (R10)(AX*1)
+	VPMOVSXWD   (SI)(CX*2), Y10
+	VCVTDQ2PS   Y10, Y10
+	VPMOVSXWD   16(SI)(CX*2), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y10, Y8, Y0
+	VFMADD231PS Y11, Y9, Y1
+	LEAQ        (DI)(CX*2), R10
+	PREFETCHT0  (R10)(AX*1)
+	VPMOVSXWD   (DI)(CX*2), Y10
+	VCVTDQ2PS   Y10, Y10
+	VPMOVSXWD   16(DI)(CX*2), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y10, Y8, Y2
+	VFMADD231PS Y11, Y9, Y3
+	LEAQ        (R8)(CX*2), R10
+	PREFETCHT0  (R10)(AX*1)
+	VPMOVSXWD   (R8)(CX*2), Y10
+	VCVTDQ2PS   Y10, Y10
+	VPMOVSXWD   16(R8)(CX*2), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y10, Y8, Y4
+	VFMADD231PS Y11, Y9, Y5
+	LEAQ        (R9)(CX*2), R10
+	PREFETCHT0  (R10)(AX*1)
+	VPMOVSXWD   (R9)(CX*2), Y10
+	VCVTDQ2PS   Y10, Y10
+	VPMOVSXWD   16(R9)(CX*2), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y10, Y8, Y6
+	VFMADD231PS Y11, Y9, Y7
+	ADDQ        $0x10, CX
+	SUBQ        $0x00000010, DX
+	JGE         loop1
+
+done2:
+	ADDQ         $0x00000010, DX
+	VADDPS       Y1, Y0, Y0
+	VADDPS       Y3, Y2, Y2
+	VADDPS       Y5, Y4, Y4
+	VADDPS       Y7, Y6, Y6
+	VHADDPS      Y2, Y0, Y0
+	VHADDPS      Y6, Y4, Y4
+	VHADDPS      Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X0, X1, X1
+	VCVTPS2PD    X1, Y0
+	MOVQ         z_base+0(FP), AX
+	VMOVUPD      Y0, (AX)
+	VZEROUPPER
+	RET
+
+// func addShortsAVX512(g []float32, a []int16, b []int16, c []int16, d []int16, u []float32)
+// Requires: AVX, AVX512F
+TEXT ·addShortsAVX512(SB), NOSPLIT, $0-144
+	MOVQ         u_base+120(FP), AX
+	VBROADCASTSS (AX), Z0
+	VBROADCASTSS 4(AX), Z1
+	VBROADCASTSS 8(AX), Z2
+	VBROADCASTSS 12(AX), Z3
+	MOVQ         $0x00000000, AX
+	MOVQ         g_len+8(FP), CX
+	MOVQ         g_base+0(FP), DX
+	MOVQ         a_base+24(FP), BX
+	MOVQ         b_base+48(FP), SI
+	MOVQ         c_base+72(FP), DI
+	MOVQ         d_base+96(FP), R8
+	SUBQ         $0x00000020, CX
+	JL           done2
+
+loop1:
+	VMOVUPS     (DX)(AX*4), Z4
+	VMOVUPS     64(DX)(AX*4), Z5
+	VPMOVSXWD   (BX)(AX*2), Z6
+	VCVTDQ2PS   Z6, Z6
+	VPMOVSXWD   32(BX)(AX*2), Z7
+	VCVTDQ2PS   Z7, Z7
+	VFMADD231PS Z6, Z0, Z4
+	VFMADD231PS Z7, Z0, Z5
+	VPMOVSXWD   (SI)(AX*2), Z6
+	VCVTDQ2PS   Z6, Z6
+	VPMOVSXWD   32(SI)(AX*2), Z7
+	VCVTDQ2PS   Z7, Z7
+	VFMADD231PS Z6, Z1, Z4
+	VFMADD231PS Z7, Z1, Z5
+	VPMOVSXWD   (DI)(AX*2), Z6
+	VCVTDQ2PS   Z6, Z6
+	VPMOVSXWD   32(DI)(AX*2), Z7
+	VCVTDQ2PS   Z7, Z7
+	VFMADD231PS Z6, Z2, Z4
+	VFMADD231PS Z7, Z2, Z5
+	VPMOVSXWD   (R8)(AX*2), Z6
+	VCVTDQ2PS   Z6, Z6
+	VPMOVSXWD   32(R8)(AX*2), Z7
+	VCVTDQ2PS   Z7, Z7
+	VFMADD231PS Z6, Z3, Z4
+	VFMADD231PS Z7, Z3, Z5
+	VMOVUPS     Z4, (DX)(AX*4)
+	VMOVUPS     Z5, 64(DX)(AX*4)
+	ADDQ        $0x20, AX
+	SUBQ        $0x00000020, CX
+	JGE         loop1
+
+done2:
+	ADDQ $0x00000020, CX
+	VZEROUPPER
+	RET
+
+// func addShortsAVX2(g []float32, a []int16, b []int16, c []int16, d []int16, u []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·addShortsAVX2(SB), NOSPLIT, $0-144
+	MOVQ         u_base+120(FP), AX
+	VBROADCASTSS (AX), Y0
+	VBROADCASTSS 4(AX), Y1
+	VBROADCASTSS 8(AX), Y2
+	VBROADCASTSS 12(AX), Y3
+	MOVQ         $0x00000000, AX
+	MOVQ         g_len+8(FP), CX
+	MOVQ         g_base+0(FP), DX
+	MOVQ         a_base+24(FP), BX
+	MOVQ         b_base+48(FP), SI
+	MOVQ         c_base+72(FP), DI
+	MOVQ         d_base+96(FP), R8
+	SUBQ         $0x00000010, CX
+	JL           done2
+
+loop1:
+	VMOVUPS     (DX)(AX*4), Y4
+	VMOVUPS     32(DX)(AX*4), Y5
+	VPMOVSXWD   (BX)(AX*2), Y6
+	VCVTDQ2PS   Y6, Y6
+	VPMOVSXWD   16(BX)(AX*2), Y7
+	VCVTDQ2PS   Y7, Y7
+	VFMADD231PS Y6, Y0, Y4
+	VFMADD231PS Y7, Y0, Y5
+	VPMOVSXWD   (SI)(AX*2), Y6
+	VCVTDQ2PS   Y6, Y6
+	VPMOVSXWD   16(SI)(AX*2), Y7
+	VCVTDQ2PS   Y7, Y7
+	VFMADD231PS Y6, Y1, Y4
+	VFMADD231PS Y7, Y1, Y5
+	VPMOVSXWD   (DI)(AX*2), Y6
+	VCVTDQ2PS   Y6, Y6
+	VPMOVSXWD   16(DI)(AX*2), Y7
+	VCVTDQ2PS   Y7, Y7
+	VFMADD231PS Y6, Y2, Y4
+	VFMADD231PS Y7, Y2, Y5
+	VPMOVSXWD   (R8)(AX*2), Y6
+	VCVTDQ2PS   Y6, Y6
+	VPMOVSXWD   16(R8)(AX*2), Y7
+	VCVTDQ2PS   Y7, Y7
+	VFMADD231PS Y6, Y3, Y4
+	VFMADD231PS Y7, Y3, Y5
+	VMOVUPS     Y4, (DX)(AX*4)
+	VMOVUPS     Y5, 32(DX)(AX*4)
+	ADDQ        $0x10, AX
+	SUBQ        $0x00000010, CX
+	JGE         loop1
+
+done2:
+	ADDQ $0x00000010, CX
+	VZEROUPPER
+	RET
+
+// func packShortsAVX512(x []int16, width int, largest []float64, columns [][]float64, centre []float64, factor []float64, gain float64, first int)
+// Requires: AVX, AVX512F
+TEXT ·packShortsAVX512(SB), NOSPLIT, $0-144
+	MOVQ         x_base+0(FP), AX
+	MOVQ         largest_base+32(FP), CX
+	MOVQ         first+136(FP), DX
+	MOVQ         width+24(FP), BX
+	IMUL3Q       $0x00000002, BX, BX
+	MOVQ         columns_base+56(FP), SI
+	MOVQ         centre_base+80(FP), DI
+	MOVQ         factor_base+104(FP), R8
+	VBROADCASTSD gain+128(FP), Y0
+	VBROADCASTSD constants<>+8(SB), Z1
+	MOVQ         largest_len+40(FP), R9
+	SUBQ         $0x00000004, R9
+	JL           done2
+
+loop1:
+	VMOVUPD      (CX), Y2
+	MOVQ         (SI), R10
+	VMOVUPD      (R10)(DX*8), Y3
+	VBROADCASTSD (DI), Y4
+	VSUBPD       Y4, Y3, Y3
+	VBROADCASTSD (R8), Y4
+	VMULPD       Y4, Y3, Y3
+	VANDPD       Y1, Y3, Y4
+	VMAXPD       Y2, Y4, Y2
+	VMULPD       Y0, Y3, Y3
+	VCVTPD2DQY   Y3, X3
+	MOVQ         24(SI), R10
+	VMOVUPD      (R10)(DX*8), Y4
+	VBROADCASTSD 8(DI), Y5
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD 8(R8), Y5
+	VMULPD       Y5, Y4, Y4
+	VANDPD       Y1, Y4, Y5
+	VMAXPD       Y2, Y5, Y2
+	VMULPD       Y0, Y4, Y4
+	VCVTPD2DQY   Y4, X4
+	MOVQ         48(SI), R10
+	VMOVUPD      (R10)(DX*8), Y5
+	VBROADCASTSD 16(DI), Y6
+	VSUBPD       Y6, Y5, Y5
+	VBROADCASTSD 16(R8), Y6
+	VMULPD       Y6, Y5, Y5
+	VANDPD       Y1, Y5, Y6
+	VMAXPD       Y2, Y6, Y2
+	VMULPD       Y0, Y5, Y5
+	VCVTPD2DQY   Y5, X5
+	MOVQ         72(SI), R10
+	VMOVUPD      (R10)(DX*8), Y6
+	VBROADCASTSD 24(DI), Y7
+	VSUBPD       Y7, Y6, Y6
+	VBROADCASTSD 24(R8), Y7
+	VMULPD       Y7, Y6, Y6
+	VANDPD       Y1, Y6, Y7
+	VMAXPD       Y2, Y7, Y2
+	VMULPD       Y0, Y6, Y6
+	VCVTPD2DQY   Y6, X6
+	MOVQ         96(SI), R10
+	VMOVUPD      (R10)(DX*8), Y7
+	VBROADCASTSD 32(DI), Y8
+	VSUBPD       Y8, Y7, Y7
+	VBROADCASTSD 32(R8), Y8
+	VMULPD       Y8, Y7, Y7
+	VANDPD       Y1, Y7, Y8
+	VMAXPD       Y2, Y8, Y2
+	VMULPD       Y0, Y7, Y7
+	VCVTPD2DQY   Y7, X7
+	MOVQ         120(SI), R10
+	VMOVUPD      (R10)(DX*8), Y8
+	VBROADCASTSD 40(DI), Y9
+	VSUBPD       Y9, Y8, Y8
+	VBROADCASTSD 40(R8), Y9
+	VMULPD       Y9, Y8, Y8
+	VANDPD       Y1, Y8, Y9
+	VMAXPD       Y2, Y9, Y2
+	VMULPD       Y0, Y8, Y8
+	VCVTPD2DQY   Y8, X8
+	MOVQ         144(SI), R10
+	VMOVUPD      (R10)(DX*8), Y9
+	VBROADCASTSD 48(DI), Y10
+	VSUBPD       Y10, Y9, Y9
+	VBROADCASTSD 48(R8), Y10
+	VMULPD       Y10, Y9, Y9
+	VANDPD       Y1, Y9, Y10
+	VMAXPD       Y2, Y10, Y2
+	VMULPD       Y0, Y9, Y9
+	VCVTPD2DQY   Y9, X9
+	MOVQ         168(SI), R10
+	VMOVUPD      (R10)(DX*8), Y10
+	VBROADCASTSD 56(DI), Y11
+	VSUBPD       Y11, Y10, Y10
+	VBROADCASTSD 56(R8), Y11
+	VMULPD       Y11, Y10, Y10
+	VANDPD       Y1, Y10, Y11
+	VMAXPD       Y2, Y11, Y2
+	VMULPD       Y0, Y10, Y10
+	VCVTPD2DQY   Y10, X10
+	VMOVUPD      Y2, (CX)
+	VPACKSSDW    X4, X3, X2
+	VPACKSSDW    X6, X5, X3
+	VPACKSSDW    X8, X7, X4
+	VPACKSSDW    X10, X9, X5
+	VPUNPCKLWD   X4, X2, X6
+	VPUNPCKHWD   X4, X2, X2
+	VPUNPCKLWD   X5, X3, X4
+	VPUNPCKHWD   X5, X3, X3
+	VPUNPCKLWD   X4, X6, X5
+	VPUNPCKHWD   X4, X6, X4
+	VPUNPCKLWD   X3, X2, X6
+	VPUNPCKHWD   X3, X2, X2
+	VPUNPCKLWD   X6, X5, X3
+	VPUNPCKHWD   X6, X5, X5
+	VPUNPCKLWD   X2, X4, X6
+	VPUNPCKHWD   X2, X4, X2
+	VMOVDQU      X3, (AX)
+	ADDQ         BX, AX
+	VMOVDQU      X5, (AX)
+	ADDQ         BX, AX
+	VMOVDQU      X6, (AX)
+	ADDQ         BX, AX
+	VMOVDQU      X2, (AX)
+	ADDQ         BX, AX
+	ADDQ         $0x04, DX
+	ADDQ         $0x20, CX
+	SUBQ         $0x00000004, R9
+	JGE          loop1
+
+done2:
+	ADDQ $0x00000004, R9
+	VZEROUPPER
+	RET
+
+// func packShortsAVX2(x []int16, width int, largest []float64, columns [][]float64, centre []float64, factor []float64, gain float64, first int)
+// Requires: AVX
+TEXT ·packShortsAVX2(SB), NOSPLIT, $0-144
+	MOVQ         x_base+0(FP), AX
+	MOVQ         largest_base+32(FP), CX
+	MOVQ         first+136(FP), DX
+	MOVQ         width+24(FP), BX
+	IMUL3Q       $0x00000002, BX, BX
+	MOVQ         columns_base+56(FP), SI
+	MOVQ         centre_base+80(FP), DI
+	MOVQ         factor_base+104(FP), R8
+	VBROADCASTSD gain+128(FP), Y0
+	VBROADCASTSD constants<>+8(SB), Y1
+	MOVQ         largest_len+40(FP), R9
+	SUBQ         $0x00000004, R9
+	JL           done2
+
+loop1:
+	VMOVUPD      (CX), Y2
+	MOVQ         (SI), R10
+	VMOVUPD      (R10)(DX*8), Y3
+	VBROADCASTSD (DI), Y4
+	VSUBPD       Y4, Y3, Y3
+	VBROADCASTSD (R8), Y4
+	VMULPD       Y4, Y3, Y3
+	VANDPD       Y1, Y3, Y4
+	VMAXPD       Y2, Y4, Y2
+	VMULPD       Y0, Y3, Y3
+	VCVTPD2DQY   Y3, X3
+	MOVQ         24(SI), R10
+	VMOVUPD      (R10)(DX*8), Y4
+	VBROADCASTSD 8(DI), Y5
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD 8(R8), Y5
+	VMULPD       Y5, Y4, Y4
+	VANDPD       Y1, Y4, Y5
+	VMAXPD       Y2, Y5, Y2
+	VMULPD       Y0, Y4, Y4
+	VCVTPD2DQY   Y4, X4
+	MOVQ         48(SI), R10
+	VMOVUPD      (R10)(DX*8), Y5
+	VBROADCASTSD 16(DI), Y6
+	VSUBPD       Y6, Y5, Y5
+	VBROADCASTSD 16(R8), Y6
+	VMULPD       Y6, Y5, Y5
+	VANDPD       Y1, Y5, Y6
+	VMAXPD       Y2, Y6, Y2
+	VMULPD       Y0, Y5, Y5
+	VCVTPD2DQY   Y5, X5
+	MOVQ         72(SI), R10
+	VMOVUPD      (R10)(DX*8), Y6
+	VBROADCASTSD 24(DI), Y7
+	VSUBPD       Y7, Y6, Y6
+	VBROADCASTSD 24(R8), Y7
+	VMULPD       Y7, Y6, Y6
+	VANDPD       Y1, Y6, Y7
+	VMAXPD       Y2, Y7, Y2
+	VMULPD       Y0, Y6, Y6
+	VCVTPD2DQY   Y6, X6
+	MOVQ         96(SI), R10
+	VMOVUPD      (R10)(DX*8), Y7
+	VBROADCASTSD 32(DI), Y8
+	VSUBPD       Y8, Y7, Y7
+	VBROADCASTSD 32(R8), Y8
+	VMULPD       Y8, Y7, Y7
+	VANDPD       Y1, Y7, Y8
+	VMAXPD       Y2, Y8, Y2
+	VMULPD       Y0, Y7, Y7
+	VCVTPD2DQY   Y7, X7
+	MOVQ         120(SI), R10
+	VMOVUPD      (R10)(DX*8), Y8
+	VBROADCASTSD 40(DI), Y9
+	VSUBPD       Y9, Y8, Y8
+	VBROADCASTSD 40(R8), Y9
+	VMULPD       Y9, Y8, Y8
+	VANDPD       Y1, Y8, Y9
+	VMAXPD       Y2, Y9, Y2
+	VMULPD       Y0, Y8, Y8
+	VCVTPD2DQY   Y8, X8
+	MOVQ         144(SI), R10
+	VMOVUPD      (R10)(DX*8), Y9
+	VBROADCASTSD 48(DI), Y10
+	VSUBPD       Y10, Y9, Y9
+	VBROADCASTSD 48(R8), Y10
+	VMULPD       Y10, Y9, Y9
+	VANDPD       Y1, Y9, Y10
+	VMAXPD       Y2, Y10, Y2
+	VMULPD       Y0, Y9, Y9
+	VCVTPD2DQY   Y9, X9
+	MOVQ         168(SI), R10
+	VMOVUPD      (R10)(DX*8), Y10
+	VBROADCASTSD 56(DI), Y11
+	VSUBPD       Y11, Y10, Y10
+	VBROADCASTSD 56(R8), Y11
+	VMULPD       Y11, Y10, Y10
+	VANDPD       Y1, Y10, Y11
+	VMAXPD       Y2, Y11, Y2
+	VMULPD       Y0, Y10, Y10
+	VCVTPD2DQY   Y10, X10
+	VMOVUPD      Y2, (CX)
+	VPACKSSDW    X4, X3, X2
+	VPACKSSDW    X6, X5, X3
+	VPACKSSDW    X8, X7, X4
+	VPACKSSDW    X10, X9, X5
+	VPUNPCKLWD   X4, X2, X6
+	VPUNPCKHWD   X4, X2, X2
+	VPUNPCKLWD   X5, X3, X4
+	VPUNPCKHWD   X5, X3, X3
+	VPUNPCKLWD   X4, X6, X5
+	VPUNPCKHWD   X4, X6, X4
+	VPUNPCKLWD   X3, X2, X6
+	VPUNPCKHWD   X3, X2, X2
+	VPUNPCKLWD   X6, X5, X3
+	VPUNPCKHWD   X6, X5, X5
+	VPUNPCKLWD   X2, X4, X6
+	VPUNPCKHWD   X2, X4, X2
+	VMOVDQU      X3, (AX)
+	ADDQ         BX, AX
+	VMOVDQU      X5, (AX)
+	ADDQ         BX, AX
+	VMOVDQU      X6, (AX)
+	ADDQ         BX, AX
+	VMOVDQU      X2, (AX)
+	ADDQ         BX, AX
+	ADDQ         $0x04, DX
+	ADDQ         $0x20, CX
+	SUBQ         $0x00000004, R9
+	JGE          loop1
+
+done2:
+	ADDQ $0x00000004, R9
+	VZEROUPPER
+	RET
+
 // func matchBytesAVX512(masks []uint64, text []byte, a byte, b byte)
 // Requires: AVX, AVX2
 TEXT ·matchBytesAVX512(SB), NOSPLIT, $0-50

@@ -1,5 +1,7 @@
 package storage
 
+import "slices"
+
 // A Block is a run of rows, stored column by column.
 type Block struct {
 	Rows   int
@@ -15,6 +17,20 @@ type Block struct {
 func (b *Block) Numbers(c Column) []float64 {
 	return b.numbers[int(c.position().index)*b.stride:][:b.Rows]
 }
+
+// AppendNumbers appends the same rows of count neighbouring columns of numbers, from first on.
+func (b *Block) AppendNumbers(columns [][]float64, first Column, count, start, rows int) [][]float64 {
+	columns = slices.Grow(columns, count)[:len(columns)+count]
+	added, at := columns[len(columns)-count:], first.position().index*b.stride+start
+	for j := range added {
+		added[j] = b.numbers[at : at+rows : at+rows]
+		at += b.stride
+	}
+	return columns
+}
+
+// Distance returns how many places after one column of numbers another lies.
+func Distance(from, to Column) int { return to.position().index - from.position().index }
 
 // Codes returns the cells of a column of codes.
 func (b *Block) Codes(c Column) []int32 { return b.codes[int(c.position().index)*b.stride:][:b.Rows] }

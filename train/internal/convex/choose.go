@@ -13,7 +13,7 @@ func choose(o *objective, tol float64) plan {
 		return proximalNewton(o, tol)
 	case isRamp: // Huber and squared hinge, whose straight parts have no curvature
 		return byMultipliers(o, shape, tol)
-	case o.constant() && o.closedFormPays(): // least squares and ridge
+	case o.constant() && o.closedFormPays(tol): // least squares and ridge
 		return exact(o, tol)
 	default:
 		return preconditioned(o, tol)

@@ -84,11 +84,12 @@ func (p *Problem) lossHessian(rows *design.Matrix, subset *design.Subset, theta 
 	if outputs > 1 && inputs > 0 && inputs <= fewInputs && subset.Inputs[inputs-1] < rows.DenseInputs() {
 		return h, p.narrowHessian(h, rows, subset.Inputs, theta)
 	}
-	blocks := h.Data[:h.Rows*h.Rows] // one Gram matrix for each pair of outputs
-	if outputs > 1 {
-		blocks = make([]float64, p.pairs()*inputs*inputs)
+	if outputs == 1 {
+		return h, rows.MeanGram(h.Data[:inputs*inputs], subset, func(t *design.Tile, _ []float64) []float64 {
+			return p.ownCurvature(t, theta).Row(0)
+		})
 	}
-
+	blocks := make([]float64, p.pairs()*inputs*inputs) // one Gram matrix for each pair of outputs
 	grams := make([]*design.Gram, rows.Workers())
 	err := rows.Mean(blocks, p.hessianCost(subset), func(t *design.Tile, sums []float64) {
 		if grams[t.Worker] == nil {
@@ -99,16 +100,12 @@ func (p *Problem) lossHessian(rows *design.Matrix, subset *design.Subset, theta 
 			for l := range k + 1 {
 				pairWeight(weight, t, d, k, l)
 				gram.Add(sums, t, weight)
-				if t.Last || outputs > 1 {
-					gram.Flush(sums)
-				}
+				gram.Flush(sums)
 				sums = sums[inputs*inputs:]
 			}
 		}
 	})
-	if outputs > 1 {
-		interleave(h, blocks, inputs, outputs)
-	}
+	interleave(h, blocks, inputs, outputs)
 	return h, err
 }
 
@@ -166,10 +163,17 @@ func (p *Problem) hessianTimes(dst []float64, rows *design.Matrix, theta, v []fl
 		bend(change, p.curvature(t, theta), t.Scratch())
 		addWeighted(sums, t, change)
 	})
-	for i := range dst {
-		dst[i] += p.L2[i/p.Outputs] * v[i]
-	}
+	p.addRidge(dst, v)
 	return err
+}
+
+// addRidge adds the penalty's Hessian times v to dst.
+func (p *Problem) addRidge(dst, v []float64) {
+	for k := range p.Outputs {
+		for j, l2 := range p.L2 {
+			dst[j*p.Outputs+k] += l2 * v[j*p.Outputs+k]
+		}
+	}
 }
 
 // addWeighted adds Xᵀ·diag(weight)·u to sums, overwriting u.
@@ -181,17 +185,31 @@ func addWeighted(sums []float64, t *design.Tile, u kernel.Matrix) {
 	t.AddMulT(sums, u)
 }
 
-// mirror copies the lower triangle to the upper, in blocks that stay in cache.
-func mirror(h kernel.Matrix) {
+// mirror copies the lower triangle to the upper.
+func mirror(h kernel.Matrix) { copyAcross(h, h.Stride, 1) }
+
+// mirrorBack copies the upper triangle to the lower.
+func mirrorBack(h kernel.Matrix) { copyAcross(h, 1, h.Stride) }
+
+// copyAcross copies each entry at i·down + j·along, for j < i, to its mirror image, in blocks
+// that stay in cache.
+func copyAcross(h kernel.Matrix, down, along int) {
 	const block = 32
 	for top := 0; top < h.Rows; top += block {
 		for j := range min(top+block, h.Rows) {
-			row := h.Row(j)
 			for i := max(top, j+1); i < min(top+block, h.Rows); i++ {
-				row[i] = h.Data[i*h.Stride+j]
+				h.Data[j*down+i*along] = h.Data[i*down+j*along]
 			}
 		}
 	}
+}
+
+func diagonalOf(h kernel.Matrix) []float64 {
+	diagonal := make([]float64, h.Rows)
+	for i := range diagonal {
+		diagonal[i] = h.Row(i)[i]
+	}
+	return diagonal
 }
 
 // lossDiagonal sets diagonal to that of the mean loss's Hessian.

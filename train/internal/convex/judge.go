@@ -101,8 +101,8 @@ func (j *judge) unproven(grad []float64, f float64) float64 {
 	return 1
 }
 
-func (j *judge) curvedEverywhere() bool {
-	switch j.Loss.(type) {
+func (p *Problem) curvedEverywhere() bool {
+	switch p.Loss.(type) {
 	case model.Squared, model.Logistic, model.Softmax, model.Poisson:
 		return true
 	}

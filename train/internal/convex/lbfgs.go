@@ -11,11 +11,26 @@ import (
 // renewed only when that saves passes.
 func preconditioned(o *objective, tol float64) plan {
 	q := newQuadratic(&o.Problem)
+	q.economise(tol)
 	p := newPlan(o, q, tol)
-	p.name, p.method = "lbfgs", optimizers.LBFGS{}
-	p.problem.Precondition = q.solve
-	p.problem.Refresh = (&pacer{quadratic: q, judge: p.judge}).refresh
+	pace := &pacer{quadratic: q, judge: p.judge}
+	if !q.whole() && o.coarseSuffices() {
+		return truncatedNewton(p, pace)
+	}
+	p.name, p.method = "lbfgs", optimizers.LBFGS{Memory: o.memory(tol)}
+	p.problem.Precondition, p.problem.Refresh = q.solve, pace.refresh
 	return p
+}
+
+// memory returns how many steps L-BFGS keeps. With very many parameters they would take more
+// time and room than the table, and beside a preconditioner a few do nearly as well.
+func (p *Problem) memory(tol float64) int {
+	const fewest, loosely, most = 2, 4, 10
+	steps := min(max(p.spare(4)/(2*p.size()), fewest), most)
+	if tol >= pathTol && p.size() > maxFactored {
+		return min(steps, loosely)
+	}
+	return steps
 }
 
 // A pacer decides when a new Hessian is worth its cost. It counts work, never time, so
@@ -24,14 +39,16 @@ type pacer struct {
 	*quadratic
 	judge   *judge
 	seen    int     // the version that L-BFGS last heard of
-	steps   int     // taken with that version
+	passes  float64 // made with that version
 	initial float64 // the distance to the optimum when it was new
 }
 
+func (p *pacer) count(passes float64) { p.passes, p.spent = p.passes+passes, p.spent+passes }
+
 func (p *pacer) refresh(theta, grad []float64) (changed bool, err error) {
 	if !p.whole() {
-		if p.patience--; p.patience != 0 {
-			return false, p.refreshRough(theta)
+		if p.count(1); p.head == nil || p.spent < p.patience {
+			return p.refreshRough(theta)
 		}
 		p.rough, p.every = nil, p.cheapestSample()
 		if err := p.rebuild(theta, grad); err != nil {
@@ -44,31 +61,40 @@ func (p *pacer) refresh(theta, grad []float64) (changed bool, err error) {
 		}
 	}
 	if changed = p.seen != p.version; changed {
-		p.seen, p.steps, p.initial = p.version, 0, p.judge.distance
+		p.seen, p.passes, p.initial = p.version, 0, p.judge.distance
 	}
-	p.steps++
+	p.count(1)
 	return changed, nil
 }
 
-// refreshRough follows the curvature while it changes. A rough Hessian never knows more than
+// refreshRough follows the curvature while it changes. A shared block never knows more than
 // L-BFGS's history does, so that is kept.
-func (p *pacer) refreshRough(theta []float64) error {
-	if p.steps++; float64(p.steps) <= 2*p.rough.cost() || p.drift(theta) < 0.3 {
-		return nil
+func (p *pacer) refreshRough(theta []float64) (changed bool, err error) {
+	r, wait, drift := p.rough, 2.0, 0.3 // in refreshes' costs, and as a share of the coefficients
+	switch {
+	case !r.shared():
+		wait, drift = 1, 0.03
+	case p.Outputs == 1 && p.X.Coarsened():
+		wait = 8 // standardized inputs are curved much alike
 	}
-	p.steps = 0
-	return p.quadratic.refresh(theta)
+	if r.separable() && p.spent > r.headCost(p.Outputs) {
+		r.separate()
+	} else if p.passes <= wait*r.cost() || p.drift(theta) < drift {
+		return false, nil
+	}
+	p.passes = 0
+	return !r.shared(), p.quadratic.refresh(theta)
 }
 
 // lagging reports whether a fresh Hessian would finish sooner. Nobody knows how much
 // longer a fit will take, so it waits until the passes have cost half a Hessian.
 func (p *pacer) lagging() bool {
 	cost, distance := p.cost(p.every), p.judge.distance
-	if float64(p.steps) < cost/2 {
+	if p.passes < cost/2 {
 		return false
 	}
 	toGo := math.Log(distance / p.judge.tol)
-	rate := math.Log(p.initial/distance) / float64(p.steps)
+	rate := math.Log(p.initial/distance) / p.passes
 	best := -math.Log(min(max(2*p.samplingError(p.every), 0.01), 0.5))
 	return distance > 0.2 || !(rate > 0) || toGo/rate > cost+toGo/best
 }

@@ -53,7 +53,7 @@ func newWalker(p Problem, penalties []Penalty) (walker, error) {
 	return w.next, err
 }
 
-// A walk starts each fit from the last, and keeps a proximal guide's model while it serves.
+// A walk starts each fit from the last, and keeps a proximal or rough guide's model while it serves.
 type walk struct {
 	*objective
 	base      Problem
@@ -89,6 +89,9 @@ func (w *walk) next(i int) ([]float64, error) {
 		if guide.finest = roughStep; w.constant() && w.size() <= min(w.X.Count, w.X.Squarable(maxWorking)) {
 			guide.least, guide.thinnest = w.size(), 1 // one Gram matrix will serve the whole path
 		}
+	} else if q, ok := w.roughGuide(); ok {
+		q.spent = 0
+		q.rough.addPenalty()
 	} else {
 		w.plan = choose(w.objective, pathTol)
 	}
@@ -136,9 +139,23 @@ func (w *walk) proximalGuide() (*proximal, bool) {
 	return nil, false
 }
 
+func (w *walk) roughGuide() (*quadratic, bool) {
+	if w.plan.judge == nil {
+		return nil, false
+	}
+	q, ok := w.plan.judge.guide.(*quadratic)
+	return q, ok && !q.whole() && q.at != nil && w.curvedEverywhere()
+}
+
+// setPenalty carries the last evaluation over, which saves a pass.
 func (w *walk) setPenalty(p Problem) {
 	if !slices.Equal(p.L2, w.L2) {
-		w.hasLast = false
+		for j, l2 := range p.L2 {
+			for i := j * w.Outputs; i < (j+1)*w.Outputs; i++ {
+				slope := (l2 - w.L2[j]) * w.last[i]
+				w.lastGrad[i], w.lastValue = w.lastGrad[i]+slope, w.lastValue+slope*w.last[i]/2
+			}
+		}
 		for i := range w.grad {
 			w.grad[i] += (p.L2[i] - w.L2[i]) * w.theta[i]
 		}

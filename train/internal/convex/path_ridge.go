@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/linalg"
 	"github.com/descent/descent/optimizers"
@@ -48,17 +49,21 @@ func (o *objective) walkRidge(penalties []Penalty) (walker, error) {
 	if err != nil {
 		return nil, err
 	}
-	shifts, reduced := make([]float64, len(penalties)), slices.Clone(grad)
-	for i, penalty := range penalties {
-		shifts[i] = penalty.L2
-	}
+	reduced := slices.Clone(grad)
 	a.eliminate(reduced)
-	solutions, err := solveShifted(a.times, reduced, shifts, 1e-5*o.Unit*o.Unit)
+	space, x := newKrylov(a.times, reduced, penalties[len(penalties)-1].L2, o.mostIterations()), make([]float64, len(theta))
 	return func(i int) ([]float64, error) {
-		a.complete(solutions[i], grad)
-		kernel.Axpy(solutions[i], 1, theta)
-		return solutions[i], nil
-	}, err
+		err := space.solve(x, penalties[i].L2, 1e-5*o.Unit*o.Unit)
+		a.complete(x, grad)
+		kernel.Axpy(x, 1, theta)
+		return x, err
+	}, nil
+}
+
+// mostIterations leaves room for a vector from each.
+func (p *Problem) mostIterations() int {
+	const fewest, most = 100, 2000
+	return min(max(p.spare(4)/p.size(), fewest), most)
 }
 
 func (p *Problem) newRidgeSystem() (a *ridgeSystem, err error) {
@@ -69,7 +74,7 @@ func (p *Problem) newRidgeSystem() (a *ridgeSystem, err error) {
 			a.scale[j] = 1 / math.Sqrt(l2)
 		}
 	}
-	if a.hessian, err = gramOperator(p.X, p.keepsGram()); err != nil {
+	if a.hessian, err = p.lossOperator(); err != nil {
 		return nil, err
 	}
 	block := kernel.NewMatrix(len(free), len(free))
@@ -87,10 +92,20 @@ func (p *Problem) newRidgeSystem() (a *ridgeSystem, err error) {
 	return a, nil
 }
 
-// keepsGram reports whether a path is quicker with the Gram matrix than with passes over the data.
-func (p *Problem) keepsGram() bool {
+// lossOperator multiplies by the Gram matrix in the quickest way for a path: through a coarse
+// copy of the inputs, through the table, or by forming it.
+func (p *Problem) lossOperator() (optimizers.Operator, error) {
 	const usualProducts = 40
-	return p.size() <= min(p.X.Squarable(maxFactored), 2*p.X.Count) && p.hessianCost(p.allInputs()) <= usualProducts*p.passCost()
+	product, coarse := p.passCost(), p.coarseSuffices()
+	if coarse {
+		product *= 2 * design.CoarseCost // with a share of the copying
+	}
+	keep := p.size() <= min(p.X.Squarable(maxFactored), 2*p.X.Count) && p.hessianCost(p.allInputs()) <= usualProducts*product
+	if keep || !coarse {
+		return gramOperator(p.X, keep)
+	}
+	h := &coarseHessian{Problem: p}
+	return h.times, h.curve(make([]float64, p.size()))
 }
 
 // times sets dst to A·x.
@@ -125,59 +140,4 @@ func (a *ridgeSystem) complete(x, grad []float64) {
 	for place, j := range a.free {
 		x[j] = answer[place]
 	}
-}
-
-// A shifted run follows conjugate gradients on A + shift·I. Its residual is always that of
-// the run on A, times ratio.
-type shifted struct {
-	shift, ratio, lastRatio float64
-	x, direction            []float64
-	travelled               []float64 // by the end of each iteration
-}
-
-// solveShifted solves (A + λ·I)x = −grad for each λ, until |residual|²/λ is within accuracy
-// or x is at rest.
-func solveShifted(a optimizers.Operator, grad, shifts []float64, accuracy float64) ([][]float64, error) {
-	const iterations = 2000
-	base, solutions := slices.Min(shifts), make([][]float64, len(shifts))
-	c := newConjugate(make([]float64, len(grad)), grad)
-	c.aim(c.residual)
-	var runs []*shifted
-	for i, shift := range shifts {
-		solutions[i] = make([]float64, len(grad))
-		runs = append(runs, &shifted{shift - base, 1, 1, solutions[i], slices.Clone(c.direction), []float64{0}})
-	}
-	for k, last := 0, 1.0; k < iterations && len(runs) > 0 && c.size > 0; k++ {
-		if err := a(c.product, c.direction); err != nil {
-			return nil, err
-		}
-		kernel.Axpy(c.product, base, c.direction)
-		length := c.size / c.curvature()
-		memory := c.turn * length / last
-		c.move(length)
-		c.aim(c.residual)
-		runs = slices.DeleteFunc(runs, func(r *shifted) bool {
-			r.follow(c.residual, length, c.turn, memory)
-			return r.ratio*r.ratio*c.size <= accuracy*(base+r.shift) || r.atRest()
-		})
-		last = length
-	}
-	return solutions, nil
-}
-
-func (r *shifted) follow(residual []float64, step, turn, memory float64) {
-	change := 1 / (1 + step*r.shift + memory*(1-r.ratio/r.lastRatio))
-	r.ratio, r.lastRatio = change*r.ratio, r.ratio
-	kernel.Axpy(r.x, step*change, r.direction)
-	r.travelled = append(r.travelled, r.travelled[len(r.travelled)-1]+step*change*math.Sqrt(kernel.Dot(r.direction, r.direction)))
-	kernel.Scale(r.direction, turn*change*change, r.direction)
-	kernel.Axpy(r.direction, r.ratio, residual)
-}
-
-// atRest reports whether the last quarter of the iterations have hardly moved x. On a wide
-// table the data's own curvature settles it long before a tiny λ could prove so.
-func (r *shifted) atRest() bool {
-	last := len(r.travelled) - 1
-	from := last - last/4 - 3
-	return from > 0 && r.travelled[last]-r.travelled[from] <= 0.01*r.travelled[last]
 }

@@ -3,6 +3,7 @@ package convex
 import (
 	"cmp"
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/descent/descent/internal/design"
@@ -13,48 +14,92 @@ import (
 // solved after each. It stops short once the solutions plainly overfit, as those after them
 // would be both the worst and the slowest.
 func Validate(p Problem, held *design.Matrix, penalties []Penalty, solved func() error) ([]float64, error) {
-	// Many solutions are scored in one pass, as if they were the outputs of one model.
-	const mostValues, mostScores, enoughHeld, rowsPerParameter = 1 << 21, 128, 200, 10
-	batch := max(1, min(len(penalties), mostValues/p.size(), mostScores/p.Outputs))
-	watched := held.Count >= enoughHeld && p.X.Count < rowsPerParameter*p.size()
-	if watched {
-		batch = min(batch, 1+len(penalties)/25)
-	}
-	weights, losses := kernel.NewMatrix(p.X.Inputs(), batch*p.Outputs), make([]float64, len(penalties)+batch)
-	done := 0
-	err := Path(p, penalties, func(i int, theta []float64) error {
-		place := i % batch
-		for j := range weights.Rows {
-			copy(weights.Row(j)[place*p.Outputs:][:p.Outputs], theta[j*p.Outputs:])
-		}
-		if done++; place < batch-1 && done < len(penalties) {
-			return solved()
-		}
-		if err := cmp.Or(solved(), p.meanLosses(losses[i-place:][:batch], held, weights)); err != nil || !watched {
+	const enoughHeld, rowsPerParameter = 200, 10
+	v := &validation{Problem: &p, held: held, penalties: len(penalties), perfect: math.NaN()}
+	v.watched = held.Count >= enoughHeld && p.X.Count < rowsPerParameter*p.size()
+	err := Path(p, penalties, func(_ int, theta []float64) error {
+		known := len(v.losses)
+		if err := cmp.Or(solved(), v.score(theta)); err != nil || !v.watched || len(v.losses) == known {
 			return err
 		}
-		return p.checkOverfit(held, theta, losses[i]-slices.Min(losses[:done]))
+		return v.checkOverfit(theta)
 	})
 	if err == errOverfits {
 		err = nil
 	}
-	return losses[:done], err
+	return v.losses, err
+}
+
+type validation struct {
+	*Problem
+	held      *design.Matrix
+	penalties int
+	watched   bool    // for overfitting
+	perfect   float64 // the held rows' loss at a perfect fit, or NaN until it is needed
+
+	losses  []float64
+	weights kernel.Matrix // solutions that wait to be scored, as if they were the outputs of one model
+	waiting int
+}
+
+// score adds a solution's loss. Unless the fit has made a coarse copy of the inputs, that
+// takes a pass over the table, and so waits for a batch.
+func (v *validation) score(theta []float64) error {
+	const mostValues, mostScores = 1 << 21, 128
+	if v.held.Coarsened() && v.waiting == 0 {
+		return v.scoreCoarsely(theta)
+	}
+	batch := max(1, min(v.penalties, mostValues/v.size(), mostScores/v.Outputs))
+	if v.watched {
+		batch = min(batch, 1+v.penalties/25)
+	}
+	if v.weights.Data == nil {
+		v.weights = kernel.NewMatrix(v.X.Inputs(), batch*v.Outputs)
+	}
+	for j := range v.weights.Rows {
+		copy(v.weights.Row(j)[v.waiting*v.Outputs:][:v.Outputs], theta[j*v.Outputs:])
+	}
+	if v.waiting++; v.waiting < batch && len(v.losses)+v.waiting < v.penalties {
+		return nil
+	}
+	losses := make([]float64, v.waiting)
+	err := v.meanLosses(losses, v.held, v.weights)
+	v.losses, v.waiting = append(v.losses, losses...), 0
+	return err
+}
+
+func (v *validation) scoreCoarsely(theta []float64) error {
+	inputs, err := v.held.Coarse()
+	if err != nil {
+		return err
+	}
+	var total [1]float64
+	err = inputs.Scores(total[:], theta, func(t *design.Tile, z kernel.Matrix, sums []float64) {
+		t.AddOffset(z)
+		sums[0] += v.totalLoss(t, z)
+	})
+	v.losses = append(v.losses, total[0]/v.held.Weight)
+	return err
 }
 
 var errOverfits = errors.New("the path has begun to overfit")
 
 // checkOverfit returns errOverfits if the held rows' loss has risen by a tenth of its lowest, and
 // the training rows' is under half of that lowest. Both count from a perfect fit.
-func (p *Problem) checkOverfit(held *design.Matrix, theta []float64, risen float64) error {
-	if !(risen > 0) {
+func (v *validation) checkOverfit(theta []float64) error {
+	last, lowest := v.losses[len(v.losses)-1], slices.Min(v.losses)
+	if last > lowest && math.IsNaN(v.perfect) {
+		excess, err := v.excessLoss(v.held, theta)
+		if err != nil {
+			return err
+		}
+		v.perfect = last - excess
+	}
+	if !(last-lowest > (lowest-v.perfect)/10) {
 		return nil
 	}
-	loss, err := p.excessLoss(held, theta)
-	lowest := loss - risen
-	if err != nil || !(risen > lowest/10) {
-		return err
-	}
-	if loss, err = p.excessLoss(p.X, theta); err == nil && loss < lowest/2 {
+	loss, err := v.excessLoss(v.X, theta)
+	if err == nil && loss < (lowest-v.perfect)/2 {
 		return errOverfits
 	}
 	return err

@@ -79,11 +79,25 @@ func (p *Problem) product(t *design.Tile, v []float64) kernel.Matrix {
 	return z
 }
 
+// totalLoss returns the weighted sum of the tile's losses at the scores z.
+func (p *Problem) totalLoss(t *design.Tile, z kernel.Matrix) float64 {
+	values := t.Scratch()
+	p.Loss.Evaluate(values, t.ScratchScores(p.Outputs), z, t.Target)
+	design.ClearWeightless(values, t.Weight)
+	return kernel.Dot(values, t.Weight)
+}
+
 // passCost returns the time of one row's loss and gradient, as the operations that a
 // matrix kernel would do meanwhile. Reading an entry takes as long as about 30.
 func (p *Problem) passCost() float64 {
 	dense, outputs := float64(p.X.DenseInputs()), float64(p.Outputs)
 	return dense*(28+4*outputs) + (p.X.Entries-dense)*(40+30*outputs) + 100*outputs
+}
+
+// spare returns how many values a method may keep to save time: a few, and one for so many of the table's.
+func (p *Problem) spare(entries float64) int {
+	const few = 2 << 20
+	return min(few+int(float64(p.X.Count)*p.X.Entries/entries), p.X.Room()/8)
 }
 
 // relative returns the size of a step beside the largest coefficient. The floor is for

@@ -7,7 +7,6 @@ import (
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/linalg"
-	"github.com/descent/descent/model"
 )
 
 // Up to maxFactored parameters have their whole Hessian factored. More have a rough one.
@@ -28,8 +27,8 @@ type quadratic struct {
 	shifts  []float64 // for each input of the head, what pinShift added
 	scratch []float64
 	version int // counts the refreshes
-	// patience is the steps left before a rough Hessian gives way to the whole, if that can be had.
-	patience int
+	// Once a fit has spent so many passes, a rough Hessian gives way to the whole, if that has a head.
+	patience, spent float64
 }
 
 func newQuadratic(p *Problem) *quadratic {
@@ -39,13 +38,32 @@ func newQuadratic(p *Problem) *quadratic {
 		return q
 	}
 	q.head = p.allInputs()
-	q.head.Single = p.singleSuffices()
-	if q.every = q.cheapestSample(); q.tooDear() {
-		const usualHessians = 5
-		q.patience, q.every = int(usualHessians*q.cost(q.every)), 1
-		q.rough = newRough(p, p.size()/2) // a larger head would cost about what the whole does
-	}
+	q.head.Single = p.Outputs == 1 && p.singleSuffices(p.X.Inputs())
+	q.every = q.cheapestSample()
 	return q
+}
+
+// economise begins with a rough Hessian if that is likely to reach tol before the whole one has
+// paid for itself. Only the whole one can cope with inputs that have next to no ridge.
+func (q *quadratic) economise(tol float64) {
+	if !q.whole() {
+		return
+	}
+	const small = 512
+	passes, hessians := 50.0, 5.0 // what a rough fit usually takes, and a whole one
+	weak := func(ridge float64) bool { return ridge*q.X.Weight < 0.1 }
+	switch coarse := q.coarseSuffices(); {
+	case coarse && q.constant():
+		passes, hessians = 30, 1
+	case coarse && tol >= pathTol:
+		passes = 3
+	case q.constant() || q.size() <= small || slices.ContainsFunc(q.ridges(), weak):
+		return
+	}
+	if cost := q.cost(q.every); cost > passes {
+		q.patience, q.every = hessians*cost, 1
+		q.rough = newRough(q.Problem, q.size()/2) // a larger head would cost about what the whole does
+	}
 }
 
 // ridges returns the L2 of every input but the intercept.
@@ -56,20 +74,12 @@ func (p *Problem) ridges() []float64 {
 	return p.L2
 }
 
-// singleSuffices reports whether the Hessian is large enough to gain from float32, and has
-// a ridge well above that rounding. A logistic loss keeps its entries below 1.
-func (p *Problem) singleSuffices() bool {
-	const inputs, ridge = 200, 1e-5
-	standardized := p.Spread == nil && p.X.Intercept() && p.X.Inputs() == p.X.DenseInputs()
-	return p.Loss == model.Logistic{} && standardized && p.X.Inputs() >= inputs && slices.Min(p.ridges()) >= ridge
-}
-
-// tooDear reports whether a rough Hessian is likely to finish before the whole one has paid
-// for itself. Only the whole one can cope with inputs that have next to no ridge.
-func (q *quadratic) tooDear() bool {
-	const passes, small = 50, 512
-	weak := func(ridge float64) bool { return ridge*q.X.Weight < 0.1 }
-	return !q.constant() && q.size() > small && q.cost(q.every) > passes && !slices.ContainsFunc(q.ridges(), weak)
+// singleSuffices reports whether a Gram matrix of the first inputs is large enough to gain from
+// float32, and has a ridge well above that rounding. A logistic loss keeps its entries below 1.
+func (p *Problem) singleSuffices(inputs int) bool {
+	const many, ridge = 200, 1e-5
+	standardized := p.Spread == nil && p.X.Intercept() && inputs <= p.X.DenseInputs()
+	return p.Loss.Traits().Family == "logistic" && p.curvedEverywhere() && standardized && inputs >= many && slices.Min(p.ridges()) >= ridge
 }
 
 // whole reports whether the Hessian is factored, rather than rough.
@@ -137,10 +147,7 @@ func (q *quadratic) factorise(theta []float64) (err error) {
 		q.factor = linalg.Factor(pool, q.matrix, dependentPivot/weakPivot)
 		return nil
 	}
-	diagonal := make([]float64, q.matrix.Rows)
-	for i := range diagonal {
-		diagonal[i] = q.matrix.Row(i)[i]
-	}
+	diagonal := diagonalOf(q.matrix)
 	if q.factor = linalg.Factor(pool, q.matrix, weakPivot); len(q.factor.Dependent()) > 0 {
 		q.weak, err = q.orthogonalise(theta, diagonal)
 	}

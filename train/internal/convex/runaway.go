@@ -105,10 +105,8 @@ func (o *objective) findRunaway() ([]int, error) {
 		}
 	}
 	errRunaway := errors.New("runaway")
-	_, err = optimizers.Minimize(p.X.Rows().Context, optimizers.Problem{
-		Eval:         o.on(p).eval,
-		Refresh:      func(_, _ []float64) (bool, error) { return true, nil },
-		Precondition: func(dst, _ []float64) error { copy(dst, step); return nil },
+	problem := optimizers.Problem{
+		Eval: o.on(p).eval,
 		Residual: func(theta, grad []float64, _ float64) (float64, error) {
 			if err := q.newtonStep(step, theta, grad); err != nil {
 				return 0, err
@@ -121,14 +119,14 @@ func (o *objective) findRunaway() ([]int, error) {
 			lastHarm = harm
 			return max(p.relative(step, theta), min(help, 1)), err
 		},
-	}, start, optimizers.Options{Method: optimizers.LBFGS{}, Tol: tol * math.Sqrt(float64(p.X.Count)), MaxIter: iterations})
-	if !errors.Is(err, errRunaway) {
+	}
+	run := optimizers.Options{Method: searchAlong(&problem, step), Tol: tol * math.Sqrt(float64(p.X.Count)), MaxIter: iterations}
+	if _, err = optimizers.Minimize(p.X.Rows().Context, problem, start, run); !errors.Is(err, errRunaway) {
 		return nil, p.X.Rows().Context.Err()
 	}
 	return p.leading(step), nil
 }
 
-// newtonStep takes the Hessian at theta, and the step that it gives.
 // oneSidedInputs finds the usual runaway of a table with very many levels, where Newton's
 // steps are dear: the free inputs that never occur with some class, or with a count above zero.
 func (p *Problem) oneSidedInputs() ([]int, error) {
@@ -164,6 +162,7 @@ func (p *Problem) oneSidedInputs() ([]int, error) {
 	return p.leading(step), nil
 }
 
+// newtonStep takes the Hessian at theta, and the step that it gives.
 func (q *quadratic) newtonStep(step, theta, grad []float64) error {
 	if err := q.refresh(theta); err != nil {
 		return err

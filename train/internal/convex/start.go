@@ -22,10 +22,7 @@ func (p *Problem) nullModel() (theta []float64, value float64, err error) {
 	}
 	var mean [1]float64
 	err = bare.Mean(mean[:], 100*float64(p.Outputs), func(t *design.Tile, sums []float64) {
-		values := t.Scratch()
-		p.Loss.Evaluate(values, t.ScratchScores(p.Outputs), p.scores(t, intercept), t.Target)
-		design.ClearWeightless(values, t.Weight)
-		sums[0] += kernel.Dot(values, t.Weight)
+		sums[0] += p.totalLoss(t, p.scores(t, intercept))
 	})
 	return theta, mean[0], err
 }
@@ -123,4 +120,3 @@ func (o *objective) fitSample(every int, start []float64) (_ []float64, err erro
 	result, _ := sample.minimize(start, optimizers.Options{Tol: tol, MaxIter: 20})
 	return result.X, o.X.Rows().Context.Err()
 }
-

@@ -1,0 +1,85 @@
+package design
+
+import "github.com/descent/descent/internal/kernel"
+
+// addEntries adds the rows of h that belong to levels and LIBSVM values. dense is the tile's part of the panel.
+func (g *Gram) addEntries(h []float64, t *Tile, dense kernel.Matrix) {
+	g.byRow = kernel.Matrix{Data: resize(g.byRow.Data, dense.Rows*dense.Cols), Rows: dense.Cols, Cols: dense.Rows, Stride: dense.Rows}
+	for j := range dense.Rows {
+		for r, v := range dense.Row(j) {
+			g.byRow.Data[r*dense.Rows+j] = v * g.root[r]
+		}
+	}
+	size := len(g.subset.Inputs)
+	if t.layout.hasSparse {
+		g.addSparse(h, size, t)
+		return
+	}
+	for c := range t.codes {
+		g.listLevels(t, c)
+		for _, r := range g.present {
+			addTo(h[int(g.places[c][r])*size:], 1, g.byRow.Data[int(r)*dense.Rows:][:dense.Rows])
+		}
+		for _, others := range g.places[:c+1] {
+			addPairs(h, size, g.present, g.places[c], others, g.weight)
+		}
+	}
+}
+
+// listLevels finds each row's place in the subset for category c, or −1, and lists the rows that have one.
+func (g *Gram) listLevels(t *Tile, c int) {
+	input, codes := t.layout.categories[c].input, t.codes[c]
+	places, present, count := resize(g.places[c], len(g.rows)), resize(g.present, len(g.rows)), 0
+	for r, i := range g.rows {
+		at := input[codes[i]]
+		place := g.subset.place[max(at, 0)] | at>>31
+		places[r], present[count] = place, int32(r)
+		count += int(1 + place>>31) // a branch would be mispredicted
+	}
+	g.places[c], g.present = places, present[:count]
+}
+
+// addPairs adds the weight of each listed row at its pair of places. A missing second place
+// falls just before the line, which is above the diagonal of the line before.
+func addPairs(h []float64, size int, rows, first, second []int32, weight []float64) {
+	second, weight = second[:len(first)], weight[:len(first)]
+	for _, r := range rows {
+		if at := int(first[r])*size + int(second[r]); at >= 0 {
+			h[at] += weight[r]
+		}
+	}
+}
+
+func (g *Gram) addSparse(h []float64, size int, t *Tile) {
+	entries, places, values := t.Entries(), g.places[0], g.column
+	for r, i := range g.rows {
+		if g.weight[r] == 0 {
+			continue
+		}
+		places, values = places[:0], values[:0]
+		for e := entries.Start[i]; e < entries.Start[i+1]; e++ {
+			place, value := g.subset.place[entries.Index[e]], entries.Value[e]
+			if place < 0 {
+				continue
+			}
+			places, values = append(places, place), append(values, g.weight[r]*value)
+			line := h[int(place)*size:][:size]
+			addTo(line, value, g.byRow.Data[r*g.byRow.Cols:][:g.byRow.Cols])
+			for k, other := range places {
+				line[other] += value * values[k]
+			}
+		}
+	}
+	g.places[0], g.column = places, values
+}
+
+// addTo adds a·x to the start of y. The call to a kernel pays only if x is long.
+func addTo(y []float64, a float64, x []float64) {
+	if y = y[:len(x)]; len(x) > 12 {
+		kernel.Axpy(y, a, x)
+		return
+	}
+	for j, v := range x {
+		y[j] += a * v
+	}
+}

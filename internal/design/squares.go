@@ -1,0 +1,56 @@
+package design
+
+import "github.com/descent/descent/internal/kernel"
+
+// Squares sets dst to the squared length of each row's dense inputs.
+func (t *Tile) Squares(dst []float64) {
+	dense, square := t.Dense(), t.Scratch()
+	clear(dst)
+	for j := range dense.Rows {
+		kernel.Mul(square, dense.Row(j), dense.Row(j))
+		kernel.Axpy(dst, 1, square)
+	}
+}
+
+// AddSquares adds the diagonal of Xᵀ·diag(d)·X to sums, which has a value for each input.
+func (t *Tile) AddSquares(sums, d []float64) {
+	l := t.layout
+	for j, raw := range t.dense {
+		_, _, squares, _, _ := kernel.Moments(raw, d, l.centre[j])
+		sums[j] += squares * l.factor[j] * l.factor[j]
+	}
+	for j, codes := range t.codes {
+		input := l.categories[j].input
+		for i, code := range codes {
+			if at := input[code]; at >= 0 {
+				sums[at] += d[i]
+			}
+		}
+	}
+	if l.hasSparse {
+		s, sums := t.sparse, sums[l.firstSparse:]
+		for i, weight := range d {
+			values := s.Value[s.Start[i]:s.Start[i+1]]
+			for e, j := range s.Index[s.Start[i]:s.Start[i+1]] {
+				sums[j] += weight * values[e] * values[e]
+			}
+		}
+	}
+}
+
+// AddSquaresByScore is AddSquares for each row of d, with sums laid out like the weights.
+func (t *Tile) AddSquaresByScore(sums []float64, d kernel.Matrix) {
+	if d.Rows == 1 {
+		t.AddSquares(sums, d.Row(0))
+		return
+	}
+	dense, squares := t.Dense(), t.ScratchScores(t.layout.dense())
+	for j := range dense.Rows {
+		kernel.Mul(squares.Row(j), dense.Row(j), dense.Row(j))
+	}
+	kernel.AddMulT(t.denseRows(sums, d.Rows), squares, d)
+	values := t.Entries().Value
+	t.byRow.squares = resize(t.byRow.squares, len(values))
+	kernel.Mul(t.byRow.squares, values, values)
+	t.scatterEntries(sums, d, t.byRow.squares)
+}

@@ -1,0 +1,78 @@
+package train_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/descent/descent/model"
+	"github.com/descent/descent/train"
+)
+
+func TestWideFitsAreOptimal(t *testing.T) {
+	for _, loss := range []model.Loss{model.Squared{}, model.Logistic{}, model.Softmax{}, model.Poisson{}} {
+		t.Run(loss.Traits().Name, func(t *testing.T) {
+			s := newStudy(5, 150, 2100, 6, loss)
+			opts := train.Options{Loss: loss, L2: train.Fixed(1e-3), Threads: 1}
+			r := converge(t, s.table(t), opts)
+			require.Equal(t, "newton", r.Optimizer)
+			objective, steepest := byHand(s, r)
+			assert.InDelta(t, objective, float64(r.Objective), 1e-11)
+			assert.Less(t, steepest, 1e-6)
+			assert.LessOrEqual(t, float64(r.GapBound), 1e-9*math.Abs(objective)+1e-13)
+
+			opts.Threads = 3
+			assert.Equal(t, r.Coefficients, converge(t, s.table(t), opts).Coefficients)
+		})
+	}
+}
+
+// Each class has its own columns that are often on, and many columns are on in a few rows only.
+func TestSoftmaxOnRarePixelsIsQuick(t *testing.T) {
+	const rows, columns, classes = 1500, 260, 8
+	rng := rand.New(rand.NewPCG(1, 2))
+	s := study{x: make([][]float64, columns)}
+	for i := range rows {
+		class := i % classes
+		s.y = append(s.y, float64(class))
+		centre := float64(class*20+50) + 25*rng.NormFloat64()
+		for j := range s.x {
+			on := max(0, 1-math.Abs(float64(j)-centre)/30+0.1*rng.NormFloat64()-0.3)
+			if i == j {
+				on++
+			}
+			s.x[j] = append(s.x[j], on)
+		}
+	}
+	r := converge(t, s.table(t), train.Options{Loss: model.Softmax{}})
+	_, steepest := byHand(s, r)
+	assert.Less(t, steepest, 1e-6)
+	assert.Less(t, r.Iterations, 60)
+}
+
+func TestAWideRidgePathMatchesSeparateFits(t *testing.T) {
+	for _, loss := range []model.Loss{model.Squared{}, model.Logistic{}} {
+		table := newStudy(8, 200, 300, 5, loss).table(t)
+		path := converge(t, table, train.Options{Loss: loss, L2: train.Tuned()}).Path
+		for _, i := range []int{0, path.Chosen, len(path.Values) - 1} {
+			metrics := converge(t, table, train.Options{Loss: loss, L2: train.Fixed(path.Values[i]), CV: 5}).Metrics.CV
+			want := metrics.LogLoss
+			if loss == (model.Squared{}) {
+				want = metrics.RMSE * metrics.RMSE / 2
+			}
+			assert.InEpsilon(t, float64(want), float64(path.Mean[i]), 0.01, "%v %d", loss, i)
+		}
+	}
+}
+
+func TestTuningLeavesOutHopelessRidges(t *testing.T) {
+	table := newStudy(9, 20_000, 2, 9000, model.Squared{}).table(t)
+	path := converge(t, table, train.Options{L2: train.Tuned(), Features: []string{"x0", "x1", "group"}}).Path
+	assert.Less(t, len(path.Values), 41)
+	assert.Less(t, path.Chosen, len(path.Values)-1)
+	assert.True(t, slices.IsSorted(path.Mean[path.Chosen:]))
+}
