@@ -1,11 +1,13 @@
 package model
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 
 	"github.com/descent/descent/datasets"
@@ -39,23 +41,33 @@ type file struct {
 
 // Save writes the model to a file, which it replaces atomically.
 func (m *Model) Save(path string) error {
-	text, err := m.encode()
+	head, err := m.head()
 	if err != nil {
 		return err
 	}
-	return safefile.Write(path, text)
+	return safefile.WriteWith(path, func(w io.Writer) error { return m.write(w, head) })
 }
 
 // Write writes the model as JSON that keeps every bit.
 func (m *Model) Write(w io.Writer) error {
-	text, err := m.encode()
-	if err == nil {
-		_, err = w.Write(text)
+	head, err := m.head()
+	if err != nil {
+		return err
 	}
-	return err
+	return m.write(w, head)
 }
 
-func (m *Model) encode() ([]byte, error) {
+func (m *Model) write(to io.Writer, head []byte) error {
+	w := bufio.NewWriterSize(to, 64<<10)
+	w.Write(head)
+	w.WriteString(",\n  \"layers\": ")
+	writeLayers(w, m.Layers, m.Schema.Inputs())
+	w.WriteString("\n}\n")
+	return w.Flush()
+}
+
+// head checks the model, and returns its file up to the layers.
+func (m *Model) head() ([]byte, error) {
 	traits := m.Loss.Traits()
 	if _, builtIn := losses[traits.Name]; !builtIn {
 		return nil, fmt.Errorf("a model with the loss %q cannot be saved, as it is not built in", traits.Name)
@@ -76,44 +88,48 @@ func (m *Model) encode() ([]byte, error) {
 	if err := encoder.Encode(f); err != nil {
 		return nil, fmt.Errorf("the model cannot be saved: %w", err)
 	}
-	head := bytes.TrimSuffix(indent(compact.Bytes()), []byte("\n}\n"))
-	out := append(make([]byte, 0, len(head)+m.layersSize()), head...)
-	out = appendLayers(append(out, ",\n  \"layers\": "...), m.Layers, m.Schema.Inputs())
-	return append(out, "\n}\n"...), nil
-}
-
-// layersSize estimates the bytes that the layers take.
-func (m *Model) layersSize() (size int) {
-	for _, layer := range m.Layers {
-		size += (1 + len(layer.Weights)) * (48 + 24*len(layer.Bias))
-	}
-	return size
+	return bytes.TrimSuffix(indent(compact.Bytes()), []byte("\n}\n")), nil
 }
 
 // Load reads a model that [Model.Save] wrote.
 func Load(path string) (*Model, error) {
-	text, err := os.ReadFile(path)
+	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	m, err := decode(text)
-	if err != nil {
+	defer f.Close()
+	m, err := Read(f)
+	if _, named := errors.AsType[*fs.PathError](err); err != nil && !named {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return m, nil
+	return m, err
 }
 
 // Read reads a model that [Model.Write] wrote, which must be all that r holds.
 func Read(r io.Reader) (*Model, error) {
-	text, err := io.ReadAll(r)
+	s := scanner{source: r}
+	rest, layers, layersErr := s.cutLayers()
+	if s.readErr != io.EOF {
+		return nil, s.readErr
+	}
+	if s.failed && s.dropped { // the rest is not all there to explain it
+		return nil, layersErr
+	}
+	f, err := decode(rest, layersErr)
 	if err != nil {
 		return nil, err
 	}
-	return decode(text)
+	m, err := f.model(layers)
+	if err != nil {
+		return nil, damaged(err)
+	}
+	return m, nil
 }
 
-func decode(text []byte) (*Model, error) {
-	rest, layers, layersErr := cutLayers(text)
+var errCutOff = errors.New("the model file is cut off; copy or train it again")
+
+// decode reads all but the layers. A fault of theirs is reported unless a plainer one explains it.
+func decode(rest []byte, layersErr error) (*file, error) {
 	var f file
 	decoder := json.NewDecoder(bytes.NewReader(rest))
 	err := decoder.Decode(&f)
@@ -123,7 +139,7 @@ func decode(text []byte) (*Model, error) {
 	case errors.Is(err, io.EOF):
 		return nil, errors.New("the model file is empty; copy or train it again")
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		return nil, errors.New("the model file is cut off; copy or train it again")
+		return nil, errCutOff
 	case err != nil && wrongType == nil:
 		return nil, fmt.Errorf("not a model file, or a damaged one: it is not JSON (%w); --out writes one", err)
 	case f.Format != formatName || f.Version < 1:
@@ -133,16 +149,12 @@ func decode(text []byte) (*Model, error) {
 	case wrongType != nil:
 		return nil, damaged(fmt.Errorf("%s cannot hold this %s", wrongType.Field, wrongType.Value))
 	case layersErr != nil:
-		return nil, damaged(layersErr)
+		return nil, layersErr
 	}
 	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
 		return nil, damaged(errors.New("more follows the end of the model"))
 	}
-	m, err := f.model(layers)
-	if err != nil {
-		return nil, damaged(err)
-	}
-	return m, nil
+	return &f, nil
 }
 
 func damaged(fault error) error {

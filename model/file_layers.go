@@ -1,38 +1,42 @@
 package model
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/descent/descent/datasets"
 )
 
-// The layers are nearly all of a large file, so they are written and read here, several
-// times as fast as package json would. Their layout is
+// The layers are nearly all of a large file, so they are written and read here, as a stream
+// and several times as fast as package json would. Their layout is
 //
 //	[{"bias": [1, 2], "rows": [{"input": "age", "weights": [3, 4]}, …]}, …]
 //
 // where "input" names a row of the first layer for a human reader, and is not read.
 
-// appendLayers appends the layers, indented as a member of the outermost object.
-func appendLayers(out []byte, layers []Layer, inputs []datasets.Input) []byte {
-	out = append(out, '[')
+// writeLayers writes the layers, indented as a member of the outermost object. Errors wait in w.
+func writeLayers(w *bufio.Writer, layers []Layer, inputs []datasets.Input) {
+	line := []byte("[")
 	for i, layer := range layers {
-		out = append(comma(out, i), "\n    {\n      \"bias\": "...)
-		out = append(appendNumbers(out, layer.Bias), ",\n      \"rows\": ["...)
+		line = append(comma(line, i), "\n    {\n      \"bias\": "...)
+		line = append(appendNumbers(line, layer.Bias), ",\n      \"rows\": ["...)
 		for j, weights := range layer.Weights {
-			out = append(comma(out, j), "\n        {"...)
+			line = append(comma(line, j), "\n        {"...)
 			if i == 0 {
-				out = append(appendString(append(out, `"input": `...), inputs[j].Name), ", "...)
+				line = append(appendString(append(line, `"input": `...), inputs[j].Name), ", "...)
 			}
-			out = append(appendNumbers(append(out, `"weights": `...), weights), '}')
+			line = append(appendNumbers(append(line, `"weights": `...), weights), '}')
+			w.Write(line)
+			line = line[:0]
 		}
-		out = append(out, "\n      ]\n    }"...)
+		line = append(line, "\n      ]\n    }"...)
 	}
-	return append(out, "\n  ]"...)
+	w.Write(append(line, "\n  ]"...))
 }
 
 func comma(out []byte, position int) []byte {
@@ -69,19 +73,30 @@ func appendString(out []byte, s string) []byte {
 	return append(out, '"')
 }
 
-// cutLayers reads the layers of a file, and returns the file with null in their place.
-// If it cannot, it returns the whole file, which may yet prove to be cut off or newer.
-func cutLayers(text []byte) (rest []byte, layers []Layer, err error) {
-	start := layersStart(text)
+// cutLayers reads a file's layers, and returns the file with null in their place. If they go
+// wrong early it returns the whole file, which may yet prove to be cut off or newer, and if late nil.
+func (s *scanner) cutLayers() (rest []byte, layers []Layer, err error) {
+	start := -1
+	for start < 0 && s.readMore() {
+		start = layersStart(s.text)
+	}
 	if start < 0 {
-		return text, nil, errors.New("it has no layers")
+		return s.text, nil, damaged(errors.New("it has no layers"))
 	}
-	s := &scanner{text: text, at: start}
+	s.at, s.kept = start, start
 	s.list('[', ']', func() { layers = append(layers, s.layer()) })
-	if s.failed {
-		return text, nil, fmt.Errorf("the layers go wrong on line %d", 1+bytes.Count(text[:s.at], []byte("\n")))
+	for s.readMore() {
 	}
-	return bytes.Join([][]byte{text[:start], text[s.at:]}, []byte("null")), layers, nil
+	if !s.failed {
+		return slices.Concat(s.text[:start], []byte("null"), s.text[s.at:]), layers, nil
+	}
+	if err = damaged(fmt.Errorf("the layers go wrong on line %d", s.line())); !s.dropped {
+		return s.text, nil, err
+	}
+	if !bytes.Contains(s.text[s.at:], []byte("}")) {
+		err = errCutOff
+	}
+	return nil, nil, err
 }
 
 // layersStart returns where the value of the outermost object's "layers" starts, or -1.
@@ -100,14 +115,6 @@ func layersStart(text []byte) int {
 		}
 	}
 	return -1
-}
-
-// A scanner reads JSON from a position on. Once it has failed it moves no further.
-type scanner struct {
-	text    []byte
-	at      int
-	failed  bool
-	numbers []float64 // the slab from which lists are cut
 }
 
 func (s *scanner) layer() (layer Layer) {
@@ -136,81 +143,6 @@ func (s *scanner) row() (weights []float64) {
 		}
 	})
 	return weights
-}
-
-func (s *scanner) object(member func(key []byte)) {
-	s.list('{', '}', func() {
-		key := s.quoted()
-		s.expect(':')
-		member(key)
-	})
-}
-
-func (s *scanner) numberList() []float64 {
-	const slab = 1 << 14
-	if len(s.numbers) > slab {
-		s.numbers = make([]float64, 0, 2*slab)
-	}
-	first := len(s.numbers)
-	s.list('[', ']', func() { s.numbers = append(s.numbers, s.number()) })
-	return s.numbers[first:len(s.numbers):len(s.numbers)]
-}
-
-func (s *scanner) list(opening, closing byte, item func()) {
-	if s.expect(opening); s.accept(closing) {
-		return
-	}
-	for more := !s.failed; more; more = s.accept(',') {
-		item()
-	}
-	s.expect(closing)
-}
-
-func (s *scanner) number() float64 {
-	s.skipSpace()
-	start := s.at
-	for s.at < len(s.text) && s.text[s.at] > ' ' && s.text[s.at] != ',' && s.text[s.at] != ']' {
-		s.at++
-	}
-	v, err := strconv.ParseFloat(string(s.text[start:s.at]), 64)
-	s.failed = err != nil || !finite(v)
-	return v
-}
-
-// quoted returns a string as the file spells it.
-func (s *scanner) quoted() []byte {
-	s.expect('"')
-	for end := s.at; end < len(s.text) && !s.failed; end++ {
-		switch s.text[end] {
-		case '\\':
-			end++
-		case '"':
-			start := s.at
-			s.at = end + 1
-			return s.text[start:end]
-		}
-	}
-	s.failed = true
-	return nil
-}
-
-func (s *scanner) expect(c byte) { s.failed = !s.accept(c) }
-
-func (s *scanner) accept(c byte) bool {
-	if s.failed {
-		return false
-	}
-	if s.skipSpace(); s.at == len(s.text) || s.text[s.at] != c {
-		return false
-	}
-	s.at++
-	return true
-}
-
-func (s *scanner) skipSpace() {
-	for s.at < len(s.text) && (s.text[s.at] == ' ' || s.text[s.at] == '\n' || s.text[s.at] == '\r' || s.text[s.at] == '\t') {
-		s.at++
-	}
 }
 
 func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }

@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/iotest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -68,6 +70,25 @@ func TestEveryCutIsReported(t *testing.T) {
 		_, err := model.Read(strings.NewReader(text[:length]))
 		require.EqualError(t, err, "the model file is cut off; copy or train it again", "after %d bytes", length)
 	}
+}
+
+func TestALargeFileIsReadThroughAWindow(t *testing.T) {
+	m := sparseModel(1500, []int{40})
+	text := written(t, m)
+	require.Greater(t, len(text), 1<<20)
+	loaded, err := model.Read(iotest.HalfReader(strings.NewReader(text)))
+	require.NoError(t, err)
+	assert.True(t, text == written(t, loaded))
+
+	late := strings.LastIndex(text, `"input"`)
+	for length := late; length < late+60; length += 3 {
+		_, err = model.Read(strings.NewReader(text[:length]))
+		assert.ErrorContains(t, err, "is cut off")
+	}
+	_, err = model.Read(strings.NewReader(text[:late] + "?" + text[late:]))
+	assert.ErrorContains(t, err, fmt.Sprintf("go wrong on line %d;", 1+strings.Count(text[:late], "\n")))
+	_, err = model.Read(io.MultiReader(strings.NewReader(text[:late]), iotest.ErrReader(os.ErrDeadlineExceeded)))
+	assert.ErrorIs(t, err, os.ErrDeadlineExceeded)
 }
 
 func TestFaultyFilesGetOneMessage(t *testing.T) {

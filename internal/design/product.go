@@ -31,7 +31,9 @@ func (t *Tile) MulRelu(z kernel.Matrix, w []float64) {
 		return
 	}
 	t.Mul(z, w)
-	kernel.Relu(z.Data, z.Data)
+	for k := range z.Rows {
+		kernel.Relu(z.Row(k), z.Row(k))
+	}
 }
 
 // AddOffset adds each row's offset, if there is one, to its scores.

@@ -22,13 +22,23 @@ var Activations = map[string]Activation{
 	"sigmoid": {kernel.Sigmoid, kernel.SigmoidBack, false},
 }
 
-// One call over a matrix's rows and the padding between them is quicker than one for each
-// row. Nothing reads what it makes of the padding.
-
 // finish applies f to a product, unless that has done so itself.
-func (f Activation) finish(z []float64) {
+func (b *Builder) finish(f Activation, z []float64) {
 	if f.Forward != nil && !f.relu {
-		f.Forward(z, z)
+		b.eachRun(z, func(s span) { f.Forward(s.of(z), s.of(z)) })
+	}
+}
+
+// eachRun covers a node's scores. For a tile that is nearly full, one call over the units and
+// the padding between them is quicker than one for each. Nothing reads what it makes of the padding.
+func (b *Builder) eachRun(data []float64, visit func(span)) {
+	z := b.scores(data)
+	if z.Stride-z.Cols <= 24 {
+		visit(span{0, len(data)})
+		return
+	}
+	for unit := range z.Rows {
+		visit(span{unit * z.Stride, unit*z.Stride + z.Cols})
 	}
 }
 
@@ -42,6 +52,8 @@ func (b *Builder) through(f Activation, a, grad *G.Node) *G.Node {
 	}
 	return b.apply(&op{
 		name: "∂activation", shape: a.Shape(), elementwise: true,
-		compute: func(dz []float64, in [][]float64) { f.Backward(dz, in[0], in[1]) },
+		compute: func(dz []float64, in [][]float64) {
+			b.eachRun(dz, func(s span) { f.Backward(s.of(dz), s.of(in[0]), s.of(in[1])) })
+		},
 	}, grad, a)
 }

@@ -19,7 +19,7 @@ func (b *Builder) affine(w *G.Node, f Activation) *G.Node {
 			} else {
 				b.tile.Mul(b.scores(z), in[0])
 			}
-			f.finish(z)
+			b.finish(f, z)
 		},
 		backward: func(out, grad *G.Node) G.Nodes {
 			return G.Nodes{b.apply(&op{
@@ -39,7 +39,7 @@ func (b *Builder) layer(w, a *G.Node, f Activation) *G.Node {
 		name: "layer", shape: b.scoreShape(units),
 		compute: func(z []float64, in [][]float64) {
 			kernel.SetTMul(b.scores(z), pastBias(in[0], units), b.scores(in[1]), in[0][:units], f.relu)
-			f.finish(z)
+			b.finish(f, z)
 		},
 		backward: func(out, grad *G.Node) G.Nodes {
 			grad = b.through(f, out, grad)

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -17,8 +18,16 @@ const maxLinks = 40
 // Write replaces a file by renaming a complete copy over it. It follows links, keeps
 // permissions, and writes straight to a device or a pipe.
 func Write(path string, data []byte) error {
+	return WriteWith(path, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
+}
+
+// WriteWith is [Write] for contents that are too large to hold.
+func WriteWith(path string, write func(io.Writer) error) error {
 	if IsStream(path) {
-		return explain(path, appendTo(path, data))
+		return explain(path, appendTo(path, write))
 	}
 	target := resolve(path)
 	draft, err := createDraft(target)
@@ -26,8 +35,7 @@ func Write(path string, data []byte) error {
 		return explain(path, err)
 	}
 	defer os.Remove(draft.Name()) // it is gone already if all goes well
-	_, err = draft.Write(data)
-	if err := cmp.Or(err, draft.Sync(), draft.Close()); err != nil {
+	if err := cmp.Or(write(draft), draft.Sync(), draft.Close()); err != nil {
 		return explain(path, err)
 	}
 	return explain(path, os.Rename(draft.Name(), target))
@@ -48,7 +56,7 @@ func Check(path string) error {
 // createDraft opens a new file beside target, with its permissions if it exists.
 func createDraft(target string) (*os.File, error) {
 	// A rename would replace a read-only file, which its owner does not want.
-	if err := appendTo(target, nil); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := appendTo(target, func(io.Writer) error { return nil }); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	mode := fs.FileMode(0o666)
@@ -104,13 +112,12 @@ func resolve(path string) string {
 	return path
 }
 
-func appendTo(path string, data []byte) error {
+func appendTo(path string, write func(io.Writer) error) error {
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		return err
 	}
-	_, err = f.Write(data)
-	return cmp.Or(err, f.Close())
+	return cmp.Or(write(f), f.Close())
 }
 
 // explain names the user's path rather than a temporary one.
