@@ -21,7 +21,7 @@ func (b *Block) Numbers(c Column) []float64 {
 // AppendNumbers appends the same rows of count neighbouring columns of numbers, from first on.
 func (b *Block) AppendNumbers(columns [][]float64, first Column, count, start, rows int) [][]float64 {
 	columns = slices.Grow(columns, count)[:len(columns)+count]
-	added, at := columns[len(columns)-count:], first.position().index*b.stride+start
+	added, at := columns[len(columns)-count:], int(first.position().index)*b.stride+start
 	for j := range added {
 		added[j] = b.numbers[at : at+rows : at+rows]
 		at += b.stride
@@ -30,7 +30,7 @@ func (b *Block) AppendNumbers(columns [][]float64, first Column, count, start, r
 }
 
 // Distance returns how many places after one column of numbers another lies.
-func Distance(from, to Column) int { return to.position().index - from.position().index }
+func Distance(from, to Column) int { return int(to.position().index - from.position().index) }
 
 // Codes returns the cells of a column of codes.
 func (b *Block) Codes(c Column) []int32 { return b.codes[int(c.position().index)*b.stride:][:b.Rows] }
