@@ -54,7 +54,7 @@ func (q *quadratic) economise(tol float64) {
 	weak := func(ridge float64) bool { return ridge*q.X.Weight < 0.1 }
 	switch coarse := q.coarseSuffices(); {
 	case coarse && q.constant():
-		passes, hessians = 30, 1
+		passes, hessians = 10+6/math.Sqrt(slices.Min(q.ridges())), 1
 	case coarse && tol >= pathTol:
 		passes = 3
 	case q.constant() || q.size() <= small || slices.ContainsFunc(q.ridges(), weak):
