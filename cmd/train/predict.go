@@ -36,7 +36,7 @@ func (p *predictCommand) Run(ctx context.Context, c *console) error {
 	}
 	opts := p.over(m.ReadOptions())
 	opts.Keep = p.Keep
-	paceCollector(50, 400)
+	paceCollector(100, 400)
 	stop := func() {}
 	if !c.onScreen { // where the rows themselves show the progress
 		stop = c.watchReading("predicting", &opts)
