@@ -76,7 +76,7 @@ func newDictionary(c *conventions, named bool) *dictionary {
 	if named {
 		d.maxEntries, d.maxBytes = namedLevelsFactor*maxLevels, namedLevelsFactor*maxLevelBytes
 	}
-	d.resize(64)
+	d.resize(16)
 	return d
 }
 

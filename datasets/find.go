@@ -3,10 +3,7 @@ package datasets
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
-	"sort"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -105,70 +102,4 @@ func editDistance(a, b []rune) int {
 		}
 	}
 	return row[len(b)]
-}
-
-// quoteList lists at most limit texts, and counts the rest.
-func quoteList(texts []string, limit int) string {
-	var quoted []string
-	for _, text := range texts[:min(limit, len(texts))] {
-		quoted = append(quoted, quote(text))
-	}
-	if len(texts) > limit {
-		return fmt.Sprintf("%s and %d more", strings.Join(quoted, ", "), len(texts)-limit)
-	}
-	return strings.Join(quoted, ", ")
-}
-
-// quote makes a user's text safe and short enough for a message.
-func quote(text string) string {
-	const limit = 60
-	if runes := []rune(text[:min(len(text), 4*limit+1)]); len(runes) > limit {
-		text = string(runes[:limit]) + "…"
-	}
-	return strconv.Quote(text)
-}
-
-// A place says on which line a row starts. The rows up to the next place follow it line by line,
-// but for the lines skipped before each of the first few.
-type place struct {
-	row   int
-	file  string
-	line  int
-	skips []uint8
-}
-
-// lineOf returns the line of a row that belongs to the place.
-func (p *place) lineOf(row int) int {
-	line := p.line + row - p.row
-	for _, skipped := range p.skips[:min(row-p.row, len(p.skips))] {
-		line += int(skipped)
-	}
-	return line
-}
-
-// skip records lines skipped before a row, unless a new place would do better. So blank lines
-// and cells of several lines cost about a byte a row.
-func (p *place) skip(row, lines int) bool {
-	const mostRows, placeBytes = 4096, 64
-	before := row - p.row - 1
-	if lines < 0 || lines > math.MaxUint8 || before >= min(mostRows, len(p.skips)+placeBytes) {
-		return false
-	}
-	p.skips = append(append(p.skips, make([]uint8, before-len(p.skips))...), uint8(lines))
-	return true
-}
-
-// Locate says where a row, counted from zero, came from: "file:line".
-func (t *Table) Locate(row int) string {
-	p := t.placeOf(row)
-	return fmt.Sprintf("%s:%d", p.file, p.line)
-}
-
-func (t *Table) placeOf(row int) place {
-	i := sort.Search(len(t.places), func(i int) bool { return t.places[i].row > row })
-	if i == 0 {
-		return place{row: row, file: t.name, line: row + 1}
-	}
-	p := t.places[i-1]
-	return place{row: row, file: p.file, line: p.lineOf(row)}
 }

@@ -128,12 +128,16 @@ func (t *Table) lastNumbers() []float64 {
 func (t *Table) sumAbove(c *Column, total float64) (sum, terms float64) {
 	share := t.Share()
 	rows := share.Before
-	if !t.all(c, func(v float64) bool {
+	err := t.eachNumber(c, func(v float64) bool {
 		if rows++; rows < share.Total && v > 0 {
 			sum, terms = sum+v, terms+1
 		}
-		return !(v < 0) && sum <= total*(1+sumTolerance)
-	}) {
+		if v < 0 || sum > total*(1+sumTolerance) {
+			sum = math.NaN()
+		}
+		return !math.IsNaN(sum)
+	})
+	if err != nil { // whoever uses the column meets it again
 		return math.NaN(), 0
 	}
 	return sum, terms

@@ -35,16 +35,6 @@ type grid struct {
 	masks []uint64 // the tokenizer's three masks of the text, the first of which is that of the marks
 }
 
-// A lineError is a fault on a line, counted from zero, of a chunk.
-type lineError struct {
-	line    int
-	message string
-}
-
-func (e *lineError) Error() string { return e.message }
-
-func errorAt(line int32, message string) error { return &lineError{int(line), message} }
-
 // emptyText returns the grid's buffer with no chunk in it and room for size bytes.
 func (g *grid) emptyText(size int) []byte {
 	text := slices.Grow(g.text[:0], size+2*margin)[:margin]

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"strings"
 	"sync/atomic"
@@ -66,14 +65,6 @@ func readerInput(ctx context.Context, r io.Reader, name string) *input {
 		}
 	}
 	return &input{name: name, stream: newSpool(ctx, r, "")}
-}
-
-// fileError puts the file's name in front of an error, once.
-func fileError(name string, err error) error {
-	if pathErr, ok := err.(*fs.PathError); ok {
-		err = pathErr.Err
-	}
-	return fmt.Errorf("%s: %w", name, err)
 }
 
 // An opening is one reading of an input.

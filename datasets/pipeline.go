@@ -125,19 +125,3 @@ func (p *pipeline) advance(w *worker, do steps, err error) error {
 	s.line += w.span
 	return err
 }
-
-// addPlaces records the lines of a grid's rows, the first of which is row base of a table.
-func (w *worker) addPlaces(places []place, base int) []place {
-	for r, line := range w.lines {
-		next := place{row: base + r, file: w.file.name, line: w.file.line + int(line)}
-		if r > 0 && line == w.lines[r-1]+1 {
-			continue
-		}
-		switch n := len(places) - 1; {
-		case r > 0 && places[n].skip(next.row, int(line-w.lines[r-1]-1)):
-		case r > 0, n < 0, places[n].file != next.file, places[n].lineOf(next.row) != next.line:
-			places = append(places, next)
-		}
-	}
-	return places
-}

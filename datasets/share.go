@@ -166,6 +166,6 @@ func (p sharedPass) readPiece(a *account, piece piece, last bool) error {
 	}
 	before := p.store.Rows()
 	tallies, err := p.parse(s, &input{size: piece.to - piece.from}, last)
-	a.record(s, p.store.Rows()-before, tallies, &Table{places: p.places})
+	a.record(s, p.store.Rows()-before, tallies, p.places)
 	return err
 }

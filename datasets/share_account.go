@@ -48,8 +48,8 @@ func (e *evidence) sightings() []*sighting {
 	return []*sighting{&e.stray, &e.date, &e.twoWay[0], &e.twoWay[1], &e.units[0], &e.units[1]}
 }
 
-// record takes down a source that has been read, whose rows have their places in rowsSoFar.
-func (a *account) record(s *source, rows int, tallies []tally, rowsSoFar *Table) {
+// record takes down a source that has been read, whose rows have the given places.
+func (a *account) record(s *source, rows int, tallies []tally, places []place) {
 	a.Rows, a.Lines, a.Found, a.EmptyRows, a.Totals = rows, s.line-1, s.found, s.emptyRows, s.totals
 	a.Separator, a.Mark, a.Settled, a.Proven = s.decimal.separator, s.decimal.mark, s.decimal.settled, s.decimal.proven
 	for _, t := range tallies {
@@ -58,7 +58,7 @@ func (a *account) record(s *source, rows int, tallies []tally, rowsSoFar *Table)
 			sent.More = &sentEvidence{e.padding, e.misfits, e.proofs, map[int]sentSighting{}}
 			for i, at := range e.sightings() {
 				if at.seen() {
-					sent.More.Sightings[i] = sentSighting{at.row, rowsSoFar.placeOf(at.row).line, at.cell, at.unit}
+					sent.More.Sightings[i] = sentSighting{at.row, placeOf(places, at.row).line, at.cell, at.unit}
 				}
 			}
 		}

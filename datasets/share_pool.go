@@ -1,10 +1,10 @@
 package datasets
 
 import (
-	"math"
 	"slices"
 
 	"github.com/descent/descent/internal/collective"
+	"github.com/descent/descent/internal/format"
 	"github.com/descent/descent/internal/storage"
 )
 
@@ -62,11 +62,11 @@ func (d *dictionary) beyond(other *dictionary) spellings {
 }
 
 func (d *dictionary) learn(s spellings) {
-	text, keys := make([]byte, margin), make([]key, 1)
+	var word format.Words
 	for _, raw := range s.Raw {
-		text = append(text[:margin], raw...)
-		makeKeys(keys, text, []int32{margin - 1, int32(len(text))}, []int32{0})
-		d.find(keys[0], raw)
+		word.Reset()
+		word.AddField([]byte(raw))
+		d.findWord(&word, 0)
 	}
 	if s.Full {
 		d.full.Store(true)
@@ -93,12 +93,6 @@ func (p sharedPass) poolIndices() error {
 	})
 }
 
-// A glimpse is what one share of a Number or Date column says of its fitness.
-type glimpse struct {
-	Varies, Fractions bool
-	Values            []float64 // its first, or as many as could show it to be an identifier
-}
-
 // settleUnfit judges the Number and Date columns as [Table.Unfit] would have judged them whole.
 func (t *Table) settleUnfit(ranks *collective.Group) error {
 	own := make([]glimpse, len(t.columns))
@@ -117,34 +111,11 @@ func (t *Table) settleUnfit(ranks *collective.Group) error {
 			g := share[i]
 			whole = glimpse{whole.Varies || g.Varies, whole.Fractions || g.Fractions, append(whole.Values, g.Values...)}
 		}
-		switch c := &t.columns[i]; {
-		case c.Kind == Text || c.Err != nil:
-		case c.Gaps == t.share.Total:
-			c.unfit = unfitEmpty
-		case c.Gaps == 0 && !whole.Varies && slices.Min(whole.Values) == slices.Max(whole.Values):
-			c.unfit = unfitConstant
-		case c.mayIdentify() && distinctIntegers(whole.Values[:min(len(whole.Values), identifierSample)], !whole.Fractions):
-			c.unfit = unfitIdentifier
+		if c := &t.columns[i]; c.Kind != Text && c.Err == nil {
+			c.unfit = whole.judge(c, t.share.Total)
 		}
 	}
 	return nil
-}
-
-func (t *Table) glimpse(c *Column) glimpse {
-	g := glimpse{Varies: !t.constant(c)}
-	if c.mayIdentify() {
-		// However the gaps lie, the lower ranks have all but that many values.
-		values, integers := t.firstIntegers(c, max(1, min(identifierSample, identifierSample-t.share.Before+c.Gaps)))
-		g.Values, g.Fractions = values, !integers
-		return g
-	}
-	t.all(c, func(first float64) bool {
-		if !math.IsNaN(first) {
-			g.Values = []float64{first}
-		}
-		return false
-	})
-	return g
 }
 
 // agreeOnRoom leaves every rank the room of the one that has least.

@@ -67,15 +67,6 @@ func (s *source) locate(err error) error {
 	return fileError(s.name, err)
 }
 
-// A rowError is a fault on a line of a file.
-type rowError struct {
-	file    string
-	line    int
-	message string
-}
-
-func (e *rowError) Error() string { return fmt.Sprintf("%s:%d: %s", e.file, e.line, e.message) }
-
 func (s *source) detect(in *input, p *plan) error {
 	if err := s.decompress(); err != nil {
 		return err

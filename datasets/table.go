@@ -137,6 +137,13 @@ func (t *Table) eachBlock(c *Column, visit func(*storage.Block) bool) error {
 	return nil
 }
 
+// eachNumber visits the cells of a Number or Date column in order, until visit returns false.
+func (t *Table) eachNumber(c *Column, visit func(float64) bool) error {
+	return t.eachBlock(c, func(b *storage.Block) bool {
+		return !slices.ContainsFunc(b.Numbers(c), func(v float64) bool { return !visit(v) })
+	})
+}
+
 // Spilled returns how many bytes of the table are on disk, for lack of memory.
 func (t *Table) Spilled() int64 { return storage.Of(t).Spilled() }
 

@@ -205,3 +205,13 @@ func TestFind(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 }
+
+func TestCellsAreAskedForByKind(t *testing.T) {
+	table := mustReadText(t, "n,word,bad\n1,a,1\n2,b,2\n3,a,inf\n", Options{})
+	_, err := table.Codes(0)
+	assert.ErrorContains(t, err, "use Numbers")
+	_, err = table.Numbers(1)
+	assert.ErrorContains(t, err, "use Codes")
+	_, err = table.Numbers(2)
+	assert.ErrorContains(t, err, `"inf" is infinite`)
+}

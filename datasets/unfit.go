@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/descent/descent/internal/storage"
 )
 
 // An unfitness is a reason that Unfit gives.
@@ -38,11 +36,51 @@ func (t *Table) unfit(c *Column) unfitness {
 		return c.unfit
 	case c.Err != nil:
 		return fit
-	case c.Gaps == t.Rows():
+	}
+	return t.glimpse(c).judge(c, t.Rows())
+}
+
+// A glimpse is what some rows of a Number or Date column say of its fitness. Its fields are
+// exported to travel between ranks.
+type glimpse struct {
+	Varies, Fractions bool
+	Values            []float64 // its first, or as many as could show it to be an identifier
+}
+
+// identifierSample is how many distinct values show that a column identifies rows.
+const identifierSample = 1 << 20
+
+// glimpse reads a column for as long as it could be constant or an identifier.
+func (t *Table) glimpse(c *Column) (g glimpse) {
+	enough, identifies := 1, c.mayIdentify()
+	if identifies { // however the gaps lie, the lower ranks have all but that many values
+		enough = max(1, min(identifierSample, identifierSample-t.Share().Before+c.Gaps))
+	}
+	err := t.eachNumber(c, func(v float64) bool {
+		if !math.IsNaN(v) {
+			if len(g.Values) < enough {
+				g.Values = append(g.Values, v)
+			}
+			g.Varies, g.Fractions = g.Varies || v != g.Values[0], g.Fractions || v != math.Trunc(v)
+		}
+		return !g.Varies && c.Gaps == 0 || identifies && !g.Fractions
+	})
+	if err != nil { // whoever uses the column meets it again
+		return glimpse{Varies: true, Fractions: true}
+	}
+	return g
+}
+
+// judge rules on a column of so many rows, given a glimpse of them all.
+func (g glimpse) judge(c *Column, rows int) unfitness {
+	values := g.Values[:min(len(g.Values), identifierSample)]
+	slices.Sort(values)
+	switch {
+	case c.Gaps == rows:
 		return unfitEmpty
-	case c.Gaps == 0 && t.constant(c):
+	case c.Gaps == 0 && !g.Varies && slices.Min(g.Values) == slices.Max(g.Values):
 		return unfitConstant
-	case c.mayIdentify() && distinctIntegers(t.firstIntegers(c, identifierSample)):
+	case !g.Fractions && c.mayIdentify() && len(slices.Compact(values)) == len(values):
 		return unfitIdentifier
 	}
 	return fit
@@ -56,46 +94,6 @@ var identifierName = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i:^(index|idx|key|no\.?|#|row[ _.]?(id|names?|num(ber)?)?|unnamed: \d+|__index_level_\d+__)$)` +
 		`|(?i:(^|[ _.-])id$|^id[ _.-]|(customer|passenger|user|patient|order|record)id$)|[a-z]I[dD]$`)
 })
-
-// all reports whether every cell of a Number or Date column passes a test.
-func (t *Table) all(c *Column, pass func(float64) bool) bool {
-	passed := true
-	err := t.eachBlock(c, func(b *storage.Block) bool {
-		passed = !slices.ContainsFunc(b.Numbers(c), func(v float64) bool { return !pass(v) })
-		return passed
-	})
-	return passed && err == nil // whoever uses the column meets the same error
-}
-
-func (t *Table) constant(c *Column) bool {
-	first := math.NaN()
-	return t.all(c, func(v float64) bool {
-		if math.IsNaN(first) {
-			first = v
-		}
-		return v == first
-	})
-}
-
-// identifierSample is how many distinct values show that a column identifies rows.
-const identifierSample = 1 << 20
-
-// firstIntegers returns a column's first values, and whether all of its values are whole.
-func (t *Table) firstIntegers(c *Column, enough int) (values []float64, integers bool) {
-	integers = t.all(c, func(v float64) bool {
-		if len(values) < enough && !math.IsNaN(v) {
-			values = append(values, v)
-		}
-		return math.IsNaN(v) || v == math.Trunc(v)
-	})
-	return values, integers
-}
-
-func distinctIntegers(values []float64, integers bool) bool {
-	slices.Sort(values)
-	n := len(values)
-	return integers && len(slices.Compact(values)) == n
-}
 
 // unfitText judges a text column by its levels and by how many of its rows are filled.
 func unfitText(levels []string, filled, rows int) unfitness {

@@ -152,3 +152,13 @@ func FuzzDamage(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkRead(b *testing.B) {
+	rows, _ := readings(200_000)
+	file := written(b, rows, parquet.Compression(&parquet.Snappy))
+	b.SetBytes(file.Size())
+	for b.Loop() {
+		_, err := datasets.ReadFrom(b.Context(), io.NewSectionReader(file, 0, file.Size()), "d", datasets.Options{})
+		require.NoError(b, err)
+	}
+}

@@ -96,7 +96,7 @@ func (r *rowReader) readCell(s *scanner, column int) error {
 		switch {
 		case s.opens("v"):
 			r.value = s.appendText(r.value[:0])
-			if kind == textCell {
+			if kind == textCell { // a formula's result may be the empty text
 				r.value, formula = decodeUnits(r.value), false
 			} else {
 				r.value = bytes.TrimSpace(r.value)

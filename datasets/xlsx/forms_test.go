@@ -155,3 +155,13 @@ func FuzzSheet(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkRead(b *testing.B) {
+	rows := header + strings.Repeat(`<row><c r="A2" s="0"><v>1234.5678</v></c><c r="B2" t="s"><v>0</v></c></row>`, 200_000)
+	file := zipped(b, parts(rows, "<si><t>word</t></si>"))
+	b.SetBytes(int64(len(rows)))
+	for b.Loop() {
+		_, err := datasets.ReadFrom(b.Context(), bytes.NewReader(file), "d", datasets.Options{})
+		require.NoError(b, err)
+	}
+}

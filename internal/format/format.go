@@ -105,14 +105,18 @@ func (w *Words) Len() int { return len(w.Marks) - 1 }
 // Word returns word i.
 func (w *Words) Word(i int32) []byte { return w.Text[w.Marks[i]+1 : w.Marks[i+1]] }
 
-// Add appends a word, in quotes if it could be taken to have some.
-func (w *Words) Add(word []byte) {
-	if len(word) > 1 && (word[0] == '"' || word[0] == ' ') {
-		w.Text = AppendQuoted(w.Text, word)
-	} else {
-		w.Text = append(w.Text, word...)
+// Add appends a text, in quotes if it could be taken to have some.
+func (w *Words) Add(text []byte) {
+	if len(text) > 1 && (text[0] == '"' || text[0] == ' ') {
+		text = AppendQuoted(nil, text)
 	}
-	w.Text, w.Marks = append(w.Text, '\n'), append(w.Marks, int32(len(w.Text)))
+	w.AddField(text)
+}
+
+// AddField appends a word that is already as CSV has it.
+func (w *Words) AddField(field []byte) {
+	w.Text = append(append(w.Text, field...), '\n')
+	w.Marks = append(w.Marks, int32(len(w.Text)-1))
 }
 
 // AppendQuoted appends text as a quoted field of a CSV file.
