@@ -1,6 +1,9 @@
 package model
 
-import "math"
+import (
+	"iter"
+	"math"
+)
 
 // Hinge is the loss max(0, 1 − s·z) of a support vector machine, where s is +1 if the
 // score speaks for the example's class and −1 if not. Several scores add up, each
@@ -23,14 +26,9 @@ func (Hinge) Traits() Traits {
 // Evaluate implements [Loss].
 func (Hinge) Evaluate(value []float64, slope, z Scores, y []float64) {
 	clear(value)
-	for k := range z.Rows {
-		scores, slopes, class := z.Row(k), slope.Row(k), classOf(z, k)
-		for i := range value {
-			s := sign(y[i], class)
-			short := max(0, 1-s*scores[i])
-			value[i] += short
-			slopes[i] = -s * indicator(short > 0)
-		}
+	for m := range margins(z, y) {
+		value[m.example] += max(0, m.short)
+		*m.in(&slope) = -m.sign * indicator(m.short > 0)
 	}
 }
 
@@ -44,12 +42,8 @@ func (Hinge) Curvature(d, _ Scores, _ []float64) {
 // Slack implements [Loss]: ℓ*(u) = s·u for −s·u from 0 to 1.
 func (Hinge) Slack(value []float64, u, z Scores, y []float64) {
 	clear(value)
-	for k := range z.Rows {
-		scores, duals, class := z.Row(k), u.Row(k), classOf(z, k)
-		for i := range value {
-			s := sign(y[i], class)
-			value[i] += kinkSlack(-s*duals[i], 1-s*scores[i], 0, 1)
-		}
+	for m := range margins(z, y) {
+		value[m.example] += kinkSlack(-m.sign*m.of(&u), m.short, 0, 1)
 	}
 }
 
@@ -61,35 +55,48 @@ func (SquaredHinge) Traits() Traits {
 // Evaluate implements [Loss].
 func (SquaredHinge) Evaluate(value []float64, slope, z Scores, y []float64) {
 	clear(value)
-	for k := range z.Rows {
-		scores, slopes, class := z.Row(k), slope.Row(k), classOf(z, k)
-		for i := range value {
-			s := sign(y[i], class)
-			short := max(0, 1-s*scores[i])
-			value[i] += short * short
-			slopes[i] = -2 * s * short
-		}
+	for m := range margins(z, y) {
+		short := max(0, m.short)
+		value[m.example] += short * short
+		*m.in(&slope) = -2 * m.sign * short
 	}
 }
 
 // Curvature implements [Loss].
 func (SquaredHinge) Curvature(d, z Scores, y []float64) {
-	for k := range z.Rows {
-		curvature, class := d.Row(k), classOf(z, k)
-		for i, score := range z.Row(k) {
-			curvature[i] = 2 * indicator(sign(y[i], class)*score < 1)
-		}
+	for m := range margins(z, y) {
+		*m.in(&d) = 2 * indicator(m.short > 0)
 	}
 }
 
 // Slack implements [Loss]: ℓ*(u) = s·u + u²/4 for s·u ≤ 0.
 func (SquaredHinge) Slack(value []float64, u, z Scores, y []float64) {
 	clear(value)
-	for k := range z.Rows {
-		scores, duals, class := z.Row(k), u.Row(k), classOf(z, k)
-		for i := range value {
-			s := sign(y[i], class)
-			value[i] += 2 * clampedSlack(-s*duals[i]/2, 1-s*scores[i], 0, math.Inf(1))
+	for m := range margins(z, y) {
+		value[m.example] += 2 * clampedSlack(-m.sign*m.of(&u)/2, m.short, 0, math.Inf(1))
+	}
+}
+
+// A margin is how one score stands against its example's class.
+type margin struct {
+	score, example int
+	sign, short    float64 // s, and 1 − s·z
+}
+
+// in returns the score's place in another matrix.
+func (m margin) in(other *Scores) *float64 { return &other.Data[m.score*other.Stride+m.example] }
+
+func (m margin) of(other *Scores) float64 { return *m.in(other) }
+
+func margins(z Scores, y []float64) iter.Seq[margin] {
+	return func(yield func(margin) bool) {
+		for k := range z.Rows {
+			class := classOf(z, k)
+			for i, score := range z.Row(k) {
+				if s := 2*indicator(y[i] == class) - 1; !yield(margin{k, i, s, 1 - s*score}) {
+					return
+				}
+			}
 		}
 	}
 }
@@ -101,5 +108,3 @@ func classOf(z Scores, k int) float64 {
 	}
 	return float64(k)
 }
-
-func sign(y, class float64) float64 { return 2*indicator(y == class) - 1 }

@@ -2,10 +2,12 @@ package train
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"encoding/gob"
 	"fmt"
 	"hash/crc32"
+	"io"
 	"os"
 	"slices"
 	"strconv"
@@ -138,11 +140,12 @@ func (c *checkpoint) mismatch(now *checkpoint) string {
 }
 
 func (c *checkpoint) write(path string) error {
-	file := bytes.NewBufferString(checkpointHeader)
-	if err := gob.NewEncoder(file).Encode(c); err != nil {
-		return err
-	}
-	return safefile.Write(path, binary.LittleEndian.AppendUint32(file.Bytes(), crc32.ChecksumIEEE(file.Bytes())))
+	return safefile.WriteWith(path, func(file io.Writer) error {
+		sum := crc32.NewIEEE()
+		both := io.MultiWriter(file, sum)
+		_, err := io.WriteString(both, checkpointHeader)
+		return cmp.Or(err, gob.NewEncoder(both).Encode(c), binary.Write(file, binary.LittleEndian, sum.Sum32()))
+	})
 }
 
 func readCheckpoint(path string) (*checkpoint, error) {

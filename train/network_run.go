@@ -30,7 +30,7 @@ func (n *network) train(stage string, keeper *keeper) (result optimizers.Result,
 	if err != nil {
 		return result, err
 	}
-	watch.attach(n, &run, start)
+	watch.attach(n, &run, start, size)
 	if err := keeper.keep(&run, start, true, &watch.watchState); err != nil {
 		return result, err
 	}

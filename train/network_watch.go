@@ -16,8 +16,8 @@ const (
 	// With fewer validation rows than this, their loss is mostly luck; more add nothing.
 	fewestValidationRows, mostValidationRows = 10, 20_000
 	// Training stops once the loss has not fallen for two epochs and patientUpdates
-	// minibatches, or else for patientIterations.
-	patientUpdates, patientIterations = 700, 100
+	// minibatches, or else for patientIterations. Those of over usualBatch rows count for more.
+	patientUpdates, patientIterations, usualBatch = 700, 100, 256
 	// noticeableFall is a share of the whole fall so far.
 	noticeableFall = 5e-4
 )
@@ -28,6 +28,7 @@ type watch struct {
 	watchState
 	validation *design.Batches // nil without early stopping
 	risk       *graph.Risk
+	patience   int // in updates
 }
 
 // watchState is all that a watch carries from one iteration to the next.
@@ -69,7 +70,8 @@ func (n *network) setAside() (fitting *design.Matrix, w *watch, err error) {
 }
 
 // attach has the watch follow a run.
-func (w *watch) attach(n *network, run *optimizers.Options, start []float64) {
+func (w *watch) attach(n *network, run *optimizers.Options, start []float64, batchSize int) {
+	w.patience = int(patientUpdates * math.Sqrt(min(1, usualBatch/float64(batchSize))))
 	// An average would lose the exact zeros of an L1 penalty.
 	if n.opts.auto() && n.l1 == nil {
 		w.Average = slices.Clone(start)
@@ -138,7 +140,7 @@ func (w *watch) validate(r optimizers.Record) error {
 
 // spent reports whether it is time to stop early.
 func (w *watch) spent() bool {
-	return w.IdleIterations >= patientIterations || w.IdleIterations >= 2 && w.IdleUpdates >= patientUpdates
+	return w.IdleIterations >= patientIterations || w.IdleIterations >= 2 && w.IdleUpdates >= w.patience
 }
 
 // blownUp reports whether the validation loss never fell, and ended far above its start.

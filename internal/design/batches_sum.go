@@ -70,7 +70,7 @@ func (b *Batches) Parts(job Job) ([][]float64, error) {
 }
 
 func (b *Batches) run(job Job) error {
-	if err := cmp.Or(b.matrix.rows.Context.Err(), b.plan()); err != nil {
+	if err := b.plan(); err != nil {
 		return err
 	}
 	from, to := b.batch*b.rows/b.PerEpoch, (b.batch+1)*b.rows/b.PerEpoch
@@ -80,9 +80,9 @@ func (b *Batches) run(job Job) error {
 		clear(p.parts[0]) // other machines have this batch's rows
 	}
 	for ; from < to; from, p.fresh = from+len(p.chosen), false {
-		w, _ := slices.BinarySearch(b.starts, from+1)
-		w--
-		if err := b.load(w); err != nil {
+		after, _ := slices.BinarySearch(b.starts, from+1)
+		w := after - 1
+		if err := cmp.Or(b.matrix.rows.Context.Err(), b.load(w)); err != nil {
 			return err
 		}
 		p.chosen = b.window.order[from-b.starts[w] : min(to, b.starts[w+1])-b.starts[w]]

@@ -126,7 +126,7 @@ func (t *Tile) load(r *Rows, first int, withInputs bool) error {
 
 // reset forgets the last tile.
 func (t *Tile) reset(first, rows int) {
-	t.First, t.Rows, t.postponed = first, rows, nil
+	t.First, t.Rows, t.ahead, t.postponed = first, rows, nil, nil
 	t.used, t.usedScores, t.hasEncoded, t.hasEntries = 0, 0, false, false
 }
 

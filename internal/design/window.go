@@ -160,7 +160,6 @@ func copySparse(rows []sparseRow, store *sparseRow, from storage.Sparse, kept []
 // gather loads t with the given records.
 func (w *window) gather(t *Tile, rows []int32) {
 	t.reset(-1, len(rows))
-	t.ahead = nil
 	fields, dense := t.ScratchScores(w.width), t.layout.dense()
 	kernel.UnpackRows(fields, w.records, rows)
 

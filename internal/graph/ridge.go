@@ -47,11 +47,6 @@ func (r *Ridge) Max() (largest float64) {
 	return largest
 }
 
-// A span is the parameters from one place up to another.
-type span struct{ from, to int }
-
-func (s span) of(values []float64) []float64 { return values[s.from:s.to] }
-
 // within yields the runs with a penalty among the n parameters from first on, counting from there.
 func (r *Ridge) within(first, n int) iter.Seq2[span, float64] {
 	return func(yield func(span, float64) bool) {
@@ -68,8 +63,8 @@ func (r *Ridge) within(first, n int) iter.Seq2[span, float64] {
 
 // shared returns the λ of a span, and whether all its parameters have that one.
 func (r *Ridge) shared(s span) (strength float64, ok bool) {
-	for run, strength := range r.within(s.from, s.to-s.from) {
-		return strength, run == span{0, s.to - s.from}
+	for run, strength := range r.within(s.from, s.len()) {
+		return strength, run == span{0, s.len()}
 	}
 	return 0, true
 }

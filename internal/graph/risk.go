@@ -23,7 +23,8 @@ type Risk struct {
 	loss    *team
 	penalty *penalty
 	sums    []float64 // the loss, then its gradient
-	addTile func(*design.Tile, []float64)
+
+	addLoss, addGradient func(t *design.Tile, sums []float64)
 }
 
 // NewRisk returns the risk of a graph that gives a tile's total weighted loss.
@@ -33,7 +34,8 @@ func NewRisk(m *design.Matrix, build Build) (*Risk, error) {
 		return nil, err
 	}
 	r := &Risk{loss: loss}
-	r.addTile = r.add
+	r.addLoss = func(t *design.Tile, sums []float64) { r.add(t, &sums[0], nil) }
+	r.addGradient = func(t *design.Tile, sums []float64) { r.add(t, &sums[0], sums[1:]) }
 	r.penalty, err = newPenalty(&r.L2, loss.size)
 	return r, err
 }
@@ -60,18 +62,18 @@ func (r *Risk) Loss(rows Source, theta []float64) (float64, error) { return r.me
 
 func (r *Risk) mean(rows Source, grad, theta []float64) (float64, error) {
 	r.loss.theta, r.sums = theta, slices.Grow(r.sums[:0], 1+len(grad))[:1+len(grad)]
-	err := cmp.Or(rows.Mean(r.sums, r.Cost(), r.addTile), r.loss.err())
+	add := r.addGradient
+	if grad == nil {
+		add = r.addLoss
+	}
+	err := cmp.Or(rows.Mean(r.sums, r.Cost(), add), r.loss.err())
 	copy(grad, r.sums[1:])
 	return r.sums[0], err
 }
 
-func (r *Risk) add(t *design.Tile, sums []float64) {
-	var grad []float64
-	if len(sums) > 1 {
-		grad = sums[1:]
-	}
+func (r *Risk) add(t *design.Tile, loss *float64, grad []float64) {
 	if total := r.loss.run(t, grad); total != nil {
-		sums[0] += total[0]
+		*loss += total[0]
 	}
 }
 

@@ -43,13 +43,13 @@ func wideMatrix(t *testing.T, kind string, threads int) *design.Matrix {
 	}
 	require.NoError(t, err)
 	x, err := design.New(design.Rows{Context: t.Context(), Table: table, Pool: parallel.New(threads), Target: &table.Columns()[0]},
-		schema, design.Shape{Intercept: true, TileRows: tileRows})
+		schema, design.Shape{Intercept: kind != "no intercept", TileRows: tileRows})
 	require.NoError(t, err)
 	return x
 }
 
 func eachWideRisk(t *testing.T, test func(t *testing.T, on func(threads int) (*graph.Risk, *design.Matrix))) {
-	for _, kind := range []string{"sparse", "levels"} {
+	for _, kind := range []string{"sparse", "no intercept", "levels"} {
 		for _, hidden := range [][]int{nil, {37, 5}} {
 			t.Run(fmt.Sprint(kind, hidden), func(t *testing.T) {
 				test(t, func(threads int) (*graph.Risk, *design.Matrix) {
@@ -82,7 +82,12 @@ func TestAWideStreamGivesTheWholeGradientOnAnyThreads(t *testing.T) {
 			got[0], err = stream.Eval(got[1:], theta)
 			require.NoError(t, err)
 			assert.Less(t, largestDifference(evaluate(t, risk, x, theta), got), 1e-10)
-			if first == nil {
+			batch := evaluate(t, risk, x.Batches(400, 1).Select(2, 1), theta)
+			streamed := make([]float64, len(batch))
+			streamed[0], err = stream.Step(theta, 2, 1, 0, func(from int, grad []float64) { copy(streamed[1+from:], grad) })
+			require.NoError(t, err)
+			assert.Less(t, largestDifference(batch, streamed), 1e-10)
+			if got = append(got, streamed...); first == nil {
 				first = got
 			}
 			assert.True(t, slices.Equal(first, got))

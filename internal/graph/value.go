@@ -27,3 +27,10 @@ func floats(v G.Value) []float64 {
 func point(t *tensor.Dense, data []float64) {
 	t.Raw = unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(data))), 8*len(data))
 }
+
+// A span is the values from one place up to another.
+type span struct{ from, to int }
+
+func (s span) len() int { return s.to - s.from }
+
+func (s span) of(values []float64) []float64 { return values[s.from:s.to] }
