@@ -142,6 +142,19 @@ func TestAWeakLassoOnAWideTableKeepsNoMoreInputsThanRows(t *testing.T) {
 	assert.Equal(t, 79, nonZero(r))
 }
 
+func TestARidgeKeepsFarMoreInputsThanRows(t *testing.T) {
+	s := newStudy(1, 30, 1500, 0, model.Squared{})
+	for _, l2 := range []float64{1, 0.01} {
+		r := converge(t, s.table(t), train.Options{L1: train.Fixed(l2 / 100), L2: train.Fixed(l2)})
+		_, steepest := byHand(s, r)
+		assert.Less(t, steepest, 1e-8)
+		assert.Greater(t, nonZero(r), 500)
+
+		r = converge(t, s.table(t), train.Options{L2: train.Fixed(l2), Constraints: []string{"all>=0"}})
+		assert.Less(t, float64(r.GapBound), 1e-9*float64(r.Objective))
+	}
+}
+
 func TestTheSmallestL1ThatZeroesEverything(t *testing.T) {
 	for _, loss := range []model.Loss{model.Squared{}, model.Logistic{}, model.Poisson{}} {
 		s, least := newStudy(3, 200, 7, 0, loss), 0.0

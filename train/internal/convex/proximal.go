@@ -175,7 +175,7 @@ func (g *proximal) tooLarge() bool {
 	const alwaysCheap = 256
 	q, size := &g.hessian, len(g.hessian.head.Inputs)
 	dear := size*g.Outputs > alwaysCheap && q.cost(q.every) > float64(max(usualProducts, g.sub.mostProducts))
-	return !g.Limits.hasRows() && (dear && !g.mostlyDense() || size > g.mostWorking())
+	return !g.Limits.hasRows() && (dear && !g.alike(size) || size > g.mostWorking())
 }
 
 func (g *proximal) buildImplicit(theta []float64) (err error) {
@@ -250,7 +250,7 @@ func (g *proximal) prove(theta, grad []float64) (float64, error) {
 func (g *proximal) finishStep(noise float64) error {
 	s := g.sub.subproblem
 	for i := range s.noise {
-		s.noise[i] = max(s.noise[i], noise*g.spread(i/g.Outputs)/2)
+		s.noise[i] = max(s.noise[i]/1e4, noise*g.spread(i/g.Outputs)/2)
 	}
 	return g.keepStep(s.solveImplicit(0))
 }

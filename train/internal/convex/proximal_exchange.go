@@ -12,7 +12,7 @@ import (
 // whether that was possible, and quicker than starting afresh.
 func (g *proximal) exchange(inputs []int) (bool, error) {
 	q, old := &g.hessian, g.working()
-	plain := g.Outputs == 1 && g.X.DenseInputs() == g.X.Inputs() && !g.Limits.hasRows()
+	plain := g.X.DenseInputs() == g.X.Inputs() && g.alike(len(inputs)) && !g.Limits.hasRows()
 	if !plain || g.stale || g.sub.implicit != nil || q.every > 1 || len(inputs) > min(g.X.Inputs()-1, g.mostWorking()) {
 		return false, nil
 	}

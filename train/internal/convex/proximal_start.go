@@ -1,5 +1,7 @@
 package convex
 
+import "github.com/descent/descent/internal/kernel"
+
 // start returns a point to take proximal Newton steps from. A weak lasso on a wide table all but
 // interpolates the rows, and is far sooner reached through stronger ones.
 func (g *proximal) start(o *objective) ([]float64, error) {
@@ -8,7 +10,8 @@ func (g *proximal) start(o *objective) ([]float64, error) {
 	if o.constant() {
 		start = o.coldStart // one model serves any distance
 	}
-	if !o.sparse() || o.X.DenseInputs() < max(smallModel, o.X.Count/2) {
+	mostlyRidge := kernel.MaxAbs(o.L2)*o.Unit >= 100*kernel.MaxAbs(o.L1)
+	if mostlyRidge || o.X.DenseInputs() < max(smallModel, o.X.Count/2) {
 		return start()
 	}
 	top, err := o.zeroingL1()

@@ -77,14 +77,17 @@ func (g *proximal) outgrown(c census) bool { return c.outside > c.inside/2+g.lee
 
 func (g *proximal) mostWorking() int { return g.X.Squarable(maxWorking) / g.Outputs }
 
-// mostlyDense reports whether the inputs are likely to be much alike. Then few of those that push
-// against their walls will leave them, and an implicit Hessian would take very many products.
-func (p *Problem) mostlyDense() bool { return p.Outputs == 1 && 2*p.X.DenseInputs() > p.X.Inputs() }
+// alike reports whether so many of the inputs are likely to be much alike. Then few of those that
+// push against their walls will leave them, and an implicit Hessian would take very many products.
+// Far more inputs than rows leave it few directions to find.
+func (p *Problem) alike(inputs int) bool {
+	return p.Outputs == 1 && 2*p.X.DenseInputs() > p.X.Inputs() && inputs < 2*p.X.Count+smallModel
+}
 
 // workingSize returns how many inputs the next working set should have.
 func (g *proximal) workingSize(c census) int {
 	newcomers := c.violating
-	if g.mostlyDense() {
+	if g.alike(c.used) {
 		newcomers = min(newcomers, c.used/2)
 	}
 	size, most := max(g.least, c.used+max(newcomers, c.used/8, 8)), g.mostWorking()
