@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	partCost   = 150 // operations for each of a part's sums that repay handing it to another core
-	gatherCost = 20  // operations in the time that fetching one of a row's values takes
+	partCost   = 150  // operations for each of a part's sums that repay handing it to another core
+	gatherCost = 20   // operations in the time that fetching one of a row's values takes
+	partGap    = 2048 // values, so that a core that prefetches past its own part takes none of the next
 )
 
 // A Job is what to add up over the tiles of a minibatch. The tiles hold inputs, targets,
@@ -103,7 +104,7 @@ func (b *Batches) groups(job Job, rows int) int {
 }
 
 func (p *batchPass) begin(job Job, groups int) {
-	stride := bufferStride(job.Size)
+	stride := bufferStride(job.Size) + min(job.Size, partGap)&^7
 	p.Job, p.fresh, p.parts, p.buffers = job, true, p.parts[:0], resize(p.buffers, groups*stride)
 	for group := range groups {
 		p.parts = append(p.parts, p.buffers[group*stride:][:job.Size])
