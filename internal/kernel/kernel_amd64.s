@@ -1341,10 +1341,10 @@ done4:
 // func adamAVX512(x []float64, m []float64, v []float64, grad []float64, step float64, beta1 float64, beta2 float64, epsilon float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV
 TEXT ·adamAVX512(SB), NOSPLIT, $0-128
-	MOVQ         x_base+0(FP), AX
-	MOVQ         m_base+24(FP), CX
-	MOVQ         v_base+48(FP), DX
-	MOVQ         grad_base+72(FP), BX
+	MOVQ         x_base+0(FP), CX
+	MOVQ         m_base+24(FP), DX
+	MOVQ         v_base+48(FP), BX
+	MOVQ         grad_base+72(FP), SI
 	VBROADCASTSD step+96(FP), Z0
 	VBROADCASTSD beta1+104(FP), Z1
 	VBROADCASTSD beta2+112(FP), Z2
@@ -1353,21 +1353,25 @@ TEXT ·adamAVX512(SB), NOSPLIT, $0-128
 	VSUBPD       Z1, Z4, Z4
 	VBROADCASTSD constants<>+0(SB), Z5
 	VSUBPD       Z2, Z5, Z5
-	MOVQ         x_len+8(FP), SI
-	IMUL3Q       $0x00000008, SI, SI
-	XORQ         DI, DI
-	SUBQ         $0x00000040, SI
+	MOVQ         x_len+8(FP), DI
+	IMUL3Q       $0x00000008, DI, DI
+	XORQ         R8, R8
+	SUBQ         $0x00000040, DI
 	JL           done2
 
 loop1:
-	VMOVUPD      (BX)(DI*1), Z6
+	LEAQ         1536(CX)(R8*1), AX
+	BYTE         $0x0f
+	BYTE         $0x0d
+	BYTE         $0x08
+	VMOVUPD      (SI)(R8*1), Z6
 	VBROADCASTSD constants<>+8(SB), Z7
 	VANDPD       Z7, Z6, Z7
 	VBROADCASTSD constants<>+16(SB), Z8
 	VCMPPD       $0x15, Z8, Z7, K1
 	VMOVAPD.Z    Z6, K1, Z6
 	VMULPD       Z4, Z6, Z7
-	VMOVUPD      (CX)(DI*1), Z8
+	VMOVUPD      (DX)(R8*1), Z8
 	VFMADD231PD  Z8, Z1, Z7
 	VBROADCASTSD constants<>+8(SB), Z8
 	VANDPD       Z8, Z7, Z8
@@ -1376,45 +1380,49 @@ loop1:
 	VMOVAPD.Z    Z7, K1, Z7
 	VMULPD       Z6, Z6, Z6
 	VMULPD       Z5, Z6, Z6
-	VMOVUPD      (DX)(DI*1), Z8
+	VMOVUPD      (BX)(R8*1), Z8
 	VFMADD231PD  Z8, Z2, Z6
 	VBROADCASTSD constants<>+8(SB), Z8
 	VANDPD       Z8, Z6, Z8
 	VBROADCASTSD constants<>+24(SB), Z9
 	VCMPPD       $0x15, Z9, Z8, K1
 	VMOVAPD.Z    Z6, K1, Z6
-	VMOVUPD      Z7, (CX)(DI*1)
-	VMOVUPD      Z6, (DX)(DI*1)
-	VMOVUPD      (AX)(DI*1), Z8
+	VMOVUPD      Z7, (DX)(R8*1)
+	VMOVUPD      Z6, (BX)(R8*1)
+	VMOVUPD      (CX)(R8*1), Z8
 	VSQRTPD      Z6, Z6
 	VADDPD       Z3, Z6, Z6
 	VDIVPD       Z6, Z7, Z6
 	VFNMADD231PD Z6, Z0, Z8
-	VMOVUPD      Z8, (AX)(DI*1)
-	ADDQ         $0x00000040, DI
-	SUBQ         $0x00000040, SI
+	VMOVUPD      Z8, (CX)(R8*1)
+	ADDQ         $0x00000040, R8
+	SUBQ         $0x00000040, DI
 	JGE          loop1
 
 done2:
-	ADDQ $0x00000040, SI
+	ADDQ $0x00000040, DI
 	JE   done4
 
 tail3:
-	MOVQ         $0x00000040, R8
-	CMPQ         SI, R8
-	CMOVQLT      SI, R8
-	SHRQ         $0x02, R8
+	MOVQ         $0x00000040, AX
+	CMPQ         DI, AX
+	CMOVQLT      DI, AX
+	SHRQ         $0x02, AX
 	MOVQ         $-1, R9
-	BZHIQ        R8, R9, R9
+	BZHIQ        AX, R9, R9
 	KMOVW        R9, K1
-	VMOVUPS.Z    (BX)(DI*1), K1, Z6
+	LEAQ         1536(CX)(R8*1), AX
+	BYTE         $0x0f
+	BYTE         $0x0d
+	BYTE         $0x08
+	VMOVUPS.Z    (SI)(R8*1), K1, Z6
 	VBROADCASTSD constants<>+8(SB), Z7
 	VANDPD       Z7, Z6, Z7
 	VBROADCASTSD constants<>+16(SB), Z8
 	VCMPPD       $0x15, Z8, Z7, K2
 	VMOVAPD.Z    Z6, K2, Z6
 	VMULPD       Z4, Z6, Z7
-	VMOVUPS.Z    (CX)(DI*1), K1, Z8
+	VMOVUPS.Z    (DX)(R8*1), K1, Z8
 	VFMADD231PD  Z8, Z1, Z7
 	VBROADCASTSD constants<>+8(SB), Z8
 	VANDPD       Z8, Z7, Z8
@@ -1423,23 +1431,23 @@ tail3:
 	VMOVAPD.Z    Z7, K2, Z7
 	VMULPD       Z6, Z6, Z6
 	VMULPD       Z5, Z6, Z6
-	VMOVUPS.Z    (DX)(DI*1), K1, Z8
+	VMOVUPS.Z    (BX)(R8*1), K1, Z8
 	VFMADD231PD  Z8, Z2, Z6
 	VBROADCASTSD constants<>+8(SB), Z8
 	VANDPD       Z8, Z6, Z8
 	VBROADCASTSD constants<>+24(SB), Z9
 	VCMPPD       $0x15, Z9, Z8, K2
 	VMOVAPD.Z    Z6, K2, Z6
-	VMOVUPS      Z7, K1, (CX)(DI*1)
-	VMOVUPS      Z6, K1, (DX)(DI*1)
-	VMOVUPS.Z    (AX)(DI*1), K1, Z8
+	VMOVUPS      Z7, K1, (DX)(R8*1)
+	VMOVUPS      Z6, K1, (BX)(R8*1)
+	VMOVUPS.Z    (CX)(R8*1), K1, Z8
 	VSQRTPD      Z6, Z6
 	VADDPD       Z3, Z6, Z6
 	VDIVPD       Z6, Z7, Z6
 	VFNMADD231PD Z6, Z0, Z8
-	VMOVUPS      Z8, K1, (AX)(DI*1)
-	ADDQ         $0x00000040, DI
-	SUBQ         $0x00000040, SI
+	VMOVUPS      Z8, K1, (CX)(R8*1)
+	ADDQ         $0x00000040, R8
+	SUBQ         $0x00000040, DI
 	JG           tail3
 
 done4:
@@ -1449,10 +1457,10 @@ done4:
 // func adamAVX2(x []float64, m []float64, v []float64, grad []float64, step float64, beta1 float64, beta2 float64, epsilon float64)
 // Requires: AVX, CMOV, FMA3
 TEXT ·adamAVX2(SB), NOSPLIT, $0-128
-	MOVQ         x_base+0(FP), AX
-	MOVQ         m_base+24(FP), CX
-	MOVQ         v_base+48(FP), DX
-	MOVQ         grad_base+72(FP), BX
+	MOVQ         x_base+0(FP), CX
+	MOVQ         m_base+24(FP), DX
+	MOVQ         v_base+48(FP), BX
+	MOVQ         grad_base+72(FP), SI
 	VBROADCASTSD step+96(FP), Y0
 	VBROADCASTSD beta1+104(FP), Y1
 	VBROADCASTSD beta2+112(FP), Y2
@@ -1461,21 +1469,25 @@ TEXT ·adamAVX2(SB), NOSPLIT, $0-128
 	VSUBPD       Y1, Y4, Y4
 	VBROADCASTSD constants<>+0(SB), Y5
 	VSUBPD       Y2, Y5, Y5
-	MOVQ         x_len+8(FP), SI
-	IMUL3Q       $0x00000008, SI, SI
-	XORQ         DI, DI
-	SUBQ         $0x00000020, SI
+	MOVQ         x_len+8(FP), DI
+	IMUL3Q       $0x00000008, DI, DI
+	XORQ         R8, R8
+	SUBQ         $0x00000020, DI
 	JL           done2
 
 loop1:
-	VMOVUPD      (BX)(DI*1), Y6
+	LEAQ         1536(CX)(R8*1), AX
+	BYTE         $0x0f
+	BYTE         $0x0d
+	BYTE         $0x08
+	VMOVUPD      (SI)(R8*1), Y6
 	VBROADCASTSD constants<>+8(SB), Y7
 	VANDPD       Y7, Y6, Y7
 	VBROADCASTSD constants<>+16(SB), Y8
 	VCMPPD       $0x15, Y8, Y7, Y7
 	VANDPD       Y7, Y6, Y6
 	VMULPD       Y4, Y6, Y7
-	VMOVUPD      (CX)(DI*1), Y8
+	VMOVUPD      (DX)(R8*1), Y8
 	VFMADD231PD  Y8, Y1, Y7
 	VBROADCASTSD constants<>+8(SB), Y8
 	VANDPD       Y8, Y7, Y8
@@ -1484,21 +1496,181 @@ loop1:
 	VANDPD       Y8, Y7, Y7
 	VMULPD       Y6, Y6, Y6
 	VMULPD       Y5, Y6, Y6
-	VMOVUPD      (DX)(DI*1), Y8
+	VMOVUPD      (BX)(R8*1), Y8
 	VFMADD231PD  Y8, Y2, Y6
 	VBROADCASTSD constants<>+8(SB), Y8
 	VANDPD       Y8, Y6, Y8
 	VBROADCASTSD constants<>+24(SB), Y9
 	VCMPPD       $0x15, Y9, Y8, Y8
 	VANDPD       Y8, Y6, Y6
-	VMOVUPD      Y7, (CX)(DI*1)
-	VMOVUPD      Y6, (DX)(DI*1)
-	VMOVUPD      (AX)(DI*1), Y8
+	VMOVUPD      Y7, (DX)(R8*1)
+	VMOVUPD      Y6, (BX)(R8*1)
+	VMOVUPD      (CX)(R8*1), Y8
 	VSQRTPD      Y6, Y6
 	VADDPD       Y3, Y6, Y6
 	VDIVPD       Y6, Y7, Y6
 	VFNMADD231PD Y6, Y0, Y8
-	VMOVUPD      Y8, (AX)(DI*1)
+	VMOVUPD      Y8, (CX)(R8*1)
+	ADDQ         $0x00000020, R8
+	SUBQ         $0x00000020, DI
+	JGE          loop1
+
+done2:
+	ADDQ $0x00000020, DI
+	JE   done4
+
+tail3:
+	LEAQ         ramp<>+32(SB), R9
+	MOVQ         $0x00000020, AX
+	CMPQ         DI, AX
+	CMOVQLT      DI, AX
+	SUBQ         AX, R9
+	LEAQ         1536(CX)(R8*1), AX
+	BYTE         $0x0f
+	BYTE         $0x0d
+	BYTE         $0x08
+	VMOVUPS      (R9), Y6
+	VMASKMOVPS   (SI)(R8*1), Y6, Y6
+	VBROADCASTSD constants<>+8(SB), Y7
+	VANDPD       Y7, Y6, Y7
+	VBROADCASTSD constants<>+16(SB), Y8
+	VCMPPD       $0x15, Y8, Y7, Y7
+	VANDPD       Y7, Y6, Y6
+	VMULPD       Y4, Y6, Y7
+	VMOVUPS      (R9), Y8
+	VMASKMOVPS   (DX)(R8*1), Y8, Y8
+	VFMADD231PD  Y8, Y1, Y7
+	VBROADCASTSD constants<>+8(SB), Y8
+	VANDPD       Y8, Y7, Y8
+	VBROADCASTSD constants<>+16(SB), Y9
+	VCMPPD       $0x15, Y9, Y8, Y8
+	VANDPD       Y8, Y7, Y7
+	VMULPD       Y6, Y6, Y6
+	VMULPD       Y5, Y6, Y6
+	VMOVUPS      (R9), Y8
+	VMASKMOVPS   (BX)(R8*1), Y8, Y8
+	VFMADD231PD  Y8, Y2, Y6
+	VBROADCASTSD constants<>+8(SB), Y8
+	VANDPD       Y8, Y6, Y8
+	VBROADCASTSD constants<>+24(SB), Y9
+	VCMPPD       $0x15, Y9, Y8, Y8
+	VANDPD       Y8, Y6, Y6
+	VMOVUPS      (R9), Y8
+	VMASKMOVPS   Y7, Y8, (DX)(R8*1)
+	VMOVUPS      (R9), Y8
+	VMASKMOVPS   Y6, Y8, (BX)(R8*1)
+	VMOVUPS      (R9), Y8
+	VMASKMOVPS   (CX)(R8*1), Y8, Y8
+	VSQRTPD      Y6, Y6
+	VADDPD       Y3, Y6, Y6
+	VDIVPD       Y6, Y7, Y6
+	VFNMADD231PD Y6, Y0, Y8
+	VMOVUPS      (R9), Y6
+	VMASKMOVPS   Y8, Y6, (CX)(R8*1)
+	ADDQ         $0x00000020, R8
+	SUBQ         $0x00000020, DI
+	JG           tail3
+
+done4:
+	VZEROUPPER
+	RET
+
+// func adaGradAVX512(x []float64, squares []float64, grad []float64, step float64, epsilon float64)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·adaGradAVX512(SB), NOSPLIT, $0-88
+	MOVQ         x_base+0(FP), CX
+	MOVQ         squares_base+24(FP), DX
+	MOVQ         grad_base+48(FP), BX
+	VBROADCASTSD step+72(FP), Z0
+	VBROADCASTSD epsilon+80(FP), Z1
+	MOVQ         x_len+8(FP), SI
+	IMUL3Q       $0x00000008, SI, SI
+	XORQ         DI, DI
+	SUBQ         $0x00000040, SI
+	JL           done2
+
+loop1:
+	LEAQ         1536(CX)(DI*1), AX
+	BYTE         $0x0f
+	BYTE         $0x0d
+	BYTE         $0x08
+	VMOVUPD      (BX)(DI*1), Z2
+	VMOVUPD      (DX)(DI*1), Z3
+	VFMADD231PD  Z2, Z2, Z3
+	VMOVUPD      Z3, (DX)(DI*1)
+	VMOVUPD      (CX)(DI*1), Z4
+	VSQRTPD      Z3, Z3
+	VADDPD       Z1, Z3, Z3
+	VDIVPD       Z3, Z2, Z2
+	VFNMADD231PD Z2, Z0, Z4
+	VMOVUPD      Z4, (CX)(DI*1)
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000040, SI
+	JGE          loop1
+
+done2:
+	ADDQ $0x00000040, SI
+	JE   done4
+
+tail3:
+	MOVQ         $0x00000040, AX
+	CMPQ         SI, AX
+	CMOVQLT      SI, AX
+	SHRQ         $0x02, AX
+	MOVQ         $-1, R8
+	BZHIQ        AX, R8, R8
+	KMOVW        R8, K1
+	LEAQ         1536(CX)(DI*1), AX
+	BYTE         $0x0f
+	BYTE         $0x0d
+	BYTE         $0x08
+	VMOVUPS.Z    (BX)(DI*1), K1, Z2
+	VMOVUPS.Z    (DX)(DI*1), K1, Z3
+	VFMADD231PD  Z2, Z2, Z3
+	VMOVUPS      Z3, K1, (DX)(DI*1)
+	VMOVUPS.Z    (CX)(DI*1), K1, Z4
+	VSQRTPD      Z3, Z3
+	VADDPD       Z1, Z3, Z3
+	VDIVPD       Z3, Z2, Z2
+	VFNMADD231PD Z2, Z0, Z4
+	VMOVUPS      Z4, K1, (CX)(DI*1)
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000040, SI
+	JG           tail3
+
+done4:
+	VZEROUPPER
+	RET
+
+// func adaGradAVX2(x []float64, squares []float64, grad []float64, step float64, epsilon float64)
+// Requires: AVX, CMOV, FMA3
+TEXT ·adaGradAVX2(SB), NOSPLIT, $0-88
+	MOVQ         x_base+0(FP), CX
+	MOVQ         squares_base+24(FP), DX
+	MOVQ         grad_base+48(FP), BX
+	VBROADCASTSD step+72(FP), Y0
+	VBROADCASTSD epsilon+80(FP), Y1
+	MOVQ         x_len+8(FP), SI
+	IMUL3Q       $0x00000008, SI, SI
+	XORQ         DI, DI
+	SUBQ         $0x00000020, SI
+	JL           done2
+
+loop1:
+	LEAQ         1536(CX)(DI*1), AX
+	BYTE         $0x0f
+	BYTE         $0x0d
+	BYTE         $0x08
+	VMOVUPD      (BX)(DI*1), Y2
+	VMOVUPD      (DX)(DI*1), Y3
+	VFMADD231PD  Y2, Y2, Y3
+	VMOVUPD      Y3, (DX)(DI*1)
+	VMOVUPD      (CX)(DI*1), Y4
+	VSQRTPD      Y3, Y3
+	VADDPD       Y1, Y3, Y3
+	VDIVPD       Y3, Y2, Y2
+	VFNMADD231PD Y2, Y0, Y4
+	VMOVUPD      Y4, (CX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000020, SI
 	JGE          loop1
@@ -1509,171 +1681,31 @@ done2:
 
 tail3:
 	LEAQ         ramp<>+32(SB), R8
-	MOVQ         $0x00000020, R9
-	CMPQ         SI, R9
-	CMOVQLT      SI, R9
-	SUBQ         R9, R8
-	VMOVUPS      (R8), Y6
-	VMASKMOVPS   (BX)(DI*1), Y6, Y6
-	VBROADCASTSD constants<>+8(SB), Y7
-	VANDPD       Y7, Y6, Y7
-	VBROADCASTSD constants<>+16(SB), Y8
-	VCMPPD       $0x15, Y8, Y7, Y7
-	VANDPD       Y7, Y6, Y6
-	VMULPD       Y4, Y6, Y7
-	VMOVUPS      (R8), Y8
-	VMASKMOVPS   (CX)(DI*1), Y8, Y8
-	VFMADD231PD  Y8, Y1, Y7
-	VBROADCASTSD constants<>+8(SB), Y8
-	VANDPD       Y8, Y7, Y8
-	VBROADCASTSD constants<>+16(SB), Y9
-	VCMPPD       $0x15, Y9, Y8, Y8
-	VANDPD       Y8, Y7, Y7
-	VMULPD       Y6, Y6, Y6
-	VMULPD       Y5, Y6, Y6
-	VMOVUPS      (R8), Y8
-	VMASKMOVPS   (DX)(DI*1), Y8, Y8
-	VFMADD231PD  Y8, Y2, Y6
-	VBROADCASTSD constants<>+8(SB), Y8
-	VANDPD       Y8, Y6, Y8
-	VBROADCASTSD constants<>+24(SB), Y9
-	VCMPPD       $0x15, Y9, Y8, Y8
-	VANDPD       Y8, Y6, Y6
-	VMOVUPS      (R8), Y8
-	VMASKMOVPS   Y7, Y8, (CX)(DI*1)
-	VMOVUPS      (R8), Y8
-	VMASKMOVPS   Y6, Y8, (DX)(DI*1)
-	VMOVUPS      (R8), Y8
-	VMASKMOVPS   (AX)(DI*1), Y8, Y8
-	VSQRTPD      Y6, Y6
-	VADDPD       Y3, Y6, Y6
-	VDIVPD       Y6, Y7, Y6
-	VFNMADD231PD Y6, Y0, Y8
-	VMOVUPS      (R8), Y6
-	VMASKMOVPS   Y8, Y6, (AX)(DI*1)
+	MOVQ         $0x00000020, AX
+	CMPQ         SI, AX
+	CMOVQLT      SI, AX
+	SUBQ         AX, R8
+	LEAQ         1536(CX)(DI*1), AX
+	BYTE         $0x0f
+	BYTE         $0x0d
+	BYTE         $0x08
+	VMOVUPS      (R8), Y2
+	VMASKMOVPS   (BX)(DI*1), Y2, Y2
+	VMOVUPS      (R8), Y3
+	VMASKMOVPS   (DX)(DI*1), Y3, Y3
+	VFMADD231PD  Y2, Y2, Y3
+	VMOVUPS      (R8), Y4
+	VMASKMOVPS   Y3, Y4, (DX)(DI*1)
+	VMOVUPS      (R8), Y4
+	VMASKMOVPS   (CX)(DI*1), Y4, Y4
+	VSQRTPD      Y3, Y3
+	VADDPD       Y1, Y3, Y3
+	VDIVPD       Y3, Y2, Y2
+	VFNMADD231PD Y2, Y0, Y4
+	VMOVUPS      (R8), Y2
+	VMASKMOVPS   Y4, Y2, (CX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000020, SI
-	JG           tail3
-
-done4:
-	VZEROUPPER
-	RET
-
-// func adaGradAVX512(x []float64, squares []float64, grad []float64, step float64, epsilon float64)
-// Requires: AVX, AVX512F, BMI2, CMOV
-TEXT ·adaGradAVX512(SB), NOSPLIT, $0-88
-	MOVQ         x_base+0(FP), AX
-	MOVQ         squares_base+24(FP), CX
-	MOVQ         grad_base+48(FP), DX
-	VBROADCASTSD step+72(FP), Z0
-	VBROADCASTSD epsilon+80(FP), Z1
-	MOVQ         x_len+8(FP), BX
-	IMUL3Q       $0x00000008, BX, BX
-	XORQ         SI, SI
-	SUBQ         $0x00000040, BX
-	JL           done2
-
-loop1:
-	VMOVUPD      (DX)(SI*1), Z2
-	VMOVUPD      (CX)(SI*1), Z3
-	VFMADD231PD  Z2, Z2, Z3
-	VMOVUPD      Z3, (CX)(SI*1)
-	VMOVUPD      (AX)(SI*1), Z4
-	VSQRTPD      Z3, Z3
-	VADDPD       Z1, Z3, Z3
-	VDIVPD       Z3, Z2, Z2
-	VFNMADD231PD Z2, Z0, Z4
-	VMOVUPD      Z4, (AX)(SI*1)
-	ADDQ         $0x00000040, SI
-	SUBQ         $0x00000040, BX
-	JGE          loop1
-
-done2:
-	ADDQ $0x00000040, BX
-	JE   done4
-
-tail3:
-	MOVQ         $0x00000040, DI
-	CMPQ         BX, DI
-	CMOVQLT      BX, DI
-	SHRQ         $0x02, DI
-	MOVQ         $-1, R8
-	BZHIQ        DI, R8, R8
-	KMOVW        R8, K1
-	VMOVUPS.Z    (DX)(SI*1), K1, Z2
-	VMOVUPS.Z    (CX)(SI*1), K1, Z3
-	VFMADD231PD  Z2, Z2, Z3
-	VMOVUPS      Z3, K1, (CX)(SI*1)
-	VMOVUPS.Z    (AX)(SI*1), K1, Z4
-	VSQRTPD      Z3, Z3
-	VADDPD       Z1, Z3, Z3
-	VDIVPD       Z3, Z2, Z2
-	VFNMADD231PD Z2, Z0, Z4
-	VMOVUPS      Z4, K1, (AX)(SI*1)
-	ADDQ         $0x00000040, SI
-	SUBQ         $0x00000040, BX
-	JG           tail3
-
-done4:
-	VZEROUPPER
-	RET
-
-// func adaGradAVX2(x []float64, squares []float64, grad []float64, step float64, epsilon float64)
-// Requires: AVX, CMOV, FMA3
-TEXT ·adaGradAVX2(SB), NOSPLIT, $0-88
-	MOVQ         x_base+0(FP), AX
-	MOVQ         squares_base+24(FP), CX
-	MOVQ         grad_base+48(FP), DX
-	VBROADCASTSD step+72(FP), Y0
-	VBROADCASTSD epsilon+80(FP), Y1
-	MOVQ         x_len+8(FP), BX
-	IMUL3Q       $0x00000008, BX, BX
-	XORQ         SI, SI
-	SUBQ         $0x00000020, BX
-	JL           done2
-
-loop1:
-	VMOVUPD      (DX)(SI*1), Y2
-	VMOVUPD      (CX)(SI*1), Y3
-	VFMADD231PD  Y2, Y2, Y3
-	VMOVUPD      Y3, (CX)(SI*1)
-	VMOVUPD      (AX)(SI*1), Y4
-	VSQRTPD      Y3, Y3
-	VADDPD       Y1, Y3, Y3
-	VDIVPD       Y3, Y2, Y2
-	VFNMADD231PD Y2, Y0, Y4
-	VMOVUPD      Y4, (AX)(SI*1)
-	ADDQ         $0x00000020, SI
-	SUBQ         $0x00000020, BX
-	JGE          loop1
-
-done2:
-	ADDQ $0x00000020, BX
-	JE   done4
-
-tail3:
-	LEAQ         ramp<>+32(SB), DI
-	MOVQ         $0x00000020, R8
-	CMPQ         BX, R8
-	CMOVQLT      BX, R8
-	SUBQ         R8, DI
-	VMOVUPS      (DI), Y2
-	VMASKMOVPS   (DX)(SI*1), Y2, Y2
-	VMOVUPS      (DI), Y3
-	VMASKMOVPS   (CX)(SI*1), Y3, Y3
-	VFMADD231PD  Y2, Y2, Y3
-	VMOVUPS      (DI), Y4
-	VMASKMOVPS   Y3, Y4, (CX)(SI*1)
-	VMOVUPS      (DI), Y4
-	VMASKMOVPS   (AX)(SI*1), Y4, Y4
-	VSQRTPD      Y3, Y3
-	VADDPD       Y1, Y3, Y3
-	VDIVPD       Y3, Y2, Y2
-	VFNMADD231PD Y2, Y0, Y4
-	VMOVUPS      (DI), Y2
-	VMASKMOVPS   Y4, Y2, (AX)(SI*1)
-	ADDQ         $0x00000020, SI
-	SUBQ         $0x00000020, BX
 	JG           tail3
 
 done4:

@@ -68,6 +68,7 @@ func adam() {
 	rest1, rest2 := constant(1).sub(beta1), constant(1).sub(beta2)
 	flush := func(v vec, tiny float64) vec { return v.abs().is(notLess, constant(tiny)).keep(v) }
 	each("x", 1, func(s span) {
+		claimAhead(s, x)
 		g := flush(s.load(grad), 1e-100)
 		mean := flush(g.mul(rest1).addProduct(beta1, s.load(m)), 1e-100)
 		square := flush(g.mul(g).mul(rest2).addProduct(beta2, s.load(v)), 1e-250)
@@ -80,6 +81,7 @@ func adam() {
 func adaGrad() {
 	x, squares, grad, step, epsilon := base("x"), base("squares"), base("grad"), scalar("step"), scalar("epsilon")
 	each("x", 1, func(s span) {
+		claimAhead(s, x)
 		g := s.load(grad)
 		sum := s.load(squares).addProduct(g, g)
 		s.store(squares, sum)

@@ -2,7 +2,9 @@ package main
 
 import (
 	. "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/ir"
 	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
 )
 
 func prefetchKernel() {
@@ -15,4 +17,13 @@ func prefetchKernel() {
 			ADDQ(U32(cacheLine), x)
 		})
 	})
+}
+
+// claimAhead starts to take a later line of a slice from the other cores that have read it, so that
+// a store there need not wait. It is PREFETCHW (AX), for which Go's assembler has no name.
+func claimAhead(s span, slice reg.Register) {
+	LEAQ(s.address(slice, 0).Offset(24*cacheLine), reg.RAX)
+	for _, code := range []U8{0x0f, 0x0d, 0x08} {
+		Instruction(&ir.Instruction{Opcode: "BYTE", Operands: []Op{code}, Inputs: []Op{reg.RAX}})
+	}
 }
