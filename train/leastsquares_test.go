@@ -215,3 +215,11 @@ func TestSeparationIsToldFromNearMisses(t *testing.T) {
 		assert.Equal(t, want, r.Status, text+r.Reason)
 	}
 }
+
+func TestAnExactFitHasExactZeros(t *testing.T) {
+	for _, text := range []string{"x,z,y\n1,5,3\n2,1,5\n3,4,7\n4,4,9\n5,2,11\n", "x,z,y\n1,3,7\n2,1,7\n4,5,7\n7,2,7\n"} {
+		assert.Zero(t, first(converge(t, fromCSV(t, text), train.Options{}).Coefficients, "z"))
+	}
+	r := converge(t, fromCSV(t, "x,y\n1,2\n2,5\n3,6\n"), train.Options{L2: train.Fixed(1e30)})
+	assert.InEpsilon(t, 2e-30, first(r.Coefficients, "x"), 1e-9)
+}

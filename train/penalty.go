@@ -72,8 +72,8 @@ func (s *setup) strengths(p penalty) (l1, l2 []float64, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if !s.opts.NoIntercept {
-		l1, l2 = []float64{0}, []float64{0}
+	if l1, l2 = make([]float64, 0, 1+len(inputs)), make([]float64, 0, 1+len(inputs)); !s.opts.NoIntercept {
+		l1, l2 = append(l1, 0), append(l2, 0)
 	}
 	for j, input := range inputs {
 		seen := 1.0 // the weight that the penalty sees, for a parameter of 1

@@ -31,6 +31,20 @@ func TestWideFitsAreOptimal(t *testing.T) {
 	}
 }
 
+func TestAStrongRidgeLeavesTheInterceptsTheirCurvature(t *testing.T) {
+	for _, loss := range []model.Loss{model.Logistic{}, model.Softmax{}} {
+		s := newStudy(6, 400, 2100, 0, loss)
+		last := slices.Max(s.y)
+		for i := range s.y[20:] {
+			s.y[i] = min(s.y[i], last-1) // which leaves the last class rare
+		}
+		r := converge(t, s.table(t), train.Options{Loss: loss, L2: train.Fixed(100)})
+		_, steepest := byHand(s, r)
+		assert.Less(t, steepest, 1e-6)
+		assert.Less(t, r.Iterations, 8)
+	}
+}
+
 // Each class has its own columns that are often on, and many columns are on in a few rows only.
 func TestSoftmaxOnRarePixelsIsQuick(t *testing.T) {
 	const rows, columns, classes = 1500, 260, 8
@@ -64,7 +78,7 @@ func TestAWideRidgePathMatchesSeparateFits(t *testing.T) {
 			if loss == (model.Squared{}) {
 				want = metrics.RMSE * metrics.RMSE / 2
 			}
-			assert.InEpsilon(t, float64(want), float64(path.Mean[i]), 0.01, "%v %d", loss, i)
+			assert.InEpsilon(t, float64(want), float64(path.Mean[i]), 3e-3, "%v %d", loss, i)
 		}
 	}
 }

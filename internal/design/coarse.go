@@ -2,6 +2,7 @@ package design
 
 import (
 	"math"
+	"sync"
 
 	"github.com/descent/descent/internal/kernel"
 )
@@ -49,13 +50,24 @@ func (m *Matrix) Coarsened() bool { return m.coarse != nil }
 func (m *Matrix) Coarse() (Coarse, error) {
 	if m.coarse == nil {
 		rows := m.rows.Table.Rows()
-		c := &coarseRows{values: kernel.NewShorts(rows, m.Inputs()), unit: make([]float64, rows), workers: make([]coarseWorker, m.Workers())}
+		c := &coarseRows{values: spareCopies.Get().(*kernel.Shorts).Reset(rows, m.Inputs()), unit: make([]float64, rows), workers: make([]coarseWorker, m.Workers())}
 		if err := m.Each(40*m.Entries, c.copyTile); err != nil {
 			return Coarse{}, err
 		}
 		m.coarse = c
 	}
 	return Coarse{m, m.coarse}, nil
+}
+
+// spareCopies passes memory from fold to fold, of which the collector would keep several at once.
+var spareCopies = sync.Pool{New: func() any { return new(kernel.Shorts) }}
+
+// DropCoarse gives up the copy, if there is one. No Coarse of it may be used again.
+func (m *Matrix) DropCoarse() {
+	if m.coarse != nil {
+		spareCopies.Put(&m.coarse.values)
+		m.coarse = nil
+	}
 }
 
 // copyTile copies a row again, in a unit of its own, if the usual one is too small.

@@ -54,14 +54,19 @@ type category struct {
 func (l *layout) dense() int { return len(l.centre) }
 
 func bind(table *datasets.Table, schema *datasets.Schema, shape Shape) (*layout, error) {
-	l := &layout{intercept: shape.Intercept}
+	room := 1 + len(schema.Features)
+	l := &layout{intercept: shape.Intercept, centre: make([]float64, 0, room), factor: make([]float64, 0, room)}
 	if shape.Intercept {
 		l.addDense(0, 1)
 	}
 	columns := make([]*datasets.Column, len(schema.Features))
+	rest := table.Columns()
 	for j, f := range schema.Features {
 		var err error
-		if columns[j], err = Column(table, f.Name, f.Kind); err != nil {
+		// The columns of the table that the schema was learned from come in its order.
+		if rest = skipTo(rest, f.Name); len(rest) > 0 && rest[0].Kind == f.Kind && rest[0].Err == nil {
+			columns[j] = &rest[0]
+		} else if columns[j], err = Column(table, f.Name, f.Kind); err != nil {
 			return nil, err
 		}
 		if f.Kind == datasets.Text {
@@ -79,6 +84,14 @@ func bind(table *datasets.Table, schema *datasets.Schema, shape Shape) (*layout,
 		}
 	}
 	return l, l.addSparse(table, schema.Sparse)
+}
+
+// skipTo returns the columns from the one with a name on, or none.
+func skipTo(columns []datasets.Column, name string) []datasets.Column {
+	for len(columns) > 0 && columns[0].Name != name {
+		columns = columns[1:]
+	}
+	return columns
 }
 
 func (s Shape) matcher(feature int, f datasets.Feature) match.Levels {

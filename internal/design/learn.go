@@ -16,7 +16,7 @@ func Learn(rows Rows, columns []*datasets.Column) (*datasets.Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	var numeric, text []*datasets.Column
+	numeric, text := make([]*datasets.Column, 0, len(columns)), []*datasets.Column{}
 	for _, c := range columns {
 		if c.Kind == datasets.Text {
 			text = append(text, c)

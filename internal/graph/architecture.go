@@ -56,6 +56,8 @@ func (a Architecture) TileRows() int {
 	switch {
 	case len(a.Hidden) > 0:
 		return 128
+	case a.Outputs > 256:
+		return 64
 	case a.Outputs > 1:
 		return 256
 	}

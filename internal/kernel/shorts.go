@@ -10,11 +10,15 @@ type Shorts struct {
 	Width int
 }
 
-// NewShorts allocates a matrix of zeros.
-func NewShorts(rows, cols int) Shorts {
+// Reset returns a matrix of zeros, in x's memory if that is large enough.
+func (x Shorts) Reset(rows, cols int) Shorts {
 	const step = 32 // the kernels' widest
 	width := (cols + step - 1) / step * step
-	return Shorts{make([]int16, rows*width), width}
+	if rows*width > cap(x.data) {
+		return Shorts{make([]int16, rows*width, rows*(width+width/64)), width}
+	}
+	clear(x.data[:rows*width])
+	return Shorts{x.data[:rows*width], width}
 }
 
 // Row returns row i.

@@ -12,7 +12,7 @@ func TestShortsMultiplyTheListedRows(t *testing.T) {
 	onEachPath(t, func(t *testing.T, rng *rand.Rand) {
 		const height, gain = 11, 1000
 		for cols := 1; cols <= longest; cols += 2 {
-			x, rows := NewShorts(height, cols), []int32{0, 2, 3, 4, 7, 9, 10}[cols%7:]
+			x, rows := Shorts{}.Reset(height, cols), []int32{0, 2, 3, 4, 7, 9, 10}[cols%7:]
 			columns, centre, factor := make([][]float64, cols), fenced(t, rng, cols), fenced(t, rng, cols)
 			for j := range columns {
 				columns[j] = fenced(t, rng, height)
@@ -51,7 +51,7 @@ func TestShortsMultiplyTheListedRows(t *testing.T) {
 
 func BenchmarkShorts(b *testing.B) {
 	const height, cols = 32, 2048
-	x, rows, v, z := NewShorts(height, cols), make([]int32, height), make([]float32, cols), make([]float64, height)
+	x, rows, v, z := Shorts{}.Reset(height, cols), make([]int32, height), make([]float32, cols), make([]float64, height)
 	clear(x.data)
 	for i := range rows {
 		rows[i] = int32(i)

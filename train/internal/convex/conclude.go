@@ -30,6 +30,9 @@ func (p plan) conclude(r *optimizers.Result) {
 	if !math.IsInf(r.Gap, 0) {
 		r.Gap += blur
 	}
+	if r.Gap > 0 { // a bound far below the square of a score's last place would be only noise
+		r.Gap = max(r.Gap, math.Pow(epsilon/8*p.allParts(r.X), 2))
+	}
 	switch {
 	case r.Status == optimizers.Converged:
 		r.Reason = convergedReason(r)

@@ -40,7 +40,24 @@ func (q *quadratic) refine(theta []float64) ([]float64, error) {
 		}
 		last = size
 	}
+	q.clearNoise(beta)
 	return beta, nil
+}
+
+// clearNoise zeroes the coefficients whose part in a score even the long residuals cannot tell
+// from nothing. Refining only squares such a one, so it would be shown as 1e-32 or less.
+func (q *quadratic) clearNoise(beta []float64) {
+	const unseen = 1e-24
+	parts := make([]float64, len(beta))
+	for j, v := range beta {
+		centre, factor := q.X.Transform(j)
+		parts[j] = math.Abs(v) * (math.Abs(centre) + q.spread(j)/factor)
+	}
+	for j, largest := 0, kernel.MaxAbs(parts); j < len(beta); j++ {
+		if parts[j]*(1+q.L2[j]) <= unseen*largest { // a huge ridge makes any coefficient small
+			beta[j] = 0
+		}
+	}
 }
 
 func (q *quadratic) addInFileUnits(beta, theta []float64) {

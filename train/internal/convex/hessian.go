@@ -169,9 +169,9 @@ func (p *Problem) hessianTimes(dst []float64, rows *design.Matrix, theta, v []fl
 
 // addRidge adds the penalty's Hessian times v to dst.
 func (p *Problem) addRidge(dst, v []float64) {
-	for k := range p.Outputs {
-		for j, l2 := range p.L2 {
-			dst[j*p.Outputs+k] += l2 * v[j*p.Outputs+k]
+	for j, l2 := range p.L2 {
+		for i := j * p.Outputs; i < (j+1)*p.Outputs; i++ {
+			dst[i] += l2 * v[i]
 		}
 	}
 }

@@ -28,6 +28,7 @@ type walker func(i int) ([]float64, error)
 
 // Path solves p roughly for each penalty, which should fall, and shows visit each solution.
 func Path(p Problem, penalties []Penalty, visit func(i int, theta []float64) error) error {
+	defer p.X.DropCoarse()
 	next, err := newWalker(p, penalties)
 	for i := 0; i < len(penalties) && err == nil; i++ {
 		var theta []float64
@@ -62,6 +63,7 @@ type walk struct {
 	plan         plan
 	theta, ahead []float64 // the last point evaluated, and the guide's step on from it
 	grad         []float64 // at theta, once the model is F itself
+	trail        trail
 }
 
 func (o *objective) newWalk(penalties []Penalty) (w *walk, err error) {
@@ -92,6 +94,7 @@ func (w *walk) next(i int) ([]float64, error) {
 	} else if q, ok := w.roughGuide(); ok {
 		q.spent = 0
 		q.rough.addPenalty()
+		w.trail.predict(&w.Problem, w.theta, pathTol)
 	} else {
 		w.plan = choose(w.objective, pathTol)
 	}
@@ -104,6 +107,9 @@ func (w *walk) next(i int) ([]float64, error) {
 	if guide, ok := w.proximalGuide(); ok && guide.isExact() {
 		w.grad = result.Grad
 		return w.theta, w.followModel()
+	}
+	if _, ok := w.roughGuide(); ok && !w.X.Coarsened() && result.Grad != nil {
+		w.trail.note(&w.Problem, result.X, result.Grad)
 	}
 	if result.Status == optimizers.Converged {
 		w.advance(w.ahead, w.theta, 1, w.plan.judge.step)

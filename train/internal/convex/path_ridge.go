@@ -104,8 +104,8 @@ func (p *Problem) lossOperator() (optimizers.Operator, error) {
 	if keep || !coarse {
 		return gramOperator(p.X, keep)
 	}
-	h := &coarseHessian{Problem: p}
-	return h.times, h.curve(make([]float64, p.size()))
+	h, err := p.newCoarseHessian(nil)
+	return h.times, err
 }
 
 // times sets dst to A·x.

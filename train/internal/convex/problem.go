@@ -60,8 +60,14 @@ func (p *Problem) spread(input int) float64 {
 
 // perParameter repeats each input's value for each output.
 func (p *Problem) perParameter(dst, perInput []float64) {
-	for i := range dst {
-		dst[i] = perInput[i/p.Outputs]
+	if p.Outputs == 1 {
+		copy(dst, perInput)
+		return
+	}
+	for j, v := range perInput {
+		for i := j * p.Outputs; i < (j+1)*p.Outputs; i++ {
+			dst[i] = v
+		}
 	}
 }
 
@@ -104,13 +110,16 @@ func (p *Problem) spare(entries float64) int {
 // data without any signal, and the allowance for an intercept too large to move so little.
 func (p *Problem) relative(step, theta []float64) float64 {
 	moved, largest := 0.0, 1e-3*p.Unit
-	for i, d := range step {
-		j := i / p.Outputs
-		spread := p.spread(j)
-		size := math.Abs(theta[i]) * spread
-		moved = max(moved, math.Abs(d)*spread-4*epsilon*size)
-		if j > 0 || !p.X.Intercept() {
-			largest = max(largest, size)
+	for j := range len(step) / p.Outputs {
+		spread, counts := p.spread(j), j > 0 || !p.X.Intercept()
+		for i := j * p.Outputs; i < (j+1)*p.Outputs; i++ {
+			size := math.Abs(theta[i]) * spread
+			if d := math.Abs(step[i])*spread - 4*epsilon*size; d > moved || math.IsNaN(d) {
+				moved = d
+			}
+			if counts && size > largest {
+				largest = size
+			}
 		}
 	}
 	return moved / largest

@@ -253,7 +253,12 @@ func (q *quadratic) drift(theta []float64) float64 {
 	if q.constant() {
 		return 0
 	}
-	moved := make([]float64, len(theta))
+	var moved []float64
+	if q.whole() {
+		moved = make([]float64, len(theta))
+	} else {
+		moved = q.rough.byOutput.Data // as scratch, for it may be huge
+	}
 	kernel.Sub(moved, theta, q.at)
 	return q.relative(moved, theta)
 }

@@ -12,9 +12,13 @@ import (
 // truncatedNewton turns a plan to Newton's method, with each step found roughly by conjugate
 // gradients. Those multiply by a coarse copy of the inputs, several times faster than a pass.
 func truncatedNewton(p plan, pace *pacer) plan {
-	n := &truncated{pacer: pace, hessian: coarseHessian{Problem: pace.Problem}, direction: make([]float64, p.size())}
+	n := &truncated{pacer: pace, change: p.perRow(), from: make([]float64, p.size()), direction: make([]float64, p.size())}
 	p.name, p.method = "newton", searchAlong(&p.problem, n.direction)
-	p.problem.Refresh = func(theta, grad []float64) (bool, error) { return true, n.aim(theta, grad) }
+	if p.judge.tol >= pathTol {
+		p.problem.Residual = n.looseResidual
+	} else {
+		p.problem.Refresh = func(theta, grad []float64) (bool, error) { return true, n.aim(theta, grad) }
+	}
 	return p
 }
 
@@ -30,49 +34,116 @@ func searchAlong(problem *optimizers.Problem, direction []float64) optimizers.Me
 
 type truncated struct {
 	*pacer
-	hessian  coarseHessian
+	hessian  *coarseHessian
 	steepest float64 // the longest gradient so far
+	damping  float64 // added to the Hessian's diagonal
 
-	// The last step began at from, where F had this slope along its direction.
+	// The last step was to go from a point along a direction, with this change in the scores.
 	from, direction []float64
-	slope           float64
-	damping         float64 // added to the Hessian's diagonal
+	change          kernel.Matrix
+}
+
+// looseStep is a step so short that the error after it is about its square, which suits a path.
+const looseStep = 0.06
+
+// looseResidual judges a point by the step from it, which a path takes without a look at its end.
+func (n *truncated) looseResidual(theta, grad []float64, _ float64) (float64, error) {
+	if n.spent == 0 { // the path has come to its next penalty
+		n.steepest = 0
+	}
+	if n.at == nil {
+		if err := n.quadratic.refresh(theta); err != nil {
+			return 0, err
+		}
+	}
+	err := n.aim(theta, grad)
+	copy(n.judge.step, n.direction)
+	n.judge.distance = n.relative(n.direction, theta)
+	return n.judge.distance * n.judge.tol / looseStep, err
 }
 
 func (n *truncated) aim(theta, grad []float64) error {
-	if n.from != nil {
-		n.damp(theta)
-	}
 	if _, err := n.refresh(theta, grad); err != nil {
 		return err
 	}
-	if err := n.hessian.curve(theta); err != nil {
+	if err := n.follow(theta); err != nil {
 		return err
 	}
 	// A long run is cut short, so that the pacer can bring in a better preconditioner.
 	const fewest = 30
 	iterations := int(fewest + n.spent/design.CoarseCost/2)
 	_, err := conjugateGradients(n.direction, grad, n.times, n.solve, iterations, math.Pow(n.accuracy(grad), 2))
-	n.from, n.slope = append(n.from[:0], theta...), kernel.Dot(grad, n.direction)
+	if err != nil || n.constant() {
+		return err
+	}
+	slope := kernel.Dot(grad, n.direction)
+	length, err := n.bestLength(slope)
+	n.damp(length, -slope/kernel.Dot(n.direction, n.direction))
+	kernel.Scale(n.direction, length, n.direction)
+	kernel.Scale(n.change.Data, length, n.change.Data)
+	copy(n.from, theta)
 	return err
 }
 
-// damp shortens the steps while the search has to cut them, as Levenberg and Marquardt do.
-// An input that is rarely far from its mean has little curvature, until a step hits a wall.
-func (n *truncated) damp(theta []float64) {
-	const fall, rise, first = 3, 4, 30 // the last in ridges
-	kernel.Sub(n.from, theta, n.from)
-	square, ridge, damping := kernel.Dot(n.direction, n.direction), slices.Min(n.ridges()), n.damping/fall
-	switch taken := kernel.Dot(n.from, n.direction) / square; {
-	case taken < 0.9 && damping > 0:
-		damping = n.damping * min(1/taken, rise)
-	case taken < 0.9:
-		damping = min(-n.slope/square, first*ridge) / taken
-	case damping < ridge/fall:
-		damping = 0
+// follow moves the Hessian to theta.
+func (n *truncated) follow(theta []float64) (err error) {
+	if n.hessian == nil {
+		n.hessian, err = n.newCoarseHessian(theta)
+		return err
 	}
-	if n.damping = damping; !n.whole() {
-		n.rough.damp(damping)
+	if n.constant() {
+		return nil
+	}
+	kernel.Sub(n.from, theta, n.from)
+	if square := kernel.Dot(n.direction, n.direction); square > 0 {
+		kernel.Axpy(n.hessian.z.Data, kernel.Dot(n.from, n.direction)/square, n.change.Data)
+	}
+	return n.hessian.curve()
+}
+
+// bestLength returns about the multiple of the direction that lowers F most, given F's slope along
+// it. It needs only the scores, and so saves the search on the table its trials.
+func (n *truncated) bestLength(slope float64) (float64, error) {
+	const trials, longest, flat = 30, 16, 0.05
+	if err := n.hessian.multiply(n.change, n.direction); err != nil {
+		return 1, err
+	}
+	clear(n.from) // as scratch
+	n.addRidge(n.from, n.direction)
+	ridge := kernel.Dot(n.from, n.direction)
+	first, err := n.hessian.slopeAlong(n.change, 0)
+	low, high, length := 0.0, float64(longest), 1.0
+	for i := 0; i < trials && err == nil; i++ {
+		var now float64
+		now, err = n.hessian.slopeAlong(n.change, length)
+		switch now += slope - first + length*ridge; {
+		case math.Abs(now) <= -flat*slope, high-low < flat*length:
+			return length, err
+		case now < 0:
+			low, length = length, min(1.5*length, (length+high)/2)
+		default:
+			high, length = length, (low+length)/2
+		}
+	}
+	return 1, err
+}
+
+// damp shortens the steps while they overshoot, as Levenberg and Marquardt do. An input
+// that is rarely far from its mean has little curvature, until a step hits a wall.
+func (n *truncated) damp(length, curvature float64) {
+	const fall, rise, first, short = 3, 4, 30, 0.6 // first is in ridges
+	switch ridge := slices.Min(n.ridges()); {
+	case length < short && n.damping > 0:
+		n.damping *= min(1/length, rise)
+	case length < short:
+		n.damping = min(curvature, first*ridge) / length
+	case n.damping < ridge:
+		n.damping = 0
+	default:
+		n.damping /= fall
+	}
+	if !n.whole() {
+		n.rough.damp(n.damping)
 	}
 }
 
@@ -82,11 +153,14 @@ func (n *truncated) accuracy(grad []float64) float64 {
 	const loosest, tightest = 0.4, 1e-4
 	length := math.Sqrt(kernel.Dot(grad, grad))
 	n.steepest = max(n.steepest, length)
-	trust := math.Pow(length/n.steepest, 0.3)
-	if n.constant() {
-		trust = tightest
+	needed := 0.2 * n.judge.tol / n.judge.distance
+	switch {
+	case n.judge.tol >= pathTol:
+		return min(loosest, looseStep/2*n.steepest/length)
+	case n.constant():
+		return min(loosest, max(tightest, needed))
 	}
-	return min(loosest, max(trust, 0.2*n.judge.tol/n.judge.distance))
+	return min(loosest, max(math.Pow(length/n.steepest, 0.3), needed))
 }
 
 func (n *truncated) times(dst, v []float64) error {
