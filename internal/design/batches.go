@@ -38,7 +38,8 @@ type Batches struct {
 
 // Batches returns the minibatches of at most size rows. They cost nothing until used.
 func (m *Matrix) Batches(size int, seed uint64) *Batches {
-	return &Batches{PerEpoch: max(1, ceilDiv(m.Count, max(1, min(size, m.Count)))), matrix: m, seed: seed, budget: min(windowBytes, m.Room()/2), planned: -1, loaded: -1}
+	perEpoch := max(1, ceilDiv(m.Count, max(1, min(size, m.Count))))
+	return &Batches{PerEpoch: perEpoch, matrix: m, seed: seed, budget: min(windowBytes, m.Room()/2), planned: -1, loaded: -1}
 }
 
 // Matrix returns the rows that are dealt.

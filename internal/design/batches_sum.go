@@ -9,9 +9,10 @@ import (
 )
 
 const (
-	partCost   = 150  // operations for each of a part's sums that repay handing it to another core
-	gatherCost = 20   // operations in the time that fetching one of a row's values takes
-	partGap    = 2048 // values, so that a core that prefetches past its own part takes none of the next
+	partCost   = 150     // operations for each of a part's sums that repay handing it to another core
+	gatherCost = 20      // operations in the time that fetching one of a row's values takes
+	partGap    = 2048    // values, so that a core that prefetches past its own part takes none of the next
+	partValues = 1 << 23 // in all the parts, unless two need more
 )
 
 // A Job is what to add up over the tiles of a minibatch. The tiles hold inputs, targets,
@@ -98,7 +99,7 @@ func (b *Batches) groups(job Job, rows int) int {
 	m := b.matrix
 	work := float64(rows) * (job.Cost + gatherCost*m.Entries)
 	repaid := int(work / max(minGroupCost, partCost*float64(job.Size)))
-	fitting := min(m.Room()/4/8, bufferValues) / bufferStride(job.Size)
+	fitting := min(m.Room()/4/8, partValues) / bufferStride(job.Size)
 	groups := min(maxGroups, repaid, max(2, min(fitting, ceilDiv(rows, m.tileRows))))
 	return 1 << (bits.Len(uint(max(1, groups))) - 1)
 }
