@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"math"
+	"slices"
 
 	"github.com/descent/descent/internal/words"
 )
@@ -41,6 +42,9 @@ func (s *State) Ints(numbers ...*int) {
 // Vectors saves or restores the contents of each vector.
 func (s *State) Vectors(vectors ...[]float64) {
 	for _, v := range vectors {
+		if !s.restoring {
+			s.data = slices.Grow(s.data, 8*len(v))
+		}
 		for i := range v {
 			s.Floats(&v[i])
 		}

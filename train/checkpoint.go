@@ -101,16 +101,16 @@ func (k *keeper) keep(run *optimizers.Options, start []float64, exact bool, watc
 
 // record copies the state at every iteration, since an interruption comes in the middle of the next.
 func (k *keeper) record(place int, r optimizers.Record, exact bool, watch *watchState) {
-	state := savedRun{Iteration: r.Iteration, Watch: watch.clone()}
-	if exact {
+	for len(k.Runs) <= place {
+		k.Runs = append(k.Runs, savedRun{})
+	}
+	state := &k.Runs[place]
+	*state = savedRun{Iteration: r.Iteration} // lets go of the last before copying the next
+	if state.Watch = watch.clone(); exact {
 		state.Snapshot = r.Snapshot()
 	} else {
 		state.X = slices.Clone(r.X)
 	}
-	for len(k.Runs) <= place {
-		k.Runs = append(k.Runs, savedRun{})
-	}
-	k.Runs[place] = state
 	if time.Since(k.saved) >= cmp.Or(k.opts.CheckpointEvery, defaultCheckpointEvery) {
 		// A full disk is no reason to drop the fit. If it stays full, the last save says so.
 		_ = k.write(k.opts.Checkpoint)
