@@ -86,14 +86,20 @@ func (g glimpse) judge(c *Column, rows int) unfitness {
 	return fit
 }
 
+// mayIdentify tries the slower pattern only where it could match, as a table may have 100,000 names.
 func (c *Column) mayIdentify() bool {
-	return c.Kind == Number && (c.unnamed || identifierName().MatchString(c.Name))
+	return c.Kind == Number && (c.unnamed || indexName().MatchString(c.Name) ||
+		strings.Contains(strings.ToLower(c.Name), "id") && identifierName().MatchString(c.Name))
 }
 
-var identifierName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i:^(index|idx|key|no\.?|#|row[ _.]?(id|names?|num(ber)?)?|unnamed: \d+|__index_level_\d+__)$)` +
-		`|(?i:(^|[ _.-])id$|^id[ _.-]|(customer|passenger|user|patient|order|record)id$)|[a-z]I[dD]$`)
-})
+var (
+	indexName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)^(index|idx|key|no\.?|#|row[ _.]?(id|names?|num(ber)?)?|unnamed: \d+|__index_level_\d+__)$`)
+	})
+	identifierName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i:(^|[ _.-])id$|^id[ _.-]|(customer|passenger|user|patient|order|record)id$)|[a-z]I[dD]$`)
+	})
+)
 
 // unfitText judges a text column by its levels and by how many of its rows are filled.
 func unfitText(levels []string, filled, rows int) unfitness {

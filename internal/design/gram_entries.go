@@ -20,9 +20,7 @@ func (g *Gram) addEntries(h []float64, t *Tile, dense kernel.Matrix) {
 		for _, r := range g.present {
 			addTo(h[int(g.places[c][r])*size:], 1, g.byRow.Data[int(r)*dense.Rows:][:dense.Rows])
 		}
-		for _, others := range g.places[:c+1] {
-			addPairs(h, size, g.present, g.places[c], others, g.weight)
-		}
+		addPairs(h, size, g.present, g.places[c], g.places[:c+1], g.weight)
 	}
 }
 
@@ -39,13 +37,31 @@ func (g *Gram) listLevels(t *Tile, c int) {
 	g.places[c], g.present = places, present[:count]
 }
 
-// addPairs adds the weight of each listed row at its pair of places. A missing second place
-// falls just before the line, which is above the diagonal of the line before.
-func addPairs(h []float64, size int, rows, first, second []int32, weight []float64) {
-	second, weight = second[:len(first)], weight[:len(first)]
-	for _, r := range rows {
-		if at := int(first[r])*size + int(second[r]); at >= 0 {
-			h[at] += weight[r]
+// addPairs adds the weight of each listed row at its place in first and in each of others. It takes
+// four of those at a time, since additions to one of a few cells have to wait for each other.
+func addPairs(h []float64, size int, rows, first []int32, others [][]int32, weight []float64) {
+	// A missing place is −1, which is above the diagonal of the line before. On line 0 all are
+	// missing but the row's own.
+	weight = weight[:len(first)]
+	for ; len(others) >= 4; others = others[4:] {
+		a, b, c, d := others[0][:len(first)], others[1][:len(first)], others[2][:len(first)], others[3][:len(first)]
+		for _, r := range rows {
+			if line, w := int(first[r])*size, weight[r]; line > 0 {
+				h[line+int(a[r])] += w
+				h[line+int(b[r])] += w
+				h[line+int(c[r])] += w
+				h[line+int(d[r])] += w
+			} else if a[r]&b[r]&c[r]&d[r] >= 0 {
+				h[0] += w
+			}
+		}
+	}
+	for _, other := range others {
+		other = other[:len(first)]
+		for _, r := range rows {
+			if at := int(first[r])*size + int(other[r]); at >= 0 {
+				h[at] += weight[r]
+			}
 		}
 	}
 }

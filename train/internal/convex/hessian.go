@@ -1,8 +1,6 @@
 package convex
 
 import (
-	"math"
-
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/model"
@@ -11,12 +9,18 @@ import (
 
 // curvature returns the loss's second derivative for each of the tile's rows at theta.
 func (p *Problem) curvature(t *design.Tile, theta []float64) kernel.Matrix {
-	d := t.ScratchScores(p.Outputs)
 	if p.constant() {
+		d := t.ScratchScores(p.Outputs)
 		p.Loss.Curvature(d, d, t.Target) // the scores do not matter
 		return d
 	}
-	p.Loss.Curvature(d, p.scores(t, theta), t.Target)
+	return p.curvatureAt(t, p.scores(t, theta))
+}
+
+// curvatureAt is curvature, given the scores.
+func (p *Problem) curvatureAt(t *design.Tile, z kernel.Matrix) kernel.Matrix {
+	d := t.ScratchScores(p.Outputs)
+	p.Loss.Curvature(d, z, t.Target)
 	for k := range d.Rows {
 		design.ClearWeightless(d.Row(k), t.Weight)
 	}
@@ -81,79 +85,15 @@ func (p *Problem) lossHessian(rows *design.Matrix, subset *design.Subset, theta 
 	if h.Rows != inputs*outputs {
 		h = kernel.NewMatrix(inputs*outputs, inputs*outputs)
 	}
-	if outputs > 1 && inputs > 0 && inputs <= fewInputs && subset.Inputs[inputs-1] < rows.DenseInputs() {
-		return h, p.narrowHessian(h, rows, subset.Inputs, theta)
-	}
 	if outputs == 1 {
 		return h, rows.MeanGram(h.Data[:inputs*inputs], subset, func(t *design.Tile, _ []float64) []float64 {
 			return p.ownCurvature(t, theta).Row(0)
 		})
 	}
-	blocks := make([]float64, p.pairs()*inputs*inputs) // one Gram matrix for each pair of outputs
-	grams := make([]*design.Gram, rows.Workers())
-	err := rows.Mean(blocks, p.hessianCost(subset), func(t *design.Tile, sums []float64) {
-		if grams[t.Worker] == nil {
-			grams[t.Worker] = rows.NewGram(subset)
-		}
-		gram, d, weight := grams[t.Worker], p.curvature(t, theta), t.Scratch()
-		for k := range outputs {
-			for l := range k + 1 {
-				pairWeight(weight, t, d, k, l)
-				gram.Add(sums, t, weight)
-				gram.Flush(sums)
-				sums = sums[inputs*inputs:]
-			}
-		}
-	})
-	interleave(h, blocks, inputs, outputs)
-	return h, err
-}
-
-// With up to fewInputs, a Gram matrix for each pair of outputs is too small to be quick.
-const fewInputs = 8
-
-// narrowHessian is lossHessian for several outputs and a few dense inputs. With u = x ⊗ p
-// for the probabilities p, a row's Hessian is x·xᵀ ⊗ diag(p) − u·uᵀ.
-func (p *Problem) narrowHessian(h kernel.Matrix, rows *design.Matrix, inputs []int, theta []float64) error {
-	outputs, size := p.Outputs, h.Rows
-	err := rows.Mean(h.Data[:size*size], p.passCost()+float64(size*size), func(t *design.Tile, sums []float64) {
-		d, x, u, root := p.curvature(t, theta), t.ScratchScores(len(inputs)), t.ScratchScores(size), t.Scratch()
-		for i, w := range t.Weight {
-			root[i] = math.Sqrt(w)
-		}
-		for a, j := range inputs {
-			kernel.Mul(x.Row(a), t.Dense().Row(j), root)
-			for k := range outputs {
-				row := a*outputs + k
-				kernel.Mul(u.Row(row), x.Row(a), d.Row(k))
-				for b := range a + 1 {
-					sums[row*size+b*outputs+k] -= kernel.Dot(u.Row(row), x.Row(b))
-				}
-			}
-		}
-		kernel.AddGram(kernel.Matrix{Data: sums, Rows: size, Cols: size, Stride: size}, u)
-	})
-	kernel.Scale(h.Data, -1, h.Data)
-	return err
-}
-
-// interleave arranges the Gram matrices of all pairs of outputs into one Hessian.
-func interleave(h kernel.Matrix, blocks []float64, inputs, outputs int) {
-	for k := range outputs {
-		for l := range k + 1 {
-			sign := -1.0
-			if k == l {
-				sign = 1
-			}
-			for a := range inputs {
-				for b, v := range blocks[a*inputs:][:a+1] {
-					h.Row(a*outputs + k)[b*outputs+l] = sign * v
-					h.Row(a*outputs + l)[b*outputs+k] = sign * v
-				}
-			}
-			blocks = blocks[inputs*inputs:]
-		}
+	if inputs > 0 && inputs <= fewInputs && subset.Inputs[inputs-1] < rows.DenseInputs() {
+		return h, p.narrowHessian(h, rows, subset.Inputs, theta)
 	}
+	return h, p.coupledHessian(h, rows, subset, theta)
 }
 
 // hessianTimes sets dst to the Hessian of the smooth part of F over rows, times v.

@@ -27,12 +27,15 @@ type dual struct {
 // correct returns the dual point of a step, for the Hessian over rows at the point at.
 func (p *Problem) correct(rows *design.Matrix, at, theta, grad, step []float64) (dual, error) {
 	const slack, size, fields = 0, 1, 2
-	boost := p.X.Weight / rows.Weight
+	boost, moved := p.X.Weight/rows.Weight, !slices.Equal(at, theta)
 	sums := make([]float64, fields+len(theta))
 	err := rows.Mean(sums, 3*p.passCost(), func(t *design.Tile, sums []float64) {
-		change := p.product(t, step)
-		bend(change, p.curvature(t, at), t.Scratch())
-		z, u, value := p.scores(t, theta), t.ScratchScores(p.Outputs), t.Scratch()
+		change, z, u, value := p.product(t, step), p.scores(t, theta), t.ScratchScores(p.Outputs), t.Scratch()
+		if moved {
+			bend(change, p.curvature(t, at), t.Scratch())
+		} else {
+			bend(change, p.curvatureAt(t, z), t.Scratch())
+		}
 		p.Loss.Evaluate(value, u, z, t.Target)
 		for k := range u.Rows {
 			_, _, squares, _, _ := kernel.Moments(u.Row(k), t.Weight, 0)
