@@ -68,6 +68,34 @@ func TestSoftmaxOnRarePixelsIsQuick(t *testing.T) {
 	assert.Less(t, r.Iterations, 60)
 }
 
+// Spectra are a few smooth peaks and next to no noise, so their Hessian is all but singular.
+func TestSpectraTakeFewSteps(t *testing.T) {
+	const rows, columns, peaks = 200, 2100, 30
+	for _, loss := range []model.Loss{model.Squared{}, model.Logistic{}} {
+		rng := rand.New(rand.NewPCG(3, 4))
+		s := study{x: make([][]float64, columns)}
+		for range rows {
+			var heights [peaks]float64
+			for k := range heights {
+				heights[k] = rng.Float64()
+			}
+			s.y = append(s.y, math.Round(heights[3]*0.8+rng.Float64()*0.2))
+			for j := range s.x {
+				value := 1e-4 * rng.NormFloat64()
+				for k, height := range heights {
+					distance := 20 * (float64(j)/columns - float64(k)/peaks)
+					value += height / (1 + distance*distance)
+				}
+				s.x[j] = append(s.x[j], value)
+			}
+		}
+		r := converge(t, s.table(t), train.Options{Loss: loss, L2: train.Fixed(1e-5)})
+		_, steepest := byHand(s, r)
+		assert.Less(t, steepest, 1e-6)
+		assert.Less(t, r.Iterations, 40)
+	}
+}
+
 func TestAWideRidgePathMatchesSeparateFits(t *testing.T) {
 	for _, loss := range []model.Loss{model.Squared{}, model.Logistic{}} {
 		table := newStudy(8, 200, 300, 5, loss).table(t)

@@ -40,6 +40,7 @@ type judge struct {
 	trusting bool
 
 	step     []float64
+	value    float64 // F at the last point judged
 	distance float64 // the relative size of the last step
 	gap      float64 // at the last point judged; +Inf if no proof was tried
 	// After a failed proof, the next waits for the step to shrink below retry.
@@ -52,7 +53,7 @@ func newJudge(p *Problem, g guide, tol float64) *judge {
 
 // residual returns a number that is within the tolerance only at the answer.
 func (j *judge) residual(theta, grad []float64, f float64) (float64, error) {
-	for {
+	for j.value = f; ; {
 		j.gap = math.Inf(1)
 		if err := j.guide.step(j.step, theta, grad); err != nil {
 			return 0, err

@@ -87,10 +87,11 @@ func (p *pacer) refreshRough(theta []float64) (changed bool, err error) {
 }
 
 // lagging reports whether a fresh Hessian would finish sooner. Nobody knows how much
-// longer a fit will take, so it waits until the passes have cost half a Hessian.
+// longer a fit will take, so it waits until the passes have cost half a Hessian, or
+// two where conjugate gradients make up for its age.
 func (p *pacer) lagging() bool {
 	cost, distance := p.cost(p.every), p.judge.distance
-	if p.passes < cost/2 {
+	if p.passes < cost/2 || p.X.Coarsened() && p.passes < 2*cost {
 		return false
 	}
 	toGo := math.Log(distance / p.judge.tol)

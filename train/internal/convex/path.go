@@ -91,9 +91,11 @@ func (w *walk) next(i int) ([]float64, error) {
 		if guide.finest = roughStep; w.constant() && w.size() <= min(w.X.Count, w.X.Squarable(maxWorking)) {
 			guide.least, guide.thinnest = w.size(), 1 // one Gram matrix will serve the whole path
 		}
-	} else if q, ok := w.roughGuide(); ok {
-		q.spent = 0
-		q.rough.addPenalty()
+	} else if q, ok := w.lastingGuide(); ok {
+		const unavoidable = 4 // passes for each penalty, which a better Hessian would not save
+		if q.spent = max(0, q.spent-unavoidable); !q.whole() {
+			q.rough.addPenalty()
+		}
 		w.trail.predict(&w.Problem, w.theta, pathTol)
 	} else {
 		w.plan = choose(w.objective, pathTol)
@@ -108,7 +110,7 @@ func (w *walk) next(i int) ([]float64, error) {
 		w.grad = result.Grad
 		return w.theta, w.followModel()
 	}
-	if _, ok := w.roughGuide(); ok && !w.X.Coarsened() && result.Grad != nil {
+	if _, ok := w.lastingGuide(); ok && !w.X.Coarsened() && result.Grad != nil {
 		w.trail.note(&w.Problem, result.X, result.Grad)
 	}
 	if result.Status == optimizers.Converged {
@@ -145,12 +147,13 @@ func (w *walk) proximalGuide() (*proximal, bool) {
 	return nil, false
 }
 
-func (w *walk) roughGuide() (*quadratic, bool) {
+// lastingGuide returns the guide if its Hessian is a mere preconditioner, which can serve the next penalty.
+func (w *walk) lastingGuide() (*quadratic, bool) {
 	if w.plan.judge == nil {
 		return nil, false
 	}
 	q, ok := w.plan.judge.guide.(*quadratic)
-	return q, ok && !q.whole() && q.at != nil && w.curvedEverywhere()
+	return q, ok && (!q.whole() || w.X.Coarsened()) && q.at != nil && w.curvedEverywhere()
 }
 
 // setPenalty carries the last evaluation over, which saves a pass.

@@ -46,17 +46,21 @@ func newQuadratic(p *Problem) *quadratic {
 // economise begins with a rough Hessian if that is likely to reach tol before the whole one has
 // paid for itself. Only the whole one can cope with inputs that have next to no ridge.
 func (q *quadratic) economise(tol float64) {
+	const small, lastResort = 512, 2 * maxFactored
+	passes, hessians := 50.0, 5.0 // what a rough fit usually takes, and a whole one
 	if !q.whole() {
+		if q.size() <= q.X.Squarable(lastResort) && q.coarseSuffices() {
+			q.head = q.allInputs()
+			q.patience = hessians * q.cost(1)
+		}
 		return
 	}
-	const small = 512
-	passes, hessians := 50.0, 5.0 // what a rough fit usually takes, and a whole one
 	weak := func(ridge float64) bool { return ridge*q.X.Weight < 0.1 }
 	switch coarse := q.coarseSuffices(); {
 	case coarse && q.constant():
 		passes, hessians = 10+6/math.Sqrt(slices.Min(q.ridges())), 1
 	case coarse && tol >= pathTol:
-		passes = 3
+		passes, hessians = 3, 1
 	case q.constant() || q.size() <= small || slices.ContainsFunc(q.ridges(), weak):
 		return
 	}

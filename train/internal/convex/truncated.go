@@ -36,6 +36,7 @@ type truncated struct {
 	*pacer
 	hessian  *coarseHessian
 	steepest float64 // the longest gradient so far
+	ridge    float64 // that was in force then
 	damping  float64 // added to the Hessian's diagonal
 
 	// The last step was to go from a point along a direction, with this change in the scores.
@@ -48,8 +49,8 @@ const looseStep = 0.06
 
 // looseResidual judges a point by the step from it, which a path takes without a look at its end.
 func (n *truncated) looseResidual(theta, grad []float64, _ float64) (float64, error) {
-	if n.spent == 0 { // the path has come to its next penalty
-		n.steepest = 0
+	if ridge := n.ridges()[0]; ridge != n.ridge { // the path has come to its next penalty
+		n.ridge, n.steepest = ridge, 0
 	}
 	if n.at == nil {
 		if err := n.quadratic.refresh(theta); err != nil {
@@ -69,10 +70,7 @@ func (n *truncated) aim(theta, grad []float64) error {
 	if err := n.follow(theta); err != nil {
 		return err
 	}
-	// A long run is cut short, so that the pacer can bring in a better preconditioner.
-	const fewest = 30
-	iterations := int(fewest + n.spent/design.CoarseCost/2)
-	_, err := conjugateGradients(n.direction, grad, n.times, n.solve, iterations, math.Pow(n.accuracy(grad), 2))
+	err := n.solveRoughly(grad)
 	if err != nil || n.constant() {
 		return err
 	}
@@ -83,6 +81,36 @@ func (n *truncated) aim(theta, grad []float64) error {
 	kernel.Scale(n.change.Data, length, n.change.Data)
 	copy(n.from, theta)
 	return err
+}
+
+// solveRoughly finds the direction. On nearly collinear inputs the residual dips long before the step
+// is complete, so F too must have stopped falling.
+func (n *truncated) solveRoughly(grad []float64) error {
+	const fewest = 30
+	// A long run is cut short, so that the pacer can bring in a better preconditioner.
+	most, share := int(fewest+n.spent/design.CoarseCost/2), math.Pow(n.accuracy(grad), 2)
+	c, fallen := newConjugate(n.direction, grad), []float64{0}
+	for i := range most {
+		if err := n.solve(c.solved, c.residual); err != nil {
+			return err
+		}
+		if c.aim(c.solved); c.within(share) && fallen[i]-fallen[i-i/3] <= max(2*share, 0.01)*fallen[i] {
+			break
+		}
+		n.count(design.CoarseCost)
+		if err := n.hessian.times(c.product, c.direction); err != nil {
+			return err
+		}
+		n.addRidge(c.product, c.direction)
+		kernel.Axpy(c.product, n.damping, c.direction)
+		length := c.size / c.curvature()
+		if !(length > 0 && length < math.Inf(1)) {
+			break
+		}
+		c.move(length)
+		fallen = append(fallen, fallen[i]+length*c.size)
+	}
+	return nil
 }
 
 // follow moves the Hessian to theta.
@@ -153,7 +181,8 @@ func (n *truncated) accuracy(grad []float64) float64 {
 	const loosest, tightest = 0.4, 1e-4
 	length := math.Sqrt(kernel.Dot(grad, grad))
 	n.steepest = max(n.steepest, length)
-	needed := 0.2 * n.judge.tol / n.judge.distance
+	provable := math.Sqrt(2 * slices.Min(n.ridges()) * gapShare * n.judge.tol * math.Abs(n.judge.value))
+	needed := 0.2 * min(n.judge.tol/n.judge.distance, provable/length)
 	switch {
 	case n.judge.tol >= pathTol:
 		return min(loosest, looseStep/2*n.steepest/length)
@@ -161,12 +190,4 @@ func (n *truncated) accuracy(grad []float64) float64 {
 		return min(loosest, max(tightest, needed))
 	}
 	return min(loosest, max(math.Pow(length/n.steepest, 0.3), needed))
-}
-
-func (n *truncated) times(dst, v []float64) error {
-	n.count(design.CoarseCost)
-	err := n.hessian.times(dst, v)
-	n.addRidge(dst, v)
-	kernel.Axpy(dst, n.damping, v)
-	return err
 }
