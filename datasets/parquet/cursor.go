@@ -1,143 +1,189 @@
 package parquet
 
 import (
+	"bytes"
 	"fmt"
-	"io"
 	"math"
 	"sync"
+
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding"
 
 	"github.com/descent/descent/internal/format"
 	"github.com/descent/descent/internal/kernel"
 )
 
-// stretch is the most cells that are decoded at a time, so that each step finds them in the L1 cache.
+// stretch is the most cells that are converted at a time, so that each step finds them in the L1 cache.
 const stretch = 1024
 
 // A cursor reads the cells of one chunk.
 type cursor struct {
-	pager
-	leaf *leaf
-	idle *sync.Pool // of buffers
-	rows int        // in the chunk
-	skip int        // cells to pass over before the first that is wanted
+	leaf  *leaf
+	chunk chunk
+	first int // the row that it starts at
+	pages *parquet.FilePages
 
-	entries int // in the dictionary
-
-	// The current page has either indices into the dictionary or plain values.
-	at, cells int
-	nulls     bool
+	page      parquet.Page
+	at, cells int             // its next cell, and their number
+	levels    []byte          // of each cell, if any is null
+	data      encoding.Values // the others, or their indices in the dictionary
+	next      int             // in data
 	indexed   bool
-	indices   runs
-	values    stream
+
+	dictionary parquet.Dictionary
+	*buffers
 }
 
-// buffers are a cursor's memory, which the next one inherits.
+// buffers are a cursor's memory, which a later one inherits.
 type buffers struct {
-	stored, inflated, decoded []byte
-	present                   bitmap
-
-	dictionary []byte // plainly encoded, and converted at the first need to one of the next two
+	// The dictionary is converted at the first need to one of these.
 	numbers    []float64
 	vocabulary format.Words
 
 	words    format.Words // of plain values
 	spelling []byte
 
-	denseNumbers              [stretch]float64 // the cells that are not null
-	densePositions, positions [stretch]int32
+	// These hold what stands for a null, and then the cells that are not null.
+	denseNumbers   [1 + stretch]float64
+	densePositions [1 + stretch]int32
+
+	positions [stretch]int32
 }
 
-func newCursor(file io.ReaderAt, l *leaf, c chunk, rows, first int, idle *sync.Pool) *cursor {
-	cur := &cursor{pager: pager{file: file, chunk: c, buffers: idle.Get().(*buffers)}, leaf: l, idle: idle, rows: rows, skip: first}
-	if cur.setDictionary(nil, 0); l.boolean {
-		cur.setDictionary([]byte("\x05\x00\x00\x00false\x04\x00\x00\x00true"), 2)
+var idle = sync.Pool{New: func() any { return new(buffers) }}
+
+func newCursor(l *leaf, c chunk, first int) *cursor {
+	b := idle.Get().(*buffers)
+	b.numbers, b.vocabulary.Marks, b.vocabulary.Lasting = b.numbers[:0], b.vocabulary.Marks[:0], true
+	return &cursor{leaf: l, chunk: c, first: first, buffers: b}
+}
+
+func (c *cursor) Close() {
+	if parquet.Release(c.page); c.pages != nil {
+		_ = c.pages.Close() // it only returns buffers
 	}
-	return cur
+	idle.Put(c.buffers)
 }
-
-func (c *cursor) Close() { c.idle.Put(c.buffers) }
 
 func (c *cursor) Held() int {
-	const fixed = 16 * stretch
-	bytes := cap(c.stored) + cap(c.inflated) + cap(c.decoded) + cap(c.dictionary) + cap(c.vocabulary.Text) + cap(c.words.Text)
-	return fixed + bytes + 8*(cap(c.present)+cap(c.numbers)) + 4*cap(c.vocabulary.Marks)
+	const fixed = 20 * stretch
+	held := fixed + 8*cap(c.numbers) + cap(c.vocabulary.Text) + 4*cap(c.vocabulary.Marks) + cap(c.words.Text)
+	if c.page != nil {
+		held += 2 * int(c.page.Size()) // the library rounds its buffers up, and keeps the strings' offsets
+	}
+	if c.dictionary != nil {
+		held += int(c.dictionary.Size()) + 8*c.dictionary.Len()
+	}
+	return held
 }
 
 func (c *cursor) Numbers(dst []float64) (nulls int, finite bool, err error) {
 	defer c.blame(&err)
-	defer catch(&err)
+	defer explain(&err)
 	sum := 0.0
 	for len(dst) > 0 {
-		at, n, filled := c.advance(len(dst))
-		dense := dst[:n]
-		if filled < n {
-			dense = c.denseNumbers[:filled]
+		r, err := c.advance(len(dst))
+		if err != nil {
+			return 0, false, err
 		}
-		if c.readNumbers(dense); filled < n {
-			spread(dst[:n], &c.denseNumbers, c.present, at, math.NaN())
+		dense := dst[:r.cells]
+		if r.filled < r.cells {
+			dense = c.denseNumbers[1:][:r.filled]
 		}
-		dst, nulls, sum = dst[n:], nulls+n-filled, sum+kernel.Sum(dense)
+		if c.readNumbers(dense, r.from); r.filled < r.cells {
+			c.denseNumbers[0] = math.NaN()
+			spread(dst, c.denseNumbers[:], r.levels, c.present())
+		}
+		dst, nulls, sum = dst[r.cells:], nulls+r.cells-r.filled, sum+kernel.Sum(dense)
 	}
 	return nulls, sum-sum == 0, nil
 }
 
-func (c *cursor) readNumbers(dst []float64) {
-	if !c.indexed {
-		c.leaf.numbers(dst, &c.values)
-		return
-	}
-	if len(c.numbers) == 0 {
-		c.numbers = resize(c.numbers, c.entries)
-		c.leaf.numbers(c.numbers, new(stream(c.dictionary)))
-	}
-	positions, numbers := c.densePositions[:len(dst)], c.numbers
-	c.indices.read(positions)
-	for i, position := range positions {
-		dst[i] = numbers[position]
+func (c *cursor) readNumbers(dst []float64, from int) {
+	switch {
+	case len(dst) == 0: // a column of nothing but nulls may have no type
+	case c.indexed:
+		if len(c.numbers) == 0 {
+			c.numbers = append(c.numbers, make([]float64, c.dictionary.Len())...)
+			c.leaf.numbers(c.numbers, new(c.dictionary.Page().Data()), 0)
+		}
+		numbers := c.numbers
+		for i, index := range c.data.Int32()[from:][:len(dst)] {
+			dst[i] = numbers[index]
+		}
+	default:
+		c.leaf.numbers(dst, &c.data, from)
 	}
 }
 
 func (c *cursor) Texts(most int) (words *format.Words, positions []int32, err error) {
 	defer c.blame(&err)
-	defer catch(&err)
-	at, n, filled := c.advance(most)
-	positions = c.densePositions[:filled]
-	if words = c.readTexts(positions); filled < n {
-		spread(c.positions[:n], &c.densePositions, c.present, at, int32(words.Len()-1))
-		positions = c.positions[:n]
+	defer explain(&err)
+	r, err := c.advance(most)
+	if err != nil {
+		return nil, nil, err
 	}
-	return words, positions, nil
+	positions = c.densePositions[1:][:r.filled]
+	if words, err = c.readTexts(positions, r.from); err == nil && r.filled < r.cells {
+		c.densePositions[0], positions = int32(words.Len()-1), c.positions[:r.cells]
+		spread(positions, c.densePositions[:], r.levels, c.present())
+	}
+	return words, positions, err
 }
 
 // readTexts returns words whose last is empty, for the nulls.
-func (c *cursor) readTexts(positions []int32) *format.Words {
-	if !c.indexed {
-		c.spell(&c.words, &c.values, len(positions))
+func (c *cursor) readTexts(positions []int32, from int) (*format.Words, error) {
+	words, data := &c.words, &c.data
+	if c.indexed {
+		words, data = &c.vocabulary, new(c.dictionary.Page().Data())
+		entries := uint32(c.dictionary.Len())
+		for i, index := range c.data.Int32()[from:][:len(positions)] {
+			if positions[i] = index; uint32(index) >= entries {
+				return nil, errDamaged
+			}
+		}
+	} else {
 		for i := range positions {
 			positions[i] = int32(i)
 		}
-		return &c.words
 	}
-	if len(c.vocabulary.Marks) == 0 {
-		c.spell(&c.vocabulary, new(stream(c.dictionary)), c.entries)
+	switch {
+	case c.leaf.boolean:
+		if c.indexed {
+			from = 0
+		}
+		return c.truths(positions, data.Boolean(), from), nil
+	case !c.indexed:
+		c.spell(words, data, from, len(positions))
+	case len(words.Marks) == 0:
+		c.spell(words, data, 0, c.dictionary.Len())
 	}
-	c.indices.read(positions)
-	var misfits int32 // has its sign set by a position that is negative or too large
-	for _, position := range positions {
-		misfits |= position | (int32(c.entries) - 1 - position)
+	if len(words.Text) > math.MaxInt32 {
+		return nil, rarity("a page of over 2 GB")
 	}
-	check(misfits >= 0)
+	return words, nil
+}
+
+// truths turns positions among the bits from one on into those among the two words.
+func (c *cursor) truths(positions []int32, bits []byte, from int) *format.Words {
+	for i, position := range positions {
+		at := uint(from) + uint(position)
+		positions[i] = int32(bits[at/8] >> (at % 8) & 1)
+	}
+	c.vocabulary.Reset()
+	for _, word := range [...]string{"false", "true", ""} {
+		c.vocabulary.AddField([]byte(word))
+	}
 	return &c.vocabulary
 }
 
-func (c *cursor) spell(words *format.Words, values *stream, n int) {
+func (c *cursor) spell(words *format.Words, v values, from, n int) {
 	words.Reset()
-	for range n {
-		c.spelling = c.leaf.spell(c.spelling[:0], c.leaf.next(values))
+	for i := range n {
+		c.spelling = c.leaf.spell(c.spelling[:0], v, from+i)
 		words.Add(c.spelling)
 	}
 	words.Add(nil)
-	check(len(words.Text) <= maxPageBytes)
 }
 
 func (c *cursor) blame(err *error) {
@@ -146,87 +192,70 @@ func (c *cursor) blame(err *error) {
 	}
 }
 
-// advance moves on by up to most cells. It returns their position in the current page, their
-// number, and how many of them have a value, which the caller must then read.
-func (c *cursor) advance(most int) (at, n, filled int) {
+// present returns the level of a cell that is not null.
+func (c *cursor) present() byte { return byte(c.leaf.MaxDefinitionLevel()) }
+
+// A run is some cells of the current page.
+type run struct {
+	cells        int
+	levels       []byte // if any may be null
+	from, filled int    // the others' place in the page's data
+}
+
+// advance moves on by up to most cells.
+func (c *cursor) advance(most int) (run, error) {
 	for c.at == c.cells {
-		c.turn()
-	}
-	at, n = c.at, min(most, c.cells-c.at, stretch)
-	if c.at += n; c.nulls {
-		return at, n, c.present.count(at, n)
-	}
-	return at, n, n
-}
-
-// turn reads the next page, or passes over it.
-func (c *cursor) turn() {
-	switch h := c.header(); {
-	case h.kind == dictionaryPage:
-		_, values := c.body(h)
-		check(h.cells <= len(values) && c.entries == 0)
-		c.setDictionary(values, h.cells)
-	case h.kind != dataPage && h.kind != dataPageV2:
-		c.pass(h.storedSize)
-	case h.cells <= c.skip:
-		c.pass(h.storedSize)
-		c.skip -= h.cells
-	default:
-		check(h.cells <= c.rows)
-		c.begin(h)
-		for c.skip > 0 {
-			_, n, filled := c.advance(c.skip)
-			c.discard(filled)
-			c.skip -= n
+		if err := c.turn(); err != nil {
+			return run{}, err
 		}
 	}
+	return c.take(min(most, c.cells-c.at, stretch)), nil
 }
 
-func (c *cursor) setDictionary(values []byte, entries int) {
-	c.dictionary, c.entries = append(c.dictionary[:0], values...), entries
-	c.numbers, c.vocabulary.Marks, c.vocabulary.Lasting = c.numbers[:0], c.vocabulary.Marks[:0], true
-}
-
-// begin starts on a page of data.
-func (c *cursor) begin(h pageHeader) {
-	levels, values := c.body(h)
-	if c.at, c.cells = 0, h.cells; c.leaf.present > 0 {
-		if h.kind == dataPage {
-			if h.levelEncoding != runLength {
-				refuse("bit-packed levels")
-			}
-			levels = values.sized()
-		}
-		c.present, c.nulls = readBitmap(c.present, levels, c.leaf.present, h.cells)
+func (c *cursor) take(cells int) run {
+	r := run{cells: cells, from: c.next, filled: cells}
+	if c.levels != nil {
+		r.levels = c.levels[c.at:][:cells]
+		r.filled = bytes.Count(r.levels, []byte{c.present()})
 	}
-	switch c.indexed = true; {
-	case len(values) == 0: // all are null
-		c.indexed, c.values = false, nil
-	case h.encoding == plainDictionary || h.encoding == runLengthDictionary:
-		c.indices = runs{stream: values[1:], width: int(values[0])}
-		check(c.indices.width <= 32)
-	case h.encoding == runLength && c.leaf.boolean:
-		c.indices = runs{stream: values.sized(), width: 1}
-	case h.encoding == plain && c.leaf.boolean:
-		c.indices = runs{stream: values, width: 1, packs: len(values)}
-	case h.encoding == plain:
-		c.indexed, c.values = false, values
-	default:
-		c.decoded = appendPlain(c.decoded[:0], h.encoding, values, c.leaf.width, h.cells)
-		c.indexed, c.values = false, c.decoded
-	}
+	c.at, c.next = c.at+cells, c.next+r.filled
+	return r
 }
 
-// discard passes over n values.
-func (c *cursor) discard(n int) {
-	switch {
-	case c.indexed:
-		c.indices.read(c.densePositions[:n])
-	case c.leaf.width > 0:
-		c.values.take(n * c.leaf.width)
-	default:
-		for range n {
-			c.values.sized()
+// turn reads the next page.
+func (c *cursor) turn() (err error) {
+	skip := 0
+	if c.pages == nil {
+		if c.pages, skip, err = c.chunk.pagesAt(c.first); err != nil {
+			return err
 		}
+	}
+	page, err := c.pages.ReadPage()
+	if err != nil {
+		return err
+	}
+	parquet.Release(c.page)
+	c.page, c.at, c.cells, c.levels, c.data, c.next = page, 0, int(page.NumValues()), nil, page.Data(), 0
+	if page.NumNulls() > 0 {
+		c.levels = page.DefinitionLevels()
+	}
+	if c.indexed = page.Dictionary() != nil; c.indexed {
+		c.dictionary = page.Dictionary()
+	}
+	if skip > c.cells {
+		return errDamaged
+	}
+	c.take(skip)
+	return nil
+}
+
+// spread gives dst a cell for each level: dense[0] for a null, and else the next of the others.
+func spread[T int32 | float64](dst, dense []T, levels []byte, present byte) {
+	dst = dst[:len(levels)]
+	next := 0
+	for i, level := range levels { // with no branch to mispredict
+		filled := (int(level^present) - 1) >> 8 // all ones, or none
+		next -= filled
+		dst[i] = dense[next&filled]
 	}
 }

@@ -64,7 +64,7 @@ func readings(n int) (rows []reading, cells [][]string) {
 	return rows, cells
 }
 
-func written[T reading | account](t testing.TB, rows []T, options ...parquet.WriterOption) *bytes.Reader {
+func written[T reading | account | vote](t testing.TB, rows []T, options ...parquet.WriterOption) *bytes.Reader {
 	var file bytes.Buffer
 	require.NoError(t, parquet.Write(&file, rows, options...))
 	return bytes.NewReader(file.Bytes())
@@ -138,6 +138,22 @@ func TestOptionsApplyToTypedColumns(t *testing.T) {
 	table, err = datasets.ReadFrom(t.Context(), file(math.Inf(-1)), "d", datasets.Options{})
 	require.NoError(t, err)
 	assert.ErrorContains(t, table.Columns()[2].Err, `d:2: column "balance": "-inf" is infinite`)
+}
+
+func TestBooleansInADictionary(t *testing.T) {
+	rows, want := make([]vote, 3000), make([]string, 3000)
+	for i := range rows {
+		if want[i] = datasets.Missing; i%3 > 0 {
+			rows[i].Yes, want[i] = new(i%7 < 3), fmt.Sprint(i%7 < 3)
+		}
+	}
+	table, err := datasets.ReadFrom(t.Context(), written(t, rows), "d", datasets.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, [][]string{want}, appendCells(t, nil, table))
+}
+
+type vote struct {
+	Yes *bool `parquet:"yes,optional,dict"`
 }
 
 func FuzzDamage(f *testing.F) {

@@ -7,12 +7,12 @@
 package parquet
 
 import (
-	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/parquet-go/parquet-go"
+	spec "github.com/parquet-go/parquet-go/format"
 
 	"github.com/descent/descent/internal/format"
 )
@@ -22,56 +22,74 @@ func init() {
 }
 
 func open(file format.File) (contents format.Contents, err error) {
-	defer catch(&err)
-	meta := readMetadata(file)
+	defer explain(&err)
+	f, err := parquet.OpenFile(file, file.Size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	if err != nil {
+		return contents, err
+	}
+	s := schema{elements: f.Metadata().Schema}
+	s.add(f.Root())
 	columns := new(format.Columns)
-	var read []int // the leaf of each field
-	for i, leaf := range meta.leaves {
-		switch {
-		case strings.HasPrefix(leaf.name, "__index_level_"): // pandas' row labels
-		case leaf.list != "":
-			contents.Notes = append(contents.Notes, fmt.Sprintf("the lists in %q left out", leaf.list))
-		default:
-			read, columns.Fields = append(read, i), append(columns.Fields, format.Field{Name: leaf.name, Kind: leaf.kind})
+	for _, l := range s.leaves {
+		columns.Fields = append(columns.Fields, format.Field{Name: l.name, Kind: l.kind})
+	}
+	groups := f.Metadata().RowGroups
+	for _, g := range groups {
+		for _, l := range s.leaves {
+			if err := l.checkChunk(&g.Columns[l.Index()], g.NumRows, file.Size); err != nil {
+				return contents, err
+			}
 		}
+		columns.Groups = append(columns.Groups, int(g.NumRows))
 	}
-	for _, g := range meta.groups {
-		columns.Groups = append(columns.Groups, g.rows)
-	}
-	idle := &sync.Pool{New: func() any { return new(buffers) }}
 	columns.Open = func(field, group, row int) format.Cursor {
-		g, i := &meta.groups[group], read[field]
-		return newCursor(file, &meta.leaves[i], g.chunks[i], g.rows, row, idle)
+		l := &s.leaves[field]
+		stored := f.RowGroups()[group].ColumnChunks()[l.Index()].(*parquet.FileColumnChunk)
+		return newCursor(l, chunk{stored, &groups[group].Columns[l.Index()].MetaData}, row)
 	}
-	return format.Contents{Columns: columns, Notes: slices.Compact(contents.Notes)}, nil
+	return format.Contents{Columns: columns, Notes: slices.Compact(s.notes)}, nil
 }
 
-// A failure is what the decoders panic with, which spares them a result at every byte.
-type failure struct{ error }
+// A schema collects the columns that can be read.
+type schema struct {
+	elements []spec.SchemaElement // those yet to be added, depth first
+	leaves   []leaf
+	notes    []string
+}
 
-var errDamaged = errors.New("the Parquet file is damaged or cut off")
+// A leaf is a column of the schema that holds values.
+type leaf struct {
+	*parquet.Column
+	name string
+	cellType
+}
 
-// check fails on a damaged file.
-func check(sound bool) {
-	if !sound {
-		panic(failure{errDamaged})
+func (s *schema) add(c *parquet.Column) {
+	element, name := &s.elements[0], strings.Join(c.Path(), ".")
+	s.elements = s.elements[1:]
+	switch {
+	case c.Repeated() && c.MaxRepetitionLevel() == 1:
+		list := strings.Join(c.Path()[:max(1, c.Depth()-1)], ".")
+		s.notes = append(s.notes, fmt.Sprintf("the lists in %q left out", list))
+	case strings.HasPrefix(name, "__index_level_"): // pandas' row labels
+	case c.Leaf() && c.MaxRepetitionLevel() == 0:
+		s.leaves = append(s.leaves, leaf{c, name, typeOf(c, element)})
+	}
+	for _, child := range c.Columns() {
+		s.add(child)
 	}
 }
 
-// refuse fails on a sound file that has something rare.
-func refuse(what string) {
-	panic(failure{fmt.Errorf("the Parquet file has %s, which cannot be read; write it again with the usual settings", what)})
-}
-
-// catch turns a failure into an error. So it does an index that a damaged file put out of range.
-func catch(err *error) {
-	switch cause := recover().(type) {
-	case nil:
-	case failure:
-		*err = cause.error
-	case runtime.Error:
-		*err = errDamaged
-	default:
-		panic(cause)
+func (l *leaf) checkChunk(c *spec.ColumnChunk, rows, fileSize int64) error {
+	switch m := &c.MetaData; {
+	case rows < 0 || m.NumValues < rows || m.TotalCompressedSize > fileSize:
+		return errDamaged
+	case c.FilePath != "":
+		return rarity("columns in other files")
+	case m.Codec == spec.LZO || m.Codec == spec.Lz4:
+		return rarity("LZO or Hadoop's LZ4 compression")
+	case m.Codec != l.Compression().CompressionCodec(): // the library takes the first group's for all
+		return rarity("row groups that differ in compression")
 	}
+	return nil
 }

@@ -32,7 +32,7 @@ type sale struct {
 	} `parquet:"address"`
 }
 
-func salesFile(rows int) []byte {
+func salesFile(rows int, options ...parquet.WriterOption) []byte {
 	sales := make([]sale, rows)
 	for i := range sales {
 		sales[i] = sale{
@@ -44,7 +44,7 @@ func salesFile(rows int) []byte {
 		}
 	}
 	var file bytes.Buffer
-	if err := parquet.Write(&file, sales, parquet.MaxRowsPerRowGroup(700)); err != nil {
+	if err := parquet.Write(&file, sales, append(options, parquet.MaxRowsPerRowGroup(700))...); err != nil {
 		log.Fatal(err)
 	}
 	return file.Bytes()
@@ -87,7 +87,12 @@ func TestEveryCellOfAStream(t *testing.T) {
 }
 
 func TestDamageIsAnErrorAndNeverAPanic(t *testing.T) {
-	file := salesFile(50)
+	file := salesFile(50, parquet.Compression(&parquet.Lz4Raw))
+	t.Run("LZ4", func(t *testing.T) { damage(t, file) })
+	t.Run("uncompressed", func(t *testing.T) { damage(t, salesFile(50)) })
+}
+
+func damage(t *testing.T, file []byte) {
 	_, err := datasets.ReadFrom(t.Context(), bytes.NewReader(file[:len(file)/2]), "d.parquet", datasets.Options{})
 	assert.ErrorContains(t, err, "d.parquet: the Parquet file is damaged or cut off")
 	for at := 5; at < len(file); at += 7 {
