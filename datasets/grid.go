@@ -101,7 +101,7 @@ func unquote(raw string) string {
 	if strings.Count(inner, `"`) != 2*strings.Count(inner, `""`) {
 		return raw
 	}
-	return strings.ReplaceAll(inner, `""`, `"`)
+	return format.Unescape(inner)
 }
 
 // checkText refuses a chunk that is not UTF-8.

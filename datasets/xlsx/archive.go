@@ -40,25 +40,50 @@ func openArchive(file format.File) (archive, error) {
 	return parts, nil
 }
 
-// scan calls visit at each token of a part that visit itself does not read.
-func (a archive) scan(name string, visit func(*scanner) error) error {
+// read hands a part to parse as UTF-8.
+func (a archive) read(name string, parse func(text io.Reader) error) error {
 	part := a[partName(name)]
 	if part == nil {
 		return fmt.Errorf("%w: it lacks %q", errDamaged, name)
 	}
 	file, err := part.Open()
 	if err != nil {
-		return fmt.Errorf("%w: %w", errDamaged, err)
+		return damaged(err)
 	}
 	text := readAhead(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
 	defer text.Close()
-	s := &scanner{source: text}
-	for s.next() {
-		if err := visit(s); err != nil {
-			return cmp.Or(s.err, err)
-		}
+	if err := parse(text); err != nil {
+		return err
 	}
-	return s.err
+	_, err = io.Copy(io.Discard, text) // the checksum is compared at the end
+	return damaged(err)
+}
+
+// decode reads a small part whole.
+func decode[T relationships | tabList | styleSheet](a archive, name string) (contents T, err error) {
+	err = a.read(name, func(text io.Reader) error {
+		if a[partName(name)].UncompressedSize64 > maxListing {
+			return fmt.Errorf("its part %q is larger than the limit of %d MB; save the sheet as CSV", name, maxListing>>20)
+		}
+		return damaged(newDecoder(text).Decode(&contents))
+	})
+	return contents, err
+}
+
+// scan calls visit at each element of some name that lies directly within a large part's root.
+func (a archive) scan(name, element string, visit func(*scanner) error) error {
+	return a.read(name, func(text io.Reader) error {
+		s := newScanner(text)
+		for e := range s.children() {
+			if e.Name.Local != element {
+				continue
+			}
+			if err := visit(s); err != nil {
+				return cmp.Or(s.err, err)
+			}
+		}
+		return s.err
+	})
 }
 
 // readAhead unzips on another goroutine, which ends when the result is closed.
@@ -67,36 +92,33 @@ func readAhead(r io.Reader) io.ReadCloser {
 	go func() {
 		w := bufio.NewWriterSize(in, window)
 		_, err := w.ReadFrom(r)
-		if err = cmp.Or(err, w.Flush()); err != nil {
-			err = fmt.Errorf("%w: %v", errDamaged, err)
-		}
-		in.CloseWithError(err)
+		in.CloseWithError(cmp.Or(err, w.Flush()))
 	}()
 	return out
 }
 
+type relationships struct {
+	Links []link `xml:"Relationship"`
+}
+
 // A link is a part's relationship to another.
-type link struct{ id, kind, target string }
+type link struct {
+	ID     string `xml:"Id,attr"`
+	Kind   string `xml:"Type,attr"`
+	Target string `xml:"Target,attr"`
+}
 
 // links returns those of a part, or with an empty name those of the archive.
-func (a archive) links(from string) (links []link, err error) {
-	const linkBytes, mostBytes = 48, 16 << 20
+func (a archive) links(from string) ([]link, error) {
 	folder, name := path.Split(from)
-	size := 0
-	err = a.scan(path.Join(folder, "_rels", name+".rels"), func(s *scanner) error {
-		if !s.opens("Relationship") {
-			return nil
+	all, err := decode[relationships](a, path.Join(folder, "_rels", name+".rels"))
+	for i := range all.Links {
+		l := &all.Links[i]
+		if l.Kind = path.Base(l.Kind); !path.IsAbs(l.Target) {
+			l.Target = path.Join(folder, l.Target)
 		}
-		l := link{s.attribute("Id"), path.Base(s.attribute("Type")), s.attribute("Target")}
-		if !path.IsAbs(l.target) {
-			l.target = path.Join(folder, l.target)
-		}
-		if links, size = append(links, l), size+len(l.id)+len(l.kind)+len(l.target)+linkBytes; size > mostBytes {
-			return errDamaged
-		}
-		return nil
-	})
-	return links, err
+	}
+	return all.Links, err
 }
 
 // mainPart returns the name of the part that lists the sheets.
@@ -104,11 +126,11 @@ func (a archive) mainPart() (string, error) {
 	links, _ := a.links("") // without them, this is some other zip file
 	for _, l := range links {
 		switch {
-		case l.kind != "officeDocument":
-		case strings.HasSuffix(l.target, ".bin"):
+		case l.Kind != "officeDocument":
+		case strings.HasSuffix(l.Target, ".bin"):
 			return "", errors.New("this is a binary workbook; save it as xlsx or CSV")
 		default:
-			return l.target, nil
+			return l.Target, nil
 		}
 	}
 	return "", errors.New("this zip file is not an xlsx workbook; save it as one or, if it holds a table, unpack it")

@@ -3,6 +3,7 @@ package xlsx
 import (
 	"bytes"
 	"cmp"
+	"encoding/xml"
 	"fmt"
 
 	"github.com/descent/descent/internal/format"
@@ -18,15 +19,13 @@ type rowReader struct {
 
 func (b *workbook) readSheet(t tab) (*sheet, error) {
 	r := &rowReader{workbook: b, sheet: newSheet(t.name, b.memory)}
-	err := b.scan(t.part, func(s *scanner) error {
-		if !s.opens("sheetData") {
-			return nil
-		}
-		for depth := s.enter(); s.within(depth); {
-			if s.opens("row") {
-				if err := r.readRow(s); err != nil {
-					return fmt.Errorf("row %d: %w", r.row.number, err)
-				}
+	err := b.scan(t.part, "sheetData", func(s *scanner) error {
+		for e := range s.children() {
+			if e.Name.Local != "row" {
+				continue
+			}
+			if err := r.readRow(s, e); err != nil {
+				return fmt.Errorf("row %d: %w", r.row.number, err)
 			}
 		}
 		return nil
@@ -38,18 +37,18 @@ func (b *workbook) readSheet(t tab) (*sheet, error) {
 	return r.sheet, nil
 }
 
-func (r *rowReader) readRow(s *scanner) error {
-	number, _ := parseIndex(s.raw("r"))
+func (r *rowReader) readRow(s *scanner, start xml.StartElement) error {
+	number, _ := parseIndex(attribute(start, "r"))
 	r.row = row{number: max(number, r.row.number+1), text: r.row.text[:0]}
 	column := -1
-	for depth := s.enter(); s.within(depth); {
-		if !s.opens("c") {
+	for e := range s.children() {
+		if e.Name.Local != "c" {
 			continue
 		}
-		if column = max(column+1, columnOf(s.raw("r"))); column >= maxColumns {
+		if column = max(column+1, columnOf(attribute(e, "r"))); column >= maxColumns {
 			return errDamaged
 		}
-		if err := r.readCell(s, column); err != nil {
+		if err := r.readCell(s, e, column); err != nil {
 			return err
 		}
 	}
@@ -57,9 +56,9 @@ func (r *rowReader) readRow(s *scanner) error {
 }
 
 // columnOf returns the column, from zero, of a reference such as AB12, or -1 if there is none.
-func columnOf(reference []byte) int {
+func columnOf(reference string) int {
 	column := 0
-	for _, c := range reference {
+	for _, c := range []byte(reference) {
 		if letter := c&^0x20 - 'A'; letter < 26 {
 			column = min(26*column+int(letter)+1, maxColumns+1)
 		}
@@ -75,8 +74,8 @@ const (
 	textCell // of its own, a formula's result, an error or an ISO date
 )
 
-func typeOf(attribute []byte) int {
-	switch string(attribute) {
+func typeOf(code string) int {
+	switch code {
 	case "", "n":
 		return numberCell
 	case "s":
@@ -87,23 +86,23 @@ func typeOf(attribute []byte) int {
 	return textCell
 }
 
-func (r *rowReader) readCell(s *scanner, column int) error {
-	kind := typeOf(s.raw("t"))
-	styled, _ := parseIndex(s.raw("s"))
+func (r *rowReader) readCell(s *scanner, start xml.StartElement, column int) error {
+	kind := typeOf(attribute(start, "t"))
+	styled, _ := parseIndex(attribute(start, "s"))
 	r.value = r.value[:0]
 	formula := false
-	for depth := s.enter(); s.within(depth); {
-		switch {
-		case s.opens("v"):
+	for e := range s.children() {
+		switch e.Name.Local {
+		case "v":
 			r.value = s.appendText(r.value[:0])
 			if kind == textCell { // a formula's result may be the empty text
 				r.value, formula = decodeUnits(r.value), false
 			} else {
 				r.value = bytes.TrimSpace(r.value)
 			}
-		case s.opens("is"):
+		case "is":
 			r.value, kind = appendString(r.value[:0], s), textCell
-		case s.opens("f"):
+		case "f":
 			formula = true
 		}
 	}
@@ -129,7 +128,7 @@ func (r *rowReader) addCell(column, kind, styled int) error {
 		}
 	case booleanCell:
 		word := "FALSE"
-		if isTrue(r.value) {
+		if string(r.value) == "1" || string(r.value) == "true" {
 			word = "TRUE"
 		}
 		row.text = append(row.reach(column), word...)

@@ -7,47 +7,6 @@ import (
 	"unicode/utf8"
 )
 
-var entities = map[string]byte{"amp": '&', "lt": '<', "gt": '>', "quot": '"', "apos": '\''}
-
-// unescape appends text with its references replaced, and its line ends as XML reads them.
-func unescape(dst, text []byte) []byte {
-	for {
-		at := 0
-		for at < len(text) && text[at] != '&' && text[at] != '\r' {
-			at++
-		}
-		if dst = append(dst, text[:at]...); at == len(text) {
-			return dst
-		}
-		if text[at] == '\r' {
-			dst, text = append(dst, '\n'), bytes.TrimPrefix(text[at+1:], []byte("\n"))
-			continue
-		}
-		const longest = len("#x0010FFFF;")
-		text = text[at+1:]
-		name, _, _ := bytes.Cut(text[:min(len(text), longest)], []byte(";"))
-		if r, ok := reference(name); ok && len(name) < len(text) {
-			dst, text = utf8.AppendRune(dst, r), text[len(name)+1:]
-		} else {
-			dst = append(dst, '&')
-		}
-	}
-}
-
-func reference(name []byte) (rune, bool) {
-	digits, numeric := bytes.CutPrefix(name, []byte("#"))
-	if !numeric {
-		c, ok := entities[string(name)]
-		return rune(c), ok
-	}
-	base := 10
-	if hex, ok := bytes.CutPrefix(digits, []byte("x")); ok {
-		digits, base = hex, 16
-	}
-	code, err := strconv.ParseUint(string(digits), base, 21)
-	return rune(code), err == nil
-}
-
 // decodeUnits replaces each _xHHHH_ by that unit of UTF-16, in place. So a workbook spells the
 // characters that XML forbids.
 func decodeUnits(text []byte) []byte {

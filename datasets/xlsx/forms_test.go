@@ -113,6 +113,21 @@ func TestGapsAndALateColumn(t *testing.T) {
 	assert.Contains(t, table.Notes()[0], "formulas with no stored result, the first on line 20005")
 }
 
+func TestALineBreakInACellIsNoRow(t *testing.T) {
+	const shared = "<si><t>Sales\nin May</t></si><si><t>x\n(kg)</t></si><si><t>a,\n\"b\"_x000D_\nc</t></si><si><t>oops</t></si>"
+	row := func(x string) string { return "<row>" + x + `<c t="s"><v>2</v></c></row>` }
+	rows := `<row><c t="s"><v>0</v></c></row><row><c t="s"><v>1</v></c><c t="str"><v>y</v></c></row>` +
+		strings.Repeat(row("<c><v>1</v></c>"), 20) + row(`<c t="s"><v>3</v></c>`)
+	for skip := range 2 {
+		table, err := readParts(t, parts(rows, shared), datasets.Options{Skip: skip, Keep: []string{"y"}})
+		require.NoError(t, err)
+		assert.Equal(t, "d.xlsx:3", table.Locate(0))
+		assert.ErrorContains(t, table.Columns()[0].Err, `d.xlsx:23: column "x\n(kg)": "oops"`)
+		assert.Equal(t, []string{"a,\n\"b\"\r\nc"}, table.Columns()[1].Levels)
+		assert.Equal(t, "a,\n\"b\"\r\nc", table.Kept(0)[20])
+	}
+}
+
 func TestFaultyWorkbooks(t *testing.T) {
 	with := func(name, text string) map[string]string {
 		p := parts(header, "")
@@ -122,8 +137,8 @@ func TestFaultyWorkbooks(t *testing.T) {
 	long := strings.Repeat("a", 3<<20)
 	for want, parts := range map[string]map[string]string{
 		"this zip file is not an xlsx workbook":       {"d.csv": "x,y"},
-		"binary workbook":                             with("_rels/.rels", `<Relationship Type="a/officeDocument" Target="xl/workbook.bin"/>`),
-		"all sheets are hidden":                       with("xl/workbook.xml", `<sheet name="Data" state="veryHidden" r:id="w"/>`),
+		"binary workbook":                             with("_rels/.rels", `<Relationships><Relationship Type="a/officeDocument" Target="xl/workbook.bin"/></Relationships>`),
+		"all sheets are hidden":                       with("xl/workbook.xml", `<workbook><sheets><sheet name="Data" state="veryHidden" r:id="w"/></sheets></workbook>`),
 		"the file is empty":                           parts("", ""),
 		`sheet "Data": the workbook is damaged`:       with("xl/worksheets/sheet1.xml", "<worksheet><sheetData>"+header),
 		"row 1: the workbook is damaged":              parts(`<row><c t="s"><v>1</v></c></row>`, "<si/>"),

@@ -1,7 +1,6 @@
 package xlsx
 
 import (
-	"bytes"
 	"errors"
 	"strings"
 
@@ -18,8 +17,7 @@ type workbook struct {
 	shared []byte // the shared strings, as fields of CSV
 	ends   []int  // where each starts, and then the end
 
-	memory int64 // the most bytes that all that may take
-	used   int64
+	memory int64 // the most bytes that they may take
 }
 
 // A tab names a sheet.
@@ -45,13 +43,13 @@ func openWorkbook(file format.File) (*workbook, error) {
 	sheets := map[string]string{}
 	for _, l := range links {
 		switch {
-		case l.kind == "worksheet":
-			sheets[l.id] = l.target
-		case parts[partName(l.target)] == nil: // some writers link what they have no need of
-		case l.kind == "styles":
-			err = b.readStyles(l.target)
-		case l.kind == "sharedStrings":
-			err = b.readShared(l.target)
+		case l.Kind == "worksheet":
+			sheets[l.ID] = l.Target
+		case parts[partName(l.Target)] == nil: // some writers link what they have no need of
+		case l.Kind == "styles":
+			err = b.readStyles(l.Target)
+		case l.Kind == "sharedStrings":
+			err = b.readShared(l.Target)
 		}
 		if err != nil {
 			return nil, err
@@ -60,86 +58,80 @@ func openWorkbook(file format.File) (*workbook, error) {
 	return b, b.readTabs(main, sheets)
 }
 
-// spend accounts for more memory.
-func (b *workbook) spend(bytes int) error {
-	const least = 8 << 20
-	if b.used += int64(bytes); b.used > max(least, b.memory/2) { // half, as slices grow by copying
-		return errors.New("the workbook's texts do not fit in memory; raise --memory, or save the sheet as CSV")
-	}
-	return nil
+type tabList struct {
+	Properties struct {
+		From1904 bool `xml:"date1904,attr"`
+	} `xml:"workbookPr"`
+	Sheets []struct {
+		Name  string `xml:"name,attr"`
+		State string `xml:"state,attr"`
+		Link  string `xml:"id,attr"`
+	} `xml:"sheets>sheet"`
 }
 
 // readTabs lists the sheets that are among the given parts, by the id of their link.
 func (b *workbook) readTabs(main string, parts map[string]string) error {
-	return b.scan(main, func(s *scanner) error {
-		if s.opens("workbookPr") && s.raw("date1904") != nil {
-			b.from1904 = isTrue(s.raw("date1904"))
+	list, err := decode[tabList](b.archive, main)
+	b.from1904 = list.Properties.From1904
+	for _, s := range list.Sheets {
+		if part, ok := parts[s.Link]; ok {
+			delete(parts, s.Link)
+			b.tabs = append(b.tabs, tab{string(decodeUnits([]byte(s.Name))), part, strings.HasSuffix(strings.ToLower(s.State), "hidden")})
 		}
-		if !s.opens("sheet") {
-			return nil
+	}
+	return err
+}
+
+type styleSheet struct {
+	Formats []struct {
+		ID   int    `xml:"numFmtId,attr"`
+		Code string `xml:"formatCode,attr"`
+	} `xml:"numFmts>numFmt"`
+	Styles []struct {
+		Format int `xml:"numFmtId,attr"`
+	} `xml:"cellXfs>xf"`
+}
+
+func (b *workbook) readStyles(part string) error {
+	sheet, err := decode[styleSheet](b.archive, part)
+	custom := map[int]style{}
+	for _, f := range sheet.Formats {
+		custom[f.ID] = customStyle(f.Code)
+	}
+	for _, s := range sheet.Styles {
+		style, isCustom := custom[s.Format]
+		if !isCustom {
+			style = builtInStyle(s.Format)
 		}
-		for _, a := range s.attributes {
-			if part, ok := parts[string(a.value)]; ok && bytes.HasSuffix(a.name, []byte(":id")) {
-				delete(parts, string(a.value))
-				name := string(decodeUnits([]byte(s.attribute("name"))))
-				b.tabs = append(b.tabs, tab{name, part, strings.HasSuffix(strings.ToLower(s.attribute("state")), "hidden")})
-				return b.spend(len(name))
-			}
+		b.styles = append(b.styles, style)
+	}
+	return err
+}
+
+func (b *workbook) readShared(part string) error {
+	const least = 8 << 20
+	var text []byte
+	return b.scan(part, "si", func(s *scanner) error {
+		text = appendString(text[:0], s)
+		b.shared = appendField(b.shared, text)
+		b.ends = append(b.ends, len(b.shared))
+		if int64(len(b.shared)+8*len(b.ends)) > max(least, b.memory/2) { // half, as slices grow by copying
+			return errors.New("the workbook's texts do not fit in memory; raise --memory, or save the sheet as CSV")
 		}
 		return nil
 	})
 }
 
-func isTrue(value []byte) bool { return string(value) == "1" || string(value) == "true" }
-
-func (b *workbook) readStyles(part string) error {
-	custom := map[int]style{}
-	return b.scan(part, func(s *scanner) (err error) {
-		const styleBytes = 32
-		formats := s.opens("numFmts")
-		if !formats && !s.opens("cellXfs") {
-			return nil
-		}
-		for depth := s.enter(); err == nil && s.within(depth); {
-			id, _ := parseIndex(s.raw("numFmtId"))
-			switch {
-			case formats && s.opens("numFmt"):
-				custom[id], err = customStyle(s.attribute("formatCode")), b.spend(styleBytes)
-			case !formats && s.opens("xf"):
-				style, isCustom := custom[id]
-				if !isCustom {
-					style = builtInStyle(id)
-				}
-				b.styles, err = append(b.styles, style), b.spend(styleBytes)
-			}
-		}
-		return err
-	})
-}
-
-func (b *workbook) readShared(part string) error {
-	var text []byte
-	return b.scan(part, func(s *scanner) error {
-		if !s.opens("si") {
-			return nil
-		}
-		text = appendString(text[:0], s)
-		b.shared = appendField(b.shared, text)
-		b.ends = append(b.ends, len(b.shared))
-		return b.spend(len(text) + 8)
-	})
-}
-
 // appendString appends the plain or rich text in the element that has just started.
 func appendString(dst []byte, s *scanner) []byte {
-	for depth := s.enter(); s.within(depth); {
-		if s.opens("t") {
-			from := len(dst)
+	const runDepth = 6 // in a sheet's cell. Runs do not nest
+	for e := range s.children() {
+		switch from := len(dst); {
+		case e.Name.Local == "t":
 			dst = s.appendText(dst)
 			dst = dst[:from+len(decodeUnits(dst[from:]))]
-		} else if s.opens("rPh") { // a guide to pronunciation
-			for depth := s.enter(); s.within(depth); {
-			}
+		case e.Name.Local == "r" && s.depth <= runDepth: // a run in one font
+			dst = appendString(dst, s)
 		}
 	}
 	return dst
@@ -156,8 +148,8 @@ func appendField(dst, text []byte) []byte {
 }
 
 // parseIndex reads a whole number of up to nine digits.
-func parseIndex(digits []byte) (n int, ok bool) {
-	for _, c := range digits {
+func parseIndex[T string | []byte](digits T) (n int, ok bool) {
+	for _, c := range []byte(digits) {
 		if c-'0' > 9 {
 			return 0, false
 		}

@@ -22,11 +22,20 @@ func init() {
 const (
 	maxUnzipped = 4 << 30 // and of a sheet's text, with its shared strings written out
 	maxCells    = 1 << 27
-	maxColumns  = 1 << 14 // as in Excel
-	maxToken    = 4 << 20 // a tag with the text before it, or a cell. Excel's cells have 32,767 characters
+	maxColumns  = 1 << 14  // as in Excel
+	maxListing  = 64 << 20 // a part that lists sheets, styles or links
+	maxToken    = 4 << 20  // a tag or a cell. Excel's cells have 32,767 characters
 )
 
 var errDamaged = errors.New("the workbook is damaged")
+
+// damaged blames an error, if there is one, on the workbook.
+func damaged(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%w: %v", errDamaged, err)
+}
 
 func open(file format.File) (contents format.Contents, err error) {
 	book, err := openWorkbook(file)

@@ -5,6 +5,7 @@ package format
 import (
 	"bytes"
 	"io"
+	"strings"
 	"time"
 )
 
@@ -119,16 +120,23 @@ func (w *Words) AddField(field []byte) {
 	w.Marks = append(w.Marks, int32(len(w.Text)-1))
 }
 
-// AppendQuoted appends text as a quoted field of a CSV file.
+// Within quotes these stand for line breaks that start no line. Each is a quote, so that cells
+// with none need not be searched, and a code point that Unicode keeps for a program's own use.
+const lineFeed, carriageReturn = "\"\"\ufdd0", "\"\"\ufdd1"
+
+var (
+	fold   = strings.NewReplacer(`"`, `""`, "\n", lineFeed, "\r", carriageReturn)
+	unfold = strings.NewReplacer(lineFeed, "\n", carriageReturn, "\r", `""`, `"`)
+)
+
+// AppendQuoted appends text as a quoted field of a CSV file. It takes one line, so that a row
+// of a sheet keeps its number.
 func AppendQuoted(dst, text []byte) []byte {
-	dst = append(dst, '"')
-	for _, c := range text {
-		if dst = append(dst, c); c == '"' {
-			dst = append(dst, c)
-		}
-	}
-	return append(dst, '"')
+	return append(append(append(dst, '"'), fold.Replace(string(text))...), '"')
 }
+
+// Unescape returns the text that lies between the outer quotes of a field.
+func Unescape(inner string) string { return unfold.Replace(inner) }
 
 // AppendTime appends a time in UTC, or just its date if it is midnight.
 func AppendTime(dst []byte, t time.Time) []byte {
