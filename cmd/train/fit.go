@@ -61,6 +61,7 @@ func (f *fitCommand) Run(ctx context.Context, parsed *kong.Context, c *console) 
 		return err
 	}
 	opts.Reducer = c.reducer()
+	paceCollector(10, 100)
 	began := time.Now()
 	table, test, err := f.loadTables(ctx, c)
 	if err != nil {
@@ -68,7 +69,6 @@ func (f *fitCommand) Run(ctx context.Context, parsed *kong.Context, c *console) 
 	}
 	opts.Test = test
 	loading := time.Since(began)
-	paceCollector(10, 100)
 
 	finishTrace := f.startTrace(&opts)
 	stop := c.watchFitting(&opts)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 
 	"github.com/dustin/go-humanize"
 
@@ -62,13 +63,14 @@ func (f *memoryFlags) limitMemory(c *console) (tables int64, err error) {
 }
 
 // paceCollector lets garbage grow to a fixed size, as far as the least and the most percent of
-// what has been loaded allow. Go would let it match a large table, whose numbers cost nothing
-// to trace, and would collect all the time beside a small model.
-func paceCollector(least, most int) {
+// the live heap allow. Go would let it match a large table, whose numbers cost nothing to trace,
+// and would collect all the time beside a small model. The pace is set anew after each collection.
+func paceCollector(least, most uint64) {
 	const garbage = 24 << 20
-	var stats runtime.MemStats
-	runtime.ReadMemStats(&stats)
-	debug.SetGCPercent(min(max(int(100*garbage/stats.HeapAlloc), least), most))
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	debug.SetGCPercent(int(min(max(100*garbage/(1+live[0].Value.Uint64()), least), most)))
+	runtime.AddCleanup(new(*byte), func(most uint64) { paceCollector(least, most) }, most)
 }
 
 // neighbours counts the ranks on this machine, with this one.
