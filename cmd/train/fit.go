@@ -80,6 +80,7 @@ func (f *fitCommand) Run(ctx context.Context, parsed *kong.Context, c *console) 
 	if !c.leads() {
 		return nil // the first rank says how it went
 	}
+	paceCollector(10, 100) // again, as a large model's fit leaves much to collect
 	result.Seconds.Load = loading.Seconds()
 	c.note(result.Notes...)
 	if took := time.Since(began); took > patience && c.watched() {

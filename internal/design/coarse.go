@@ -2,7 +2,8 @@ package design
 
 import (
 	"math"
-	"sync"
+	"sync/atomic"
+	"weak"
 
 	"github.com/descent/descent/internal/kernel"
 )
@@ -50,7 +51,7 @@ func (m *Matrix) Coarsened() bool { return m.coarse != nil }
 func (m *Matrix) Coarse() (Coarse, error) {
 	if m.coarse == nil {
 		rows := m.rows.Table.Rows()
-		c := &coarseRows{values: spareCopies.Get().(*kernel.Shorts).Reset(rows, m.Inputs()), unit: make([]float64, rows), workers: make([]coarseWorker, m.Workers())}
+		c := &coarseRows{values: takeDropped().Reset(rows, m.Inputs()), unit: make([]float64, rows), workers: make([]coarseWorker, m.Workers())}
 		if err := m.Each(40*m.Entries, c.copyTile); err != nil {
 			return Coarse{}, err
 		}
@@ -59,15 +60,25 @@ func (m *Matrix) Coarse() (Coarse, error) {
 	return Coarse{m, m.coarse}, nil
 }
 
-// spareCopies passes memory from fold to fold, of which the collector would keep several at once.
-var spareCopies = sync.Pool{New: func() any { return new(kernel.Shorts) }}
+// dropped passes a copy's memory on to the next fold, unless the collector has had it by then.
+var dropped atomic.Pointer[weak.Pointer[kernel.Shorts]]
 
 // DropCoarse gives up the copy, if there is one. No Coarse of it may be used again.
 func (m *Matrix) DropCoarse() {
 	if m.coarse != nil {
-		spareCopies.Put(&m.coarse.values)
+		values := weak.Make(&m.coarse.values)
+		dropped.Store(&values)
 		m.coarse = nil
 	}
+}
+
+func takeDropped() kernel.Shorts {
+	if last := dropped.Swap(nil); last != nil {
+		if values := last.Value(); values != nil {
+			return *values
+		}
+	}
+	return kernel.Shorts{}
 }
 
 // copyTile copies a row again, in a unit of its own, if the usual one is too small.

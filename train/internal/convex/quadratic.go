@@ -61,6 +61,8 @@ func (q *quadratic) economise(tol float64) {
 		passes, hessians = 10+6/math.Sqrt(slices.Min(q.ridges())), 1
 	case coarse && tol >= pathTol:
 		passes, hessians = 3, 1
+	case coarse && q.X.Count < 2*q.size(): // such rows are fitted closely, and their curvature keeps changing
+		passes = 10
 	case q.constant() || q.size() <= small || slices.ContainsFunc(q.ridges(), weak):
 		return
 	}
