@@ -17,7 +17,7 @@ func TestImportsPointOneWay(t *testing.T) {
 		"optimizers": {"gorgonia", "gonum", module + "datasets", module + "model", module + "train"},
 		"datasets":   {"gorgonia", module + "optimizers", module + "model", module + "train"},
 		"model":      {module + "optimizers", module + "train"},
-		"train":      {module + "report", module + "internal/export"},
+		"train":      {module + "report", module + "export"},
 	} {
 		out, err := exec.Command("go", "list", "-deps", "./"+name).Output()
 		require.NoError(t, err)

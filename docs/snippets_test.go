@@ -30,6 +30,7 @@ import (
 	G "gorgonia.org/gorgonia"
 
 	"` + module + `/datasets"
+	"` + module + `/export"
 	"` + module + `/model"
 	"` + module + `/optimizers"
 	"` + module + `/report"

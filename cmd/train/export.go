@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"errors"
 
-	"github.com/descent/descent/internal/export"
+	"github.com/descent/descent/export"
 	"github.com/descent/descent/internal/safefile"
 	"github.com/descent/descent/model"
 )

@@ -92,9 +92,17 @@ func (squaredLink) Predict(z model.Scores) {
 }
 
 func TestALossWithAnUnknownLinkIsRefused(t *testing.T) {
-	m := specimen.New("new", datasets.Schema{Sparse: []int{1}}, model.Model{Loss: squaredLink{}}).Model
-	_, err := Go(m, "model")
-	assert.ErrorContains(t, err, "no export can write")
-	_, _, err = ONNX(m)
-	assert.ErrorContains(t, err, "no export can write")
+	capped := model.Pointwise{Link: func(z float64) float64 { return min(z, 100) }}
+	for _, loss := range []model.Loss{squaredLink{}, capped} {
+		m := specimen.New("new", datasets.Schema{Sparse: []int{1}}, model.Model{Loss: loss}).Model
+		_, err := Go(m, "model")
+		assert.ErrorContains(t, err, "no export can write")
+		_, _, err = ONNX(m)
+		assert.ErrorContains(t, err, "no export can write")
+	}
+}
+
+func TestAModelWhosePartsDoNotFitIsRefused(t *testing.T) {
+	_, _, err := ONNX(&model.Model{Schema: datasets.Schema{Sparse: []int{1}}, Loss: model.Squared{}})
+	assert.ErrorContains(t, err, "no layers")
 }

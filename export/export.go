@@ -21,19 +21,25 @@ type source struct {
 }
 
 func newSource(m *model.Model) (source, error) {
+	if _, err := m.Predictor(); err != nil {
+		return source{}, fmt.Errorf("the model cannot be exported: %w", err)
+	}
 	if len(m.Schema.Features) == 0 && len(m.Schema.Sparse) == 0 {
 		return source{}, errors.New("the model has no features, so there is nothing to export")
 	}
 	first := m.Layers[0]
 	s := source{m, bycolumn.Split(&m.Schema, m.Spelling, first.Weights, len(first.Bias)), m.Loss.Traits()}
 	if !s.knowsLink() {
-		return source{}, fmt.Errorf("the %s loss turns scores into predictions in a way that no export can write; use train predict", s.traits.Name)
+		return source{}, fmt.Errorf("the %s loss turns scores into predictions in a way that no export can write; predict with descent itself", s.traits.Name)
 	}
 	return s, nil
 }
 
 // knowsLink tries the loss on two scores, to see that it predicts as the exports would.
 func (s source) knowsLink() bool {
+	if own, ok := s.Loss.(model.Pointwise); ok && own.Link != nil {
+		return false // it may differ at any other score
+	}
 	const a, b = -1.5, 0.5
 	sigmoid := func(z float64) float64 { return 1 / (1 + math.Exp(-z)) }
 	z, want := model.Scores{Data: []float64{a, b}, Rows: 1, Cols: 2, Stride: 2}, []float64{a, b}

@@ -54,7 +54,7 @@ type goLayer struct{ Number, Previous int }
 // standard library.
 func Go(m *model.Model, pkg string) ([]byte, error) {
 	if !token.IsIdentifier(pkg) || pkg == "_" {
-		return nil, fmt.Errorf("%q %w; give --package a name such as model", pkg, ErrPackageName)
+		return nil, fmt.Errorf("%q %w; give it a name such as model", pkg, ErrPackageName)
 	}
 	s, err := newSource(m)
 	if err != nil {
