@@ -64,12 +64,15 @@ func register(loss Loss) {
 	losses[loss.Traits().Name] = func(float64) (Loss, error) { return loss, nil }
 }
 
+// Losses lists the names that [NewLoss] takes.
+func Losses() []string { return slices.Sorted(maps.Keys(losses)) }
+
 // NewLoss returns the built-in loss of that name. The parameter is Huber's delta or
 // the quantile, and the other losses ignore it.
 func NewLoss(name string, parameter float64) (Loss, error) {
 	newLoss, ok := losses[name]
 	if !ok {
-		return nil, fmt.Errorf("unknown loss %q; use one of %s", name, strings.Join(slices.Sorted(maps.Keys(losses)), ", "))
+		return nil, fmt.Errorf("unknown loss %q; use one of %s", name, strings.Join(Losses(), ", "))
 	}
 	return newLoss(parameter)
 }

@@ -42,7 +42,7 @@ type fileFlags struct {
 
 type modelFlags struct {
 	Model      string           `short:"m" placeholder:"NAME" suggest:"auto,linear,logistic,svm,poisson,mlp" help:"linear, logistic, svm, poisson or mlp (default: from the target)."`
-	Loss       string           `placeholder:"NAME" suggest:"squared,huber,quantile,logistic,hinge,squared-hinge,poisson" help:"squared, huber, quantile, logistic, hinge, squared-hinge or poisson."`
+	Loss       string           `placeholder:"NAME" suggest:"${losses}" help:"One of ${losses} (default: the model's usual one)."`
 	Delta      float64          `placeholder:"X" help:"Residual at which the huber loss turns linear (default: from the data)."`
 	Quantile   float64          `placeholder:"Q" help:"Quantile to predict (default: 0.5)."`
 	Hidden     []int            `placeholder:"N" help:"Widths of a network's hidden layers."`

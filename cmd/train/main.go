@@ -12,6 +12,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/descent/descent/model"
 	"github.com/descent/descent/train"
 )
 
@@ -35,7 +36,10 @@ type commands struct {
 }
 
 // vocabulary fills the ${names} in the tags help and suggest.
-var vocabulary = kong.Vars{"optimizers": strings.Join(train.Optimizers(), ", ")}
+var vocabulary = kong.Vars{
+	"losses":     strings.Join(model.Losses(), ", "),
+	"optimizers": strings.Join(train.Optimizers(), ", "),
+}
 
 const (
 	exitOK          = 0
