@@ -2,6 +2,7 @@ package optimizers
 
 import (
 	"cmp"
+	"iter"
 	"math"
 
 	"github.com/descent/descent/internal/kernel"
@@ -94,7 +95,9 @@ func (a *adaGrad) begin(factor float64, _ int) float64 {
 func (a *adaGrad) move(x, grad []float64, from int) {
 	squares := a.squares[from:][:len(x)]
 	if !a.run.problem.composite() {
-		kernel.AdaGrad(x, squares, grad, a.step, a.epsilon)
+		for from, to := range nonzeroRuns(grad) { // a zero changes neither x nor the sum
+			kernel.AdaGrad(x[from:to], squares[from:], grad[from:], a.step, a.epsilon)
+		}
 		return
 	}
 	for i, g := range grad {
@@ -104,6 +107,26 @@ func (a *adaGrad) move(x, grad []float64, from int) {
 }
 
 func (a *adaGrad) State(s *State) { s.Vectors(a.squares) }
+
+// nonzeroRuns yields the bounds of what is left of v without its blocks of zeros.
+func nonzeroRuns(v []float64) iter.Seq2[int, int] {
+	const block = 64
+	return func(yield func(from, to int) bool) {
+		from := 0
+		for at := 0; at < len(v); at += block {
+			if v[at] != 0 || kernel.MaxAbs(v[at:min(at+block, len(v))]) != 0 {
+				continue
+			}
+			if from < at && !yield(from, at) {
+				return
+			}
+			from = at + block
+		}
+		if from < len(v) {
+			yield(from, len(v))
+		}
+	}
+}
 
 // scaling gives each coordinate a step of its own, from its squared gradients.
 type scaling struct {
@@ -122,6 +145,8 @@ func newScaling(r *Run) scaling {
 	}
 	return s
 }
+
+func (*scaling) prepare(*Point) error { return nil }
 
 // moveProximally takes a proximal step against dir, on the coordinates from the given one on.
 func (s *scaling) moveProximally(x, dir []float64, from int) {

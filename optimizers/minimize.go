@@ -91,19 +91,28 @@ func newDriver(ctx context.Context, p Problem, x0 []float64, opts Options) *driv
 	d := &driver{Run: newRun(ctx, p, x0, opts), began: time.Now()}
 	d.lookout = newLookout(d.Run)
 	d.settle()
-	d.progress.anchor = d.NewPoint()
+	d.progress.anchor = new(Point)
 	for _, it := range []*iterate{&d.at, &d.best} {
-		*it = iterate{Point: *d.NewPoint(), residual: math.NaN(), gap: math.Inf(1)}
-		it.Smooth = math.NaN()
-		copy(it.X, x0)
+		*it = iterate{Point: Point{X: slices.Clone(x0), Smooth: math.NaN()}, residual: math.NaN(), gap: math.Inf(1)}
 		if n := len(p.Constraints); n > 0 {
 			it.multipliers = make([]float64, n)
 		}
 	}
-	if p.composite() {
+	return d
+}
+
+// equip allocates what it takes to judge iterates. A blind run judges none, and may be large.
+func (d *driver) equip() {
+	if d.blind() {
+		d.typical = nil
+		return
+	}
+	d.progress.anchor = d.NewPoint()
+	d.addGradientRoom(&d.at.Point)
+	d.addGradientRoom(&d.best.Point)
+	if d.problem.composite() {
 		d.slope = d.vector()
 	}
-	return d
 }
 
 func (d *driver) start() error {
@@ -113,9 +122,7 @@ func (d *driver) start() error {
 	if err := d.startStepper(); err != nil {
 		return err
 	}
-	if d.blind() { // nothing is judged, and these may be large
-		d.at.Grad, d.best.Grad, d.slope, d.typical, d.progress.anchor = nil, nil, nil, nil, new(Point)
-	}
+	d.equip()
 	if d.options.Resume != nil {
 		return d.restore(d.options.Resume)
 	}

@@ -115,11 +115,15 @@ func (r *Run) Iteration() int { return r.iteration }
 
 // NewPoint allocates a point at the origin, not yet evaluated.
 func (r *Run) NewPoint() *Point {
-	p := &Point{X: r.vector(), Grad: r.vector()}
-	if r.differencer != nil {
+	p := &Point{X: r.vector()}
+	r.addGradientRoom(p)
+	return p
+}
+
+func (r *Run) addGradientRoom(p *Point) {
+	if p.Grad = r.vector(); r.differencer != nil {
 		p.blur = r.vector()
 	}
-	return p
 }
 
 func (r *Run) pointAt(x []float64) (*Point, error) {

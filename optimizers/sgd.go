@@ -61,9 +61,12 @@ func (s *sgd) State(state *State) {
 	state.Vectors(s.velocity)
 }
 
-// chooseStep sets the step from the sharpest of the first few minibatches, which
+// prepare takes a missing step from the sharpest of the first few minibatches, which
 // curve more than the whole objective does.
-func (s *sgd) chooseStep(at *Point) (err error) {
+func (s *sgd) prepare(at *Point) (err error) {
+	if s.Step > 0 {
+		return nil
+	}
 	batches, largest := s.run.problem.Batches, 0.0
 	if batches.Eval == nil {
 		largest, err = s.run.smoothness(at)

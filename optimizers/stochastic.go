@@ -10,6 +10,8 @@ import (
 // A rule is what sets one stochastic method apart: its update after one minibatch.
 type rule interface {
 	Stateful
+	// prepare comes before each epoch, and settles what depends on the point.
+	prepare(at *Point) error
 	// begin settles the step. factor is the schedule's, and t counts earlier updates. The
 	// result is that of [Update].
 	begin(factor float64, t int) (rate float64)
@@ -51,10 +53,8 @@ func newEpochs(r *Run, rule rule, step *float64, schedule Schedule) (Stepper, er
 func (e *epochs) Noisy() {}
 
 func (e *epochs) Step(at *Point) (float64, error) {
-	if rule, ok := e.rule.(*sgd); ok && rule.Step == 0 {
-		if err := rule.chooseStep(at); err != nil {
-			return 0, err
-		}
+	if err := e.prepare(at); err != nil {
+		return 0, err
 	}
 	perEpoch := max(e.batches.PerEpoch, 1)
 	sum, factor := 0.0, 0.0

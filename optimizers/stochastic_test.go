@@ -68,6 +68,21 @@ func TestAStreamedGradientGivesTheSameSteps(t *testing.T) {
 	}
 }
 
+func TestAdaGradMovesEveryCoordinateThatHasAGradient(t *testing.T) {
+	for _, used := range [][]int{{0}, {63, 64}, {1, 200, 299}, {130, 255, 256}} {
+		slope, want := zeros(300), zeros(300)
+		for _, i := range used {
+			slope[i], want[i] = 3, -1-math.Sqrt(0.5)
+		}
+		batches := opt.Batches{PerEpoch: 2, Eval: func(grad, _ []float64, _, _ int) (float64, error) {
+			copy(grad, slope)
+			return 0, nil
+		}}
+		res := solve(t, opt.Problem{Batches: batches}, zeros(300), opt.Options{Method: opt.AdaGrad{}, Epochs: 1})
+		assert.InDeltaSlice(t, want, res.X, 1e-9)
+	}
+}
+
 func TestStochasticMethodsFitWithoutTuning(t *testing.T) {
 	p, truth := regression(2, 5, 0)
 	stochastic.each(t, func(t *testing.T, m opt.Method) {
