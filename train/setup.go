@@ -8,7 +8,6 @@ import (
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/graph"
-	"github.com/descent/descent/internal/words"
 	"github.com/descent/descent/model"
 )
 
@@ -47,7 +46,7 @@ func (t *task) newSetup(rows design.Rows) (s *setup, err error) {
 		return nil, err
 	}
 	s.architecture = t.opts.architecture(graph.Outputs(len(s.classes)))
-	return s, s.checkSize()
+	return s, s.checkSize(bare)
 }
 
 func (s *setup) learnTarget(bare *design.Matrix) error {
@@ -89,19 +88,6 @@ func (s *setup) learnClasses(bare *design.Matrix, all []string) error {
 		}
 	}
 	return err
-}
-
-func (s *setup) checkSize() error {
-	inputs, parameters := float64(s.schema.Width()), 0.0
-	for _, width := range s.architecture.Widths() {
-		parameters += (1 + inputs) * float64(width)
-		inputs = float64(width)
-	}
-	if parameters > maxParameters {
-		return fmt.Errorf("%s: the model would have %.0f parameters, from %s and %s, and the limit is %d; leave columns out with --ignore, or use fewer classes or units",
-			s.rows.Table.Name(), parameters, words.Count(s.schema.Width(), "input"), words.Count(s.architecture.Outputs, "output"), maxParameters)
-	}
-	return nil
 }
 
 // unit returns the natural size of a score: a linear model's has the target's units.

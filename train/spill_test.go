@@ -80,6 +80,22 @@ func TestAHessianWithNoRoomChangesOnlyTheMethod(t *testing.T) {
 	}
 }
 
+func TestAModelWithNoRoomIsRefusedWithASizeThatWillDo(t *testing.T) {
+	path := awkwardFile(t, 100, model.Squared{}, false)
+	opts := train.Options{Hidden: []int{500, 500}, Epochs: 1}
+	_, err := train.Fit(t.Context(), readWithin(t, path, 1), opts)
+	require.ErrorContains(t, err, "the memory limit leaves too little")
+
+	_, advice, _ := strings.Cut(err.Error(), "raise --memory by ")
+	var megabytes int64
+	_, err = fmt.Sscanf(advice, "%dMB", &megabytes)
+	require.NoError(t, err)
+	table, err := datasets.Read(t.Context(), datasets.Options{Memory: 1 + megabytes*1e6}, path)
+	require.NoError(t, err)
+	_, err = train.Fit(t.Context(), table, opts)
+	assert.NoError(t, err)
+}
+
 func TestAFitReportsATableThatCannotBeRead(t *testing.T) {
 	table := readWithin(t, awkwardFile(t, 100, model.Squared{}, false), 1)
 	require.NoError(t, table.Close())
