@@ -16,12 +16,16 @@ import (
 )
 
 // The files under testdata/v1 stand for those that users have saved: never regenerate them.
-// Beside each NAME.json, NAME.csv has what it predicts for rows.csv.
+// Beside each NAME.json, NAME.csv has what it predicts for rows.csv or rows.libsvm.
 func TestVersion1FilesPredictAsTheyDid(t *testing.T) {
-	for _, name := range []string{"logistic", "network"} {
+	for _, name := range []string{"linear", "logistic", "network", "poisson", "softmax", "sparse", "svm"} {
+		rows := "testdata/v1/rows.csv"
+		if name == "sparse" {
+			rows = "testdata/v1/rows.libsvm"
+		}
 		m, err := model.Load(filepath.Join("testdata", "v1", name+".json"))
 		require.NoError(t, err)
-		table, err := datasets.Read(t.Context(), m.ReadOptions(), "testdata/v1/rows.csv")
+		table, err := datasets.Read(t.Context(), m.ReadOptions(), rows)
 		require.NoError(t, err)
 		p, err := m.Predict(t.Context(), table)
 		require.NoError(t, err)
@@ -44,5 +48,20 @@ func TestVersion1FilesPredictAsTheyDid(t *testing.T) {
 				assert.InEpsilon(t, want, got[i], 1e-12, "%s, row %d", name, row)
 			}
 		}
+	}
+}
+
+func TestVersion1FilesOpenWhole(t *testing.T) {
+	paths, err := filepath.Glob("testdata/v1/*.json")
+	require.NoError(t, err)
+	require.NotEmpty(t, paths)
+	for _, path := range paths {
+		m, err := model.Load(path)
+		require.NoError(t, err)
+		var again strings.Builder
+		require.NoError(t, m.Write(&again))
+		saved, err := os.ReadFile(path)
+		require.NoError(t, err)
+		assert.JSONEq(t, string(saved), again.String(), path)
 	}
 }
