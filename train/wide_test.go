@@ -25,6 +25,10 @@ func TestWideFitsAreOptimal(t *testing.T) {
 			assert.Less(t, steepest, 1e-6)
 			assert.LessOrEqual(t, float64(r.GapBound), 1e-9*math.Abs(objective)+1e-13)
 
+			loose := converge(t, s.table(t), train.Options{Loss: loss, L2: opts.L2, Tol: 0.01})
+			assert.InDelta(t, objective, float64(loose.Objective), float64(loose.GapBound+r.GapBound))
+			assert.Less(t, float64(loose.GapBound), 1e-4*math.Abs(objective))
+
 			opts.Threads = 3
 			assert.Equal(t, r.Coefficients, converge(t, s.table(t), opts).Coefficients)
 		})

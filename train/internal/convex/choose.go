@@ -15,6 +15,8 @@ func choose(o *objective, tol float64) plan {
 		return byMultipliers(o, shape, tol)
 	case o.constant() && o.closedFormPays(tol): // least squares and ridge
 		return exact(o, tol)
+	case o.coarseSuffices() && !o.economical(tol).whole(): // many dense inputs under a ridge
+		return truncatedNewton(o, tol)
 	default:
 		return preconditioned(o, tol)
 	}

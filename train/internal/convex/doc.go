@@ -12,8 +12,8 @@
 //	judge, proof, runaway       whether a point is the answer, or there is none
 //	findings                    dependent columns and variances
 //
-//	truncated      Newton's method on a coarse copy of a wide table. It and
-//	exact, lbfgs   are the methods for a smooth F, whose guide is
+//	exact, lbfgs,  methods for a smooth F; the last is Newton's, on a coarse copy
+//	truncated      of a wide table. Their guide is
 //	quadratic      a factored Hessian: sampled, or rough if it is too large
 //	proximal       the method and the guide for L1 and constraints, whose step solves a
 //	subproblem     a quadratic with walls, within balls and rows

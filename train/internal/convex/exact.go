@@ -60,8 +60,7 @@ const passesSaved = 4
 // closedFormPays reports whether the whole Gram matrix costs less than the passes that a
 // sampled one would add, or is needed anyway for standard errors.
 func (o *objective) closedFormPays(tol float64) bool {
-	q := newQuadratic(&o.Problem)
-	q.economise(tol)
+	q := o.economical(tol)
 	return q.whole() && (kernel.MaxAbs(o.L2) == 0 || q.cost(1) <= q.cost(q.every)+passesSaved)
 }
 

@@ -10,13 +10,9 @@ import (
 // table that is Newton's method; on a large one the Hessian comes from a sample and is
 // renewed only when that saves passes.
 func preconditioned(o *objective, tol float64) plan {
-	q := newQuadratic(&o.Problem)
-	q.economise(tol)
+	q := o.economical(tol)
 	p := newPlan(o, q, tol)
 	pace := &pacer{quadratic: q, judge: p.judge}
-	if !q.whole() && o.coarseSuffices() {
-		return truncatedNewton(p, pace)
-	}
 	p.name, p.method = "lbfgs", optimizers.LBFGS{Memory: o.memory(tol)}
 	p.problem.Precondition, p.problem.Refresh = q.solve, pace.refresh
 	return p

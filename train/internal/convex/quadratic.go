@@ -34,7 +34,7 @@ type quadratic struct {
 func newQuadratic(p *Problem) *quadratic {
 	q, most := &quadratic{Problem: p, every: 1}, p.X.Squarable(maxFactored)
 	if p.size() > most {
-		q.rough = newRough(p, most)
+		q.rough = &rough{Problem: p, mostDense: most}
 		return q
 	}
 	q.head = p.allInputs()
@@ -43,33 +43,34 @@ func newQuadratic(p *Problem) *quadratic {
 	return q
 }
 
-// economise begins with a rough Hessian if that is likely to reach tol before the whole one has
+// economical begins with a rough Hessian if that is likely to reach tol before the whole one has
 // paid for itself. Only the whole one can cope with inputs that have next to no ridge.
-func (q *quadratic) economise(tol float64) {
+func (p *Problem) economical(tol float64) *quadratic {
 	const small, lastResort = 512, 2 * maxFactored
 	passes, hessians := 50.0, 5.0 // what a rough fit usually takes, and a whole one
-	if !q.whole() {
-		if q.size() <= q.X.Squarable(lastResort) && q.coarseSuffices() {
-			q.head = q.allInputs()
+	weak := func(ridge float64) bool { return ridge*p.X.Weight < 0.1 }
+	q := newQuadratic(p)
+	switch coarse := p.coarseSuffices(); {
+	case !q.whole():
+		if coarse && p.size() <= p.X.Squarable(lastResort) {
+			q.head = p.allInputs()
 			q.patience = hessians * q.cost(1)
 		}
-		return
-	}
-	weak := func(ridge float64) bool { return ridge*q.X.Weight < 0.1 }
-	switch coarse := q.coarseSuffices(); {
-	case coarse && q.constant():
-		passes, hessians = 10+6/math.Sqrt(slices.Min(q.ridges())), 1
+		return q
+	case coarse && p.constant():
+		passes, hessians = 10+6/math.Sqrt(slices.Min(p.ridges())), 1
 	case coarse && tol >= pathTol:
 		passes, hessians = 3, 1
-	case coarse && q.X.Count < 2*q.size(): // such rows are fitted closely, and their curvature keeps changing
+	case coarse && p.X.Count < 2*p.size(): // such rows are fitted closely, and their curvature keeps changing
 		passes = 10
-	case q.constant() || q.size() <= small || slices.ContainsFunc(q.ridges(), weak):
-		return
+	case p.constant() || p.size() <= small || slices.ContainsFunc(p.ridges(), weak):
+		return q
 	}
 	if cost := q.cost(q.every); cost > passes {
 		q.patience, q.every = hessians*cost, 1
-		q.rough = newRough(q.Problem, q.size()/2) // a larger head would cost about what the whole does
+		q.rough = &rough{Problem: p, mostDense: p.size() / 2} // a larger head would cost about what the whole does
 	}
+	return q
 }
 
 // ridges returns the L2 of every input but the intercept.

@@ -33,13 +33,12 @@ type rough struct {
 	total, solved, inHead []float64
 }
 
-func newRough(p *Problem, mostDense int) *rough {
-	inputs := p.X.Inputs()
-	return &rough{
-		Problem: p, mostDense: mostDense,
-		mean: kernel.NewMatrix(p.Outputs, inputs), inverse: kernel.NewMatrix(p.Outputs, inputs),
-		byOutput: kernel.NewMatrix(p.Outputs, inputs), total: make([]float64, inputs), solved: make([]float64, inputs),
-	}
+func (r *rough) allocate() {
+	inputs, size := r.X.Inputs(), r.size()
+	sums := make([]float64, 2*size+r.Outputs)
+	r.totals, r.squares, r.mass = sums[:size], sums[size:2*size], sums[2*size:]
+	r.mean, r.inverse, r.byOutput = kernel.NewMatrix(r.Outputs, inputs), kernel.NewMatrix(r.Outputs, inputs), kernel.NewMatrix(r.Outputs, inputs)
+	r.total, r.solved = make([]float64, inputs), make([]float64, inputs)
 }
 
 // cost returns the time of a refresh, in passes over the data.
@@ -48,8 +47,7 @@ func (r *rough) cost() float64 { return 2 + r.headCost(len(r.blocks)) }
 func (r *rough) refresh(theta []float64) error {
 	size := r.size()
 	if r.totals == nil {
-		r.totals = make([]float64, 2*size+r.Outputs)
-		r.totals, r.squares, r.mass = r.totals[:size], r.totals[size:2*size], r.totals[2*size:]
+		r.allocate()
 	}
 	err := r.X.Mean(r.totals[:cap(r.totals)], 2*r.passCost(), func(t *design.Tile, sums []float64) {
 		d := r.ownCurvature(t, theta)

@@ -9,15 +9,19 @@ import (
 	"github.com/descent/descent/optimizers"
 )
 
-// truncatedNewton turns a plan to Newton's method, with each step found roughly by conjugate
-// gradients. Those multiply by a coarse copy of the inputs, several times faster than a pass.
-func truncatedNewton(p plan, pace *pacer) plan {
-	n := &truncated{pacer: pace, change: p.perRow(), from: make([]float64, p.size()), direction: make([]float64, p.size())}
+// truncatedNewton plans Newton's method, with each step found roughly by conjugate gradients.
+// Those multiply by a coarse copy of the inputs, several times faster than a pass.
+func truncatedNewton(o *objective, tol float64) plan {
+	q := o.economical(tol)
+	p := newPlan(o, q, tol)
+	n := &truncated{pacer: &pacer{quadratic: q, judge: p.judge}, change: p.perRow(), from: make([]float64, p.size()), direction: make([]float64, p.size())}
 	p.name, p.method = "newton", searchAlong(&p.problem, n.direction)
-	if p.judge.tol >= pathTol {
-		p.problem.Residual = n.looseResidual
-	} else {
-		p.problem.Refresh = func(theta, grad []float64) (bool, error) { return true, n.aim(theta, grad) }
+	p.problem.Residual = n.residual
+	p.problem.Refresh = func(theta, grad []float64) (_ bool, err error) {
+		if !p.judge.trusting { // or else residual has aimed already
+			err = n.aim(theta, grad)
+		}
+		return true, err
 	}
 	return p
 }
@@ -47,8 +51,11 @@ type truncated struct {
 // looseStep is a step so short that the error after it is about its square, which suits a path.
 const looseStep = 0.06
 
-// looseResidual judges a point by the step from it, which a path takes without a look at its end.
-func (n *truncated) looseResidual(theta, grad []float64, _ float64) (float64, error) {
+// residual judges a point on a path by the step from it, which the path takes without a look at its end.
+func (n *truncated) residual(theta, grad []float64, f float64) (float64, error) {
+	if !n.judge.trusting {
+		return n.judge.residual(theta, grad, f)
+	}
 	if ridge := n.ridges()[0]; ridge != n.ridge { // the path has come to its next penalty
 		n.ridge, n.steepest = ridge, 0
 	}
@@ -184,7 +191,7 @@ func (n *truncated) accuracy(grad []float64) float64 {
 	provable := math.Sqrt(2 * slices.Min(n.ridges()) * gapShare * n.judge.tol * math.Abs(n.judge.value))
 	needed := 0.2 * min(n.judge.tol/n.judge.distance, provable/length)
 	switch {
-	case n.judge.tol >= pathTol:
+	case n.judge.trusting:
 		return min(loosest, looseStep/2*n.steepest/length)
 	case n.constant():
 		return min(loosest, max(tightest, needed))
