@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -21,7 +22,7 @@ var modelNames = []string{"auto", "linear", "logistic", "svm", "poisson", "mlp"}
 
 // Check reports what is wrong with the options whatever the data. [Fit] calls it too.
 func (o *Options) Check() error {
-	for _, check := range []func() error{o.checkRanges, o.checkLoss, o.checkLossParameter, o.checkModel, o.checkOptimizer, o.checkConstraints} {
+	for _, check := range []func() error{o.checkRanges, o.checkLossType, o.checkLoss, o.checkLossParameter, o.checkModel, o.checkOptimizer, o.checkConstraints} {
 		if err := check(); err != nil {
 			return optionError{err}
 		}
@@ -58,6 +59,15 @@ func (o *Options) checkRanges() error {
 		if !(factor >= 0 && factor < inf) {
 			return fmt.Errorf("the penalty factor of %q must be finite and not negative, but is %g", name, factor)
 		}
+	}
+	return nil
+}
+
+// checkLossType refuses a pointer to one of package model's losses, as a fit knows those by their types.
+func (o *Options) checkLossType() error {
+	t := reflect.TypeOf(o.Loss)
+	if t != nil && t.Kind() == reflect.Pointer && t.Elem().PkgPath() == reflect.TypeFor[model.Loss]().PkgPath() {
+		return fmt.Errorf("set Options.Loss to a %s, not a pointer to one", t.Elem())
 	}
 	return nil
 }

@@ -116,3 +116,9 @@ func TestALossParameterOutOfRangeIsRefused(t *testing.T) {
 		assert.ErrorIs(t, (&train.Options{Loss: loss}).Check(), train.ErrOptions, "%v", loss)
 	}
 }
+
+func TestAPointerToABuiltInLossIsRefused(t *testing.T) {
+	for _, loss := range []model.Loss{&model.Huber{}, &model.Logistic{}, &model.Pointwise{}} {
+		assert.ErrorContains(t, (&train.Options{Loss: loss}).Check(), "not a pointer", "%T", loss)
+	}
+}
