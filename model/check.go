@@ -81,6 +81,9 @@ func (m *Model) checkLayers() error {
 }
 
 func (m *Model) checkTarget() error {
+	if m.Loss == nil {
+		return errors.New("it has no loss")
+	}
 	traits, classes, outputs := m.Loss.Traits(), len(m.Classes), m.architecture().Outputs
 	switch {
 	case !slices.Contains([]datasets.Kind{datasets.Number, datasets.Date, datasets.Text}, m.TargetKind):

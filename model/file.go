@@ -68,12 +68,12 @@ func (m *Model) write(to io.Writer, head []byte) error {
 
 // head checks the model, and returns its file up to the layers.
 func (m *Model) head() ([]byte, error) {
+	if err := m.check(); err != nil {
+		return nil, fmt.Errorf("the model cannot be saved: %w", err)
+	}
 	traits := m.Loss.Traits()
 	if _, builtIn := losses[traits.Name]; !builtIn {
 		return nil, fmt.Errorf("a model with the loss %q cannot be saved, as it is not built in", traits.Name)
-	}
-	if err := m.check(); err != nil {
-		return nil, fmt.Errorf("the model cannot be saved: %w", err)
 	}
 	f := file{
 		Format: formatName, Version: formatVersion, Offset: m.Offset, Activation: m.Activation,

@@ -54,6 +54,9 @@ func (m *Model) ReadOptions() datasets.Options {
 // Predict returns the model's answers for a table, whose columns it finds by name.
 // Read a file for it with [Model.ReadOptions].
 func (m *Model) Predict(ctx context.Context, table *datasets.Table) (*Predictions, error) {
+	if err := m.check(); err != nil {
+		return nil, fmt.Errorf("the model cannot predict: %w", err)
+	}
 	return m.predict(design.Rows{Context: ctx, Table: table, Pool: parallel.New(0)}, nil, m.Parameters())
 }
 
