@@ -1,6 +1,8 @@
 package design
 
 import (
+	"math"
+
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/storage"
 )
@@ -61,8 +63,7 @@ func (m *Matrix) Each(cost float64, visit func(t *Tile)) error {
 // sum runs the groups in waves, and adds their buffers to total in order.
 func (m *Matrix) sum(total []float64, cost float64, withInputs bool, add func(*Tile, []float64)) error {
 	size, tiles := len(total), m.tileCount()
-	tileCost := cost * float64(m.tileRows)
-	groupSize := max(1, ceilDiv(tiles, maxGroups), int(min(max(minGroupCost, bufferCost*float64(size))/tileCost, float64(tiles))))
+	groupSize := groupSize(tiles, size, cost*float64(m.tileRows))
 	groups := ceilDiv(tiles, groupSize)
 	fitting := max(2, m.Room()/4/(8*bufferStride(size)))
 	wave := max(1, min(groups, fitting, max(m.Workers(), bufferValues/bufferStride(size))))
@@ -91,6 +92,18 @@ func (m *Matrix) sum(total []float64, cost float64, withInputs bool, add func(*T
 		return nil
 	}
 	return m.rows.Sum(total)
+}
+
+// groupSize returns the tiles in a group. A few groups are rounded up to a power of two, so that
+// no worker is left with the last.
+func groupSize(tiles, sums int, tileCost float64) int {
+	const few, dearestBuffer = 8, bufferCost / 8
+	work := float64(tiles) * tileCost
+	groups := min(work/max(minGroupCost, bufferCost*float64(sums)), maxGroups)
+	if groups < few && work >= 2*max(minGroupCost, dearestBuffer*float64(sums)) {
+		groups = max(2, math.Exp2(math.Ceil(math.Log2(groups))))
+	}
+	return max(1, ceilDiv(tiles, max(1, int(groups))))
 }
 
 // buffer returns where a group of the current wave adds. The very first needs no buffer.
