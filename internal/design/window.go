@@ -100,7 +100,9 @@ func (w *window) copyBlock(worker, task int) {
 	m, record := w.matrix, w.firsts[task]
 	t, table := m.tile(worker), m.rows.Table
 	if m.layout.hasSparse {
-		w.stores[task] = sparseRow{w.stores[task].index[:0], w.stores[task].value[:0]}
+		// Rows point into their store, so each array that it outgrew would stay alive.
+		entries := int(float64(w.counts[w.blocks[task]]) * m.Entries)
+		w.stores[task] = sparseRow{resize(w.stores[task].index, entries)[:0], resize(w.stores[task].value, entries)[:0]}
 	}
 	first := w.blocks[task] * storage.Of(table).BlockRows()
 	for row := first; row < min(first+storage.Of(table).BlockRows(), table.Rows()); row += m.tileRows {
