@@ -34,6 +34,10 @@ func workloads(scale float64) []workload {
 	n := func(rows int) int { return int(scale * float64(rows)) }
 	const tight, loose = 1e-8, 1e-5 // no peer gets a kinked loss to eight digits in good time
 	tall, wide := synthetic.Dense{Rows: n(1_000_000), Columns: 50, Respond: synthetic.Bernoulli}, synthetic.Dense{Rows: n(2000), Columns: 10_000, Active: 0.01, Respond: synthetic.Gaussian}
+	documents, short := synthetic.Documents(n(200_000), 50_000, 70), synthetic.Documents(n(20_000), 50_000, 70)
+	few := func(respond synthetic.Response) synthetic.Generator {
+		return synthetic.Dense{Rows: n(200), Columns: 20_000, Active: 0.01, Respond: respond}.Write
+	}
 	return []workload{
 		{"tall logistic", "tall.csv", tall.Write, objective{Loss: "logistic", L2: 1e-6, Within: tight}, 5, true},
 		{"softmax", "softmax.csv", synthetic.Dense{Rows: n(200_000), Columns: 54, Outputs: 7, Respond: synthetic.Categorical}.Write, objective{Loss: "softmax", L2: 1e-5, Within: tight}, 8, true},
@@ -41,11 +45,21 @@ func workloads(scale float64) []workload {
 		{"ridge", "ridge.csv", synthetic.Dense{Rows: n(1_000_000), Columns: 50, Respond: synthetic.Gaussian}.Write, objective{Loss: "squared", L2: 1e-4, Within: tight}, 2, true},
 		{"wide lasso", "lasso.csv", wide.Write, objective{Loss: "squared", L1: 0.05, Within: tight}, 3, true},
 		{"categorical Poisson", "claims.csv", synthetic.Claims(n(600_000)), objective{Loss: "poisson", L2: 1e-5, Within: tight}, 4, true},
-		{"sparse logistic", "sparse.libsvm", synthetic.Documents(n(200_000), 50_000, 70), objective{Loss: "logistic", L2: 1e-5, Sparse: true, Within: tight}, 2, true},
+		{"sparse logistic", "sparse.libsvm", documents, objective{Loss: "logistic", L2: 1e-5, Sparse: true, Within: tight}, 2, true},
 		{"lasso path, tall", "path-tall.csv", synthetic.Dense{Rows: n(50_000), Columns: 200, Active: 0.1, Respond: synthetic.Gaussian}.Write, objective{Loss: "squared", Tuned: true}, 3, false},
 		{"lasso path, wide", "path-wide.csv", synthetic.Dense{Rows: n(500), Columns: 2000, Active: 0.01, Respond: synthetic.Gaussian}.Write, objective{Loss: "squared", Tuned: true}, 3, false},
 		{"hinge SVM", "svm.csv", synthetic.Dense{Rows: n(100_000), Columns: 50, Respond: synthetic.Bernoulli}.Write, objective{Loss: "hinge", L2: 1e-4, Within: loose}, 2, false},
 		{"quantile", "quantile.csv", synthetic.Dense{Rows: n(100_000), Columns: 20, Respond: synthetic.Skewed}.Write, objective{Loss: "quantile", Quantile: 0.9, Within: loose}, 2, false},
+
+		// Shapes that are hard for descent, where the goal is not to lose.
+		{"square logistic", "square.csv", synthetic.Dense{Rows: n(3000), Columns: 2000, Respond: synthetic.Bernoulli}.Write, objective{Loss: "logistic", L2: 1e-4, Within: tight}, 1, false},
+		{"few-row logistic", "few.csv", few(synthetic.Bernoulli), objective{Loss: "logistic", L2: 5e-3, Within: tight}, 1, false},
+		{"few-row elastic net", "few-numbers.csv", few(synthetic.Gaussian), objective{Loss: "squared", L1: 0.01, L2: 0.1, Within: tight}, 1, false},
+		{"many-column softmax", "classes.csv", synthetic.Dense{Rows: n(10_000), Columns: 784, Outputs: 10, Respond: synthetic.Categorical}.Write, objective{Loss: "softmax", L2: 1e-4, Within: tight}, 1, false},
+		{"sparse L1 logistic", "sparse.libsvm", documents, objective{Loss: "logistic", L1: 1e-5, Sparse: true, Within: tight}, 1, false},
+		{"short sparse L1 logistic", "short.libsvm", short, objective{Loss: "logistic", L1: 1e-4, Sparse: true, Within: tight}, 1, false},
+		{"short sparse L1 squared hinge", "short.libsvm", short, objective{Loss: "squared-hinge", L1: 1e-4, Sparse: true, Within: tight}, 1, false},
+		{"short sparse SVM", "short.libsvm", short, objective{Loss: "hinge", L2: 5e-5, Sparse: true, Within: tight}, 1, false},
 	}
 }
 

@@ -69,12 +69,13 @@ def objective(job, data, w, bias):
         "softmax": lambda: scipy.special.logsumexp(scores, 1) - scores[np.arange(len(y)), y.astype(int)],
         "poisson": lambda: np.exp(z) - y * z,
         "hinge": lambda: np.maximum(0, 1 - sign * z),
+        "squared-hinge": lambda: np.maximum(0, 1 - sign * z) ** 2,
         "quantile": lambda: np.maximum(job["quantile"] * (y - z), (job["quantile"] - 1) * (y - z)),
     }[job["loss"]]()
     return float(loss.mean() + job["l2"] / 2 * (w**2).sum() + job["l1"] * abs(w).sum())
 
 
-def solvers(job):
+def solvers(job, parameters):
     """Returns each way to fit the job, by name: (the form of the data, a fit at a tolerance)."""
     loss, l1, l2, free = job["loss"], job["l1"], job["l2"], not job["sparse"]
 
@@ -85,7 +86,10 @@ def solvers(job):
         return form, fit
 
     def logistic(solver, **more):
-        return sklearn(lambda n, tol: lm.LogisticRegression(C=1 / (n * l2), solver=solver, tol=tol, max_iter=10_000, fit_intercept=free, **more))
+        return sklearn(lambda n, tol: lm.LogisticRegression(C=1 / (n * (l1 + l2)), solver=solver, tol=tol, max_iter=10_000, fit_intercept=free, **more))
+
+    def svc(**more):
+        return sklearn(lambda n, tol: svm.LinearSVC(C=1 / (n * (l1 + l2)), tol=tol, max_iter=1_000_000, fit_intercept=free, **more))
 
     def glm(family):
         return sklearn(lambda n, tol: glum.GeneralizedLinearRegressor(family=family, alpha=l1 + l2, l1_ratio=l1 / (l1 + l2), gradient_tol=tol), "frame")
@@ -100,20 +104,25 @@ def solvers(job):
 
     if job["tuned"]:
         return {"scikit-learn LassoCV": ("matrix", lasso_path)}
+    if loss == "hinge":
+        return {"LIBLINEAR dual": svc(loss="hinge")}
+    if job["sparse"] and l1:
+        return {"LIBLINEAR": logistic("liblinear", l1_ratio=1) if loss == "logistic" else svc(penalty="l1", dual=False)}
     if job["sparse"]:
         return {"LIBLINEAR dual": logistic("liblinear", dual=True), "LIBLINEAR primal": logistic("liblinear"),
                 **{f"scikit-learn {s}": logistic(s) for s in ("newton-cg", "lbfgs")}}
     if l1:
-        return {"scikit-learn coordinate descent": sklearn(lambda n, tol: lm.Lasso(l1, tol=tol, max_iter=100_000, copy_X=False), "matrix")}
-    smooth = {f"scikit-learn {s}": logistic(s) for s in ("newton-cg", "lbfgs", "newton-cholesky")}
+        return {"scikit-learn coordinate descent": sklearn(lambda n, tol: lm.ElasticNet(l1 + l2, l1_ratio=l1 / (l1 + l2), tol=tol, max_iter=100_000, copy_X=False), "matrix")}
+    # A factored Hessian is out of the running, and may not fit in memory, beyond a few thousand parameters.
+    factored = parameters <= 2500
+    smooth = {f"scikit-learn {s}": logistic(s) for s in ("newton-cg", "lbfgs", *["newton-cholesky"] * factored)}
     return {
-        "logistic": {"glum": glm("binomial"), **smooth},
+        "logistic": {**smooth, "glum": glm("binomial")} if factored else smooth,
         "softmax": smooth,
         "squared": {"scikit-learn cholesky": sklearn(lambda n, tol: lm.Ridge(n * l2, solver="cholesky")), "glum": glm("normal")},
         "poisson": {"glum": glm("poisson"), **{
             f"scikit-learn {s}": sklearn(lambda n, tol, s=s: lm.PoissonRegressor(alpha=l2, solver=s, tol=tol, max_iter=10_000))
             for s in ("newton-cholesky", "lbfgs")}},
-        "hinge": {"LIBLINEAR dual": sklearn(lambda n, tol: svm.LinearSVC(loss="hinge", C=1 / (n * l2), tol=tol, max_iter=1_000_000))},
         "quantile": {"statsmodels QuantReg": ("by_rows", quantreg)},
     }[loss]
 
@@ -131,8 +140,9 @@ class Peer:
             saved = json.load(file)
         if job["tuned"]:  # both fits are judged by the objective at descent's choice
             job["l1"] = saved["training"]["l1"]
-        self.ours = objective(job, self.data, *self.data.standardised(saved))
-        cache = job["file"] + ".peer.json"
+        weights, bias = self.data.standardised(saved)
+        self.ours, self.parameters = objective(job, self.data, weights, bias), weights.size
+        cache = f"{job['file']}.{job['loss']}{'-l1' * (job['l1'] > 0)}.peer.json"
         if not os.path.exists(cache):
             choice = self.search()
             with open(cache, "w") as file:
@@ -144,7 +154,7 @@ class Peer:
     def search(self):
         """Returns the fastest solver, each at its loosest tolerance that gets near enough."""
         best = (np.inf, None, None)
-        for name in solvers(self.job):
+        for name in solvers(self.job, self.parameters):
             for tol in TOLERANCES:
                 self.name, self.tol = name, tol
                 run = self.fit()
@@ -158,7 +168,7 @@ class Peer:
         return best[1:]
 
     def solve(self, data):
-        form, fit = solvers(self.job)[self.name]
+        form, fit = solvers(self.job, self.parameters)[self.name]
         x = getattr(data, form)
         return timed(lambda: fit(x, data.y, self.tol))
 
