@@ -34,6 +34,7 @@ type tuning struct {
 // tune returns the penalty with the lowest validation loss. For the fit that gives the
 // model it records the path, and returns a starting point from it.
 func (t *task) tune(s *setup, l1, l2 Strength, summary *Summary, stage string) (_ penalty, start []float64, err error) {
+	s.rows.Spare = new(design.Spare)
 	u := &tuning{task: t, setup: s, l1: l1, l2: l2}
 	if u.unit, err = s.unitProblem(); err != nil {
 		return penalty{}, nil, err

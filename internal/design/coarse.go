@@ -2,8 +2,7 @@ package design
 
 import (
 	"math"
-	"sync/atomic"
-	"weak"
+	"slices"
 
 	"github.com/descent/descent/internal/kernel"
 )
@@ -51,7 +50,7 @@ func (m *Matrix) Coarsened() bool { return m.coarse != nil }
 func (m *Matrix) Coarse() (Coarse, error) {
 	if m.coarse == nil {
 		rows := m.rows.Table.Rows()
-		c := &coarseRows{values: takeDropped().Reset(rows, m.Inputs()), unit: make([]float64, rows), workers: make([]coarseWorker, m.Workers())}
+		c := &coarseRows{values: m.rows.Spare.take().Reset(rows, m.Inputs()), unit: make([]float64, rows), workers: make([]coarseWorker, m.Workers())}
 		if err := m.Each(40*m.Entries, c.copyTile); err != nil {
 			return Coarse{}, err
 		}
@@ -60,25 +59,22 @@ func (m *Matrix) Coarse() (Coarse, error) {
 	return Coarse{m, m.coarse}, nil
 }
 
-// dropped passes a copy's memory on to the next fold, unless the collector has had it by then.
-var dropped atomic.Pointer[weak.Pointer[kernel.Shorts]]
-
 // DropCoarse gives up the copy, if there is one. No Coarse of it may be used again.
 func (m *Matrix) DropCoarse() {
-	if m.coarse != nil {
-		values := weak.Make(&m.coarse.values)
-		dropped.Store(&values)
-		m.coarse = nil
+	if m.coarse != nil && m.rows.Spare != nil {
+		m.rows.Spare.values = m.coarse.values
 	}
+	m.coarse = nil
 }
 
-func takeDropped() kernel.Shorts {
-	if last := dropped.Swap(nil); last != nil {
-		if values := last.Value(); values != nil {
-			return *values
-		}
+// A Spare holds the memory of a dropped copy, for the next fold to make its own in.
+type Spare struct{ values kernel.Shorts }
+
+func (s *Spare) take() (values kernel.Shorts) {
+	if s != nil {
+		values, s.values = s.values, values
 	}
-	return kernel.Shorts{}
+	return values
 }
 
 // copyTile copies a row again, in a unit of its own, if the usual one is too small.
@@ -127,14 +123,37 @@ func (c Coarse) Square(t *Tile, row int) float64 {
 	return c.matrix.Entries + largest*largest
 }
 
-// Scores is like [Matrix.Sum], for tiles without their inputs. It also shows add (X·w)ᵀ for the rows that have weight.
+// Faithful reports whether every row with a weight keeps a few digits of its ordinary values. A
+// value far beyond those that the scale was learnt from leaves the rest of its row none.
+func (c Coarse) Faithful() (bool, error) {
+	const coarsest = 32 * usualUnit
+	var blurred [1]float64
+	err := c.matrix.sum(blurred[:], 4, false, func(t *Tile, blurred []float64) {
+		for i, weight := range t.Weight {
+			if weight > 0 && c.unit[t.First+i] > coarsest {
+				blurred[0]++
+			}
+		}
+	})
+	return blurred[0] == 0, err
+}
+
+// Scores is like [Matrix.Sum], for tiles without their inputs. It also shows add (X·w)ᵀ for the rows
+// that have weight. The intercept may dwarf the other weights, so it is added exactly.
 func (c Coarse) Scores(total, w []float64, add func(t *Tile, z kernel.Matrix, sums []float64)) error {
-	size := c.setVectors(w)
+	intercept, rest := make([]float64, len(w)/c.matrix.Inputs()), slices.Clone(w)
+	if c.matrix.Intercept() {
+		clear(rest[:copy(intercept, w)])
+	}
+	size := c.setVectors(rest)
 	return c.matrix.sum(total, float64(3*len(w)), false, func(t *Tile, sums []float64) {
-		z := t.ScratchScores(c.vectors.Rows)
-		for k := range z.Rows {
-			c.mul(z.Row(k), t, k, t.Weight)
-			kernel.Scale(z.Row(k), size, z.Row(k))
+		z := t.ScratchScores(len(intercept))
+		for k, shift := range intercept {
+			scores := z.Row(k)
+			c.mul(scores, t, k, t.Weight)
+			for i, v := range scores {
+				scores[i] = shift + size*v
+			}
 		}
 		add(t, z, sums)
 	})

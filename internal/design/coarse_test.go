@@ -127,3 +127,29 @@ func TestALargeGramMatrixIsSharedAmongWorkers(t *testing.T) {
 	}
 	assert.InDeltaSlice(t, want, got, 1e-10)
 }
+
+func TestRowGramHoldsTheProductsOfRows(t *testing.T) {
+	const rows = 2100 // so many that the inputs take several panels
+	m, _ := wideMatrix(t, rows, 500, 2)
+	scale, u := waves(m.Inputs()), waves(rows)
+	gram, err := m.RowGram(scale)
+	require.NoError(t, err)
+	w, got := make([]float64, m.Inputs()), make([]float64, rows)
+	for i := range rows {
+		got[i] += kernel.Dot(gram.Row(i)[:i+1], u)
+		kernel.Axpy(got[:i], u[i], gram.Row(i))
+		u[i] *= float64(min(i%5, 1)) // the others have no weight
+	}
+	row := func(values []float64, tile *Tile) kernel.Matrix {
+		return kernel.Matrix{Data: values[tile.First:], Rows: 1, Cols: tile.Rows, Stride: tile.Rows}
+	}
+	require.NoError(t, m.Sum(w, 1, func(tile *Tile, sums []float64) { tile.AddMulT(sums, row(u, tile)) }))
+	kernel.Mul(w, w, scale)
+	kernel.Mul(w, w, scale)
+	want := make([]float64, rows)
+	require.NoError(t, m.Each(1, func(tile *Tile) { tile.Mul(row(want, tile), w) }))
+	for i := 0; i < rows; i += 5 {
+		want[i] = 0
+	}
+	assert.InDeltaSlice(t, want, got, 1e-8)
+}

@@ -26,6 +26,8 @@ type Rows struct {
 	Pool    *parallel.Pool
 	// Ranks hold the other shares of the table. It is nil where there are none.
 	Ranks *collective.Group
+	// Spare, if not nil, is shared by matrices that are used one after another.
+	Spare *Spare
 
 	// Mask selects the rows that count. The others have weight 0.
 	Mask Mask

@@ -1,6 +1,10 @@
 package design
 
-import "github.com/descent/descent/internal/kernel"
+import (
+	"math"
+
+	"github.com/descent/descent/internal/kernel"
+)
 
 // Squares sets dst to the squared length of each row's dense inputs.
 func (t *Tile) Squares(dst []float64) {
@@ -46,11 +50,20 @@ func (t *Tile) AddSquaresByScore(sums []float64, d kernel.Matrix) {
 	}
 	dense, squares := t.Dense(), t.ScratchScores(t.layout.dense())
 	for j := range dense.Rows {
-		kernel.Mul(squares.Row(j), dense.Row(j), dense.Row(j))
+		finiteSquares(squares.Row(j), dense.Row(j))
 	}
 	kernel.AddMulT(t.denseRows(sums, d.Rows), squares, d)
 	values := t.Entries().Value
 	t.byRow.squares = resize(t.byRow.squares, len(values))
-	kernel.Mul(t.byRow.squares, values, values)
+	finiteSquares(t.byRow.squares, values)
 	t.scatterEntries(sums, d, t.byRow.squares)
+}
+
+// finiteSquares sets dst to x², but short of infinity, so that a row without weight adds nothing.
+func finiteSquares(dst, x []float64) {
+	if kernel.Mul(dst, x, x); math.IsInf(kernel.MaxAbs(dst), 1) {
+		for i, square := range dst {
+			dst[i] = min(square, math.MaxFloat64)
+		}
+	}
 }

@@ -42,13 +42,28 @@ type validation struct {
 	waiting int
 }
 
-// score adds a solution's loss. Unless the fit has made a coarse copy of the inputs, that
-// takes a pass over the table, and so waits for a batch.
+// score adds a solution's loss, from a coarse copy of the inputs if the fit has made one that will do.
 func (v *validation) score(theta []float64) error {
-	const mostValues, mostScores = 1 << 21, 128
-	if v.held.Coarsened() && v.waiting == 0 {
-		return v.scoreCoarsely(theta)
+	if !v.held.Coarsened() || v.waiting > 0 {
+		return v.scoreInBatch(theta)
 	}
+	inputs, err := v.held.Coarse()
+	if err != nil {
+		return err
+	}
+	faithful, err := inputs.Faithful()
+	if err != nil {
+		return err
+	}
+	if !faithful {
+		return v.scoreInBatch(theta)
+	}
+	return v.scoreCoarsely(inputs, theta)
+}
+
+// scoreInBatch takes a pass over the table, and so waits for several solutions.
+func (v *validation) scoreInBatch(theta []float64) error {
+	const mostValues, mostScores = 1 << 21, 128
 	batch := max(1, min(v.penalties, mostValues/v.size(), mostScores/v.Outputs))
 	if v.watched {
 		batch = min(batch, 1+v.penalties/25)
@@ -68,13 +83,9 @@ func (v *validation) score(theta []float64) error {
 	return err
 }
 
-func (v *validation) scoreCoarsely(theta []float64) error {
-	inputs, err := v.held.Coarse()
-	if err != nil {
-		return err
-	}
+func (v *validation) scoreCoarsely(inputs design.Coarse, theta []float64) error {
 	var total [1]float64
-	err = inputs.Scores(total[:], theta, func(t *design.Tile, z kernel.Matrix, sums []float64) {
+	err := inputs.Scores(total[:], theta, func(t *design.Tile, z kernel.Matrix, sums []float64) {
 		t.AddOffset(z)
 		sums[0] += v.totalLoss(t, z)
 	})
