@@ -12,15 +12,24 @@
 //	judge, proof, runaway       whether a point is the answer, or there is none
 //	findings                    dependent columns and variances
 //
-//	exact, lbfgs,  methods for a smooth F; the last is Newton's, on a coarse copy
-//	truncated      of a wide table. Their guide is
-//	quadratic      a factored Hessian: sampled, or rough if it is too large
-//	proximal       the method and the guide for L1 and constraints, whose step solves a
-//	subproblem     a quadratic with walls, within balls and rows
-//	multipliers    the method for hinge, quantile and Huber, with its own proof
-//	textbook       a method that was asked for by name
+// The methods:
 //
-//	path           rough fits along falling penalties, for tuning
-//	robust_scale   the noise's size, for Huber's delta
-//	conjugate      conjugate gradients, for all of these
+//	exact        the normal equations
+//	lbfgs        L-BFGS, and the pacer that says when a new Hessian pays
+//	truncated    Newton's method by conjugate gradients, on a coarse copy of a wide table
+//	proximal     proximal Newton for L1 and constraints, which is its own guide
+//	multipliers  the method for hinge, quantile and Huber, with its own proof
+//	textbook     a method that was asked for by name
+//
+// What they are made of:
+//
+//	quadratic   the guide for a smooth F: a Hessian that is factored, or rough if that is too dear
+//	subproblem  a quadratic with walls, within balls and rows
+//	conjugate   conjugate gradients
+//	search      the line search of Newton's steps
+//
+// What settles a fit's settings:
+//
+//	path          rough fits along falling penalties, for tuning
+//	robust_scale  the noise's size, for Huber's delta
 package convex

@@ -2,6 +2,7 @@ package convex
 
 import (
 	"math"
+	"slices"
 
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/model"
@@ -39,6 +40,9 @@ type judge struct {
 	// trusting does without the proof, for a fit that is only a starting point.
 	trusting bool
 
+	// stretch is how many times longer than the guide's step a method has found Newton's to be.
+	stretch float64
+
 	step     []float64
 	value    float64 // F at the last point judged
 	distance float64 // the relative size of the last step
@@ -48,7 +52,7 @@ type judge struct {
 }
 
 func newJudge(p *Problem, g guide, tol float64) *judge {
-	return &judge{Problem: p, guide: g, tol: tol, step: make([]float64, p.size()), retry: math.Inf(1)}
+	return &judge{Problem: p, guide: g, tol: tol, stretch: 1, step: make([]float64, p.size()), retry: math.Inf(1)}
 }
 
 // residual returns a number that is within the tolerance only at the answer.
@@ -58,7 +62,7 @@ func (j *judge) residual(theta, grad []float64, f float64) (float64, error) {
 		if err := j.guide.step(j.step, theta, grad); err != nil {
 			return 0, err
 		}
-		if j.distance = j.relative(j.step, theta); j.trusting || !(j.distance <= j.tol) {
+		if j.distance = j.stretch * j.relative(j.step, theta); j.trusting || !(j.distance <= j.tol) {
 			return j.distance, nil
 		}
 		if j.distance > j.retry {
@@ -80,11 +84,27 @@ func (j *judge) residual(theta, grad []float64, f float64) (float64, error) {
 
 func (j *judge) verdict(gap float64, theta []float64, f float64) float64 {
 	j.gap = gap + 4*epsilon*math.Abs(f)
-	shortfall := max(0, gap-j.rounding(theta, f)) / (gapShare * (math.Abs(f) + j.negligible()))
+	size := j.yardstick(theta, f)
+	shortfall := max(0, gap-j.rounding(theta, size)) / (gapShare * (size + j.negligible()))
 	if shortfall > j.tol {
 		j.retry, j.failed = j.distance/2, shortfall
 	}
 	return max(j.distance, shortfall)
+}
+
+// yardstick returns what the gap must be small beside. With fewer rows than inputs, the ridge alone
+// curves F in some directions, and an old or rough Hessian understates the step along them. The gap
+// must then vouch for the coefficients, whose squared relative error is at most gap/penalty.
+func (j *judge) yardstick(theta []float64, f float64) float64 {
+	q, smooth := j.guide.(*quadratic)
+	if !smooth || q.whole() && q.constant() || j.X.Count >= j.X.Inputs() || slices.Contains(j.ridges(), 0) {
+		return math.Abs(f)
+	}
+	penalty := 0.0
+	for i, v := range theta {
+		penalty += j.L2[i/j.Outputs] * v * v / 2
+	}
+	return min(math.Abs(f), penalty/10) // which makes five digits at a tolerance of 1e-6
 }
 
 // negligible returns a size of F that counts as a perfect fit.

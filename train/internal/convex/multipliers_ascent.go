@@ -22,7 +22,7 @@ type ascent struct {
 // suitsAscent reports whether the dual is the smaller problem, and memory has room for it.
 func (p *Problem) suitsAscent() bool {
 	rows := p.X.Rows().Table.Rows()
-	wide := p.size() > max(rows, 64) && p.X.DenseInputs() == p.size()
+	wide := p.size() > max(rows, 64) && p.mostlyDense()
 	return wide && slices.Min(p.ridges()) > 0 && p.X.Rows().Ranks == nil && p.X.Squarable(rows) == rows
 }
 
@@ -35,7 +35,7 @@ func (p *Problem) newAscent(reach []float64) (*ascent, error) {
 		}
 	}
 	if p.X.Intercept() {
-		yield[0] = square / 10
+		yield[0] = 10 * square
 	}
 	for j, y := range yield {
 		roots[j] = math.Sqrt(y)

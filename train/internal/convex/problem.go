@@ -48,8 +48,18 @@ func (p *Problem) sparse() bool { return kernel.MaxAbs(p.L1) > 0 }
 // composite reports whether F has a part that is not smooth, besides the loss.
 func (p *Problem) composite() bool { return p.sparse() || p.Limits != nil }
 
+func (p *Problem) mostlyDense() bool { return 2*p.X.DenseInputs() > p.X.Inputs() }
+
 // byClass reports whether F is a sum of separate problems, each of one class against the rest.
 func (p *Problem) byClass() bool { return p.Outputs > 1 && !p.Loss.Traits().Coupled }
+
+// ridges returns the L2 of every input but the intercept.
+func (p *Problem) ridges() []float64 {
+	if p.X.Intercept() {
+		return p.L2[1:]
+	}
+	return p.L2
+}
 
 func (p *Problem) spread(input int) float64 {
 	if p.Spread == nil {

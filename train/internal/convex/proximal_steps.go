@@ -2,10 +2,8 @@ package convex
 
 import (
 	"errors"
-	"fmt"
 	"math"
 
-	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/optimizers"
 )
 
@@ -64,68 +62,11 @@ func (m *proximalSteps) Start(run *optimizers.Run) (optimizers.Stepper, error) {
 		if err != nil {
 			return 0, err
 		}
-		*at, *trial = *trial, *at
 		if m.reach *= 4; size < 1 {
 			m.reach = max(2*size*m.largest(step), 1e-4*m.Unit)
 		}
 		return size, m.pace(at.X, m.relative(step, at.X), size)
 	}), nil
-}
-
-// search shortens a step until F falls by a share of what its slope promises. It does not stop
-// short of the bend that made the whole step fail, or the next Hessian would miss that too.
-func (m *proximalSteps) search(run *optimizers.Run, trial, at *optimizers.Point, step []float64) (float64, error) {
-	const share, tries, stillSteep = 1e-4, 60, 0.5
-	penalty := m.penaltyChange(at.X, step)
-	promise, blur := kernel.Dot(step, at.Grad)+penalty, 16*m.rounding(at.X, at.F())
-	short, size, long := 0.0, 1.0, 1.0
-	for range tries {
-		m.advance(trial.X, at.X, size, step)
-		if err := run.Evaluate(trial); err != nil {
-			return 0, err
-		}
-		rise := trial.F() - at.F()
-		// A step promises a rise only if it takes back what rounding let past a constraint.
-		if !(rise <= size*max(share*promise, 2*promise)+blur) {
-			long = size
-		} else if short = size; long-short < short/100 || !(kernel.Dot(step, trial.Grad)+penalty < stillSteep*min(promise, -blur)) {
-			return size, nil
-		}
-		if lowest := size * promise / (2 * (size*promise - rise)); short > 0 {
-			size = (short + long) / 2
-		} else if lowest > 0.1 {
-			size *= min(lowest, 0.5)
-		} else {
-			size *= 0.1
-		}
-	}
-	return 0, fmt.Errorf("%w: no step lowers the objective", optimizers.ErrStalled)
-}
-
-// penaltyChange returns what a step from theta adds to the L1 penalty.
-func (p *Problem) penaltyChange(theta, step []float64) (change float64) {
-	for i, d := range step {
-		if d != 0 {
-			t := p.term(i/p.Outputs, theta[i])
-			change += t.change(d)
-		}
-	}
-	return change
-}
-
-// advance sets dst to theta + size·step. A step that reaches a bound lands exactly on it.
-func (p *Problem) advance(dst, theta []float64, size float64, step []float64) {
-	for i, from := range theta {
-		lower, upper := p.Limits.bounds(i / p.Outputs)
-		switch d := size * step[i]; {
-		case d <= lower-from:
-			dst[i] = lower
-		case d >= upper-from:
-			dst[i] = upper
-		default:
-			dst[i] = from + d
-		}
-	}
 }
 
 // pace asks for a new Hessian once the old one has cost more in steps than a new one would.

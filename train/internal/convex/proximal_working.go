@@ -81,7 +81,7 @@ func (g *proximal) mostWorking() int { return g.X.Squarable(maxWorking) / g.Outp
 // push against their walls will leave them, and an implicit Hessian would take very many products.
 // Far more inputs than rows leave it few directions to find.
 func (p *Problem) alike(inputs int) bool {
-	return p.Outputs == 1 && 2*p.X.DenseInputs() > p.X.Inputs() && inputs < 2*p.X.Count+smallModel
+	return p.Outputs == 1 && p.mostlyDense() && inputs < 2*p.X.Count+smallModel
 }
 
 // workingSize returns how many inputs the next working set should have.

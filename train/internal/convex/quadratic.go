@@ -73,12 +73,12 @@ func (p *Problem) economical(tol float64) *quadratic {
 	return q
 }
 
-// ridges returns the L2 of every input but the intercept.
-func (p *Problem) ridges() []float64 {
-	if p.X.Intercept() {
-		return p.L2[1:]
+// followRidge carries a preconditioner over to the next penalty of a path.
+func (q *quadratic) followRidge() {
+	const unavoidable = 4 // passes for each penalty, which a better Hessian would not save
+	if q.spent = max(0, q.spent-unavoidable); !q.whole() {
+		q.rough.addPenalty()
 	}
-	return p.L2
 }
 
 // singleSuffices reports whether a Gram matrix of the first inputs is large enough to gain from

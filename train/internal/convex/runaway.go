@@ -120,7 +120,8 @@ func (o *objective) findRunaway() ([]int, error) {
 			return max(p.relative(step, theta), min(help, 1)), err
 		},
 	}
-	run := optimizers.Options{Method: searchAlong(&problem, step), Tol: tol * math.Sqrt(float64(p.X.Count)), MaxIter: iterations}
+	newton := searching{&p, func(_, _ []float64) ([]float64, error) { return step, nil }}
+	run := optimizers.Options{Method: newton, Tol: tol * math.Sqrt(float64(p.X.Count)), MaxIter: iterations}
 	if _, err = optimizers.Minimize(p.X.Rows().Context, problem, start, run); !errors.Is(err, errRunaway) {
 		return nil, p.X.Rows().Context.Err()
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/kernel"
-	"github.com/descent/descent/optimizers"
 )
 
 // truncatedNewton plans Newton's method, with each step found roughly by conjugate gradients.
@@ -15,25 +14,8 @@ func truncatedNewton(o *objective, tol float64) plan {
 	q := o.economical(tol)
 	p := newPlan(o, q, tol)
 	n := &truncated{pacer: &pacer{quadratic: q, judge: p.judge}, change: p.perRow(), from: make([]float64, p.size()), direction: make([]float64, p.size())}
-	p.name, p.method = "newton", searchAlong(&p.problem, n.direction)
-	p.problem.Residual = n.residual
-	p.problem.Refresh = func(theta, grad []float64) (_ bool, err error) {
-		if !p.judge.trusting { // or else residual has aimed already
-			err = n.aim(theta, grad)
-		}
-		return true, err
-	}
+	p.name, p.method, p.problem.Residual = "newton", searching{&o.Problem, n.next}, n.residual
 	return p
-}
-
-// searchAlong returns a method that searches along whatever direction holds at each step.
-func searchAlong(problem *optimizers.Problem, direction []float64) optimizers.Method {
-	problem.Refresh = func(_, _ []float64) (bool, error) { return true, nil }
-	problem.Precondition = func(dst, _ []float64) error {
-		copy(dst, direction)
-		return nil
-	}
-	return optimizers.LBFGS{Memory: 1}
 }
 
 type truncated struct {
@@ -70,6 +52,18 @@ func (n *truncated) residual(theta, grad []float64, f float64) (float64, error) 
 	return n.judge.distance * n.judge.tol / looseStep, err
 }
 
+// next returns the step from theta, which on a path residual has found already.
+func (n *truncated) next(theta, grad []float64) (_ []float64, err error) {
+	if !n.judge.trusting {
+		err = n.aim(theta, grad)
+		if guess := n.relative(n.judge.step, theta); guess > 0 {
+			n.judge.stretch = max(1, n.relative(n.direction, theta)/guess)
+		}
+	}
+	return n.direction, err
+}
+
+// aim sets the direction to about the Newton step, at its best length.
 func (n *truncated) aim(theta, grad []float64) error {
 	if _, err := n.refresh(theta, grad); err != nil {
 		return err
