@@ -77,8 +77,17 @@ func (t *task) solveLinear(r *Result, s *setup, stage string) error {
 	if solution.Refined != nil { // in the file's units from the start, and so with more digits
 		r.Model.Layers = s.layers(solution.Refined)
 	}
+	if s.flat(problem) && r.Status == Converged { // what is left of the weights is rounding
+		r.Model.Layers = s.layers(slices.Concat(s.prior, make([]float64, s.schema.Width())))
+	}
 	snapToBounds(r.Model.Layers[0].Weights, problem.Limits)
 	return s.interpret(r, &solution.Findings)
+}
+
+// flat reports whether the target is a constant, which the intercept alone can fit.
+func (s *setup) flat(p convex.Problem) bool {
+	_, own := s.loss.(model.Pointwise)
+	return !own && s.loss.Traits().Family == "linear" && s.deviation == 0 && p.X.Intercept() && s.rows.Offset == nil && p.Limits == nil
 }
 
 // convexProblem states the fit in the coordinates that its optimizer works in.

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -121,4 +122,93 @@ func TestTuningLeavesOutHopelessRidges(t *testing.T) {
 	assert.Less(t, len(path.Values), 41)
 	assert.Less(t, path.Chosen, len(path.Values)-1)
 	assert.True(t, slices.IsSorted(path.Mean[path.Chosen:]))
+}
+
+func TestAWideRidgePathSurvivesALargeMeanAndFarValues(t *testing.T) {
+	for _, far := range []float64{1, 1e3, 1e9} {
+		s := newStudy(8, 300, 1200, 0, model.Squared{})
+		for i := range s.y {
+			s.y[i], s.x[7][i] = s.y[i]+1e7, 0
+		}
+		s.x[7][3] = far // in a column that is constant wherever this row is held out
+		path := converge(t, s.table(t), train.Options{L2: train.Tuned()}).Path
+		rmse := converge(t, s.table(t), train.Options{L2: train.Fixed(path.Values[path.Chosen]), CV: 5}).Metrics.CV.RMSE
+		assert.InEpsilon(t, float64(rmse*rmse/2), float64(path.Mean[path.Chosen]), 3e-3, far)
+	}
+}
+
+func TestWideSoftmaxIgnoresHugeValuesWithoutWeight(t *testing.T) {
+	s := newStudy(2, 60, 200, 0, model.Softmax{})
+	s.weight = slices.Repeat([]float64{1}, 60)
+	s.weight[5] = 0
+	for _, l2 := range []train.Strength{train.Fixed(0.01), train.Tuned()} {
+		opts, huge := train.Options{Loss: model.Softmax{}, L2: l2, Weights: "weight"}, s.clone()
+		huge.x[0][5] = 1e300
+		assert.InEpsilon(t, float64(converge(t, s.table(t), opts).Objective), float64(converge(t, huge.table(t), opts).Objective), 1e-8)
+	}
+}
+
+func TestWideFitsHaveFiveDigits(t *testing.T) {
+	for _, loss := range []model.Loss{model.Logistic{}, model.Poisson{}} {
+		s := newStudy(3, 200, 1000, 4, loss)
+		for i := 0; i < len(s.y) && loss == (model.Poisson{}); i++ {
+			s.y[i] = 100 * (1 + s.y[i])
+		}
+		opts := train.Options{Loss: loss, L2: train.Fixed(1e-3)}
+		r := converge(t, s.table(t), opts)
+		require.Equal(t, "newton", r.Optimizer)
+		opts.Optimizer, opts.Tol = "cd", 1e-8
+		got, want := slices.Concat(r.Model.Layers[0].Weights...), slices.Concat(converge(t, s.table(t), opts).Model.Layers[0].Weights...)
+		assert.InDeltaSlice(t, want, got, 1e-5*max(slices.Max(want), -slices.Min(want)), loss)
+	}
+}
+
+// Rounding in such scores changes F by more than the last steps do.
+func TestWideFitsConvergeBesideAHugeIntercept(t *testing.T) {
+	s := newStudy(4, 60, 900, 0, model.Squared{})
+	for i := range s.y {
+		s.y[i] = 100 + 1e-5*s.y[i]
+	}
+	for _, l1 := range []float64{0, 1e-7} {
+		assert.Less(t, converge(t, s.table(t), train.Options{L1: train.Fixed(l1), L2: train.Fixed(1e-3)}).Iterations, 15)
+	}
+}
+
+func TestWideKinkedFitsTakeFewIterations(t *testing.T) {
+	for _, loss := range []model.Loss{model.Hinge{}, model.SquaredHinge{}, model.Quantile{Q: 0.5}} {
+		for _, levels := range []int{0, 6} {
+			s := newStudy(5, 30, 1000, levels, loss)
+			for j := range s.x { // which leaves a few rows to support the fit
+				for i, y := range s.y {
+					s.x[j][i] += y * float64(1+i) * math.Pow(10, float64(j%5-2))
+				}
+			}
+			assert.Less(t, converge(t, s.table(t), train.Options{Loss: loss, L2: train.Fixed(0.1)}).Iterations, 12, "%v %d", loss, levels)
+		}
+	}
+}
+
+func TestAConstantTargetHasOnlyAnIntercept(t *testing.T) {
+	s := newStudy(6, 30_000, 40, 3, model.Squared{})
+	s.y = slices.Repeat([]float64{7.3}, len(s.y))
+	for _, loss := range []model.Loss{model.Squared{}, model.Quantile{Q: 0.5}} {
+		layer := converge(t, s.table(t), train.Options{Loss: loss}).Model.Layers[0]
+		weights := slices.Concat(layer.Weights...)
+		assert.Equal(t, []float64{7.3}, layer.Bias)
+		assert.Equal(t, make([]float64, len(weights)), weights)
+	}
+}
+
+func TestWideTuningsShareATable(t *testing.T) {
+	table, opts := newStudy(7, 80, 600, 3, model.Logistic{}).table(t), train.Options{L2: train.Tuned()}
+	want := converge(t, table, opts)
+	var fits sync.WaitGroup
+	for range 3 {
+		fits.Go(func() {
+			if r, err := train.Fit(t.Context(), table, opts); assert.NoError(t, err) {
+				assert.Equal(t, want.Coefficients, r.Coefficients)
+			}
+		})
+	}
+	fits.Wait()
 }
