@@ -90,92 +90,16 @@ func (s *setup) unitProblem() (convex.Problem, error) {
 	return s.problemIn(true, penalty{1, 1})
 }
 
-// layPaths chooses the values to try: one path, or one of l1 for each of a few l2.
-func (u *tuning) layPaths() (err error) {
-	l1s, l2s := []float64{u.l1.value}, []float64{u.l2.value}
-	if u.l1.tuned {
-		if l1s, err = u.l1Grid(); err != nil {
-			return err
-		}
-	}
-	if u.l2.tuned {
-		if l2s, err = u.l2Grid(); err != nil {
-			return err
-		}
-	}
-	var all []convex.Penalty
-	for _, l2 := range l2s {
-		for _, l1 := range l1s {
-			all = append(all, convex.Penalty{L1: l1, L2: l2})
-		}
-	}
-	if u.paths = [][]convex.Penalty{all}; u.l1.tuned {
-		u.paths = slices.Collect(slices.Chunk(all, len(l1s)))
-	}
-	return nil
-}
-
-// l1Grid falls from the value that zeroes every coefficient. On a wide table the far end
-// would only interpolate the rows, so it stops sooner.
-func (u *tuning) l1Grid() ([]float64, error) {
-	const values = 100
-	top, err := convex.ZeroingL1(u.unit)
-	top, span := cmp.Or(top, 1), 1e-4
-	if u.setup.weight < float64(u.unit.X.Inputs()) {
-		span = 1e-2
-	}
-	return geometric(top, top*span, values), err
-}
-
-// l2Grid runs from inputs that are almost all noise to inputs that leave almost none.
-func (u *tuning) l2Grid() ([]float64, error) {
-	scale, err := convex.RidgeScale(u.unit)
-	if scale = cmp.Or(scale, 1); u.setup.loss.Traits().Kinked {
-		scale /= u.unit.Unit // such a loss grows as the residual, not its square
-	}
-	// Where the penalty sees the file's units, the smallest of them need less.
-	weights := slices.DeleteFunc(slices.Clone(u.unit.L2), func(l2 float64) bool { return l2 == 0 })
-	reach := 1.0
-	if len(weights) > 0 {
-		reach = max(slices.Min(weights)/slices.Max(weights), 1e-24)
-	}
-	top, bottom, perDecade := 1e3*scale, 1e-4*scale*reach, 3.0
-	switch {
-	case u.l1.tuned:
-		top, bottom, perDecade = 10*scale, 1e-3*scale*reach, 1
-	case u.setup.leastSquares():
-		bottom, perDecade = bottom/10, 5
-	}
-	values := min(math.Round(perDecade*math.Log10(top/bottom)), 20*perDecade) + 1
-	return geometric(top, bottom, int(values)), err
-}
-
-func geometric(first, last float64, count int) []float64 {
-	values := make([]float64, count)
-	for i := range values {
-		values[i] = first * math.Pow(last/first, float64(i)/float64(count-1))
-	}
-	return values
-}
-
 // compare returns each path's curve of validation losses. The weakest ridges are the slowest
 // to fit, so it does without those that the first fold rules out, unless the others disagree.
 func (u *tuning) compare(stage string, folds int) ([]*Path, error) {
-	if !u.l1.tuned {
-		whole, cut := u.paths[0], 0
-		u.startProgress(stage, folds)
-		curves, err := u.validate(folds, func(losses []float64, rows int) {
-			if reach := contenders(losses, rows); reach < len(losses) {
-				u.paths[0], cut = whole[:reach], reach
-			}
-		})
-		if err != nil || cut == 0 || curves[0].Chosen < cut-1 {
-			return curves, err
-		}
-		u.paths[0] = whole
+	whole := slices.Clone(u.paths)
+	curves, cut, err := u.validate(stage, folds, !u.l1.tuned)
+	if err == nil && cut > 0 && curves[0].Chosen == cut-1 {
+		u.paths = whole
+		curves, _, err = u.validate(stage, folds, false)
 	}
-	u.startProgress(stage, folds)
-	return u.validate(folds, func([]float64, int) {})
+	return curves, err
 }
 
 // contenders returns how far along a path its lowest point may lie, from the mean losses of so
@@ -190,11 +114,13 @@ func contenders(losses []float64, rows int) int {
 	return min(reach+spare, len(losses))
 }
 
-// validate walks each path in each fold, and shows first the first fold's losses.
-func (u *tuning) validate(folds int, first func(losses []float64, rows int)) ([]*Path, error) {
+// validate walks each path in each fold, and no further than an earlier fold did. With prune, the
+// first fold also cuts the one path down to its contenders; if that drops any, cut is their number.
+func (u *tuning) validate(stage string, folds int, prune bool) (curves []*Path, cut int, err error) {
+	u.startProgress(stage, folds)
 	split, err := design.NewSplit(u.setup.rows, u.task.opts.Seed)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	folds = min(folds, split.Rows())
 	byPath := make([][]foldLosses, len(u.paths))
@@ -204,21 +130,22 @@ func (u *tuning) validate(folds int, first func(losses []float64, rows int)) ([]
 			var losses []float64
 			if losses, err = convex.Validate(unit, held, u.paths[i], u.solved); err == nil {
 				byPath[i] = append(byPath[i], foldLosses{losses, held.Weight})
-				if u.paths[i] = u.paths[i][:len(losses)]; k == 0 {
-					first(losses, held.Count)
+				u.paths[i] = u.paths[i][:len(losses)]
+				if reach := contenders(losses, held.Count); prune && k == 0 && reach < len(losses) {
+					u.paths[i], cut = u.paths[i][:reach], reach
 				}
 			}
 		}
 		// Only a fold that lacks a level may find the constraints impossible; the fit will tell.
 		if err != nil && !errors.Is(err, optimizers.ErrInfeasible) {
-			return nil, fmt.Errorf("tuning the penalty, fold %d of %d: %w", k+1, folds, err)
+			return nil, 0, fmt.Errorf("tuning the penalty, fold %d of %d: %w", k+1, folds, err)
 		}
 	}
-	curves := make([]*Path, len(u.paths))
+	curves = make([]*Path, len(u.paths))
 	for i, path := range u.paths {
 		curves[i] = newPath(path, u.l1.tuned, byPath[i])
 	}
-	return curves, nil
+	return curves, cut, nil
 }
 
 // fold learns scaling and levels from the kept rows, and sees the held ones through them.

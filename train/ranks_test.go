@@ -170,6 +170,23 @@ func TestRanksAgreeOnLargeAndWideTables(t *testing.T) {
 	}
 }
 
+// Only the last rank has a far value, which must keep them all from scoring on the coarse copy.
+func TestRanksAgreeOnManyDenseColumns(t *testing.T) {
+	s := newStudy(2, 90, 600, 0, model.Logistic{})
+	s.x[0][89] = 1e9
+	var text strings.Builder
+	for i, y := range s.y {
+		for _, x := range s.x {
+			fmt.Fprintf(&text, "%.4g,", x[i])
+		}
+		fmt.Fprintln(&text, y)
+	}
+	path := writeFile(t, text.String())
+	for _, opts := range []train.Options{{}, {L2: train.Tuned()}, {Model: "linear"}, {Model: "linear", L1: train.Fixed(1e-3)}} {
+		assertSameFit(t, fitOnRanks(t, 1, path, opts), fitOnRanks(t, 3, path, opts))
+	}
+}
+
 func TestMinibatchesDrawOnEveryRank(t *testing.T) {
 	for _, opts := range []train.Options{
 		{Optimizer: "sgd", Epochs: 30}, {Optimizer: "adam", Epochs: 30}, {Optimizer: "adagrad", Epochs: 30},

@@ -18,8 +18,7 @@ import (
 // runs allow no preconditioner, and without one many levels of unequal counts are slow to fit.
 func (p *Problem) suitsShifts() bool {
 	const few = 32
-	evenlyScaled := 2*p.X.DenseInputs() > p.X.Inputs()
-	return p.constant() && !p.composite() && len(p.unridged()) <= few && (evenlyScaled || p.size() <= maxFactored)
+	return p.constant() && !p.composite() && len(p.unridged()) <= few && (p.mostlyDense() || p.size() <= maxFactored)
 }
 
 func (p *Problem) unridged() []int {
