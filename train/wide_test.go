@@ -1,15 +1,18 @@
 package train_test
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/model"
 	"github.com/descent/descent/train"
 )
@@ -211,4 +214,22 @@ func TestWideTuningsShareATable(t *testing.T) {
 		})
 	}
 	fits.Wait()
+}
+
+// Extending such a path by its last few moves can raise some counts without bound.
+func TestASparsePoissonPathDoesNotOverflow(t *testing.T) {
+	rng := rand.New(rand.NewPCG(23, 9))
+	var text strings.Builder
+	for range 100 {
+		fmt.Fprint(&text, math.Floor(math.Exp(1.5*rng.NormFloat64())))
+		for j := range 1000 {
+			if rng.Float64() < 0.03 {
+				fmt.Fprintf(&text, " %d:%.3f", 1+j, math.Abs(rng.NormFloat64()))
+			}
+		}
+		text.WriteString("\n")
+	}
+	table, err := datasets.Read(t.Context(), datasets.Options{}, writeFile(t, text.String()))
+	require.NoError(t, err)
+	converge(t, table, train.Options{Model: "poisson", L2: train.Tuned()})
 }

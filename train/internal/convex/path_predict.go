@@ -31,11 +31,11 @@ func (t *trail) note(p *Problem, theta, grad []float64) {
 	}
 }
 
-// predict moves the last solution to the lowest point of p's quadratic model within that span,
-// unless that is no further than tol.
-func (t *trail) predict(p *Problem, theta []float64, tol float64) {
+// predict sets dst to the lowest point of p's quadratic model within that span about the last
+// solution, theta. It reports whether that is further away than tol.
+func (t *trail) predict(p *Problem, dst, theta []float64, tol float64) bool {
 	count := len(t.moves)
-	curvature, lengths, v := kernel.NewMatrix(count, count), make([]float64, count), make([]float64, len(theta))
+	curvature, lengths, v := kernel.NewMatrix(count, count), make([]float64, count), dst // v is scratch, and at last the move
 	for a, bend := range t.bends {
 		copy(v, bend)
 		p.addRidge(v, t.moves[a])
@@ -54,7 +54,7 @@ func (t *trail) predict(p *Problem, theta []float64, tol float64) {
 	for a, move := range t.moves {
 		kernel.Axpy(v, lengths[a], move)
 	}
-	if p.relative(v, theta) > tol {
-		kernel.Axpy(theta, 1, v)
-	}
+	far := p.relative(v, theta) > tol
+	kernel.Axpy(dst, 1, theta)
+	return far
 }

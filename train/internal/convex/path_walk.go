@@ -31,7 +31,9 @@ func (o *objective) newWalk(penalties []Penalty) (w *walk, err error) {
 func (w *walk) next(i int) ([]float64, error) {
 	w.setPenalty(w.base.scaled(w.penalties[i]))
 	if w.grad == nil {
-		w.replan()
+		if err := w.replan(); err != nil {
+			return nil, err
+		}
 		if err := w.fit(); err != nil || w.grad == nil {
 			return w.ahead, err
 		}
@@ -40,18 +42,38 @@ func (w *walk) next(i int) ([]float64, error) {
 }
 
 // replan readies the plan for a new penalty, and keeps what it can of the last.
-func (w *walk) replan() {
+func (w *walk) replan() error {
 	if g, ok := w.proximalGuide(); ok {
 		g.forget()
 		g.leeway = max(1e-14*w.Unit, pathTol*w.weakestL1())
 		w.plan.problem.Prox = w.penalty()
-	} else if q, ok := w.lastingGuide(); ok {
-		q.followRidge()
-		w.trail.predict(&w.Problem, w.theta, pathTol)
-	} else {
-		w.plan = w.newPlan()
-		w.plan.judge.trusting = true
+		return nil
 	}
+	if q, ok := w.lastingGuide(); ok {
+		q.followRidge()
+		return w.leap()
+	}
+	w.plan = w.newPlan()
+	w.plan.judge.trusting = true
+	return nil
+}
+
+// leap moves to where the trail points, unless F is higher there: a count can overflow. That costs
+// no pass, as the objective remembers the last point, and the fit would evaluate the next.
+func (w *walk) leap() error {
+	guess, grad := w.ahead, w.plan.judge.step // both are spent
+	if !w.trail.predict(&w.Problem, guess, w.theta, pathTol) {
+		return nil
+	}
+	here, err := w.eval(grad, w.theta)
+	if err != nil {
+		return err
+	}
+	there, err := w.eval(grad, guess)
+	if err == nil && there <= here {
+		copy(w.theta, guess)
+	}
+	return err
 }
 
 // newPlan is choose, but takes proximal steps wherever it can, as their model lasts along a path.
