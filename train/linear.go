@@ -106,6 +106,9 @@ func (s *setup) problemIn(standardized bool, p penalty) (problem convex.Problem,
 	if problem.L1, problem.L2, err = s.strengths(p); err != nil {
 		return problem, err
 	}
+	if s.loss == (model.Poisson{}) {
+		problem.MeanCount = s.prior[0]
+	}
 	if !standardized {
 		problem.Spread = perInput(s, s.spread)
 	}

@@ -233,3 +233,30 @@ func TestASparsePoissonPathDoesNotOverflow(t *testing.T) {
 	require.NoError(t, err)
 	converge(t, table, train.Options{Model: "poisson", L2: train.Tuned()})
 }
+
+// Each column is the last one and a small step, and the target has little noise.
+func TestAWideRidgePathHoldsAtItsWeakEnd(t *testing.T) {
+	const rows, columns = 100, 1000
+	rng, s := rand.New(rand.NewPCG(5, 6)), study{x: make([][]float64, columns)}
+	for i := range rows {
+		walk := 0.0
+		for j := range s.x {
+			walk += rng.NormFloat64()
+			s.x[j] = append(s.x[j], walk)
+		}
+		s.y = append(s.y, s.x[200][i]-s.x[700][i]+rng.NormFloat64())
+	}
+	path := converge(t, s.table(t), train.Options{L2: train.Tuned()}).Path
+	last := len(path.Values) - 1
+	rmse := converge(t, s.table(t), train.Options{L2: train.Fixed(path.Values[last]), CV: 5}).Metrics.CV.RMSE
+	assert.InEpsilon(t, float64(rmse*rmse/2), float64(path.Mean[last]), 0.03)
+}
+
+func TestLargeCountsUnderAWeakRidgeReachALevelPoint(t *testing.T) {
+	s := newStudy(3, 30, 130, 0, model.Poisson{})
+	for i, y := range s.y {
+		s.y[i] = 1e4 * (1 + y*y)
+	}
+	r := converge(t, s.table(t), train.Options{Loss: model.Poisson{}, L2: train.Fixed(1e-5)})
+	assert.Less(t, float64(r.GradientNorm), 1e-10*slices.Max(s.y))
+}

@@ -163,25 +163,38 @@ func (c Coarse) Scores(total, w []float64, add func(t *Tile, z kernel.Matrix, su
 // each score and a column for each of the table's rows. bend is shown a tile's part, and must
 // give zero wherever that is zero: those products are left out.
 func (c Coarse) GramTimes(dst, v []float64, d kernel.Matrix, bend func(z, d kernel.Matrix, scratch []float64)) error {
-	const groups = 8 // each ends by adding its sums, which takes as long as a dozen rows
-	m, size := c.matrix, c.setVectors(v)
-	cost := float64(len(v)) * max(1, bufferCost*groups/float64(m.Count))
-	err := m.sum(dst, cost, false, func(t *Tile, sums []float64) {
-		z, d, own := t.ScratchScores(d.Rows), d.Slice(0, d.Rows, t.First, t.First+t.Rows), c.sumsOf(t.Worker)
+	size := c.setVectors(v)
+	err := c.MeanMulT(dst, func(t *Tile) (z, wanted kernel.Matrix) {
+		z, wanted = t.ScratchScores(d.Rows), d.Slice(0, d.Rows, t.First, t.First+t.Rows)
 		for k := range z.Rows {
-			c.mul(z.Row(k), t, k, d.Row(k))
+			c.mul(z.Row(k), t, k, wanted.Row(k))
 		}
-		bend(z, d, t.Scratch())
-		for k := range z.Rows {
-			kernel.StandardizeBy(z.Row(k), z.Row(k), 0, float64(m.Count)/m.Weight, t.Weight)
-			kernel.Mul(z.Row(k), z.Row(k), c.unit[t.First:])
-			c.values.From(t.First).AddTo(own.Row(k), c.positive(t, d.Row(k)), z.Row(k))
+		bend(z, wanted, t.Scratch())
+		return z, wanted
+	})
+	kernel.Scale(dst, size, dst)
+	return err
+}
+
+// MeanMulT sets dst to the weighted mean of Xᵀ·uᵀ. of returns a tile's u, which is overwritten, must
+// be well within float32's range, and counts only where wanted is positive.
+func (c Coarse) MeanMulT(dst []float64, of func(t *Tile) (u, wanted kernel.Matrix)) error {
+	const groups = 8 // each ends by adding its sums, which takes as long as a dozen rows
+	m := c.matrix
+	cost := float64(len(dst)) * max(1, bufferCost*groups/float64(m.Count))
+	err := m.sum(dst, cost, false, func(t *Tile, sums []float64) {
+		u, wanted := of(t)
+		own := c.sumsOf(t.Worker, u.Rows)
+		for k := range u.Rows {
+			kernel.StandardizeBy(u.Row(k), u.Row(k), 0, float64(m.Count)/m.Weight, t.Weight)
+			kernel.Mul(u.Row(k), u.Row(k), c.unit[t.First:])
+			c.values.From(t.First).AddTo(own.Row(k), c.positive(t, wanted.Row(k)), u.Row(k))
 		}
 		if t.Last {
 			drain(sums, own)
 		}
 	})
-	kernel.Scale(dst, size/float64(m.Count), dst)
+	kernel.Scale(dst, 1/float64(m.Count), dst)
 	if err != nil {
 		clear(c.workers)
 	}
@@ -217,10 +230,10 @@ func (c Coarse) newVectors(scores int) kernel.Matrix32 {
 	return kernel.Matrix32{Data: make([]float32, scores*width), Rows: scores, Cols: width, Stride: width}
 }
 
-func (c Coarse) sumsOf(worker int) kernel.Matrix32 {
+func (c Coarse) sumsOf(worker, scores int) kernel.Matrix32 {
 	w := &c.workers[worker]
-	if w.sums.Rows != c.vectors.Rows {
-		w.sums = c.newVectors(c.vectors.Rows)
+	if w.sums.Rows != scores {
+		w.sums = c.newVectors(scores)
 	}
 	return w.sums
 }

@@ -10,11 +10,11 @@ import (
 )
 
 // coarseSuffices reports whether the Hessian can do with a coarse copy of the inputs. The
-// ridge must be well above the copy's rounding, and the rows' curvatures small beside it.
+// ridge must be well above the copy's rounding times the rows' curvature.
 func (p *Problem) coarseSuffices() bool {
 	const ridge, inputsPerOutput = 1e-6, 32
 	return p.X.CanCoarsen() && p.Spread == nil && p.X.Intercept() && p.curvedEverywhere() &&
-		slices.Min(p.ridges()) >= ridge && p.Outputs*inputsPerOutput <= p.X.Inputs()
+		slices.Min(p.ridges()) >= ridge*max(1, p.MeanCount) && p.Outputs*inputsPerOutput <= p.X.Inputs()
 }
 
 // A coarseHessian multiplies by the loss's Hessian through a coarse copy of the inputs, several
@@ -68,6 +68,19 @@ func (h *coarseHessian) scoresOf(t *design.Tile) kernel.Matrix {
 }
 
 func (h *coarseHessian) times(dst, v []float64) error { return h.inputs.GramTimes(dst, v, h.d, bend) }
+
+// residualPull sets dst to least squares' gradient at an intercept, as the copy would have it. The
+// table's own lies a little outside the copy's rows, where a weak ridge would magnify it without limit.
+func (h *coarseHessian) residualPull(dst []float64, intercept float64) error {
+	err := h.inputs.MeanMulT(dst, func(t *design.Tile) (u, wanted kernel.Matrix) {
+		u = h.scoresOf(t) // the offset alone, as a constant Hessian keeps no scores
+		kernel.Sub(u.Row(0), u.Row(0), t.Target)
+		kernel.Standardize(u.Row(0), u.Row(0), -intercept, 1/h.Unit)
+		return u, asRow(t.Weight)
+	})
+	kernel.Scale(dst, h.Unit, dst)
+	return err
+}
 
 // curve finds each row's curvature from its scores. It leaves out those that add little to the
 // Hessian beside the ridge, and also beside the mean, as the intercept has no ridge.

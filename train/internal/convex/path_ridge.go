@@ -28,6 +28,7 @@ func (p *Problem) unridged() []int {
 // A ridgeSystem is the matrix A.
 type ridgeSystem struct {
 	hessian optimizers.Operator // of the loss alone
+	coarse  *coarseHessian      // behind it, or nil
 	scale   []float64           // 1/√L2, or 0 for a free input
 	free    []int
 	columns kernel.Matrix // the Hessian's, for each free input
@@ -47,6 +48,11 @@ func (o *objective) walkRidge(penalties []Penalty) (walker, error) {
 	a, err := o.newRidgeSystem()
 	if err != nil {
 		return nil, err
+	}
+	if a.coarse != nil {
+		if err := a.coarse.residualPull(grad, theta[0]); err != nil {
+			return nil, err
+		}
 	}
 	reduced := slices.Clone(grad)
 	a.eliminate(reduced)
@@ -73,7 +79,7 @@ func (p *Problem) newRidgeSystem() (a *ridgeSystem, err error) {
 			a.scale[j] = 1 / math.Sqrt(l2)
 		}
 	}
-	if a.hessian, err = p.lossOperator(); err != nil {
+	if a.hessian, a.coarse, err = p.lossOperator(); err != nil {
 		return nil, err
 	}
 	block := kernel.NewMatrix(len(free), len(free))
@@ -93,7 +99,7 @@ func (p *Problem) newRidgeSystem() (a *ridgeSystem, err error) {
 
 // lossOperator multiplies by the Gram matrix in the quickest way for a path: through a coarse
 // copy of the inputs, through the table, or by forming it.
-func (p *Problem) lossOperator() (optimizers.Operator, error) {
+func (p *Problem) lossOperator() (optimizers.Operator, *coarseHessian, error) {
 	const usualProducts = 40
 	product, coarse := p.passCost(), p.coarseSuffices()
 	if coarse {
@@ -101,10 +107,11 @@ func (p *Problem) lossOperator() (optimizers.Operator, error) {
 	}
 	keep := p.size() <= min(p.X.Squarable(maxFactored), 2*p.X.Count) && p.hessianCost(p.allInputs()) <= usualProducts*product
 	if keep || !coarse {
-		return gramOperator(p.X, keep)
+		times, err := gramOperator(p.X, keep)
+		return times, nil, err
 	}
 	h, err := p.newCoarseHessian(nil)
-	return h.times, err
+	return h.times, h, err
 }
 
 // times sets dst to A·x.

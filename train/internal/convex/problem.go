@@ -24,6 +24,8 @@ type Problem struct {
 
 	// Unit is the natural size of a score, which makes the tolerances free of scale.
 	Unit float64
+	// MeanCount is a Poisson fit's mean target, which is also its typical curvature.
+	MeanCount float64
 	// Spread is each input's typical size. It is nil where they are standardized.
 	Spread []float64
 
