@@ -252,6 +252,16 @@ func TestAWideRidgePathHoldsAtItsWeakEnd(t *testing.T) {
 	assert.InEpsilon(t, float64(rmse*rmse/2), float64(path.Mean[last]), 0.03)
 }
 
+// Such a fit's penalty is so small beside F that rounding hides a gap of its size.
+func TestLargeCountsConvergeOnARoughHessian(t *testing.T) {
+	s := newStudy(3, 40, 2100, 0, model.Poisson{})
+	for i, y := range s.y {
+		s.y[i] = 300 * (1 + y)
+	}
+	r := converge(t, s.table(t), train.Options{Loss: model.Poisson{}, L2: train.Fixed(1e-5), NoIntercept: true})
+	assert.Less(t, r.Iterations, 2000)
+}
+
 func TestLargeCountsUnderAWeakRidgeReachALevelPoint(t *testing.T) {
 	s := newStudy(3, 30, 130, 0, model.Poisson{})
 	for i, y := range s.y {

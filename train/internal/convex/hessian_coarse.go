@@ -12,9 +12,13 @@ import (
 // coarseSuffices reports whether the Hessian can do with a coarse copy of the inputs. The
 // ridge must be well above the copy's rounding times the rows' curvature.
 func (p *Problem) coarseSuffices() bool {
-	const ridge, inputsPerOutput = 1e-6, 32
+	const inputsPerOutput = 32
+	ridge := 1e-6
+	if p.size() <= p.X.Squarable(maxFactored) { // a rough Hessian would do worse still with large counts
+		ridge *= max(1, p.MeanCount)
+	}
 	return p.X.CanCoarsen() && p.Spread == nil && p.X.Intercept() && p.curvedEverywhere() &&
-		slices.Min(p.ridges()) >= ridge*max(1, p.MeanCount) && p.Outputs*inputsPerOutput <= p.X.Inputs()
+		slices.Min(p.ridges()) >= ridge && p.Outputs*inputsPerOutput <= p.X.Inputs()
 }
 
 // A coarseHessian multiplies by the loss's Hessian through a coarse copy of the inputs, several

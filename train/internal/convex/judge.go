@@ -104,7 +104,11 @@ func (j *judge) yardstick(theta []float64, f float64) float64 {
 	for i, v := range theta {
 		penalty += j.L2[i/j.Outputs] * v * v / 2
 	}
-	return min(math.Abs(f), penalty/10) // which makes five digits at a tolerance of 1e-6
+	size := penalty / 10 // which makes five digits at a tolerance of 1e-6
+	if !q.whole() && !j.X.Coarsened() {
+		size = max(size, 1e-3*math.Abs(f)) // L-BFGS alone would only wander in the gradient's rounding
+	}
+	return min(math.Abs(f), size)
 }
 
 // negligible returns a size of F that counts as a perfect fit.
