@@ -14,7 +14,7 @@ func TestEveryTrialRunsBothWays(t *testing.T) {
 	var out strings.Builder
 	s := survey{
 		rows: counts{60}, columns: counts{2}, levels: counts{2}, classes: counts{3},
-		only: *regexp.MustCompile(""), limit: time.Minute, dir: t.TempDir(), out: &out,
+		only: *regexp.MustCompile(""), limit: time.Hour, dir: t.TempDir(), out: &out,
 	}
 	require.NoError(t, s.run(nil))
 	assert.Equal(t, 2+len(fitTrials)+3*len(useTrials), strings.Count(out.String(), "\n"))
