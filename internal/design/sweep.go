@@ -97,10 +97,10 @@ func (m *Matrix) sum(total []float64, cost float64, withInputs bool, add func(*T
 // groupSize returns the tiles in a group. A few groups are rounded up to a power of two, so that
 // no worker is left with the last.
 func groupSize(tiles, sums int, tileCost float64) int {
-	const few, dearestBuffer = 8, bufferCost / 8
-	work := float64(tiles) * tileCost
-	groups := min(work/max(minGroupCost, bufferCost*float64(sums)), maxGroups)
-	if groups < few && work >= 2*max(minGroupCost, dearestBuffer*float64(sums)) {
+	const few, plenty, leeway = 8, 16, 8 // buffers may cost leeway times more for a few, and that much less beyond plenty
+	work, buffer := float64(tiles)*tileCost, bufferCost*float64(sums)
+	groups := min(work/max(minGroupCost, buffer), max(plenty, work/(leeway*max(buffer, 1))), maxGroups)
+	if groups < few && work >= 2*max(minGroupCost, buffer/leeway) {
 		groups = max(2, math.Exp2(math.Ceil(math.Log2(groups))))
 	}
 	return max(1, ceilDiv(tiles, max(1, int(groups))))
