@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/model"
@@ -174,6 +175,22 @@ func TestWideFitsConvergeBesideAHugeIntercept(t *testing.T) {
 	}
 	for _, l1 := range []float64{0, 1e-7} {
 		assert.Less(t, converge(t, s.table(t), train.Options{L1: train.Fixed(l1), L2: train.Fixed(1e-3)}).Iterations, 15)
+	}
+}
+
+func TestAWideFitToTimestampsHasTheWeightsOfOneToTheirOffsets(t *testing.T) {
+	for _, columns := range []int{900, 3000} {
+		s, opts := newStudy(5, 60, columns, 0, model.Squared{}), train.Options{L2: train.Fixed(1e-3)}
+		for i, y := range s.y {
+			s.y[i] = math.Round(y)
+		}
+		want := converge(t, s.table(t), opts)
+		floats.AddConst(1.7e9, s.y)
+		got := converge(t, s.table(t), opts)
+		weights := slopesOf(want)
+		assert.InDeltaSlice(t, weights, slopesOf(got), 1e-5*floats.Norm(weights, math.Inf(1)))
+		assert.InDelta(t, want.Model.Layers[0].Bias[0]+1.7e9, got.Model.Layers[0].Bias[0], 1e-3)
+		assert.LessOrEqual(t, float64(got.Objective-want.Objective), float64(got.GapBound))
 	}
 }
 

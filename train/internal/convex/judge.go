@@ -85,7 +85,8 @@ func (j *judge) residual(theta, grad []float64, f float64) (float64, error) {
 func (j *judge) verdict(gap float64, theta []float64, f float64) float64 {
 	j.gap = gap + 4*epsilon*math.Abs(f)
 	size := j.yardstick(theta, f)
-	shortfall := max(0, gap-j.rounding(theta, size)) / (gapShare * (size + j.negligible()))
+	oneRow := j.cancellation(theta, f) / float64(j.X.Count) // no gap is smaller than what one score's last place costs
+	shortfall := max(0, gap-j.rounding(theta, size)-oneRow) / (gapShare * (size + j.negligible()))
 	if shortfall > j.tol {
 		j.retry, j.failed = j.distance/2, shortfall
 	}

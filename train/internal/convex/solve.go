@@ -26,9 +26,10 @@ func Solve(p Problem, run optimizers.Options) (Solution, error) {
 	if err != nil {
 		return Solution{}, err
 	}
+	auto := run.Method == nil
 	chosen, fresh, err := o.prepare(&run)
 	if err == nil {
-		fresh, err = p.startWithin(fresh, run.Method == nil)
+		fresh, err = p.startWithin(fresh, auto)
 	}
 	if err != nil {
 		return Solution{}, err
@@ -41,6 +42,9 @@ func Solve(p Problem, run optimizers.Options) (Solution, error) {
 	result, err := chosen.minimize(start, run)
 	if result.Status == optimizers.Failed {
 		return Solution{}, err
+	}
+	if auto && result.Status == optimizers.Stalled && chosen.name != "exact" && p.drowned(result.X) {
+		return p.finishCentred(result, run)
 	}
 	if err = watch.finish(&result); watch.runaway == nil {
 		chosen.conclude(&result)
