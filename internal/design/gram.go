@@ -145,12 +145,9 @@ func (g *Gram) choose(d []float64) {
 
 // Flush completes the sum. Other workers help, if they have nothing else to do.
 func (g *Gram) Flush(h []float64) {
-	const band = 96
 	known, dense := g.subset.known, g.subset.dense
-	sum, bands := kernel.Matrix{Data: h, Rows: dense - known, Cols: dense, Stride: len(g.subset.Inputs)}, ceilDiv(dense-known, band)
-	g.pool.Run(bands, func(_, task int) {
-		top := known + (bands-1-task)*band // the longest first
-		bottom := min(top+band, dense)
+	sum := kernel.Matrix{Data: h, Rows: dense - known, Cols: dense, Stride: len(g.subset.Inputs)}
+	eachBand(g.pool, known, dense, func(top, bottom int) {
 		switch part := sum.Slice(top-known, bottom-known, 0, bottom); {
 		case known > 0:
 			part.Cols = dense
@@ -162,4 +159,14 @@ func (g *Gram) Flush(h []float64) {
 		}
 	})
 	g.panel.Cols, g.narrow.Cols = 0, 0
+}
+
+// eachBand shares a triangle's rows from first to end among the workers, the longest first.
+func eachBand(pool *parallel.Pool, first, end int, do func(top, bottom int)) {
+	const band = 96
+	bands := ceilDiv(end-first, band)
+	pool.Run(bands, func(_, task int) {
+		top := first + (bands-1-task)*band
+		do(top, min(top+band, end))
+	})
 }

@@ -5,7 +5,7 @@ import "github.com/descent/descent/internal/kernel"
 // RowGram returns the lower triangle of X·diag(scale)²·Xᵀ, which relates this machine's rows to
 // each other. It costs as much as if all inputs were dense. Rows without weight count as zero.
 func (m *Matrix) RowGram(scale []float64) (kernel.Matrix, error) {
-	const panelValues, strip = 1 << 19, 48
+	const panelValues = 1 << 19
 	rows := m.rows.Table.Rows()
 	width := min(max(panelValues/rows, panelRows), m.Inputs())
 	gram, panel := kernel.NewMatrix(rows, rows), NewScores(rows, width)
@@ -17,10 +17,8 @@ func (m *Matrix) RowGram(scale []float64) (kernel.Matrix, error) {
 		if err != nil {
 			return gram, err
 		}
-		m.rows.Pool.Run(ceilDiv(rows, strip), func(_, task int) { // the longest first
-			to := rows - task*strip
-			from := max(0, to-strip)
-			kernel.AddMulT(gram.Slice(from, to, 0, to), panel.Slice(from, to, 0, panel.Cols), panel.Slice(0, to, 0, panel.Cols))
+		eachBand(m.rows.Pool, 0, rows, func(top, bottom int) {
+			kernel.AddGram(gram.Slice(top, bottom, 0, bottom), panel.Slice(0, bottom, 0, panel.Cols))
 		})
 	}
 	return gram, nil
