@@ -7,6 +7,7 @@ import (
 
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/graph"
+	"github.com/descent/descent/internal/kernel"
 )
 
 // check reports what would keep a model from predicting.
@@ -72,7 +73,7 @@ func (m *Model) checkLayers() error {
 		if ragged || len(layer.Weights) != inputs {
 			return fmt.Errorf("layer %d should have %d rows of %d weights", i+1, inputs, len(layer.Bias))
 		}
-		if !allFinite(layer.Bias) || slices.ContainsFunc(layer.Weights, func(row []float64) bool { return !allFinite(row) }) {
+		if !kernel.AllFinite(layer.Bias) || slices.ContainsFunc(layer.Weights, func(row []float64) bool { return !kernel.AllFinite(row) }) {
 			return fmt.Errorf("layer %d has a weight that is not finite", i+1)
 		}
 		inputs = len(layer.Bias)
@@ -95,10 +96,6 @@ func (m *Model) checkTarget() error {
 		return fmt.Errorf("the %s loss does not go with %d classes and %d outputs", traits.Name, classes, outputs)
 	}
 	return nil
-}
-
-func allFinite(values []float64) bool {
-	return !slices.ContainsFunc(values, func(v float64) bool { return !finite(v) })
 }
 
 func distinct(names []string) bool {

@@ -107,7 +107,7 @@ func (s *scanner) number() float64 {
 	s.skipSpace()
 	rest := s.text[s.at:]
 	v, length := kernel.ScanDecimal(unsafe.String(unsafe.SliceData(rest), len(rest)), '.')
-	s.at, s.failed = s.at+length, length == 0 || !finite(v)
+	s.at, s.failed = s.at+length, length == 0 || !kernel.Finite(v)
 	return v
 }
 

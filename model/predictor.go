@@ -127,7 +127,7 @@ func (p *Predictor) Probabilities(dst []float64, row ...Cell) (Answer, error) {
 	}
 	p.model.answer(&s.row, 0, Scores{Data: z, Rows: len(z), Cols: 1, Stride: 1})
 	a := Answer{Value: s.row.Values[0], Unseen: unseen}
-	if !finite(a.Value) {
+	if !kernel.Finite(a.Value) {
 		return Answer{}, errOverflow
 	}
 	if len(s.row.Classes) > 0 {
@@ -210,7 +210,7 @@ func (p *Predictor) addTexts(z []float64, row []Cell) (unseen int, err error) {
 func (p *Predictor) addEntries(z []float64, entries []Cell) error {
 	for i := range entries {
 		entry := &entries[i]
-		if entry.kind != entryKind || !finite(entry.number) {
+		if entry.kind != entryKind || !kernel.Finite(entry.number) {
 			return errors.New("the model was trained on LIBSVM data, so each cell must be a finite Entry")
 		}
 		if j, known := slices.BinarySearch(p.first.Indices, entry.index); known {

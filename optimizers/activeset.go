@@ -117,7 +117,7 @@ func (s *activeSet) enforce(p *row) error {
 			return fmt.Errorf("%w: the rows of the Polytope contradict each other, by a distance of %.3g", ErrInfeasible, excess)
 		}
 		exhausted := t == p.room(sign)
-		s.shift(p, sign*t, z, shares, finite(toHold))
+		s.shift(p, sign*t, z, shares, kernel.Finite(toHold))
 		switch {
 		case t == toHold:
 			kernel.Scale(z, 1/free, z)

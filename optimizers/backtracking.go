@@ -3,6 +3,8 @@ package optimizers
 import (
 	"cmp"
 	"fmt"
+
+	"github.com/descent/descent/internal/kernel"
 )
 
 // Backtracking shrinks the step η until the Armijo condition holds:
@@ -50,17 +52,17 @@ const defaultDecrease = 1e-4
 
 // sufficient is the Armijo condition.
 func (t Trial) sufficient(decrease float64) bool {
-	return t.Change <= decrease*t.Linear && finite(t.Change)
+	return t.Change <= decrease*t.Linear && kernel.Finite(t.Change)
 }
 
 // underModel reports whether f lies under the quadratic with curvature 1/Step.
 func (t Trial) underModel() bool {
-	return t.Change-t.Linear <= t.Squared/(2*t.Step) && finite(t.Change)
+	return t.Change-t.Linear <= t.Squared/(2*t.Step) && kernel.Finite(t.Change)
 }
 
 // checkNonNegative vets a setting for which zero stands for the default.
 func checkNonNegative(name string, v float64) error {
-	if v >= 0 && finite(v) {
+	if v >= 0 && kernel.Finite(v) {
 		return nil
 	}
 	return fmt.Errorf("optimizers: %s is %v; it must be finite and not negative", name, v)

@@ -81,7 +81,7 @@ func (c Inside) bind(r *Run) (*condition, error) {
 func (c *condition) overshoot(x []float64, shift float64) ([]float64, error) {
 	c.c(c.value, x)
 	kernel.Axpy(c.value, shift, c.multiplier)
-	if !allFinite(c.value) {
+	if !kernel.AllFinite(c.value) {
 		fill(c.value, math.NaN())
 		return c.value, nil
 	}

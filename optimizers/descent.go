@@ -56,7 +56,7 @@ func (d *descent) Step(at *Point) (float64, error) {
 	}
 	s := line.move
 	line.Guess = kernel.Dot(s, s) / (kernel.Dot(s, line.to.Grad) - kernel.Dot(s, at.Grad))
-	if !(line.Guess > 0 && finite(line.Guess)) {
+	if !(line.Guess > 0 && kernel.Finite(line.Guess)) {
 		// With no upward curvature, go further, but not so far that a projection loses its digits.
 		line.Guess = min(4*line.Last, 1e3*line.run.reach(norm2(at.X))/nonzero(norm2(at.Grad)))
 	}

@@ -1,6 +1,10 @@
 package optimizers
 
-import "math"
+import (
+	"math"
+
+	"github.com/descent/descent/internal/kernel"
+)
 
 // differenceStep balances truncation against rounding in a central difference: ∛ε.
 const differenceStep = 6e-6
@@ -88,7 +92,7 @@ func (d *differencer) partial(i int, fx float64) (slope, h float64) {
 			continue
 		}
 		if d.precise {
-			if wide, _ := d.stencil(i, fx, 2*h); finite(wide) {
+			if wide, _ := d.stencil(i, fx, 2*h); kernel.Finite(wide) {
 				slope += (slope - wide) / 3
 			}
 		}
@@ -101,10 +105,10 @@ func (d *differencer) partial(i int, fx float64) (slope, h float64) {
 func (d *differencer) stencil(i int, fx, h float64) (slope, bend float64) {
 	h = (d.x[i] + h) - d.x[i] // a step that x can take exactly
 	above, below := d.shifted(i, h), d.shifted(i, -h)
-	if finite(above) == finite(below) {
+	if kernel.Finite(above) == kernel.Finite(below) {
 		return (above - below) / (2 * h), (above - fx) + (below - fx)
 	}
-	if finite(below) {
+	if kernel.Finite(below) {
 		above, h = below, -h
 	}
 	bend = (d.shifted(i, 2*h) - above) - (above - fx)

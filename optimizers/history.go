@@ -36,7 +36,7 @@ func newHistory(r *Run, memory int) *history {
 // that it no longer needs.
 func (h *history) exchange(s, y []float64) (_, _ []float64) {
 	sy := kernel.Dot(s, y)
-	if !(sy > 0 && finite(1/sy)) {
+	if !(sy > 0 && kernel.Finite(1/sy)) {
 		return s, y
 	}
 	oldest := h.pairs[len(h.pairs)-1]

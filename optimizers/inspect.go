@@ -77,7 +77,7 @@ func CheckGradient(ctx context.Context, p Problem, x []float64) (GradientCheck, 
 		doubt := 16*blur[i] + 2*math.Abs(coarse[i]-fine[i])
 		size := nonzero(max(math.Abs(given), math.Abs(fine[i]), 1e-6*kernel.MaxAbs(fine)))
 		off := max(math.Abs(given-fine[i])-doubt, 0) / size
-		if !finite(given) || !finite(fine[i]) {
+		if !kernel.Finite(given) || !kernel.Finite(fine[i]) {
 			off = math.Inf(1)
 		}
 		if i == 0 || off > worst.Error || math.IsNaN(worst.Error) {
@@ -123,7 +123,7 @@ func CheckConvexity(f func(x []float64) float64, center []float64, radius float6
 			mid[i] = (a[i] + b[i]) / 2
 		}
 		fa, fb := f(a), f(b)
-		if !finite(fa) || !finite(fb) {
+		if !kernel.Finite(fa) || !kernel.Finite(fb) {
 			continue
 		}
 		largest = max(largest, math.Abs(fa), math.Abs(fb))

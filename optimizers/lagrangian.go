@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/descent/descent/internal/kernel"
 )
 
 const (
@@ -147,7 +149,7 @@ func (l *lagrangian) minimize(at *Point) (Result, error) {
 		for i, x := range start {
 			start[i] += 1e-3 * math.Sin(float64(i+r.iteration)) * r.typical.of(i, x)
 		}
-		if f, err := l.eval(nil, start); err != nil || !finite(f) {
+		if f, err := l.eval(nil, start); err != nil || !kernel.Finite(f) {
 			copy(start, at.X)
 		}
 	}

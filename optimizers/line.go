@@ -81,7 +81,7 @@ func (l *Line) trySmooth(step float64, sloped bool) (Trial, error) {
 		return t, err
 	}
 	t.Linear, t.Squared = kernel.Dot(l.from.Grad, l.move), kernel.Dot(l.move, l.move)
-	if !finite(t.Linear) {
+	if !kernel.Finite(t.Linear) {
 		l.to.Smooth, l.sloped = math.NaN(), true
 		return t, nil
 	}
@@ -92,12 +92,12 @@ func (l *Line) trySmooth(step float64, sloped bool) (Trial, error) {
 	if l.sloped = sloped || l.subtle(t); l.sloped {
 		evaluate = l.run.Evaluate
 	}
-	if err := evaluate(l.to); err != nil || !finite(l.to.Smooth) {
+	if err := evaluate(l.to); err != nil || !kernel.Finite(l.to.Smooth) {
 		return t, err
 	}
 	if !l.sloped {
 		t.Change = l.to.Smooth - l.from.Smooth
-	} else if t.Arrival = kernel.Dot(l.to.Grad, l.move); finite(t.Arrival) {
+	} else if t.Arrival = kernel.Dot(l.to.Grad, l.move); kernel.Finite(t.Arrival) {
 		t.Change = l.change(t)
 	}
 	return t, nil
@@ -123,13 +123,13 @@ func (l *Line) same(a, b float64) bool {
 
 // place moves l.to to the given step.
 func (l *Line) place(step float64) error {
-	if !(step > 0 && finite(step)) {
+	if !(step > 0 && kernel.Finite(step)) {
 		return errNoStep
 	}
 	l.step = step
 	addScaled(l.to.X, l.from.X, step, l.dir)
 	l.clipped = l.orthant != nil && l.orthant.confine(l.to.X)
-	if l.bend != nil && allFinite(l.to.X) {
+	if l.bend != nil && kernel.AllFinite(l.to.X) {
 		if err := l.bend(l.to.X, step); err != nil {
 			return err
 		}

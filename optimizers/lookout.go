@@ -133,7 +133,7 @@ func (l *lookout) seek(at *Point, dir []float64, steps ...float64) error {
 			break
 		}
 		addScaled(l.below.X, at.X, step, dir)
-		if !allFinite(l.below.X) {
+		if !kernel.AllFinite(l.below.X) {
 			continue
 		}
 		if err := cmp.Or(l.run.project(l.below.X), l.run.EvaluateValue(l.below)); err != nil {

@@ -162,7 +162,7 @@ func (d *driver) evaluateStart() error {
 	if !d.at.finite() {
 		return fmt.Errorf("optimizers: at the starting point %s; start where F and its gradient are finite", d.at.flaw())
 	}
-	if err := d.measure(&d.at); err != nil || finite(d.at.violation) {
+	if err := d.measure(&d.at); err != nil || kernel.Finite(d.at.violation) {
 		return err
 	}
 	return errors.New("optimizers: at the starting point a constraint is not finite; start where it is")
@@ -197,7 +197,7 @@ func (d *driver) step() error {
 func (d *driver) checkStep(size float64, evaluated bool) error {
 	at, start := &d.at, &d.best
 	switch {
-	case !allFinite(at.X):
+	case !kernel.AllFinite(at.X):
 		return fmt.Errorf("%w: a step of size %.3g took x out of the finite numbers", ErrDiverged, size)
 	case !at.finite():
 		return cmp.Or(d.checkInSet(at.X), fmt.Errorf("%w: a step of size %.3g led to where %s", ErrDiverged, size, at.flaw()))

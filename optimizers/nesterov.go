@@ -81,7 +81,7 @@ func (n *nesterov) stepAhead(at *Point) error {
 		if err := n.run.Evaluate(from); err != nil {
 			return err
 		}
-		if !finite(from.Smooth) || !allFinite(from.Grad) {
+		if !kernel.Finite(from.Smooth) || !kernel.AllFinite(from.Grad) {
 			return errNoStep
 		}
 	}

@@ -46,7 +46,7 @@ func (n *newton) Step(at *Point) (float64, error) {
 	}
 	line.Guess = 1
 	err := errNoStep
-	if slope := kernel.Dot(line.dir, at.Grad); slope < 0 && finite(slope) {
+	if slope := kernel.Dot(line.dir, at.Grad); slope < 0 && kernel.Finite(slope) {
 		err = line.follow(at, Wolfe{})
 	}
 	if errors.Is(err, errNoStep) {

@@ -35,7 +35,7 @@ func (s *denseSolver) solve(dir []float64, at *Point) error {
 // makes it positive definite. Unlike τ·I, this ignores the units of x.
 func (s *denseSolver) positiveFactor() (factor *linalg.Cholesky, tau float64) {
 	largest := kernel.MaxAbs(s.hess.Data)
-	for ; tau < 1e20 && largest > 0 && finite(largest); tau = max(4*tau, 1e-12) {
+	for ; tau < 1e20 && largest > 0 && kernel.Finite(largest); tau = max(4*tau, 1e-12) {
 		copy(s.factor.Data, s.hess.Data)
 		for i := range s.factor.Rows {
 			s.weight[i] = cmp.Or(math.Abs(s.hess.Row(i)[i]), largest)

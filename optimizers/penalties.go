@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+
+	"github.com/descent/descent/internal/kernel"
 )
 
 // L1 is the [Penalty] Lambda·Σ wᵢ|xᵢ|. It makes small coordinates exactly zero.
@@ -77,7 +79,7 @@ func entryOr(v []float64, i int, fallback float64) float64 {
 
 func checkWeights(name string, weights []float64, n int) error {
 	for _, w := range weights {
-		if !(w >= 0 && finite(w)) {
+		if !(w >= 0 && kernel.Finite(w)) {
 			return fmt.Errorf("optimizers: %s holds %v; weights must be finite and not negative", name, w)
 		}
 	}

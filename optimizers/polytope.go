@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/words"
 )
 
@@ -67,7 +68,7 @@ func appendRows(rows []row, name string, a [][]float64, b []float64, n int, low 
 		return nil, fmt.Errorf("optimizers: Polytope.%s has %s but %s", name, words.Count(len(a), "row"), words.Count(len(b), "right-hand side"))
 	}
 	for i, normal := range a {
-		if len(normal) != n || !allFinite(normal) || !finite(b[i]) {
+		if len(normal) != n || !kernel.AllFinite(normal) || !kernel.Finite(b[i]) {
 			return nil, fmt.Errorf("optimizers: row %d of Polytope.%s needs %d finite entries and a finite right-hand side", i, name, n)
 		}
 		rows = append(rows, row{normal: normal, limit: b[i], length: nonzero(norm2(normal)), low: low, high: math.Inf(1)})

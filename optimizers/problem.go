@@ -3,6 +3,8 @@ package optimizers
 import (
 	"errors"
 	"fmt"
+
+	"github.com/descent/descent/internal/kernel"
 )
 
 // Problem describes F(x) = f(x) + Prox.Value(x), to be minimised over Set and
@@ -111,7 +113,7 @@ func (p *Problem) check(x0 []float64) error {
 		return errors.New("optimizers: Problem.Batches needs both Eval and a positive PerEpoch")
 	}
 	for i, v := range x0 {
-		if !finite(v) {
+		if !kernel.Finite(v) {
 			return fmt.Errorf("optimizers: x0[%d] is %v; start from a finite point", i, v)
 		}
 	}

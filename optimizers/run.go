@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/descent/descent/internal/kernel"
 )
 
 // A Method is an algorithm's settings. It is never changed, so one value can
@@ -47,11 +49,11 @@ type Point struct {
 // F returns the whole objective.
 func (p *Point) F() float64 { return p.Smooth + p.Penalty }
 
-func (p *Point) finite() bool { return finite(p.F()) && allFinite(p.Grad) }
+func (p *Point) finite() bool { return kernel.Finite(p.F()) && kernel.AllFinite(p.Grad) }
 
 // flaw names what keeps a point from being finite.
 func (p *Point) flaw() string {
-	if i := slices.IndexFunc(p.Grad, func(g float64) bool { return !finite(g) }); i >= 0 && finite(p.F()) {
+	if i := slices.IndexFunc(p.Grad, func(g float64) bool { return !kernel.Finite(g) }); i >= 0 && kernel.Finite(p.F()) {
 		return fmt.Sprintf("gradient[%d] is %v", i, p.Grad[i])
 	}
 	return fmt.Sprintf("F is %v", p.F())
@@ -182,7 +184,7 @@ func (r *Run) call(grad, x []float64) (float64, error) {
 // addGradient completes a point whose value is known.
 func (r *Run) addGradient(p *Point) error {
 	switch {
-	case !finite(p.Smooth):
+	case !kernel.Finite(p.Smooth):
 		fill(p.Grad, math.NaN())
 		return nil
 	case r.problem.Eval != nil:

@@ -148,7 +148,7 @@ func (h Halfspace) Project(x []float64) error {
 	if err := checkLength("Halfspace.Normal", h.Normal, len(x)); err != nil {
 		return err
 	}
-	if !allFinite(h.Normal) || !finite(h.Limit) {
+	if !kernel.AllFinite(h.Normal) || !kernel.Finite(h.Limit) {
 		return errors.New("optimizers: Halfspace.Normal and Limit must be finite")
 	}
 	length := math.Sqrt(float64(len(x)))

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+
+	"github.com/descent/descent/internal/kernel"
 )
 
 // Fixed is a step size that never changes. For an f with smoothness β, steps
@@ -14,7 +16,7 @@ type Fixed float64
 func (f Fixed) Search(line *Line) error { return line.take(float64(f)) }
 
 func (f Fixed) check(int) error {
-	if f > 0 && finite(float64(f)) {
+	if f > 0 && kernel.Finite(float64(f)) {
 		return nil
 	}
 	return fmt.Errorf("optimizers: a Fixed step of %v; it must be positive and finite", float64(f))
@@ -25,7 +27,7 @@ func (f Fixed) check(int) error {
 func (l *Line) take(step float64) error {
 	for ; ; step /= 2 {
 		t, err := l.TryWithGradient(step)
-		if err != nil || finite(t.Change) || !finite(t.Linear) || l.from.F() > l.run.startF {
+		if err != nil || kernel.Finite(t.Change) || !kernel.Finite(t.Linear) || l.from.F() > l.run.startF {
 			return err
 		}
 	}
@@ -44,7 +46,7 @@ func (InverseSmoothness) Search(line *Line) error {
 		if err != nil {
 			return err
 		}
-		if step = 1 / beta; !finite(step) {
+		if step = 1 / beta; !kernel.Finite(step) {
 			step = line.Guess
 		}
 	}
@@ -63,7 +65,7 @@ func (l *Line) descend(step, allowance float64) error {
 	for ; ; step /= 2 {
 		t, err := l.TryWithGradient(step)
 		// A proximal step makes ∇f·d plus the change in the penalty at most −|d|²/η.
-		if err != nil || t.Change-t.Linear-allowance <= (1-defaultDecrease)*t.Squared/step && finite(t.Change) {
+		if err != nil || t.Change-t.Linear-allowance <= (1-defaultDecrease)*t.Squared/step && kernel.Finite(t.Change) {
 			return err
 		}
 	}

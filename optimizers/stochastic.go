@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+
+	"github.com/descent/descent/internal/kernel"
 )
 
 // A rule is what sets one stochastic method apart: its update after one minibatch.
@@ -97,7 +99,7 @@ func (e *epochs) update(at *Point, batch int, rate float64) (loss float64, err e
 // checkLoss refuses a loss that is not finite after t updates.
 func checkLoss(loss float64, t int) error {
 	switch {
-	case finite(loss):
+	case kernel.Finite(loss):
 		return nil
 	case t == 0:
 		return fmt.Errorf("optimizers: at the starting point the minibatch loss is %v; start where it is finite", loss)

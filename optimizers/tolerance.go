@@ -84,7 +84,7 @@ func (d *driver) isLowest(at *Point) (bool, error) {
 // judgeStall turns a stall into convergence if the run has done all that arithmetic allows.
 func (d *driver) judgeStall(stall error) error {
 	d.belied = false
-	if !d.selfScaling() || !finite(d.best.residual) || !(d.best.unmet <= d.options.ConstraintTol) {
+	if !d.selfScaling() || !kernel.Finite(d.best.residual) || !(d.best.unmet <= d.options.ConstraintTol) {
 		return stall
 	}
 	if ratio, err := d.backwardError(&d.best); err != nil || !(ratio <= d.precision().atStall) {
@@ -161,7 +161,7 @@ func (d *driver) gradientRates(at *Point) ([]float64, error) {
 			return nil, err
 		}
 		for i, g := range near.Grad {
-			if rate := math.Abs(g-at.Grad[i]) / probeReach; finite(rate) {
+			if rate := math.Abs(g-at.Grad[i]) / probeReach; kernel.Finite(rate) {
 				rates[i] = max(rates[i], rate)
 			}
 		}

@@ -6,11 +6,6 @@ import (
 	"github.com/descent/descent/internal/kernel"
 )
 
-func finite(v float64) bool { return v-v == 0 }
-
-// allFinite tries a sum of squares first, which is fast and fails only by overflow.
-func allFinite(v []float64) bool { return finite(kernel.Dot(v, v)) || finite(kernel.MaxAbs(v)) }
-
 // nonzero returns v, or 1 where there is no scale to go by.
 func nonzero(v float64) float64 {
 	if v == 0 {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/score"
 	"github.com/descent/descent/model"
 )
@@ -59,7 +60,7 @@ func (d *Diagnosis) PlotClasses(m *model.Model, shares []float64, rows design.Ro
 	}
 	for curve, class := range drawn {
 		counts := means[curve*bins:][:bins]
-		if auc := score.BinnedAUC(counts); finite(auc) {
+		if auc := score.BinnedAUC(counts); kernel.Finite(auc) {
 			d.ROC = append(d.ROC, ROC{m.Classes[class], auc, rates(counts)})
 		}
 	}
@@ -93,7 +94,7 @@ func eachMargin(loss model.Loss, t *design.Tile, z model.Scores, drawn []int, vi
 			if coupled {
 				margin = min(max(math.Log(margin/(1-margin)), -surest), 40)
 			}
-			if t.Weight[i] == 0 || !finite(margin) {
+			if t.Weight[i] == 0 || !kernel.Finite(margin) {
 				continue
 			}
 			actual := 0

@@ -44,5 +44,3 @@ func (h *Handle) held() *Diagnosis { return h.diagnosis }
 
 // Of returns the diagnosis of a train.Result, or nil.
 func Of(result interface{ held() *Diagnosis }) *Diagnosis { return result.held() }
-
-func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }

@@ -66,7 +66,7 @@ func (s *Survey) turnAcross() bool {
 func normalise(v []float64) bool {
 	length := math.Sqrt(kernel.Dot(v, v))
 	kernel.Scale(v, 1/length, v)
-	return length > 0 && finite(length)
+	return length > 0 && kernel.Finite(length)
 }
 
 func indexOfSmallest(v []float64) (smallest int) {

@@ -20,13 +20,13 @@ func (p *program) checkFinite(t *design.Tile, locate func(row int) string) error
 	if err != nil {
 		return p.explain(err)
 	}
-	if allFinite(total) && allFinite(grad) {
+	if kernel.AllFinite(total) && kernel.AllFinite(grad) {
 		return nil
 	}
 	for _, n := range p.ancestors(p.user.result) {
 		values := floats(p.values[p.place[n]])
 		at := slices.IndexFunc(values, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) })
-		if at < 0 || allFinite(total) {
+		if at < 0 || kernel.AllFinite(total) {
 			continue
 		}
 		where := ""
@@ -39,7 +39,7 @@ func (p *program) checkFinite(t *design.Tile, locate func(row int) string) error
 		}
 		return fmt.Errorf("at the starting values, %s gives %v%s; start elsewhere, or write ln(1+exp x) as Softplus and ln Σ exp as the Builder's LogSumExp", describe(n), values[at], where)
 	}
-	if !allFinite(total) {
+	if !kernel.AllFinite(total) {
 		return errors.New("at the starting values the loss is not finite; start where the scores are smaller")
 	}
 	return errors.New("at the starting values the gradient is not finite, as that of Sqrt or Pow is at 0; start elsewhere, or add a small number first")
@@ -133,7 +133,7 @@ func (p *program) compareSlopes(t *design.Tile, theta, direction []float64) (err
 	}
 	value := along(0, grad)
 	given, nearest := kernel.Dot(grad, direction), math.Inf(1)
-	if !allFinite([]float64{value}) {
+	if !kernel.Finite(value) {
 		return err
 	}
 	for step := 1e-4; step > 1e-11; step /= 10 {

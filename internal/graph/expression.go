@@ -9,6 +9,7 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/kernel"
 )
 
 // An Expression builds a user's model from stock ops. The first axis of its result, and of
@@ -55,7 +56,7 @@ func (b *Builder) block(name string, start []float64, shape ...int) *G.Node {
 	switch {
 	case slices.ContainsFunc(b.user.blocks, func(other Block) bool { return other.Name == name }):
 		panic(fmt.Errorf("there are two parameters named %q; make it once and use its node twice", name))
-	case len(start) == 0 || !allFinite(start):
+	case len(start) == 0 || !kernel.AllFinite(start):
 		panic(fmt.Errorf("the parameter %q needs finite starting values, not %v", name, start))
 	}
 	b.user.blocks = append(b.user.blocks, Block{name, slices.Clone(start)})
@@ -210,8 +211,4 @@ func (b *Builder) express(e Expression, columns map[string]int) *G.Node {
 		},
 	}, x)
 	return b.user.result
-}
-
-func allFinite(values []float64) bool {
-	return !slices.ContainsFunc(values, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) })
 }

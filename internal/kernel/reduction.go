@@ -75,3 +75,9 @@ func momentsGo(x, weight []float64, shift float64) (total, sum, squares, low, hi
 	}
 	return total, sum, squares, low, high
 }
+
+// Finite reports whether v is neither infinite nor NaN.
+func Finite(v float64) bool { return v-v == 0 }
+
+// AllFinite is Finite for every element. The sum of squares is quicker, but can overflow.
+func AllFinite(x []float64) bool { return Finite(Dot(x, x)) || Finite(MaxAbs(x)) }

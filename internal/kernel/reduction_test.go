@@ -125,3 +125,17 @@ func TestSparseRows(t *testing.T) {
 		require.NotPanics(t, func() { AddSparse(nil, nil, nil, nil, nil) })
 	})
 }
+
+func TestAllFiniteFindsAnyOtherValue(t *testing.T) {
+	onEachPath(t, func(t *testing.T, _ *rand.Rand) {
+		require.True(t, AllFinite(nil))
+		x := slices.Repeat([]float64{math.MaxFloat64}, 37)
+		require.True(t, AllFinite(x))
+		for i := range x {
+			for _, x[i] = range []float64{math.NaN(), math.Inf(1), math.Inf(-1)} {
+				require.False(t, AllFinite(x))
+			}
+			x[i] = 1
+		}
+	})
+}
