@@ -70,10 +70,7 @@ func Priors(term Term) []Prior {
 
 // mean returns one row that averages a variable's functions over the training rows.
 func (v *Variable) mean() Sparse {
-	weights := v.shares()
-	if v.Spline != nil {
-		weights = v.Spline.Means
-	}
+	weights := v.means()
 	return Sparse{Start: []int32{0, int32(len(weights))}, Index: ascending(len(weights)), Value: weights}
 }
 

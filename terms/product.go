@@ -138,21 +138,26 @@ func (p Product) Size() Size {
 // Input implements [Term].
 func (p Product) Input(i int) Input {
 	names, full, stride := make([]string, len(p.Variables)), 0, 1
+	mean := 1.0 // as if the variables were independent
 	for j, rest := len(names)-1, i; j >= 0; j-- {
 		v := &p.Variables[j]
 		function := rest % v.size()
 		names[j], rest = v.Name+v.label(function), rest/v.size()
 		full, stride = full+stride*(function+v.skipped()), stride*v.expansion().size()
+		if means := v.means(); function+v.skipped() < len(means) {
+			mean *= means[function+v.skipped()]
+		} else {
+			mean = 0 // of powers, or of a spline's gaps
+		}
 	}
-	input := Input{Name: strings.Join(names, ":")}
+	input := Input{Name: strings.Join(names, ":"), Mean: mean}
 	if p.shrunk() && input.Name != p.Title && !strings.HasPrefix(input.Name, p.Title+"=") {
 		input.Name = p.Title + "[" + input.Name + "]"
 	}
 	if size := p.Size(); size.Dense > 0 {
 		input.Mean, input.Deviation, input.Numeric = p.Means[full], p.Deviations[full], true
 	} else if size.Levels > 0 {
-		input.Mean = p.Variables[0].shares()[full]
-		input.Deviation = math.Sqrt(input.Mean * (1 - input.Mean))
+		input.Deviation = math.Sqrt(mean * (1 - mean))
 	}
 	return input
 }

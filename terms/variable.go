@@ -71,6 +71,14 @@ func (v *Variable) shares() []float64 {
 	return nil
 }
 
+// means returns those of the variable's functions in the training rows, or nil for powers.
+func (v *Variable) means() []float64 {
+	if v.Spline != nil {
+		return v.Spline.Means
+	}
+	return v.shares()
+}
+
 // HasLevels reports whether the variable is a category or bins.
 func (v *Variable) HasLevels() bool { return v.Category != nil || v.Bins != nil }
 

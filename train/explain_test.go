@@ -74,6 +74,16 @@ func TestALinearModelsEffectsAreItsTermsAboutTheirMeans(t *testing.T) {
 	assert.InDelta(t, 0, effects["group"][0], 1e-9)
 }
 
+func TestACurvesEffectsAreAboutItsMean(t *testing.T) {
+	s := newStudy(1, 300, 3, 3, model.Squared{})
+	for i, x := range s.x[0] {
+		s.x[0][i] = math.Exp(x) // most rows then lie at one end of the curve
+	}
+	e, effects := effectsOf(t, converge(t, s.table(t), train.Options{Formula: "y ~ s(x0) + s(x1)"}).Model, s.table(t))
+	assert.InDelta(t, meanOf(s.y), e.Base[0], 1e-6)
+	assert.InDelta(t, 0, meanOf(effects["x0"]), 1e-6)
+}
+
 // Integrated gradients are checked against differences of predictions along the same path.
 func TestANetworksEffectsAreItsIntegratedGradients(t *testing.T) {
 	s := newStudy(1, 300, 3, 0, model.Squared{})
