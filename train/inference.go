@@ -165,7 +165,7 @@ func (s *setup) tabulate(r *Result, fit *inference.Fit, covariance *inference.Co
 		for i := range negative {
 			negative[i] /= outputs
 		}
-		note("There is no error for %s, whose variance two ways of clustering make negative; cluster by one column.", listInputs(negative, s.inputNames(), true))
+		note("There is no error for %s, whose estimated variance is not positive, as can happen to a level within one cluster, or with two ways of clustering.", listInputs(negative, s.inputNames(), true))
 	}
 	if fit.Totals == nil {
 		return

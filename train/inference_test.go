@@ -265,3 +265,13 @@ func TestErrorsThatCannotBeGivenAreRefused(t *testing.T) {
 	assert.Contains(t, notes, "only 3 clusters")
 	assert.Contains(t, notes, `Only one row has "g=c"`)
 }
+
+// Each cluster's residuals sum to zero, so nothing but rounding is left of its level's variance.
+func TestALevelThatIsItsOwnClusterHasNoError(t *testing.T) {
+	s := newStudy(1, 300, 1, 6, model.Squared{})
+	r := converge(t, s.table(t), train.Options{Formula: "y ~ group", Cluster: []string{"group"}})
+	r2 := converge(t, s.table(t), train.Options{Formula: "y ~ group + x0", Cluster: []string{"group"}})
+	assert.Positive(t, first(r2.StandardErrors, "x0"))
+	assert.True(t, math.IsNaN(first(r.StandardErrors, "(intercept)")))
+	assert.Contains(t, strings.Join(r.Notes, " "), "not positive")
+}

@@ -63,13 +63,16 @@ func (c *Covariance) determined(estimates []float64) (rows []int) {
 }
 
 // Table tests each estimate against zero, and gives its interval. It also lists the parameters
-// whose variance came out negative, as one from two ways of clustering can.
+// whose variance is not positive: two ways of clustering can make it negative, and one way leaves
+// only rounding for a level that lies within a cluster.
 func (c *Covariance) Table(estimates []float64) (t Table, negative []int) {
 	variances := slices.Repeat([]float64{math.NaN()}, len(estimates))
 	for _, row := range c.determined(estimates) {
-		j := c.parameter(row)
-		if variances[j] = kernel.Dot(c.left.Row(row), c.right.Row(row)); variances[j] < 0 {
-			negative = append(negative, j)
+		j, right := c.parameter(row), c.right.Row(row)
+		classical := c.fit.weightScale() * c.fit.Dispersion * kernel.Dot(right, right)
+		variances[j] = kernel.Dot(c.left.Row(row), right)
+		if variances[j] < 0 || c.Clusters != nil && variances[j] < 1e-12*classical {
+			variances[j], negative = math.NaN(), append(negative, j)
 		}
 	}
 	return Wald(estimates, variances, c.factor, c.freedom), negative
