@@ -1,5 +1,6 @@
-// Package docs_test runs what the manual shows: each train command in an sh block, and each
-// go block. A page has a folder of sample files to itself, and runs from top to bottom.
+// Package docs_test runs what the manual shows: each train command in an sh block, each command in
+// a console block, which must print the lines below it, and each go block. A page has a folder of
+// sample files to itself, and runs from top to bottom.
 package docs_test
 
 import (
@@ -41,13 +42,49 @@ func (p page) blocks(language string) (blocks []string) {
 	return blocks
 }
 
-func (p page) commands() (lines []string) {
-	for line := range strings.Lines(strings.Join(p.blocks("sh"), "")) {
-		if line = strings.Replace(line, "go run ./cmd/train", "train", 1); strings.HasPrefix(line, "train ") || strings.HasPrefix(line, "mkdir ") {
-			lines = append(lines, line)
+// An example is a command, and those lines of its output that the page shows.
+type example struct {
+	command string
+	shown   []string
+}
+
+func (p page) examples() (all []example) {
+	for _, block := range regexp.MustCompile("(?ms)^```(sh|console)\n(.*?)^```").FindAllStringSubmatch(p.text, -1) {
+		for line := range strings.Lines(block[2]) {
+			line = strings.Replace(line, "go run ./cmd/train", "train", 1)
+			switch {
+			case strings.HasPrefix(line, "$ "):
+				all = append(all, example{command: line[2:]})
+			case block[1] == "console":
+				all[len(all)-1].shown = append(all[len(all)-1].shown, line)
+			case strings.HasPrefix(line, "train "), strings.HasPrefix(line, "mkdir "):
+				all = append(all, example{command: line})
+			}
 		}
 	}
-	return lines
+	return all
+}
+
+// figures are numbers and sparklines, whose last digits depend on the processor.
+var figures = regexp.MustCompile(`-?\d[\d.,]*(e[-+]\d+)?( m?s\b)?|[▁-█]+`)
+
+func wording(line string) string {
+	return strings.Join(strings.Fields(figures.ReplaceAllString(line, "#")), " ")
+}
+
+func (e example) check(t *testing.T, dir string) {
+	command := exec.Command("sh", "-c", e.command)
+	command.Dir = dir
+	out, err := command.CombinedOutput()
+	showsError := len(e.shown) > 0 && strings.HasPrefix(e.shown[0], "train: ")
+	require.Equal(t, showsError, err != nil, "%s%s", e.command, out)
+	printed := map[string]bool{}
+	for line := range strings.Lines(string(out)) {
+		printed[wording(line)] = true
+	}
+	for _, line := range e.shown {
+		assert.True(t, printed[wording(line)], "%sdoes not print\n%sin\n%s", e.command, line, out)
+	}
 }
 
 func run(t *testing.T, dir, program string, args ...string) {
@@ -70,8 +107,8 @@ func TestTheManualRuns(t *testing.T) {
 	for _, p := range pages(t) {
 		dir := filepath.Join(work, p.name())
 		writeSamples(t, dir)
-		for _, line := range p.commands() {
-			run(t, dir, "sh", "-c", line)
+		for _, e := range p.examples() {
+			e.check(t, dir)
 			commands++
 		}
 	}
@@ -109,14 +146,30 @@ func writeSamples(t *testing.T, dir string) {
 			require.NoError(t, os.WriteFile(filepath.Join(dir, name+".csv"), []byte(text), 0o666))
 		}
 	}
+	run(t, "..", "cp", "datasets/sample/penguins.csv", dir)
 	run(t, dir, "train", "data.csv", "--out", "model.json")
 }
 
 func TestLinksLeadSomewhere(t *testing.T) {
 	for _, p := range pages(t) {
-		for _, link := range regexp.MustCompile(`\]\(([^):#]+)[)#]`).FindAllStringSubmatch(p.text, -1) {
-			_, err := os.Stat(filepath.Join(filepath.Dir(p.path), link[1]))
-			assert.NoError(t, err, p.path)
+		for _, link := range regexp.MustCompile(`\]\(([^):#]*)#?([^):]*)\)`).FindAllStringSubmatch(p.text, -1) {
+			target := p.path
+			if link[1] != "" {
+				target = filepath.Join(filepath.Dir(p.path), link[1])
+			}
+			text, err := os.ReadFile(target)
+			if assert.NoError(t, err, p.path) && link[2] != "" {
+				assert.Contains(t, anchors(string(text)), link[2], "%s links to %s", p.path, target)
+			}
 		}
 	}
+}
+
+// anchors returns the names by which links reach a page's headings.
+func anchors(text string) (names []string) {
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(text, -1) {
+		words := regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(heading[1]), "")
+		names = append(names, strings.ReplaceAll(words, " ", "-"))
+	}
+	return names
 }
