@@ -167,6 +167,7 @@ func TestACheckpointOfSomethingElseIsRefused(t *testing.T) {
 		{"values differ", func(s *study, _ *train.Options) { s.group[7] = "new" }},
 		{"damaged or cut off", func(_ *study, o *train.Options) { o.Resume = file(saved[:len(saved)-9]) }},
 		{"not a checkpoint", func(_ *study, o *train.Options) { o.Resume = file([]byte("{}")) }},
+		{"not a checkpoint of this release", func(_ *study, o *train.Options) { o.Resume = file([]byte("descent checkpoint 1\n")) }},
 	} {
 		other, opts := s.clone(), train.Options{Hidden: []int{4}, Epochs: 10, Resume: path, Checkpoint: path}
 		c.change(&other, &opts)

@@ -20,7 +20,8 @@ import (
 )
 
 // A checkpoint's file is this line, then the checkpoint as a gob, then a CRC-32 of both.
-const header = "descent checkpoint 1\n"
+// Its number rises whenever the saved flags or state change.
+const header = "descent checkpoint 2\n"
 
 // A checkpoint is an unfinished fit, and what it was a fit of.
 type checkpoint struct {
