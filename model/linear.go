@@ -8,12 +8,8 @@ package model
 import (
 	G "gorgonia.org/gorgonia"
 
-	"github.com/descent/descent/internal/feedforward"
 	"github.com/descent/descent/internal/graph"
 )
-
-// identity is the activation of a last layer, which has none.
-var identity feedforward.Activation
 
 // Linear returns the graph of Σ weight·ℓ(z, y) over a tile's rows, where the scores are
 //
@@ -23,7 +19,7 @@ var identity feedforward.Activation
 func Linear(outputs int, loss Loss) graph.Build {
 	return func(b *graph.Builder) *G.Node {
 		w := b.Parameter(b.Inputs(), outputs)
-		z := b.Affine(w, identity)
+		z := b.Affine(w)
 		return b.TotalLoss(loss, b.Offset(z))
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/descent/descent/internal/feedforward"
 	"github.com/descent/descent/internal/graph"
+	"github.com/descent/descent/internal/kernel"
 )
 
 // Network returns the graph of Σ weight·ℓ(z, y) over a tile's rows. With two hidden layers the scores are
@@ -16,16 +17,7 @@ func Network(a feedforward.Architecture, loss Loss) graph.Build {
 	if len(a.Hidden) == 0 {
 		return Linear(a.Outputs, loss)
 	}
-	sigma := feedforward.Activations[a.Activation]
-	return func(b *graph.Builder) *G.Node {
-		units := a.Hidden[0]
-		hidden := b.Affine(b.Parameter(b.Inputs(), units), sigma)
-		for _, next := range a.Hidden[1:] {
-			hidden, units = b.Layer(b.Parameter(1+units, next), hidden, sigma), next
-		}
-		z := b.Layer(b.Parameter(1+units, a.Outputs), hidden, identity)
-		return b.TotalLoss(loss, b.Offset(z))
-	}
+	return network[float64](a, loss, 0, nil, 0)
 }
 
 // MinibatchNetwork is [Network] with its scores in float32, and with dropout after each hidden layer. The
@@ -36,26 +28,32 @@ func Network(a feedforward.Architecture, loss Loss) graph.Build {
 // where s has a learned scale for each and e the embeddings' values. The parameters are those of Network,
 // and then the first layer's weights for e(x), s, and those of e.
 func MinibatchNetwork(a feedforward.Architecture, loss Loss, dense int, embeddings []graph.Embedding, dropout float64) graph.Build {
-	sigma, widths := feedforward.Activations[a.Activation], a.Widths()
+	return network[float32](a, loss, dense, embeddings, dropout)
+}
+
+func network[T kernel.Float](a feedforward.Architecture, loss Loss, dense int, embeddings []graph.Embedding, dropout float64) graph.Build {
+	widths := a.Widths()
 	return func(b *graph.Builder) *G.Node {
+		layers := graph.Layers[T]{Builder: b, Activation: feedforward.Activations[a.Activation], Dropout: dropout}
 		w := G.Nodes{b.Parameter(b.Inputs(), widths[0])}
 		for i, units := range widths[1:] {
 			w = append(w, b.Parameter(1+widths[i], units))
 		}
-		var z *G.Node
+		var hidden graph.Units[T]
 		if len(embeddings) == 0 {
-			z = b.Affine32(w[0], dense)
+			hidden = layers.First(w[0])
 		} else {
 			changes := 0
 			for _, e := range embeddings {
 				changes += e.Size()
 			}
 			v, s, e := b.Parameter(graph.Channels*len(embeddings), widths[0]), b.Parameter(dense), b.Parameter(changes)
-			z = b.EmbeddedAffine(w[0], v, b.Embed(s, e, embeddings))
+			hidden = layers.FirstEmbedded(w[0], v, layers.Embed(s, e, embeddings))
 		}
-		for _, weights := range w[1:] {
-			z = b.Layer32(weights, b.Activate32(z, sigma, dropout))
+		last := len(w) - 1
+		for _, weights := range w[1:last] {
+			hidden = layers.Hidden(weights, hidden)
 		}
-		return b.TotalLoss(loss, b.Offset(b.Widen(z)))
+		return b.TotalLoss(loss, b.Offset(layers.Last(w[last], hidden)))
 	}
 }

@@ -87,7 +87,7 @@ func (m *Model) Predictor(columns ...string) (*Predictor, error) {
 		if err != nil {
 			return nil, err
 		}
-		p.members = append(p.members, rowMember{member.Layers, first, feedforward.Activations[string(member.Activation)].Forward})
+		p.members = append(p.members, rowMember{member.Layers, first, feedforward.Activations[string(member.Activation)].Apply})
 	}
 	var err error
 	if p.spread != nil {

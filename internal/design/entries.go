@@ -14,42 +14,48 @@ type byRow struct {
 	scores  []float64
 	squares []float64 // of the entries
 	owners  []int32   // the row of each entry
-	order   []int32   // 0, 1, 2, …
-	columns [][]float64
+	dense   []float64
+	narrow  []float32
 }
 
-// MulEntries sets z to (X·w)ᵀ, for the inputs that are not dense. An unseen level adds nothing.
-func (t *Tile) MulEntries(z kernel.Matrix, w []float64) {
-	s, entries, scale := &t.byRow, t.Entries(), 1.0
+// MulEntries returns X·w for the inputs that are not dense, with so many scores in each row.
+// It lasts until the tile's next product.
+func (t *Tile) MulEntries(w []float64, scores int) kernel.Matrix {
+	entries, scale := t.Entries(), 1.0
 	if t.postponed != nil {
 		scale = t.postponed.Scale
 	}
-	s.scores = resize(s.scores, t.Rows*z.Rows)
-	clear(s.scores)
-	kernel.AddRows(s.scores, w, z.Rows, t.owners(), entries.Index, entries.Value, scale)
-	for len(s.order) < t.Rows {
-		s.order = append(s.order, int32(len(s.order)))
-	}
-	kernel.UnpackRows(z, s.scores, s.order[:t.Rows])
+	z := t.scoresByRow(scores)
+	clear(z.Data)
+	kernel.AddRows(z.Data, w, scores, t.owners(), entries.Index, entries.Value, scale)
+	t.addAverageEffects(z, w)
+	return z
 }
 
-// scatterEntries adds Xᵀ·uᵀ to g, for the inputs that are not dense, as if they had the given values.
+// AddMulTEntries adds Xᵀ·u to g, for the inputs that are not dense. u has no gaps between its rows.
+func (t *Tile) AddMulTEntries(g []float64, u kernel.Matrix) {
+	if t.postponed != nil {
+		t.postponed.keep(t, u)
+	} else {
+		t.scatterEntries(g, u, t.Entries().Value)
+	}
+}
+
+// scatterEntries is AddMulTEntries as if the entries had the given values.
 func (t *Tile) scatterEntries(g []float64, u kernel.Matrix, values []float64) {
-	if len(values) > 0 {
-		t.byRow.scores = t.packScores(t.byRow.scores, u)
-		kernel.AddRows(g, t.byRow.scores, u.Rows, t.Entries().Index, t.owners(), values, 1)
-	}
+	kernel.AddRows(g, u.Data, u.Cols, t.Entries().Index, t.owners(), values, 1)
 }
 
-// packScores returns u row by row, in the memory of dst if that is large enough.
-func (t *Tile) packScores(dst []float64, u kernel.Matrix) []float64 {
-	s := &t.byRow
-	dst, s.columns = resize(dst, t.Rows*u.Rows), s.columns[:0]
-	for k := range u.Rows {
-		s.columns = append(s.columns, u.Row(k))
-	}
-	kernel.PackRows(dst, u.Rows, s.columns)
-	return dst
+func (t *Tile) scoresByRow(scores int) kernel.Matrix {
+	t.byRow.scores = resize(t.byRow.scores, t.Rows*scores)
+	return kernel.Packed(t.byRow.scores, t.Rows, scores)
+}
+
+// packScores returns u row by row.
+func (t *Tile) packScores(u kernel.Matrix) kernel.Matrix {
+	packed := t.scoresByRow(u.Rows)
+	kernel.Transpose(packed, u)
+	return packed
 }
 
 // owners returns the row of each of the Entries.
@@ -98,7 +104,7 @@ func (p *Postponed) keep(t *Tile, u kernel.Matrix) {
 	kept := len(p.groups[t.group])
 	p.groups[t.group] = slices.Grow(p.groups[t.group], 1)[:kept+1]
 	f, entries := &p.groups[t.group][kept], t.Entries()
-	f.slopes, f.scores = t.packScores(f.slopes, u), u.Rows
+	f.slopes, f.scores = append(f.slopes[:0], u.Data...), u.Cols
 
 	first := t.layout.dense()
 	f.sort(entries, t.owners(), int32(first), uint(p.BandBits), 1+(t.layout.inputs-first-1)>>p.BandBits)

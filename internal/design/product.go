@@ -11,28 +11,16 @@ import (
 
 // Mul sets z to (X·w)ᵀ. w must not change during a pass.
 func (t *Tile) Mul(z kernel.Matrix, w []float64) {
-	if z.Rows == 1 && t.postponed == nil {
+	switch {
+	case z.Rows == 1 && t.postponed == nil:
 		clear(z.Row(0))
 		t.addMulVector(z.Row(0), w)
-	} else {
-		t.mulMatrix(z, w)
-	}
-	for j := range t.layout.categories {
-		if c := &t.layout.categories[j]; c.inexact {
-			t.addAverageEffect(z, w, c, t.codes[j])
-		}
-	}
-}
-
-// MulRelu is Mul with negative scores set to zero.
-func (t *Tile) MulRelu(z kernel.Matrix, w []float64) {
-	if t.layout.inputs == t.layout.dense() {
-		kernel.SetTMul(z, t.denseRows(w, z.Rows), t.Dense(), nil, true)
-		return
-	}
-	t.Mul(z, w)
-	for k := range z.Rows {
-		kernel.Relu(z.Row(k), z.Row(k))
+		t.addAverageEffects(kernel.Packed(z.Data, t.Rows, 1), w)
+	case t.HasEntries():
+		kernel.Transpose(z, t.MulEntries(w, z.Rows))
+		kernel.AddTMul(z, t.denseRows(w, z.Rows), t.Dense())
+	default:
+		kernel.SetTMul(z, t.denseRows(w, z.Rows), t.Dense())
 	}
 }
 
@@ -98,15 +86,6 @@ func (t *Tile) pickUsed() bool {
 	return true
 }
 
-func (t *Tile) mulMatrix(z kernel.Matrix, w []float64) {
-	if t.layout.inputs == t.layout.dense() {
-		kernel.SetTMul(z, t.denseRows(w, z.Rows), t.Dense(), nil, false)
-		return
-	}
-	t.MulEntries(z, w)
-	kernel.AddTMul(z, t.denseRows(w, z.Rows), t.Dense())
-}
-
 // AddMulT adds Xᵀ·uᵀ to g, which is laid out like the weights. Rows with an unseen
 // level are never training rows, so they add nothing for that column.
 func (t *Tile) AddMulT(g []float64, u kernel.Matrix) {
@@ -114,16 +93,8 @@ func (t *Tile) AddMulT(g []float64, u kernel.Matrix) {
 		t.addMulTVector(g, u.Row(0))
 		return
 	}
-	kernel.AddMulT(t.denseRows(g, u.Rows), t.Dense(), u)
-	t.AddMulTEntries(g, u)
-}
-
-// AddMulTEntries is AddMulT for the inputs that are not dense.
-func (t *Tile) AddMulTEntries(g []float64, u kernel.Matrix) {
-	if t.postponed != nil {
-		t.postponed.keep(t, u)
-	} else {
-		t.scatterEntries(g, u, t.Entries().Value)
+	if kernel.AddMulT(t.denseRows(g, u.Rows), t.Dense(), u); t.HasEntries() {
+		t.AddMulTEntries(g, t.packScores(u))
 	}
 }
 
@@ -178,6 +149,26 @@ func (t *Tile) Dense() kernel.Matrix {
 	}
 	return t.encoded
 }
+
+// DenseRows is [Tile.Dense] in T, with a row for each of the tile's.
+func DenseRows[T kernel.Float](t *Tile) kernel.Grid[T] {
+	s := &t.byRow
+	if !t.hasDenseRows {
+		s.dense, t.hasDenseRows = resize(s.dense, t.Rows*len(t.dense)), true
+		kernel.Transpose(kernel.Packed(s.dense, t.Rows, len(t.dense)), t.Dense())
+		s.narrow = s.narrow[:0]
+	}
+	if dense, ok := any(s.dense).([]T); ok {
+		return kernel.Packed(dense, t.Rows, len(t.dense))
+	}
+	if len(s.narrow) == 0 {
+		kernel.Narrowed(&s.narrow, s.dense)
+	}
+	return kernel.Packed(any(s.narrow).([]T), t.Rows, len(t.dense))
+}
+
+// HasEntries reports whether there are inputs that are not dense.
+func (t *Tile) HasEntries() bool { return t.layout.inputs > t.layout.dense() }
 
 // Entries returns the other inputs, levels and sparse values, as compressed rows
 // of ascending input numbers.

@@ -46,7 +46,7 @@ func (t *Tile) AddSquaresByScore(sums []float64, d kernel.Matrix) {
 	values := t.Entries().Value
 	t.byRow.squares = resize(t.byRow.squares, len(values))
 	finiteSquares(t.byRow.squares, values)
-	t.scatterEntries(sums, d, t.byRow.squares)
+	t.scatterEntries(sums, t.packScores(d), t.byRow.squares)
 }
 
 // finiteSquares sets dst to x², but short of infinity, so that a row without weight adds nothing.

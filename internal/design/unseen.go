@@ -2,18 +2,22 @@ package design
 
 import "github.com/descent/descent/internal/kernel"
 
-// addAverageEffect gives the rows with an unseen level the column's mean training effect.
-func (t *Tile) addAverageEffect(z kernel.Matrix, w []float64, c *category, codes []int32) {
-	var effect []float64
-	for i, code := range codes {
-		if c.input[code] != Unseen || t.Weight[i] == 0 {
+// addAverageEffects gives the rows of z with an unseen level their column's mean training effect.
+func (t *Tile) addAverageEffects(z kernel.Matrix, w []float64) {
+	for j := range t.layout.categories {
+		c := &t.layout.categories[j]
+		if !c.inexact {
 			continue
 		}
-		if effect == nil {
-			effect = t.effects.of(c, w, z.Rows)
-		}
-		for k, e := range effect {
-			z.Data[k*z.Stride+i] += e
+		var effect []float64
+		for i, code := range t.codes[j] {
+			if c.input[code] != Unseen || t.Weight[i] == 0 {
+				continue
+			}
+			if effect == nil {
+				effect = t.effects.of(c, w, z.Cols)
+			}
+			kernel.AxpyShort(z.Row(i), 1, effect)
 		}
 	}
 }

@@ -4,7 +4,12 @@ package feedforward
 
 import (
 	"fmt"
+
+	"github.com/descent/descent/internal/kernel"
 )
+
+// Activations holds each activation by its name.
+var Activations = map[string]kernel.Activation{"relu": kernel.ReLU, "silu": kernel.SiLU, "tanh": kernel.Tanh, "sigmoid": kernel.Logistic}
 
 // An Architecture maps a row's inputs x to its scores z. Without hidden layers it is
 // linear, z = W·x; with two it is z = W₃·σ(W₂·σ(W₁·x)). Every layer has a bias.

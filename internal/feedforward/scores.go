@@ -19,17 +19,15 @@ func (a Architecture) Forward(t *design.Tile, inputs int, theta []float64) kerne
 	t.Mul(z, theta[:inputs*widths[0]])
 	for _, units := range widths[1:] {
 		for k := range z.Rows {
-			f.Forward(z.Row(k), z.Row(k))
+			f.Apply(z.Row(k), z.Row(k))
 		}
 		w, next := rest[:(1+z.Rows)*units], t.ScratchScores(units)
-		kernel.SetTMul(next, PastBias(w, units), z, w[:units], false)
+		for k, bias := range w[:units] {
+			kernel.Scale(next.Row(k), bias, t.Ones())
+		}
+		kernel.AddTMul(next, kernel.Packed(w[units:], z.Rows, units), z)
 		z, rest = next, rest[len(w):]
 	}
 	t.AddOffset(z)
 	return z
-}
-
-// PastBias returns the weights in a layer's block of parameters.
-func PastBias[T kernel.Float](w []T, units int) kernel.Grid[T] {
-	return kernel.Grid[T]{Data: w[units:], Rows: len(w)/units - 1, Cols: units, Stride: units}
 }

@@ -6,7 +6,6 @@ import (
 	G "gorgonia.org/gorgonia"
 
 	"github.com/descent/descent/internal/design"
-	"github.com/descent/descent/internal/feedforward"
 	"github.com/descent/descent/internal/kernel"
 )
 
@@ -20,13 +19,13 @@ type Attribution struct {
 	Owners int
 
 	program *program
-	layers  []*firstLayer
+	layers  []*pathLayer
 	share   float64 // how far along the path the graph is run
 	pick    pick
 }
 
-// A firstLayer is one of a graph's products with the inputs, which is all that the path changes.
-type firstLayer struct {
+// A pathLayer is one of a graph's products with the inputs, which is all that the path changes.
+type pathLayer struct {
 	node    *G.Node
 	weights []float64
 	// start has the units at the mean inputs, and byOwner the negative of each owner's part in that.
@@ -69,7 +68,7 @@ func (a *Attribution) Compile(build func(Loss) Build, tileRows int, theta []floa
 	return a.program.differentiate(first)
 }
 
-func (l *firstLayer) setWeights(weights []float64, a *Attribution) {
+func (l *pathLayer) setWeights(weights []float64, a *Attribution) {
 	units := len(weights) / len(a.Means)
 	l.weights, l.start = weights, make([]float64, units)
 	l.byOwner = kernel.Matrix{Data: make([]float64, a.Owners*units), Rows: a.Owners, Cols: units, Stride: units}
@@ -80,9 +79,9 @@ func (l *firstLayer) setWeights(weights []float64, a *Attribution) {
 }
 
 // affine stands in for [Builder.Affine]. Its backward op keeps the gradient that reaches it.
-func (a *Attribution) affine(b *Builder, w *G.Node, f feedforward.Activation) *G.Node {
+func (a *Attribution) affine(b *Builder, w *G.Node) *G.Node {
 	shape := b.scoreShape(w.Shape()[1])
-	l := &firstLayer{node: w, end: make([]float64, shape.TotalSize()), slope: make([]float64, shape.TotalSize())}
+	l := &pathLayer{node: w, end: make([]float64, shape.TotalSize()), slope: make([]float64, shape.TotalSize())}
 	a.layers = append(a.layers, l)
 	return b.apply(&op{
 		name: "affine on the path", shape: shape,
@@ -91,18 +90,23 @@ func (a *Attribution) affine(b *Builder, w *G.Node, f feedforward.Activation) *G
 			for k, start := range l.start {
 				kernel.Standardize(z.Row(k), end.Row(k), start, a.share)
 				kernel.Standardize(z.Row(k), z.Row(k), -start, 1)
-				if f.Forward != nil {
-					f.Forward(z.Row(k), z.Row(k))
-				}
 			}
 		},
-		backward: func(out, grad *G.Node) G.Nodes {
-			return G.Nodes{b.apply(&op{
-				name: "∂affine/∂z", shape: w.Shape(),
-				accumulate: func(_ []float64, in [][]float64) { kernel.Axpy(l.slope, 1, in[0]) },
-			}, b.through(f, out, grad))}
+		backward: func(_, dz *G.Node) G.Nodes {
+			return G.Nodes{b.gradient("∂affine/∂z", w, func(_ []float64, in [][]float64) { kernel.Axpy(l.slope, 1, in[0]) }, dz)}
 		},
 	}, w)
+}
+
+// onPath stands in for [Layers.First].
+func (l Layers[T]) onPath(w *G.Node) Units[T] {
+	var room []float64
+	forward := func(z kernel.Grid[T], in [][]float64, fused kernel.Fused[T]) {
+		if l.fromScores(z, in[0], &room); fused.ReLU {
+			kernel.Activate(kernel.ReLU, z.Data, nil, z.Data, nil)
+		}
+	}
+	return l.activated("first layer on the path", w, forward, func(dz *G.Node) G.Nodes { return G.Nodes{l.toScores(dz)} }, l.Affine(w))
 }
 
 // Split sets, for each of a tile's rows, the score of the given output, that score at the mean inputs,

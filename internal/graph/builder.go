@@ -18,8 +18,8 @@ type Build func(b *Builder) *G.Node
 
 // A Builder adds parameters and fused ops to a graph.
 //
-// Scores and activations are matrices with a row for each unit and a column for
-// each row of the tile. Columns past the tile's last row hold nothing of meaning.
+// Scores are matrices with a row for each output and a column for each row of
+// the tile. Columns past the tile's last row hold nothing of meaning.
 type Builder struct {
 	graph    *G.ExprGraph
 	inputs   int

@@ -3,6 +3,7 @@ package graph
 import (
 	G "gorgonia.org/gorgonia"
 
+	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/kernel"
 )
 
@@ -74,93 +75,79 @@ func (e *Embedding) addGradient(sum []float64, grad [][Channels]float64) {
 // ScaleGain multiplies the parameter of an input's scale, which so learns that much faster.
 const ScaleGain = 3
 
-// embedder holds what the ops of [Builder.Embed] share.
-type embedder struct {
-	*Builder
+// embedder holds what the ops of [Layers.Embed] share.
+type embedder[T kernel.Float] struct {
+	Layers[T]
 	embeddings []Embedding
 	dense      int
-	unscaled   []float64 // the memory of the dense inputs before their scales
+	unscaled   []T // the dense inputs before their scales
 	table      [][Channels]float64
 }
 
-// Embed returns in float32 the tile's first dense inputs, each times its scale and with scores in place
-// of positions, and then each embedding's values. changes has the embeddings' parameters in turn.
-func (b *Builder) Embed(scales, changes *G.Node, embeddings []Embedding) *G.Node {
-	e := &embedder{Builder: b, embeddings: embeddings, dense: size(scales)}
-	e.unscaled = make([]float64, b.singleShape(e.dense).TotalSize()/2)
+// Embed returns the tile's dense inputs, each times its scale and with scores in place of
+// positions, and then each embedding's values. changes has the embeddings' parameters in turn.
+func (l Layers[T]) Embed(scales, changes *G.Node, embeddings []Embedding) Units[T] {
+	e := &embedder[T]{Layers: l, embeddings: embeddings, dense: size(scales), unscaled: make([]T, l.tileRows*size(scales))}
 	for _, embedding := range embeddings {
 		if room := len(embedding.Scores) + 1; room > len(e.table) { // a gap's position has a knot after it too
 			e.table = make([][Channels]float64, room)
 		}
 	}
-	return b.apply(&op{
-		name: "embed", shape: b.singleShape(e.dense + Channels*len(embeddings)), single: true, compute: e.forward,
-		backward: func(_, grad *G.Node) G.Nodes {
-			return G.Nodes{
-				b.apply(&op{name: "∂embed/∂scales", shape: scales.Shape(), accumulate: e.byScales}, grad),
-				b.apply(&op{name: "∂embed/∂changes", shape: changes.Shape(), accumulate: e.byChanges}, grad),
-			}
+	return Units[T]{node: l.apply(&op{
+		name: "embed", shape: l.shape(e.dense + Channels*len(embeddings)), single: kernel.IsSingle[T](), compute: e.forward,
+		backward: func(_, dx *G.Node) G.Nodes {
+			return G.Nodes{l.gradient("∂embed/∂scales", scales, e.byScales, dx), l.gradient("∂embed/∂changes", changes, e.byChanges, dx)}
 		},
-	}, scales, changes)
+	}, scales, changes)}
 }
 
-// channels returns the rows of x that belong to the j-th embedding.
-func (e *embedder) channels(x kernel.Matrix32, j int) (_, _, _, _ []float32) {
-	first := e.dense + Channels*j
-	return x.Row(first), x.Row(first + 1), x.Row(first + 2), x.Row(first + 3)
-}
-
-func (e *embedder) forward(out []float64, in [][]float64) {
-	x, unscaled, changes := e.scores32(out), e.scores32(e.unscaled), in[1]
-	narrowRows(unscaled, e.tile.Dense())
+func (e *embedder[T]) forward(out []float64, in [][]float64) {
+	x, inputs, changes := e.rows(out), design.DenseRows[T](e.tile), in[1]
+	for i := range x.Rows {
+		copy(e.unscaled[i*e.dense:], inputs.Row(i))
+	}
 	for j := range e.embeddings {
-		embedding := &e.embeddings[j]
-		embedding.Values(e.table, changes)
-		e.interpolate(x, j, unscaled.Row(embedding.Input))
+		embedding, table := &e.embeddings[j], e.table
+		embedding.Values(table, changes)
+		gap := len(embedding.Scores) - 1
+		for i := range x.Rows {
+			position, to := float64(inputs.Data[i*inputs.Stride+embedding.Input]), (*[Channels]T)(x.Data[i*x.Stride+e.dense+Channels*j:])
+			k := int(position)
+			share, low, high, score := position-float64(k), &table[k], &table[k+1], embedding.Scores[k]
+			e.unscaled[i*e.dense+embedding.Input] = T(score + share*(embedding.Scores[min(k+1, gap)]-score))
+			to[0], to[1] = T(low[0]+share*(high[0]-low[0])), T(low[1]+share*(high[1]-low[1]))
+			to[2], to[3] = T(low[2]+share*(high[2]-low[2])), T(low[3]+share*(high[3]-low[3]))
+		}
 		changes = changes[embedding.Size():]
 	}
-	for j, theta := range in[0] {
-		row, scale := x.Row(j), float32(ScaleGain*theta)
-		for i, v := range unscaled.Row(j)[:len(row)] {
-			row[i] = scale * v
+	for i := range x.Rows {
+		row, unscaled := x.Row(i), e.unscaled[i*e.dense:]
+		for j, theta := range in[0] {
+			row[j] = T(ScaleGain*theta) * unscaled[j]
 		}
 	}
 }
 
-func (e *embedder) interpolate(x kernel.Matrix32, j int, scores []float32) {
-	embedding, table := &e.embeddings[j], e.table
-	positions, gap := e.tile.Raw()[embedding.Input][:len(scores)], len(embedding.Scores)-1
-	x0, x1, x2, x3 := e.channels(x, j)
-	x0, x1, x2, x3 = x0[:len(scores)], x1[:len(scores)], x2[:len(scores)], x3[:len(scores)]
-	for i, position := range positions {
-		k := int(position)
-		share, low, high, score := position-float64(k), &table[k], &table[k+1], embedding.Scores[k]
-		scores[i] = float32(score + share*(embedding.Scores[min(k+1, gap)]-score))
-		x0[i], x1[i] = float32(low[0]+share*(high[0]-low[0])), float32(low[1]+share*(high[1]-low[1]))
-		x2[i], x3[i] = float32(low[2]+share*(high[2]-low[2])), float32(low[3]+share*(high[3]-low[3]))
+func (e *embedder[T]) byScales(sum []float64, in [][]float64) {
+	dx := e.rows(in[0])
+	for i := range dx.Rows {
+		row, unscaled := dx.Row(i), e.unscaled[i*e.dense:]
+		for j := range sum {
+			sum[j] += ScaleGain * float64(row[j]*unscaled[j])
+		}
 	}
 }
 
-func (e *embedder) byScales(sum []float64, in [][]float64) {
-	dx, unscaled := e.scores32(in[0]), e.scores32(e.unscaled)
-	for j := range e.dense {
-		var dot [1]float64
-		kernel.AddMulT(kernel.Matrix{Data: dot[:], Rows: 1, Cols: 1, Stride: 1}, rowsOf(dx, j, j+1), rowsOf(unscaled, j, j+1))
-		sum[j] += ScaleGain * dot[0]
-	}
-}
-
-func (e *embedder) byChanges(sum []float64, in [][]float64) {
+func (e *embedder[T]) byChanges(sum []float64, in [][]float64) {
+	dx, inputs := e.rows(in[0]), design.DenseRows[T](e.tile)
 	for j := range e.embeddings {
 		embedding, table := &e.embeddings[j], e.table
-		positions := e.tile.Raw()[embedding.Input]
-		d0, d1, d2, d3 := e.channels(e.scores32(in[0]), j)
-		d0, d1, d2, d3 = d0[:len(positions)], d1[:len(positions)], d2[:len(positions)], d3[:len(positions)]
 		clear(table[:len(embedding.Scores)+1])
-		for i, position := range positions {
+		for i := range dx.Rows {
+			position, d := float64(inputs.Data[i*inputs.Stride+embedding.Input]), (*[Channels]T)(dx.Data[i*dx.Stride+e.dense+Channels*j:])
 			k := int(position)
 			share, low, high := position-float64(k), &table[k], &table[k+1]
-			g0, g1, g2, g3, rest := float64(d0[i]), float64(d1[i]), float64(d2[i]), float64(d3[i]), 1-share
+			g0, g1, g2, g3, rest := float64(d[0]), float64(d[1]), float64(d[2]), float64(d[3]), 1-share
 			low[0], low[1], low[2], low[3] = low[0]+rest*g0, low[1]+rest*g1, low[2]+rest*g2, low[3]+rest*g3
 			high[0], high[1], high[2], high[3] = high[0]+share*g0, high[1]+share*g1, high[2]+share*g2, high[3]+share*g3
 		}
@@ -169,36 +156,29 @@ func (e *embedder) byChanges(sum []float64, in [][]float64) {
 	}
 }
 
-// EmbeddedAffine is [Builder.Affine32] with x, from [Builder.Embed], in place of the dense inputs. The
+// FirstEmbedded is [Layers.First] with x, from [Layers.Embed], in place of the dense inputs. The
 // embeddings' values have the weights v.
-func (b *Builder) EmbeddedAffine(w, v, x *G.Node) *G.Node {
-	all, units := x.Shape()[0], w.Shape()[1]
+func (l Layers[T]) FirstEmbedded(w, v *G.Node, x Units[T]) Units[T] {
+	all, units := x.count(), w.Shape()[1]
 	dense := all - v.Shape()[0]
-	b.cost += float64(size(v))
-	first, weights := b.newFirstLayer32(w, dense), newWeights32(all-dense, units)
+	l.cost += float64(size(v))
+	first, weights := l.newFirstLayer(w), kernel.Packed(make([]T, all*units), all, units)
+	forward := func(z kernel.Grid[T], in [][]float64, fused kernel.Fused[T]) {
+		kernel.Narrow(weights.Data[:dense*units], in[0])
+		kernel.Narrow(weights.Data[dense*units:], in[1])
+		first.multiply(z, l.rows(in[2]), weights.Data, in[0], fused)
+	}
 	byW := func(dw []float64, in [][]float64) {
-		first.addGradient(dw, rowsOf(b.scores32(in[0]), 0, dense), b.scores32(in[1]))
+		first.addGradient(dw, l.rows(in[0]).Slice(0, l.tile.Rows, 0, dense), l.rows(in[1]))
 	}
 	byV := func(dv []float64, in [][]float64) {
-		kernel.AddMulT(gradientOf(weights, dv), rowsOf(b.scores32(in[0]), dense, all), b.scores32(in[1]))
+		kernel.AddTMul(kernel.Packed(dv, all-dense, units), l.rows(in[0]).Slice(0, l.tile.Rows, dense, all), l.rows(in[1]))
 	}
-	byX := func(dx []float64, in [][]float64) {
-		kernel.SetMul(rowsOf(b.padded(dx), 0, dense), first.weights, b.padded(in[0]))
-		kernel.SetMul(rowsOf(b.padded(dx), dense, all), weights, b.padded(in[0]))
-	}
-	return b.apply(&op{
-		name: "embedded affine", shape: b.singleShape(units), single: true,
-		compute: func(z []float64, in [][]float64) {
-			first.forward(z, in[0], rowsOf(b.padded(in[2]), 0, dense))
-			kernel.Narrow(weights.Data, in[1])
-			kernel.AddTMul(b.padded(z), weights, rowsOf(b.padded(in[2]), dense, all))
-		},
-		backward: func(_, grad *G.Node) G.Nodes {
-			return G.Nodes{
-				b.apply(&op{name: "∂embedded affine/∂w", shape: w.Shape(), accumulate: byW}, x, grad),
-				b.apply(&op{name: "∂embedded affine/∂v", shape: v.Shape(), accumulate: byV}, x, grad),
-				b.apply(&op{name: "∂embedded affine/∂x", shape: x.Shape(), single: true, compute: byX}, grad),
-			}
-		},
-	}, w, v, x)
+	return l.activated("embedded layer", w, forward, func(dz *G.Node) G.Nodes {
+		return G.Nodes{
+			l.gradient("∂embedded layer/∂w", w, byW, x.node, dz),
+			l.gradient("∂embedded layer/∂v", v, byV, x.node, dz),
+			l.byInputs(x, &weights, dz),
+		}
+	}, w, v, x.node)
 }

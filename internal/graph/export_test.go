@@ -6,7 +6,6 @@ import (
 	G "gorgonia.org/gorgonia"
 
 	"github.com/descent/descent/internal/design"
-	"github.com/descent/descent/internal/feedforward"
 	"github.com/descent/descent/internal/kernel"
 )
 
@@ -47,10 +46,9 @@ func OnTape(m *design.Matrix, build Build, theta []float64) ([]float64, error) {
 
 // Branching returns the total loss of a network that reads its first scores twice, and has stock ops.
 func Branching(b *Builder, loss Loss) *G.Node {
-	var identity feedforward.Activation
-	tanh := feedforward.Activations["tanh"]
-	z := b.Affine(b.Parameter(b.inputs, 4), tanh)
-	hidden := G.Must(G.Add(b.Layer(b.Parameter(5, 4), z, tanh), b.Layer(b.Parameter(5, 4), z, feedforward.Activations["relu"])))
-	deep, skip := b.Layer(b.Parameter(5, 1), hidden, identity), b.Layer(b.Parameter(5, 1), z, identity)
+	tanh, relu := Layers[float64]{Builder: b, Activation: kernel.Tanh}, Layers[float64]{Builder: b, Activation: kernel.ReLU}
+	first := tanh.First(b.Parameter(b.inputs, 4))
+	hidden := relu.Hidden(b.Parameter(5, 4), first)
+	deep, skip := relu.Last(b.Parameter(5, 1), hidden), relu.Last(b.Parameter(5, 1), first)
 	return b.TotalLoss(loss, G.Must(G.Add(deep, G.Must(G.Tanh(skip)))))
 }

@@ -15,22 +15,16 @@ import (
 type op struct {
 	name  string // unique in the graph: Gorgonia merges ops that hash alike
 	shape tensor.Shape
-	// single says that the value is in float32. Its slice is then only its memory, which [singles] reads.
+	// single says that the value is in float32. Its slice is then only its memory, which [numbers] reads.
 	single bool
 
 	// Exactly one of these is set. compute overwrites out; accumulate adds to it, which
 	// lets the executor add a gradient straight into its sum.
 	compute, accumulate func(out []float64, in [][]float64)
 
-	// elementwise says that compute may write over its first operand.
-	elementwise bool
-
 	// backward returns the gradient of each operand, given the op's own node and that
 	// node's gradient. It is nil for the ops of the backward pass.
 	backward func(out, grad *G.Node) G.Nodes
-
-	// gated, if set, adds a like op that gives zero wherever gate is not positive.
-	gated func(gate *G.Node) *G.Node
 
 	types []hm.Type // of the operands, then the result
 	value G.Value
@@ -58,6 +52,11 @@ func (b *Builder) apply(o *op, operands ...*G.Node) *G.Node {
 	return G.Must(G.ApplyOp(o, operands...))
 }
 
+// gradient adds the op that adds a parameter's gradient to its sum.
+func (b *Builder) gradient(name string, parameter *G.Node, add func(sum []float64, in [][]float64), operands ...*G.Node) *G.Node {
+	return b.apply(&op{name: name, shape: parameter.Shape(), accumulate: add}, operands...)
+}
+
 func (o *op) Do(operands ...G.Value) (G.Value, error) {
 	out := floats(o.result())
 	if o.compute == nil {
@@ -75,7 +74,7 @@ func (o *op) result() G.Value {
 	case o.value != nil:
 	case o.single:
 		memory := make([]float64, o.shape.TotalSize()/2)
-		o.value = tensor.New(tensor.WithShape(o.shape...), tensor.WithBacking(singles(memory)))
+		o.value = tensor.New(tensor.WithShape(o.shape...), tensor.WithBacking(numbers[float32](memory)))
 	default:
 		o.value = newValue(o.shape, make([]float64, max(1, o.shape.TotalSize())))
 	}

@@ -120,7 +120,6 @@ func TestEachLoss(t *testing.T) {
 	}
 }
 
-// Activations may write over their operands only where nothing else reads them.
 func TestSharedOperandsAndStockOpsMatchTapeMachine(t *testing.T) {
 	d := newSample(t, shape{kind: "dense", rows: tileRows + 5})
 	build := func(b *graph.Builder) *G.Node { return scale(3, graph.Branching(b, model.Squared{})) }

@@ -108,7 +108,7 @@ func newPenalty(r *Ridge, size int) (*penalty, error) {
 		return b.apply(&op{
 			name: "ridge", shape: tensor.ScalarShape(), compute: forward,
 			backward: func(_, grad *G.Node) G.Nodes {
-				return G.Nodes{b.apply(&op{name: "∂ridge", shape: theta.Shape(), accumulate: backward}, theta, grad)}
+				return G.Nodes{b.gradient("∂ridge", theta, backward, theta, grad)}
 			},
 		}, theta)
 	})

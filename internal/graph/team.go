@@ -49,7 +49,6 @@ func (t *team) program(worker int) (*program, error) {
 			return nil, err
 		}
 	}
-	p.shareMemory()
 	t.programs[worker] = p
 	return p, nil
 }

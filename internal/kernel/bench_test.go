@@ -34,19 +34,26 @@ func BenchmarkElementwise(b *testing.B) {
 	}
 }
 
-// padded returns a matrix whose rows do not share cache sets, as tiles' rows do not.
-func padded(rows, cols int) Matrix { return randomMatrix(rows, cols+8).Slice(0, rows, 0, cols) }
-
 func BenchmarkLayer(b *testing.B) {
-	for _, shape := range [][3]int{{50, 64, 128}, {64, 64, 128}, {64, 1, 128}, {100, 26, 128}, {54, 7, 512}, {784, 256, 128}} {
-		inputs, units, rows := shape[0], shape[1], shape[2]
-		w, x, z := randomMatrix(inputs, units), padded(inputs, rows), padded(units, rows)
-		dw, dx, y := NewMatrix(inputs, units), padded(inputs, rows), padded(units, rows)
-		name, flops := fmt.Sprintf("%dx%dx%d/", inputs, units, rows), 2*inputs*units*rows
-		rate(b, name+"SetTMul", flops, "FLOP", func() { SetTMul(y, w, x, w.Data, true) })
-		rate(b, name+"SetMul", flops, "FLOP", func() { SetMul(dx, w, z) })
-		rate(b, name+"AddMulT", flops, "FLOP", func() { AddMulT(dw, x, z) })
+	for _, shape := range [][3]int{{51, 64, 128}, {64, 64, 128}, {96, 96, 64}, {64, 1, 128}, {128, 26, 128}, {784, 256, 128}} {
+		benchmarkLayer[float64](b, shape[0], shape[1], shape[2])
+		benchmarkLayer[float32](b, shape[0], shape[1], shape[2])
 	}
+}
+
+func benchmarkLayer[T Float](b *testing.B, inputs, units, rows int) {
+	random := func(rows, cols int) Grid[T] {
+		return Packed(Narrowed(new([]T), randomMatrix(rows, cols).Data), rows, cols)
+	}
+	w, wT, x, z := random(inputs, units), random(units, inputs), random(rows, inputs), random(rows, units)
+	dw, dx, y := NewMatrix(inputs, units), random(rows, inputs), random(rows, units)
+	name, flops := fmt.Sprintf("%T/%dx%dx%d/", T(0), inputs, units, rows), 2*inputs*units*rows
+	rate(b, name+"forward", flops, "FLOP", func() { Multiply(y, x, w, Fused[T]{Bias: w.Data, ReLU: true}) })
+	rate(b, name+"inputs", flops, "FLOP", func() {
+		Transpose(wT, w)
+		Multiply(dx, z, wT, Fused[T]{Gate: x.Data})
+	})
+	rate(b, name+"weights", flops, "FLOP", func() { AddTMul(dw, x, z) })
 }
 
 func BenchmarkGram(b *testing.B) {

@@ -65,69 +65,6 @@ func largerAVX2(dst, x, y []float64)
 //go:noescape
 func largerNEON(dst, x, y []float64)
 
-func reluBack(dst, x, y []float64) {
-	if builtAVX && active == pathAVX512 {
-		reluBackAVX512(dst, x, y)
-	} else if builtAVX && active == pathAVX2 {
-		reluBackAVX2(dst, x, y)
-	} else if builtNEON && active == pathNEON {
-		reluBackNEON(dst, x, y)
-	} else {
-		reluBackGo(dst, x, y)
-	}
-}
-
-//go:noescape
-func reluBackAVX512(dst, x, y []float64)
-
-//go:noescape
-func reluBackAVX2(dst, x, y []float64)
-
-//go:noescape
-func reluBackNEON(dst, x, y []float64)
-
-func tanhBack(dst, x, y []float64) {
-	if builtAVX && active == pathAVX512 {
-		tanhBackAVX512(dst, x, y)
-	} else if builtAVX && active == pathAVX2 {
-		tanhBackAVX2(dst, x, y)
-	} else if builtNEON && active == pathNEON {
-		tanhBackNEON(dst, x, y)
-	} else {
-		tanhBackGo(dst, x, y)
-	}
-}
-
-//go:noescape
-func tanhBackAVX512(dst, x, y []float64)
-
-//go:noescape
-func tanhBackAVX2(dst, x, y []float64)
-
-//go:noescape
-func tanhBackNEON(dst, x, y []float64)
-
-func sigmoidBack(dst, x, y []float64) {
-	if builtAVX && active == pathAVX512 {
-		sigmoidBackAVX512(dst, x, y)
-	} else if builtAVX && active == pathAVX2 {
-		sigmoidBackAVX2(dst, x, y)
-	} else if builtNEON && active == pathNEON {
-		sigmoidBackNEON(dst, x, y)
-	} else {
-		sigmoidBackGo(dst, x, y)
-	}
-}
-
-//go:noescape
-func sigmoidBackAVX512(dst, x, y []float64)
-
-//go:noescape
-func sigmoidBackAVX2(dst, x, y []float64)
-
-//go:noescape
-func sigmoidBackNEON(dst, x, y []float64)
-
 func axpy(y []float64, a float64, x []float64) {
 	if builtAVX && active == pathAVX512 {
 		axpyAVX512(y, a, x)
@@ -190,27 +127,6 @@ func standardizeByAVX2(dst, x []float64, centre, scale float64, r []float64)
 
 //go:noescape
 func standardizeByNEON(dst, x []float64, centre, scale float64, r []float64)
-
-func standardizeBy32(dst []float32, x []float64, centre, scale float64, r []float64) {
-	if builtAVX && active == pathAVX512 {
-		standardizeBy32AVX512(dst, x, centre, scale, r)
-	} else if builtAVX && active == pathAVX2 {
-		standardizeBy32AVX2(dst, x, centre, scale, r)
-	} else if builtNEON && active == pathNEON {
-		standardizeBy32NEON(dst, x, centre, scale, r)
-	} else {
-		standardizeBy32Go(dst, x, centre, scale, r)
-	}
-}
-
-//go:noescape
-func standardizeBy32AVX512(dst []float32, x []float64, centre, scale float64, r []float64)
-
-//go:noescape
-func standardizeBy32AVX2(dst []float32, x []float64, centre, scale float64, r []float64)
-
-//go:noescape
-func standardizeBy32NEON(dst []float32, x []float64, centre, scale float64, r []float64)
 
 func fillGaps(filled, indicator, x []float64, fill float64) {
 	if builtAVX && active == pathAVX512 {
@@ -359,27 +275,6 @@ func momentsAVX2(x, weight []float64, shift float64) (total, sum, squares, low, 
 //go:noescape
 func momentsNEON(x, weight []float64, shift float64) (total, sum, squares, low, high float64)
 
-func relu(dst, x []float64) {
-	if builtAVX && active == pathAVX512 {
-		reluAVX512(dst, x)
-	} else if builtAVX && active == pathAVX2 {
-		reluAVX2(dst, x)
-	} else if builtNEON && active == pathNEON {
-		reluNEON(dst, x)
-	} else {
-		reluGo(dst, x)
-	}
-}
-
-//go:noescape
-func reluAVX512(dst, x []float64)
-
-//go:noescape
-func reluAVX2(dst, x []float64)
-
-//go:noescape
-func reluNEON(dst, x []float64)
-
 func exp(dst, x []float64) {
 	if builtAVX && active == pathAVX512 {
 		expAVX512(dst, x)
@@ -421,69 +316,6 @@ func logAVX2(dst, x []float64)
 
 //go:noescape
 func logNEON(dst, x []float64)
-
-func tanh(dst, x []float64) {
-	if builtAVX && active == pathAVX512 {
-		tanhAVX512(dst, x)
-	} else if builtAVX && active == pathAVX2 {
-		tanhAVX2(dst, x)
-	} else if builtNEON && active == pathNEON {
-		tanhNEON(dst, x)
-	} else {
-		tanhGo(dst, x)
-	}
-}
-
-//go:noescape
-func tanhAVX512(dst, x []float64)
-
-//go:noescape
-func tanhAVX2(dst, x []float64)
-
-//go:noescape
-func tanhNEON(dst, x []float64)
-
-func sigmoid(dst, x []float64) {
-	if builtAVX && active == pathAVX512 {
-		sigmoidAVX512(dst, x)
-	} else if builtAVX && active == pathAVX2 {
-		sigmoidAVX2(dst, x)
-	} else if builtNEON && active == pathNEON {
-		sigmoidNEON(dst, x)
-	} else {
-		sigmoidGo(dst, x)
-	}
-}
-
-//go:noescape
-func sigmoidAVX512(dst, x []float64)
-
-//go:noescape
-func sigmoidAVX2(dst, x []float64)
-
-//go:noescape
-func sigmoidNEON(dst, x []float64)
-
-func silu(dst, x []float64) {
-	if builtAVX && active == pathAVX512 {
-		siluAVX512(dst, x)
-	} else if builtAVX && active == pathAVX2 {
-		siluAVX2(dst, x)
-	} else if builtNEON && active == pathNEON {
-		siluNEON(dst, x)
-	} else {
-		siluGo(dst, x)
-	}
-}
-
-//go:noescape
-func siluAVX512(dst, x []float64)
-
-//go:noescape
-func siluAVX2(dst, x []float64)
-
-//go:noescape
-func siluNEON(dst, x []float64)
 
 func softplus(value, slope, x []float64) {
 	if builtAVX && active == pathAVX512 {
@@ -548,47 +380,68 @@ func dotColumnsAVX2(g []float64, columns [][]float64, centre, u, ahead []float64
 //go:noescape
 func dotColumnsNEON(g []float64, columns [][]float64, centre, u, ahead []float64, pace int)
 
-func outerProducts(c, a, b, bias, gate []float64, rows, cols, depth, cStride, aStride, aStep, bStride int, add, relu bool) {
+func outerProducts64(c, a, b, bias, gate, factor []float64, rows, cols, depth, cStride, aStride, aStep, bStride int, add, relu bool) {
 	if builtAVX && active == pathAVX512 {
-		outerProductsAVX512(c, a, b, bias, gate, rows, cols, depth, cStride, aStride, aStep, bStride, add, relu)
+		outerProducts64AVX512(c, a, b, bias, gate, factor, rows, cols, depth, cStride, aStride, aStep, bStride, add, relu)
 	} else if builtAVX && active == pathAVX2 {
-		outerProductsAVX2(c, a, b, bias, gate, rows, cols, depth, cStride, aStride, aStep, bStride, add, relu)
+		outerProducts64AVX2(c, a, b, bias, gate, factor, rows, cols, depth, cStride, aStride, aStep, bStride, add, relu)
 	} else if builtNEON && active == pathNEON {
-		outerProductsNEON(c, a, b, bias, gate, rows, cols, depth, cStride, aStride, aStep, bStride, add, relu)
+		outerProducts64NEON(c, a, b, bias, gate, factor, rows, cols, depth, cStride, aStride, aStep, bStride, add, relu)
 	} else {
-		outerProductsGo(c, a, b, bias, gate, rows, cols, depth, cStride, aStride, aStep, bStride, add, relu)
+		outerProductsGo(c, a, b, bias, gate, factor, rows, cols, depth, cStride, aStride, aStep, bStride, add, relu)
 	}
 }
 
 //go:noescape
-func outerProductsAVX512(c, a, b, bias, gate []float64, rows, cols, depth, cStride, aStride, aStep, bStride int, add, relu bool)
+func outerProducts64AVX512(c, a, b, bias, gate, factor []float64, rows, cols, depth, cStride, aStride, aStep, bStride int, add, relu bool)
 
 //go:noescape
-func outerProductsAVX2(c, a, b, bias, gate []float64, rows, cols, depth, cStride, aStride, aStep, bStride int, add, relu bool)
+func outerProducts64AVX2(c, a, b, bias, gate, factor []float64, rows, cols, depth, cStride, aStride, aStep, bStride int, add, relu bool)
 
 //go:noescape
-func outerProductsNEON(c, a, b, bias, gate []float64, rows, cols, depth, cStride, aStride, aStep, bStride int, add, relu bool)
+func outerProducts64NEON(c, a, b, bias, gate, factor []float64, rows, cols, depth, cStride, aStride, aStep, bStride int, add, relu bool)
 
-func outerProducts32(c, a, b, bias, gate []float32, rows, cols, depth, cStride, aStride, aStep, bStride int, add, relu bool) {
+func outerProducts32(c, a, b, bias, gate, factor []float32, rows, cols, depth, cStride, aStride, aStep, bStride int, add, relu bool) {
 	if builtAVX && active == pathAVX512 {
-		outerProducts32AVX512(c, a, b, bias, gate, rows, cols, depth, cStride, aStride, aStep, bStride, add, relu)
+		outerProducts32AVX512(c, a, b, bias, gate, factor, rows, cols, depth, cStride, aStride, aStep, bStride, add, relu)
 	} else if builtAVX && active == pathAVX2 {
-		outerProducts32AVX2(c, a, b, bias, gate, rows, cols, depth, cStride, aStride, aStep, bStride, add, relu)
+		outerProducts32AVX2(c, a, b, bias, gate, factor, rows, cols, depth, cStride, aStride, aStep, bStride, add, relu)
 	} else if builtNEON && active == pathNEON {
-		outerProducts32NEON(c, a, b, bias, gate, rows, cols, depth, cStride, aStride, aStep, bStride, add, relu)
+		outerProducts32NEON(c, a, b, bias, gate, factor, rows, cols, depth, cStride, aStride, aStep, bStride, add, relu)
 	} else {
-		outerProducts32Go(c, a, b, bias, gate, rows, cols, depth, cStride, aStride, aStep, bStride, add, relu)
+		outerProductsGo(c, a, b, bias, gate, factor, rows, cols, depth, cStride, aStride, aStep, bStride, add, relu)
 	}
 }
 
 //go:noescape
-func outerProducts32AVX512(c, a, b, bias, gate []float32, rows, cols, depth, cStride, aStride, aStep, bStride int, add, relu bool)
+func outerProducts32AVX512(c, a, b, bias, gate, factor []float32, rows, cols, depth, cStride, aStride, aStep, bStride int, add, relu bool)
 
 //go:noescape
-func outerProducts32AVX2(c, a, b, bias, gate []float32, rows, cols, depth, cStride, aStride, aStep, bStride int, add, relu bool)
+func outerProducts32AVX2(c, a, b, bias, gate, factor []float32, rows, cols, depth, cStride, aStride, aStep, bStride int, add, relu bool)
 
 //go:noescape
-func outerProducts32NEON(c, a, b, bias, gate []float32, rows, cols, depth, cStride, aStride, aStep, bStride int, add, relu bool)
+func outerProducts32NEON(c, a, b, bias, gate, factor []float32, rows, cols, depth, cStride, aStride, aStep, bStride int, add, relu bool)
+
+func outerProductsWidened(c []float64, a, b []float32, rows, cols, depth, cStride, aStride, aStep, bStride int) {
+	if builtAVX && active == pathAVX512 {
+		outerProductsWidenedAVX512(c, a, b, rows, cols, depth, cStride, aStride, aStep, bStride)
+	} else if builtAVX && active == pathAVX2 {
+		outerProductsWidenedAVX2(c, a, b, rows, cols, depth, cStride, aStride, aStep, bStride)
+	} else if builtNEON && active == pathNEON {
+		outerProductsWidenedNEON(c, a, b, rows, cols, depth, cStride, aStride, aStep, bStride)
+	} else {
+		outerProductsWidenedGo(c, a, b, rows, cols, depth, cStride, aStride, aStep, bStride)
+	}
+}
+
+//go:noescape
+func outerProductsWidenedAVX512(c []float64, a, b []float32, rows, cols, depth, cStride, aStride, aStep, bStride int)
+
+//go:noescape
+func outerProductsWidenedAVX2(c []float64, a, b []float32, rows, cols, depth, cStride, aStride, aStep, bStride int)
+
+//go:noescape
+func outerProductsWidenedNEON(c []float64, a, b []float32, rows, cols, depth, cStride, aStride, aStep, bStride int)
 
 func innerProducts(c, a, b []float64, rows, cols, depth, cStride, aStride, bStride int, sign float64) {
 	if builtAVX && active == pathAVX512 {
@@ -632,6 +485,174 @@ func innerProducts32AVX2(c []float64, a, b []float32, rows, cols, depth, cStride
 //go:noescape
 func innerProducts32NEON(c []float64, a, b []float32, rows, cols, depth, cStride, aStride, bStride int, sign float64)
 
+func relu64(a, slope, z, keep []float64) {
+	if builtAVX && active == pathAVX512 {
+		relu64AVX512(a, slope, z, keep)
+	} else if builtAVX && active == pathAVX2 {
+		relu64AVX2(a, slope, z, keep)
+	} else if builtNEON && active == pathNEON {
+		relu64NEON(a, slope, z, keep)
+	} else {
+		reluGo(a, slope, z, keep)
+	}
+}
+
+//go:noescape
+func relu64AVX512(a, slope, z, keep []float64)
+
+//go:noescape
+func relu64AVX2(a, slope, z, keep []float64)
+
+//go:noescape
+func relu64NEON(a, slope, z, keep []float64)
+
+func relu32(a, slope, z, keep []float32) {
+	if builtAVX && active == pathAVX512 {
+		relu32AVX512(a, slope, z, keep)
+	} else if builtAVX && active == pathAVX2 {
+		relu32AVX2(a, slope, z, keep)
+	} else if builtNEON && active == pathNEON {
+		relu32NEON(a, slope, z, keep)
+	} else {
+		reluGo(a, slope, z, keep)
+	}
+}
+
+//go:noescape
+func relu32AVX512(a, slope, z, keep []float32)
+
+//go:noescape
+func relu32AVX2(a, slope, z, keep []float32)
+
+//go:noescape
+func relu32NEON(a, slope, z, keep []float32)
+
+func sigmoid64(a, slope, z, keep []float64) {
+	if builtAVX && active == pathAVX512 {
+		sigmoid64AVX512(a, slope, z, keep)
+	} else if builtAVX && active == pathAVX2 {
+		sigmoid64AVX2(a, slope, z, keep)
+	} else if builtNEON && active == pathNEON {
+		sigmoid64NEON(a, slope, z, keep)
+	} else {
+		sigmoidGo(a, slope, z, keep)
+	}
+}
+
+//go:noescape
+func sigmoid64AVX512(a, slope, z, keep []float64)
+
+//go:noescape
+func sigmoid64AVX2(a, slope, z, keep []float64)
+
+//go:noescape
+func sigmoid64NEON(a, slope, z, keep []float64)
+
+func sigmoid32(a, slope, z, keep []float32) {
+	if builtAVX && active == pathAVX512 {
+		sigmoid32AVX512(a, slope, z, keep)
+	} else if builtAVX && active == pathAVX2 {
+		sigmoid32AVX2(a, slope, z, keep)
+	} else if builtNEON && active == pathNEON {
+		sigmoid32NEON(a, slope, z, keep)
+	} else {
+		sigmoidGo(a, slope, z, keep)
+	}
+}
+
+//go:noescape
+func sigmoid32AVX512(a, slope, z, keep []float32)
+
+//go:noescape
+func sigmoid32AVX2(a, slope, z, keep []float32)
+
+//go:noescape
+func sigmoid32NEON(a, slope, z, keep []float32)
+
+func tanh64(a, slope, z, keep []float64) {
+	if builtAVX && active == pathAVX512 {
+		tanh64AVX512(a, slope, z, keep)
+	} else if builtAVX && active == pathAVX2 {
+		tanh64AVX2(a, slope, z, keep)
+	} else if builtNEON && active == pathNEON {
+		tanh64NEON(a, slope, z, keep)
+	} else {
+		tanhGo(a, slope, z, keep)
+	}
+}
+
+//go:noescape
+func tanh64AVX512(a, slope, z, keep []float64)
+
+//go:noescape
+func tanh64AVX2(a, slope, z, keep []float64)
+
+//go:noescape
+func tanh64NEON(a, slope, z, keep []float64)
+
+func tanh32(a, slope, z, keep []float32) {
+	if builtAVX && active == pathAVX512 {
+		tanh32AVX512(a, slope, z, keep)
+	} else if builtAVX && active == pathAVX2 {
+		tanh32AVX2(a, slope, z, keep)
+	} else if builtNEON && active == pathNEON {
+		tanh32NEON(a, slope, z, keep)
+	} else {
+		tanhGo(a, slope, z, keep)
+	}
+}
+
+//go:noescape
+func tanh32AVX512(a, slope, z, keep []float32)
+
+//go:noescape
+func tanh32AVX2(a, slope, z, keep []float32)
+
+//go:noescape
+func tanh32NEON(a, slope, z, keep []float32)
+
+func silu64(a, slope, z, keep []float64) {
+	if builtAVX && active == pathAVX512 {
+		silu64AVX512(a, slope, z, keep)
+	} else if builtAVX && active == pathAVX2 {
+		silu64AVX2(a, slope, z, keep)
+	} else if builtNEON && active == pathNEON {
+		silu64NEON(a, slope, z, keep)
+	} else {
+		siluGo(a, slope, z, keep)
+	}
+}
+
+//go:noescape
+func silu64AVX512(a, slope, z, keep []float64)
+
+//go:noescape
+func silu64AVX2(a, slope, z, keep []float64)
+
+//go:noescape
+func silu64NEON(a, slope, z, keep []float64)
+
+func silu32(a, slope, z, keep []float32) {
+	if builtAVX && active == pathAVX512 {
+		silu32AVX512(a, slope, z, keep)
+	} else if builtAVX && active == pathAVX2 {
+		silu32AVX2(a, slope, z, keep)
+	} else if builtNEON && active == pathNEON {
+		silu32NEON(a, slope, z, keep)
+	} else {
+		siluGo(a, slope, z, keep)
+	}
+}
+
+//go:noescape
+func silu32AVX512(a, slope, z, keep []float32)
+
+//go:noescape
+func silu32AVX2(a, slope, z, keep []float32)
+
+//go:noescape
+func silu32NEON(a, slope, z, keep []float32)
+
 func narrow(dst []float32, x []float64) {
 	if builtAVX && active == pathAVX512 {
 		narrowAVX512(dst, x)
@@ -653,126 +674,89 @@ func narrowAVX2(dst []float32, x []float64)
 //go:noescape
 func narrowNEON(dst []float32, x []float64)
 
-func mul32(dst, x, y []float32) {
+func standardizeBy32(dst []float32, x []float64, centre, scale float64, r []float64) {
 	if builtAVX && active == pathAVX512 {
-		mul32AVX512(dst, x, y)
+		standardizeBy32AVX512(dst, x, centre, scale, r)
 	} else if builtAVX && active == pathAVX2 {
-		mul32AVX2(dst, x, y)
+		standardizeBy32AVX2(dst, x, centre, scale, r)
 	} else if builtNEON && active == pathNEON {
-		mul32NEON(dst, x, y)
+		standardizeBy32NEON(dst, x, centre, scale, r)
 	} else {
-		mul32Go(dst, x, y)
+		standardizeBy32Go(dst, x, centre, scale, r)
 	}
 }
 
 //go:noescape
-func mul32AVX512(dst, x, y []float32)
+func standardizeBy32AVX512(dst []float32, x []float64, centre, scale float64, r []float64)
 
 //go:noescape
-func mul32AVX2(dst, x, y []float32)
+func standardizeBy32AVX2(dst []float32, x []float64, centre, scale float64, r []float64)
 
 //go:noescape
-func mul32NEON(dst, x, y []float32)
+func standardizeBy32NEON(dst []float32, x []float64, centre, scale float64, r []float64)
 
-func relu32(a, slope, z, keep []float32) {
+func widen(dst []float64, x []float32) {
 	if builtAVX && active == pathAVX512 {
-		relu32AVX512(a, slope, z, keep)
+		widenAVX512(dst, x)
 	} else if builtAVX && active == pathAVX2 {
-		relu32AVX2(a, slope, z, keep)
+		widenAVX2(dst, x)
 	} else if builtNEON && active == pathNEON {
-		relu32NEON(a, slope, z, keep)
+		widenNEON(dst, x)
 	} else {
-		relu32Go(a, slope, z, keep)
+		widenGo(dst, x)
 	}
 }
 
 //go:noescape
-func relu32AVX512(a, slope, z, keep []float32)
+func widenAVX512(dst []float64, x []float32)
 
 //go:noescape
-func relu32AVX2(a, slope, z, keep []float32)
+func widenAVX2(dst []float64, x []float32)
 
 //go:noescape
-func relu32NEON(a, slope, z, keep []float32)
+func widenNEON(dst []float64, x []float32)
 
-func sigmoid32(a, slope, z, keep []float32) {
+func transposeFour64(dst []float64, stride int, a, b, c, d []float64) {
 	if builtAVX && active == pathAVX512 {
-		sigmoid32AVX512(a, slope, z, keep)
+		transposeFour64AVX512(dst, stride, a, b, c, d)
 	} else if builtAVX && active == pathAVX2 {
-		sigmoid32AVX2(a, slope, z, keep)
+		transposeFour64AVX2(dst, stride, a, b, c, d)
 	} else if builtNEON && active == pathNEON {
-		sigmoid32NEON(a, slope, z, keep)
-	} else {
-		sigmoid32Go(a, slope, z, keep)
-	}
-}
-
-//go:noescape
-func sigmoid32AVX512(a, slope, z, keep []float32)
-
-//go:noescape
-func sigmoid32AVX2(a, slope, z, keep []float32)
-
-//go:noescape
-func sigmoid32NEON(a, slope, z, keep []float32)
-
-func tanh32(a, slope, z, keep []float32) {
-	if builtAVX && active == pathAVX512 {
-		tanh32AVX512(a, slope, z, keep)
-	} else if builtAVX && active == pathAVX2 {
-		tanh32AVX2(a, slope, z, keep)
-	} else if builtNEON && active == pathNEON {
-		tanh32NEON(a, slope, z, keep)
-	} else {
-		tanh32Go(a, slope, z, keep)
-	}
-}
-
-//go:noescape
-func tanh32AVX512(a, slope, z, keep []float32)
-
-//go:noescape
-func tanh32AVX2(a, slope, z, keep []float32)
-
-//go:noescape
-func tanh32NEON(a, slope, z, keep []float32)
-
-func silu32(a, slope, z, keep []float32) {
-	if builtAVX && active == pathAVX512 {
-		silu32AVX512(a, slope, z, keep)
-	} else if builtAVX && active == pathAVX2 {
-		silu32AVX2(a, slope, z, keep)
-	} else if builtNEON && active == pathNEON {
-		silu32NEON(a, slope, z, keep)
-	} else {
-		silu32Go(a, slope, z, keep)
-	}
-}
-
-//go:noescape
-func silu32AVX512(a, slope, z, keep []float32)
-
-//go:noescape
-func silu32AVX2(a, slope, z, keep []float32)
-
-//go:noescape
-func silu32NEON(a, slope, z, keep []float32)
-
-func transposeFour(dst []float64, stride int, a, b, c, d []float64) {
-	if builtAVX && active == pathAVX512 {
-		transposeFourAVX512(dst, stride, a, b, c, d)
-	} else if builtAVX && active == pathAVX2 {
-		transposeFourAVX2(dst, stride, a, b, c, d)
+		transposeFour64NEON(dst, stride, a, b, c, d)
 	} else {
 		transposeFourGo(dst, stride, a, b, c, d)
 	}
 }
 
 //go:noescape
-func transposeFourAVX512(dst []float64, stride int, a, b, c, d []float64)
+func transposeFour64AVX512(dst []float64, stride int, a, b, c, d []float64)
 
 //go:noescape
-func transposeFourAVX2(dst []float64, stride int, a, b, c, d []float64)
+func transposeFour64AVX2(dst []float64, stride int, a, b, c, d []float64)
+
+//go:noescape
+func transposeFour64NEON(dst []float64, stride int, a, b, c, d []float64)
+
+func transposeFour32(dst []float32, stride int, a, b, c, d []float32) {
+	if builtAVX && active == pathAVX512 {
+		transposeFour32AVX512(dst, stride, a, b, c, d)
+	} else if builtAVX && active == pathAVX2 {
+		transposeFour32AVX2(dst, stride, a, b, c, d)
+	} else if builtNEON && active == pathNEON {
+		transposeFour32NEON(dst, stride, a, b, c, d)
+	} else {
+		transposeFourGo(dst, stride, a, b, c, d)
+	}
+}
+
+//go:noescape
+func transposeFour32AVX512(dst []float32, stride int, a, b, c, d []float32)
+
+//go:noescape
+func transposeFour32AVX2(dst []float32, stride int, a, b, c, d []float32)
+
+//go:noescape
+func transposeFour32NEON(dst []float32, stride int, a, b, c, d []float32)
 
 func addRows(dst, src []float64, width int, to, from []int32, value []float64, factor float64) {
 	if builtAVX && active == pathAVX512 {
@@ -1031,3 +1015,51 @@ func longDecimalsAVX512(dst []float64, text []byte, marks, rows []int32, point b
 
 //go:noescape
 func longDecimalsAVX2(dst []float64, text []byte, marks, rows []int32, point byte) int
+
+func outerProducts[T Float](c, a, b, bias, gate, factor []T, rows, cols, depth, cStride, aStride, aStep, bStride int, add, relu bool) {
+	if IsSingle[T]() {
+		outerProducts32(as[float32](c), as[float32](a), as[float32](b), as[float32](bias), as[float32](gate), as[float32](factor), rows, cols, depth, cStride, aStride, aStep, bStride, add, relu)
+	} else {
+		outerProducts64(as[float64](c), as[float64](a), as[float64](b), as[float64](bias), as[float64](gate), as[float64](factor), rows, cols, depth, cStride, aStride, aStep, bStride, add, relu)
+	}
+}
+
+func relu[T Float](a, slope, z, keep []T) {
+	if IsSingle[T]() {
+		relu32(as[float32](a), as[float32](slope), as[float32](z), as[float32](keep))
+	} else {
+		relu64(as[float64](a), as[float64](slope), as[float64](z), as[float64](keep))
+	}
+}
+
+func sigmoid[T Float](a, slope, z, keep []T) {
+	if IsSingle[T]() {
+		sigmoid32(as[float32](a), as[float32](slope), as[float32](z), as[float32](keep))
+	} else {
+		sigmoid64(as[float64](a), as[float64](slope), as[float64](z), as[float64](keep))
+	}
+}
+
+func silu[T Float](a, slope, z, keep []T) {
+	if IsSingle[T]() {
+		silu32(as[float32](a), as[float32](slope), as[float32](z), as[float32](keep))
+	} else {
+		silu64(as[float64](a), as[float64](slope), as[float64](z), as[float64](keep))
+	}
+}
+
+func tanh[T Float](a, slope, z, keep []T) {
+	if IsSingle[T]() {
+		tanh32(as[float32](a), as[float32](slope), as[float32](z), as[float32](keep))
+	} else {
+		tanh64(as[float64](a), as[float64](slope), as[float64](z), as[float64](keep))
+	}
+}
+
+func transposeFour[T Float](dst []T, stride int, a, b, c, d []T) {
+	if IsSingle[T]() {
+		transposeFour32(as[float32](dst), stride, as[float32](a), as[float32](b), as[float32](c), as[float32](d))
+	} else {
+		transposeFour64(as[float64](dst), stride, as[float64](a), as[float64](b), as[float64](c), as[float64](d))
+	}
+}

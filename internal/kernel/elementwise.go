@@ -77,20 +77,6 @@ func standardizeByGo(dst, x []float64, centre, scale float64, r []float64) {
 	}
 }
 
-// StandardizeBy32 is StandardizeBy rounded to float32.
-func StandardizeBy32(dst []float32, x []float64, centre, scale float64, r []float64) {
-	need(len(dst), min(len(x), len(r)))
-	whole := len(dst) &^ 7 // the assembly takes eights; the twin gives the rest the same bits
-	standardizeBy32(dst[:whole], x, centre, scale, r)
-	standardizeBy32Go(dst[whole:], x[whole:], centre, scale, r[whole:])
-}
-
-func standardizeBy32Go(dst []float32, x []float64, centre, scale float64, r []float64) {
-	for i := range dst {
-		dst[i] = float32((x[i] - centre) * scale * r[i])
-	}
-}
-
 // FillGaps writes fill and 1 where x is NaN, and x and 0 elsewhere.
 func FillGaps(filled, indicator, x []float64, fill float64) {
 	need(len(filled), min(len(indicator), len(x)))

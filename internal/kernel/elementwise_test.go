@@ -32,22 +32,14 @@ func plainSoftplus(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-
 var elementwise = map[string]elementwiseCase{
 	"Exp":         unary(Exp, math.Exp),
 	"Log":         unary(Log, math.Log),
-	"Tanh":        unary(Tanh, math.Tanh),
+	"Tanh":        unary(Tanh.Apply, math.Tanh),
 	"Sigmoid":     unary(Sigmoid, plainSigmoid),
-	"Relu":        unary(Relu, func(x float64) float64 { return max(x, 0) }),
+	"Relu":        unary(ReLU.Apply, func(x float64) float64 { return max(x, 0) }),
 	"Scale":       unary(func(dst, x []float64) { Scale(dst, 3, x) }, func(x float64) float64 { return 3 * x }),
 	"Standardize": unary(func(dst, x []float64) { Standardize(dst, x, 2, 3) }, func(x float64) float64 { return (x - 2) * 3 }),
 	"Mul":         pairwise(Mul, func(x, y float64) float64 { return x * y }),
 	"Sub":         pairwise(Sub, func(x, y float64) float64 { return x - y }),
 	"Max":         pairwise(Max, func(x, y float64) float64 { return max(x, y) }),
-	"TanhBack":    pairwise(TanhBack, func(g, a float64) float64 { return g * ((1 - a) * (1 + a)) }),
-	"SigmoidBack": pairwise(SigmoidBack, func(g, a float64) float64 { return g * a * (1 - a) }),
-	"ReluBack": pairwise(ReluBack, func(g, a float64) float64 {
-		if a > 0 {
-			return g
-		}
-		return 0
-	}),
 	"StandardizeBy": pairwise(func(dst, x, r []float64) { StandardizeBy(dst, x, 2, 3, r) },
 		func(x, r float64) float64 { return (x - 2) * 3 * r }),
 	"Axpy": {2, 0, func(s [][]float64) { Axpy(s[0], 3, s[1]) }, func(e []float64) { e[0] += 3 * e[1] }},

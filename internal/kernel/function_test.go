@@ -24,7 +24,7 @@ func TestFunctionsAreRightToAFewUlp(t *testing.T) {
 	}{
 		"Exp":            {Exp, math.Exp, anySize},
 		"Log":            {Log, math.Log, positive},
-		"Tanh":           {Tanh, math.Tanh, anySize},
+		"Tanh":           {Tanh.Apply, math.Tanh, anySize},
 		"Sigmoid":        {Sigmoid, plainSigmoid, anySize},
 		"Softplus":       {softplusValue, plainSoftplus, anySize},
 		"Softplus slope": {softplusSlope, plainSigmoid, anySize},
@@ -55,7 +55,7 @@ func TestFunctionsAtTheEndsOfTheirRanges(t *testing.T) {
 		x, want []float64
 	}{
 		{Exp, ends, []float64{0, 0, 0, 0, 1, inf, inf, inf, nan, nan}},
-		{Tanh, ends, []float64{-1, -1, -1, -1, 0, 1, 1, 1, nan, nan}},
+		{Tanh.Apply, ends, []float64{-1, -1, -1, -1, 0, 1, 1, 1, nan, nan}},
 		{Sigmoid, ends, []float64{0, 0, 0, 0, 0.5, 1, 1, 1, nan, nan}},
 		{softplusSlope, ends, []float64{0, 0, 0, 0, 0.5, 1, 1, 1, nan, nan}},
 		{softplusValue, ends, []float64{0, 0, 0, 0, math.Ln2, 800, huge, inf, nan, nan}},

@@ -1,7 +1,5 @@
 package kernel
 
-import "unsafe"
-
 // These products suit an A and a B that both have long rows: each entry is a dot product.
 // C must not overlap A or B. An entry's bits depend only on its own rows of A and B.
 
@@ -19,12 +17,11 @@ func mulT[T Float](c Matrix, a, b Grid[T], sign float64) {
 	if c.Cols == 1 && c.Stride == 1 { // a row of C is quicker than a column
 		c, a, b = Matrix{c.Data, 1, c.Rows, c.Rows}, b, a
 	}
-	eachStrip(c, a.Cols, int(unsafe.Sizeof(T(0))), c.Cols, func(i, j, k, rows, cols, depth int) {
-		switch from := any(a.from(i, k)).(type) {
-		case []float64:
-			innerProducts(c.from(i, j), from, as[float64](b.from(j, k)), rows, cols, depth, c.Stride, a.Stride, b.Stride, sign)
-		case []float32:
-			innerProducts32(c.from(i, j), from, as[float32](b.from(j, k)), rows, cols, depth, c.Stride, a.Stride, b.Stride, sign)
+	eachStrip(c, a.Cols, SizeOf[T](), c.Cols, func(i, j, k, rows, cols, depth int) {
+		if IsSingle[T]() {
+			innerProducts32(c.from(i, j), as[float32](a.from(i, k)), as[float32](b.from(j, k)), rows, cols, depth, c.Stride, a.Stride, b.Stride, sign)
+		} else {
+			innerProducts(c.from(i, j), as[float64](a.from(i, k)), as[float64](b.from(j, k)), rows, cols, depth, c.Stride, a.Stride, b.Stride, sign)
 		}
 	})
 }

@@ -223,239 +223,6 @@ tail5:
 done6:
 	RET
 
-// func reluBackNEON(dst []float64, x []float64, y []float64)
-TEXT ·reluBackNEON(SB), NOSPLIT, $0-72
-	MOVD dst_base+0(FP), R0
-	MOVD x_base+24(FP), R1
-	MOVD y_base+48(FP), R2
-	MOVD dst_len+8(FP), R3
-	LSL $3, R3, R3
-	EOR R6, R6
-	SUBS $64, R3
-	BLT done2
-
-loop1:
-	WORD $0x3ce66820 // ldr q0, [x1, x6]
-	ADD R6, R1, R19
-	FMOVQ 16(R19), F1
-	FMOVQ 32(R19), F2
-	FMOVQ 48(R19), F3
-	WORD $0x3ce66844 // ldr q4, [x2, x6]
-	ADD R6, R2, R20
-	FMOVQ 16(R20), F5
-	FMOVQ 32(R20), F6
-	FMOVQ 48(R20), F7
-	VMOVI $0, V8.B16
-	WORD $0x6ee8e484 // fcmgt v4.2d, v4.2d, v8.2d
-	WORD $0x6ee8e4a5 // fcmgt v5.2d, v5.2d, v8.2d
-	WORD $0x6ee8e4c6 // fcmgt v6.2d, v6.2d, v8.2d
-	WORD $0x6ee8e4e7 // fcmgt v7.2d, v7.2d, v8.2d
-	VAND V4.B16, V0.B16, V0.B16
-	VAND V5.B16, V1.B16, V1.B16
-	VAND V6.B16, V2.B16, V2.B16
-	VAND V7.B16, V3.B16, V3.B16
-	WORD $0x3ca66800 // str q0, [x0, x6]
-	ADD R6, R0, R21
-	FMOVQ F1, 16(R21)
-	FMOVQ F2, 32(R21)
-	FMOVQ F3, 48(R21)
-	ADD $64, R6
-	SUBS $64, R3
-	BGE loop1
-
-done2:
-	ADD $64, R3
-	SUBS $16, R3
-	BLT done4
-
-loop3:
-	WORD $0x3ce66820 // ldr q0, [x1, x6]
-	WORD $0x3ce66841 // ldr q1, [x2, x6]
-	VMOVI $0, V2.B16
-	WORD $0x6ee2e421 // fcmgt v1.2d, v1.2d, v2.2d
-	VAND V1.B16, V0.B16, V0.B16
-	WORD $0x3ca66800 // str q0, [x0, x6]
-	ADD $16, R6
-	SUBS $16, R3
-	BGE loop3
-
-done4:
-	ADDS $16, R3
-	BEQ done6
-
-tail5:
-	FMOVD (R1)(R6), F0
-	FMOVD (R2)(R6), F1
-	VMOVI $0, V2.B16
-	WORD $0x6ee2e421 // fcmgt v1.2d, v1.2d, v2.2d
-	VAND V1.B16, V0.B16, V0.B16
-	FMOVD F0, (R0)(R6)
-	ADD $8, R6
-	SUBS $8, R3
-	BGT tail5
-
-done6:
-	RET
-
-// func tanhBackNEON(dst []float64, x []float64, y []float64)
-TEXT ·tanhBackNEON(SB), NOSPLIT, $0-72
-	MOVD $vectors<>(SB), R26
-	MOVD dst_base+0(FP), R0
-	MOVD x_base+24(FP), R1
-	MOVD y_base+48(FP), R2
-	MOVD dst_len+8(FP), R3
-	LSL $3, R3, R3
-	EOR R6, R6
-	SUBS $64, R3
-	BLT done2
-
-loop1:
-	WORD $0x3ce66820 // ldr q0, [x1, x6]
-	ADD R6, R1, R19
-	FMOVQ 16(R19), F1
-	FMOVQ 32(R19), F2
-	FMOVQ 48(R19), F3
-	WORD $0x3ce66844 // ldr q4, [x2, x6]
-	ADD R6, R2, R20
-	FMOVQ 16(R20), F5
-	FMOVQ 32(R20), F6
-	FMOVQ 48(R20), F7
-	FMOVQ 0(R26), F8
-	VMOV V8.B16, V9.B16
-	VMOV V8.B16, V10.B16
-	VMOV V8.B16, V11.B16
-	VFMLS V4.D2, V4.D2, V9.D2
-	VFMLS V5.D2, V5.D2, V10.D2
-	VFMLS V6.D2, V6.D2, V11.D2
-	VFMLS V7.D2, V7.D2, V8.D2
-	WORD $0x6e60dd20 // fmul v0.2d, v9.2d, v0.2d
-	WORD $0x6e61dd41 // fmul v1.2d, v10.2d, v1.2d
-	WORD $0x6e62dd62 // fmul v2.2d, v11.2d, v2.2d
-	WORD $0x6e63dd03 // fmul v3.2d, v8.2d, v3.2d
-	WORD $0x3ca66800 // str q0, [x0, x6]
-	ADD R6, R0, R21
-	FMOVQ F1, 16(R21)
-	FMOVQ F2, 32(R21)
-	FMOVQ F3, 48(R21)
-	ADD $64, R6
-	SUBS $64, R3
-	BGE loop1
-
-done2:
-	ADD $64, R3
-	SUBS $16, R3
-	BLT done4
-
-loop3:
-	WORD $0x3ce66820 // ldr q0, [x1, x6]
-	WORD $0x3ce66841 // ldr q1, [x2, x6]
-	FMOVQ 0(R26), F2
-	VFMLS V1.D2, V1.D2, V2.D2
-	WORD $0x6e60dc40 // fmul v0.2d, v2.2d, v0.2d
-	WORD $0x3ca66800 // str q0, [x0, x6]
-	ADD $16, R6
-	SUBS $16, R3
-	BGE loop3
-
-done4:
-	ADDS $16, R3
-	BEQ done6
-
-tail5:
-	FMOVD (R1)(R6), F0
-	FMOVD (R2)(R6), F1
-	FMOVQ 0(R26), F2
-	VFMLS V1.D2, V1.D2, V2.D2
-	WORD $0x6e60dc40 // fmul v0.2d, v2.2d, v0.2d
-	FMOVD F0, (R0)(R6)
-	ADD $8, R6
-	SUBS $8, R3
-	BGT tail5
-
-done6:
-	RET
-
-// func sigmoidBackNEON(dst []float64, x []float64, y []float64)
-TEXT ·sigmoidBackNEON(SB), NOSPLIT, $0-72
-	MOVD $vectors<>(SB), R26
-	MOVD dst_base+0(FP), R0
-	MOVD x_base+24(FP), R1
-	MOVD y_base+48(FP), R2
-	MOVD dst_len+8(FP), R3
-	LSL $3, R3, R3
-	EOR R6, R6
-	SUBS $64, R3
-	BLT done2
-
-loop1:
-	WORD $0x3ce66820 // ldr q0, [x1, x6]
-	ADD R6, R1, R19
-	FMOVQ 16(R19), F1
-	FMOVQ 32(R19), F2
-	FMOVQ 48(R19), F3
-	WORD $0x3ce66844 // ldr q4, [x2, x6]
-	ADD R6, R2, R20
-	FMOVQ 16(R20), F5
-	FMOVQ 32(R20), F6
-	FMOVQ 48(R20), F7
-	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
-	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
-	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
-	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	FMOVQ 0(R26), F8
-	WORD $0x4ee4d504 // fsub v4.2d, v8.2d, v4.2d
-	WORD $0x4ee5d505 // fsub v5.2d, v8.2d, v5.2d
-	WORD $0x4ee6d506 // fsub v6.2d, v8.2d, v6.2d
-	WORD $0x4ee7d507 // fsub v7.2d, v8.2d, v7.2d
-	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
-	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
-	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
-	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	WORD $0x3ca66800 // str q0, [x0, x6]
-	ADD R6, R0, R21
-	FMOVQ F1, 16(R21)
-	FMOVQ F2, 32(R21)
-	FMOVQ F3, 48(R21)
-	ADD $64, R6
-	SUBS $64, R3
-	BGE loop1
-
-done2:
-	ADD $64, R3
-	SUBS $16, R3
-	BLT done4
-
-loop3:
-	WORD $0x3ce66820 // ldr q0, [x1, x6]
-	WORD $0x3ce66841 // ldr q1, [x2, x6]
-	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
-	FMOVQ 0(R26), F2
-	WORD $0x4ee1d441 // fsub v1.2d, v2.2d, v1.2d
-	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
-	WORD $0x3ca66800 // str q0, [x0, x6]
-	ADD $16, R6
-	SUBS $16, R3
-	BGE loop3
-
-done4:
-	ADDS $16, R3
-	BEQ done6
-
-tail5:
-	FMOVD (R1)(R6), F0
-	FMOVD (R2)(R6), F1
-	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
-	FMOVQ 0(R26), F2
-	WORD $0x4ee1d441 // fsub v1.2d, v2.2d, v1.2d
-	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
-	FMOVD F0, (R0)(R6)
-	ADD $8, R6
-	SUBS $8, R3
-	BGT tail5
-
-done6:
-	RET
-
 // func axpyNEON(y []float64, a float64, x []float64)
 TEXT ·axpyNEON(SB), NOSPLIT, $0-56
 	MOVD y_base+0(FP), R0
@@ -667,60 +434,6 @@ tail5:
 	BGT tail5
 
 done6:
-	RET
-
-// func standardizeBy32NEON(dst []float32, x []float64, centre float64, scale float64, r []float64)
-TEXT ·standardizeBy32NEON(SB), NOSPLIT, $0-88
-	MOVD dst_base+0(FP), R0
-	MOVD x_base+24(FP), R1
-	FMOVD centre+48(FP), F0
-	VDUP V0.D[0], V0.D2
-	FMOVD scale+56(FP), F1
-	VDUP V1.D[0], V1.D2
-	MOVD r_base+64(FP), R2
-	MOVD $0, R3
-	MOVD dst_len+8(FP), R6
-	SUBS $8, R6
-	BLT done2
-
-loop1:
-	WORD $0x3ce36822 // ldr q2, [x1, x3]
-	ADD R3, R1, R19
-	FMOVQ 16(R19), F3
-	FMOVQ 32(R19), F4
-	FMOVQ 48(R19), F5
-	WORD $0x4ee0d442 // fsub v2.2d, v2.2d, v0.2d
-	WORD $0x4ee0d463 // fsub v3.2d, v3.2d, v0.2d
-	WORD $0x4ee0d484 // fsub v4.2d, v4.2d, v0.2d
-	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
-	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
-	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
-	WORD $0x6e61dc84 // fmul v4.2d, v4.2d, v1.2d
-	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
-	WORD $0x3ce36846 // ldr q6, [x2, x3]
-	ADD R3, R2, R20
-	FMOVQ 16(R20), F7
-	FMOVQ 32(R20), F8
-	FMOVQ 48(R20), F9
-	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
-	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
-	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
-	WORD $0x0e616842 // fcvtn v2.2s, v2.2d
-	FMOVD F2, 0(R0)
-	WORD $0x0e616862 // fcvtn v2.2s, v3.2d
-	FMOVD F2, 8(R0)
-	WORD $0x0e616882 // fcvtn v2.2s, v4.2d
-	FMOVD F2, 16(R0)
-	WORD $0x0e6168a2 // fcvtn v2.2s, v5.2d
-	FMOVD F2, 24(R0)
-	ADD $64, R3
-	ADD $32, R0
-	SUBS $8, R6
-	BGE loop1
-
-done2:
-	ADD $8, R6
 	RET
 
 // func fillGapsNEON(filled []float64, indicator []float64, x []float64, fill float64)
@@ -1275,72 +988,6 @@ done4:
 	WORD $0x6ee0e4bf // fcmgt v31.2d, v5.2d, v0.2d
 	VBIF V31.B16, V0.B16, V5.B16
 	FMOVD F5, high+88(FP)
-	RET
-
-// func reluNEON(dst []float64, x []float64)
-TEXT ·reluNEON(SB), NOSPLIT, $0-48
-	MOVD dst_base+0(FP), R0
-	MOVD x_base+24(FP), R1
-	MOVD dst_len+8(FP), R2
-	LSL $3, R2, R2
-	EOR R3, R3
-	SUBS $64, R2
-	BLT done2
-
-loop1:
-	WORD $0x3ce36820 // ldr q0, [x1, x3]
-	ADD R3, R1, R19
-	FMOVQ 16(R19), F1
-	FMOVQ 32(R19), F2
-	FMOVQ 48(R19), F3
-	VMOVI $0, V4.B16
-	WORD $0x6ee0e49f // fcmgt v31.2d, v4.2d, v0.2d
-	VBIT V31.B16, V4.B16, V0.B16
-	WORD $0x6ee1e49f // fcmgt v31.2d, v4.2d, v1.2d
-	VBIT V31.B16, V4.B16, V1.B16
-	WORD $0x6ee2e49f // fcmgt v31.2d, v4.2d, v2.2d
-	VBIT V31.B16, V4.B16, V2.B16
-	WORD $0x6ee3e49f // fcmgt v31.2d, v4.2d, v3.2d
-	VBIT V31.B16, V4.B16, V3.B16
-	WORD $0x3ca36800 // str q0, [x0, x3]
-	ADD R3, R0, R20
-	FMOVQ F1, 16(R20)
-	FMOVQ F2, 32(R20)
-	FMOVQ F3, 48(R20)
-	ADD $64, R3
-	SUBS $64, R2
-	BGE loop1
-
-done2:
-	ADD $64, R2
-	SUBS $16, R2
-	BLT done4
-
-loop3:
-	WORD $0x3ce36820 // ldr q0, [x1, x3]
-	VMOVI $0, V1.B16
-	WORD $0x6ee0e43f // fcmgt v31.2d, v1.2d, v0.2d
-	VBIT V31.B16, V1.B16, V0.B16
-	WORD $0x3ca36800 // str q0, [x0, x3]
-	ADD $16, R3
-	SUBS $16, R2
-	BGE loop3
-
-done4:
-	ADDS $16, R2
-	BEQ done6
-
-tail5:
-	FMOVD (R1)(R3), F0
-	VMOVI $0, V1.B16
-	WORD $0x6ee0e43f // fcmgt v31.2d, v1.2d, v0.2d
-	VBIT V31.B16, V1.B16, V0.B16
-	FMOVD F0, (R0)(R3)
-	ADD $8, R3
-	SUBS $8, R2
-	BGT tail5
-
-done6:
 	RET
 
 // func expNEON(dst []float64, x []float64)
@@ -1950,895 +1597,6 @@ tail5:
 done6:
 	RET
 
-// func tanhNEON(dst []float64, x []float64)
-TEXT ·tanhNEON(SB), NOSPLIT, $0-48
-	MOVD $vectors<>(SB), R26
-	MOVD dst_base+0(FP), R0
-	MOVD x_base+24(FP), R1
-	MOVD dst_len+8(FP), R2
-	LSL $3, R2, R2
-	EOR R3, R3
-	SUBS $64, R2
-	BLT done2
-
-loop1:
-	WORD $0x3ce36820 // ldr q0, [x1, x3]
-	ADD R3, R1, R19
-	FMOVQ 16(R19), F1
-	FMOVQ 32(R19), F2
-	FMOVQ 48(R19), F3
-	FMOVQ 16(R26), F4
-	VAND V4.B16, V0.B16, V0.B16
-	VAND V4.B16, V1.B16, V1.B16
-	VAND V4.B16, V2.B16, V2.B16
-	VAND V4.B16, V3.B16, V3.B16
-	FMOVQ 672(R26), F4
-	WORD $0x6ee4e41f // fcmgt v31.2d, v0.2d, v4.2d
-	VBIT V31.B16, V4.B16, V0.B16
-	WORD $0x6ee4e43f // fcmgt v31.2d, v1.2d, v4.2d
-	VBIT V31.B16, V4.B16, V1.B16
-	WORD $0x6ee4e45f // fcmgt v31.2d, v2.2d, v4.2d
-	VBIT V31.B16, V4.B16, V2.B16
-	WORD $0x6ee4e47f // fcmgt v31.2d, v3.2d, v4.2d
-	VBIT V31.B16, V4.B16, V3.B16
-	WORD $0x4e60d400 // fadd v0.2d, v0.2d, v0.2d
-	WORD $0x4e61d421 // fadd v1.2d, v1.2d, v1.2d
-	WORD $0x4e62d442 // fadd v2.2d, v2.2d, v2.2d
-	WORD $0x4e63d463 // fadd v3.2d, v3.2d, v3.2d
-	FMOVQ 112(R26), F4
-	VMOV V4.B16, V5.B16
-	VMOV V4.B16, V6.B16
-	VMOV V4.B16, V7.B16
-	FMOVQ 128(R26), F8
-	VFMLA V8.D2, V0.D2, V5.D2
-	VFMLA V8.D2, V1.D2, V6.D2
-	VFMLA V8.D2, V2.D2, V7.D2
-	VFMLA V8.D2, V3.D2, V4.D2
-	FMOVQ 112(R26), F8
-	WORD $0x4ee8d4a9 // fsub v9.2d, v5.2d, v8.2d
-	WORD $0x4ee8d4ca // fsub v10.2d, v6.2d, v8.2d
-	WORD $0x4ee8d4eb // fsub v11.2d, v7.2d, v8.2d
-	WORD $0x4ee8d488 // fsub v8.2d, v4.2d, v8.2d
-	FMOVQ 144(R26), F12
-	VFMLS V12.D2, V9.D2, V0.D2
-	VFMLS V12.D2, V10.D2, V1.D2
-	VFMLS V12.D2, V11.D2, V2.D2
-	VFMLS V12.D2, V8.D2, V3.D2
-	FMOVQ 160(R26), F12
-	VFMLS V12.D2, V9.D2, V0.D2
-	VFMLS V12.D2, V10.D2, V1.D2
-	VFMLS V12.D2, V11.D2, V2.D2
-	VFMLS V12.D2, V8.D2, V3.D2
-	VSHL $52, V5.D2, V5.D2
-	VSHL $52, V6.D2, V6.D2
-	VSHL $52, V7.D2, V7.D2
-	VSHL $52, V4.D2, V4.D2
-	FMOVQ 176(R26), F8
-	VMOV V8.B16, V9.B16
-	VMOV V8.B16, V10.B16
-	VMOV V8.B16, V11.B16
-	FMOVQ 192(R26), F12
-	FMOVQ 192(R26), F13
-	FMOVQ 192(R26), F14
-	FMOVQ 192(R26), F15
-	VFMLA V0.D2, V9.D2, V12.D2
-	VFMLA V1.D2, V10.D2, V13.D2
-	VFMLA V2.D2, V11.D2, V14.D2
-	VFMLA V3.D2, V8.D2, V15.D2
-	FMOVQ 208(R26), F8
-	FMOVQ 208(R26), F9
-	FMOVQ 208(R26), F10
-	FMOVQ 208(R26), F11
-	VFMLA V0.D2, V12.D2, V8.D2
-	VFMLA V1.D2, V13.D2, V9.D2
-	VFMLA V2.D2, V14.D2, V10.D2
-	VFMLA V3.D2, V15.D2, V11.D2
-	FMOVQ 224(R26), F12
-	FMOVQ 224(R26), F13
-	FMOVQ 224(R26), F14
-	FMOVQ 224(R26), F15
-	VFMLA V0.D2, V8.D2, V12.D2
-	VFMLA V1.D2, V9.D2, V13.D2
-	VFMLA V2.D2, V10.D2, V14.D2
-	VFMLA V3.D2, V11.D2, V15.D2
-	FMOVQ 240(R26), F8
-	FMOVQ 240(R26), F9
-	FMOVQ 240(R26), F10
-	FMOVQ 240(R26), F11
-	VFMLA V0.D2, V12.D2, V8.D2
-	VFMLA V1.D2, V13.D2, V9.D2
-	VFMLA V2.D2, V14.D2, V10.D2
-	VFMLA V3.D2, V15.D2, V11.D2
-	FMOVQ 256(R26), F12
-	FMOVQ 256(R26), F13
-	FMOVQ 256(R26), F14
-	FMOVQ 256(R26), F15
-	VFMLA V0.D2, V8.D2, V12.D2
-	VFMLA V1.D2, V9.D2, V13.D2
-	VFMLA V2.D2, V10.D2, V14.D2
-	VFMLA V3.D2, V11.D2, V15.D2
-	FMOVQ 272(R26), F8
-	FMOVQ 272(R26), F9
-	FMOVQ 272(R26), F10
-	FMOVQ 272(R26), F11
-	VFMLA V0.D2, V12.D2, V8.D2
-	VFMLA V1.D2, V13.D2, V9.D2
-	VFMLA V2.D2, V14.D2, V10.D2
-	VFMLA V3.D2, V15.D2, V11.D2
-	FMOVQ 288(R26), F12
-	FMOVQ 288(R26), F13
-	FMOVQ 288(R26), F14
-	FMOVQ 288(R26), F15
-	VFMLA V0.D2, V8.D2, V12.D2
-	VFMLA V1.D2, V9.D2, V13.D2
-	VFMLA V2.D2, V10.D2, V14.D2
-	VFMLA V3.D2, V11.D2, V15.D2
-	FMOVQ 304(R26), F8
-	FMOVQ 304(R26), F9
-	FMOVQ 304(R26), F10
-	FMOVQ 304(R26), F11
-	VFMLA V0.D2, V12.D2, V8.D2
-	VFMLA V1.D2, V13.D2, V9.D2
-	VFMLA V2.D2, V14.D2, V10.D2
-	VFMLA V3.D2, V15.D2, V11.D2
-	FMOVQ 320(R26), F12
-	FMOVQ 320(R26), F13
-	FMOVQ 320(R26), F14
-	FMOVQ 320(R26), F15
-	VFMLA V0.D2, V8.D2, V12.D2
-	VFMLA V1.D2, V9.D2, V13.D2
-	VFMLA V2.D2, V10.D2, V14.D2
-	VFMLA V3.D2, V11.D2, V15.D2
-	FMOVQ 0(R26), F8
-	FMOVQ 0(R26), F9
-	FMOVQ 0(R26), F10
-	FMOVQ 0(R26), F11
-	VFMLA V0.D2, V12.D2, V8.D2
-	VFMLA V1.D2, V13.D2, V9.D2
-	VFMLA V2.D2, V14.D2, V10.D2
-	VFMLA V3.D2, V15.D2, V11.D2
-	WORD $0x6e60dd00 // fmul v0.2d, v8.2d, v0.2d
-	WORD $0x6e61dd21 // fmul v1.2d, v9.2d, v1.2d
-	WORD $0x6e62dd42 // fmul v2.2d, v10.2d, v2.2d
-	WORD $0x6e63dd63 // fmul v3.2d, v11.2d, v3.2d
-	FMOVQ 0(R26), F8
-	WORD $0x4ee8d4a9 // fsub v9.2d, v5.2d, v8.2d
-	WORD $0x4ee8d4ca // fsub v10.2d, v6.2d, v8.2d
-	WORD $0x4ee8d4eb // fsub v11.2d, v7.2d, v8.2d
-	WORD $0x4ee8d488 // fsub v8.2d, v4.2d, v8.2d
-	VMOV V9.B16, V31.B16
-	VFMLA V5.D2, V0.D2, V31.D2
-	VMOV V31.B16, V0.B16
-	VMOV V10.B16, V31.B16
-	VFMLA V6.D2, V1.D2, V31.D2
-	VMOV V31.B16, V1.B16
-	VMOV V11.B16, V31.B16
-	VFMLA V7.D2, V2.D2, V31.D2
-	VMOV V31.B16, V2.B16
-	VMOV V8.B16, V31.B16
-	VFMLA V4.D2, V3.D2, V31.D2
-	VMOV V31.B16, V3.B16
-	FMOVQ 688(R26), F4
-	WORD $0x4e64d405 // fadd v5.2d, v0.2d, v4.2d
-	WORD $0x4e64d426 // fadd v6.2d, v1.2d, v4.2d
-	WORD $0x4e64d447 // fadd v7.2d, v2.2d, v4.2d
-	WORD $0x4e64d464 // fadd v4.2d, v3.2d, v4.2d
-	WORD $0x6e65fc00 // fdiv v0.2d, v0.2d, v5.2d
-	WORD $0x6e66fc21 // fdiv v1.2d, v1.2d, v6.2d
-	WORD $0x6e67fc42 // fdiv v2.2d, v2.2d, v7.2d
-	WORD $0x6e64fc63 // fdiv v3.2d, v3.2d, v4.2d
-	WORD $0x3ce36824 // ldr q4, [x1, x3]
-	FMOVQ 16(R19), F5
-	FMOVQ 32(R19), F6
-	FMOVQ 48(R19), F7
-	FMOVQ 704(R26), F8
-	VAND V8.B16, V4.B16, V4.B16
-	VAND V8.B16, V5.B16, V5.B16
-	VAND V8.B16, V6.B16, V6.B16
-	VAND V8.B16, V7.B16, V7.B16
-	VORR V4.B16, V0.B16, V0.B16
-	VORR V5.B16, V1.B16, V1.B16
-	VORR V6.B16, V2.B16, V2.B16
-	VORR V7.B16, V3.B16, V3.B16
-	WORD $0x3ca36800 // str q0, [x0, x3]
-	ADD R3, R0, R20
-	FMOVQ F1, 16(R20)
-	FMOVQ F2, 32(R20)
-	FMOVQ F3, 48(R20)
-	ADD $64, R3
-	SUBS $64, R2
-	BGE loop1
-
-done2:
-	ADD $64, R2
-	SUBS $16, R2
-	BLT done4
-
-loop3:
-	WORD $0x3ce36820 // ldr q0, [x1, x3]
-	FMOVQ 16(R26), F1
-	VAND V1.B16, V0.B16, V0.B16
-	FMOVQ 672(R26), F1
-	WORD $0x6ee1e41f // fcmgt v31.2d, v0.2d, v1.2d
-	VBIT V31.B16, V1.B16, V0.B16
-	WORD $0x4e60d400 // fadd v0.2d, v0.2d, v0.2d
-	FMOVQ 112(R26), F1
-	FMOVQ 128(R26), F2
-	VFMLA V2.D2, V0.D2, V1.D2
-	FMOVQ 112(R26), F2
-	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
-	FMOVQ 144(R26), F3
-	VFMLS V3.D2, V2.D2, V0.D2
-	FMOVQ 160(R26), F3
-	VFMLS V3.D2, V2.D2, V0.D2
-	VSHL $52, V1.D2, V1.D2
-	FMOVQ 176(R26), F2
-	FMOVQ 192(R26), F3
-	VFMLA V0.D2, V2.D2, V3.D2
-	FMOVQ 208(R26), F2
-	VFMLA V0.D2, V3.D2, V2.D2
-	FMOVQ 224(R26), F3
-	VFMLA V0.D2, V2.D2, V3.D2
-	FMOVQ 240(R26), F2
-	VFMLA V0.D2, V3.D2, V2.D2
-	FMOVQ 256(R26), F3
-	VFMLA V0.D2, V2.D2, V3.D2
-	FMOVQ 272(R26), F2
-	VFMLA V0.D2, V3.D2, V2.D2
-	FMOVQ 288(R26), F3
-	VFMLA V0.D2, V2.D2, V3.D2
-	FMOVQ 304(R26), F2
-	VFMLA V0.D2, V3.D2, V2.D2
-	FMOVQ 320(R26), F3
-	VFMLA V0.D2, V2.D2, V3.D2
-	FMOVQ 0(R26), F2
-	VFMLA V0.D2, V3.D2, V2.D2
-	WORD $0x6e60dc40 // fmul v0.2d, v2.2d, v0.2d
-	FMOVQ 0(R26), F2
-	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
-	VMOV V2.B16, V31.B16
-	VFMLA V1.D2, V0.D2, V31.D2
-	VMOV V31.B16, V0.B16
-	FMOVQ 688(R26), F1
-	WORD $0x4e61d401 // fadd v1.2d, v0.2d, v1.2d
-	WORD $0x6e61fc00 // fdiv v0.2d, v0.2d, v1.2d
-	WORD $0x3ce36821 // ldr q1, [x1, x3]
-	FMOVQ 704(R26), F2
-	VAND V2.B16, V1.B16, V1.B16
-	VORR V1.B16, V0.B16, V0.B16
-	WORD $0x3ca36800 // str q0, [x0, x3]
-	ADD $16, R3
-	SUBS $16, R2
-	BGE loop3
-
-done4:
-	ADDS $16, R2
-	BEQ done6
-
-tail5:
-	FMOVD (R1)(R3), F0
-	FMOVQ 16(R26), F1
-	VAND V1.B16, V0.B16, V0.B16
-	FMOVQ 672(R26), F1
-	WORD $0x6ee1e41f // fcmgt v31.2d, v0.2d, v1.2d
-	VBIT V31.B16, V1.B16, V0.B16
-	WORD $0x4e60d400 // fadd v0.2d, v0.2d, v0.2d
-	FMOVQ 112(R26), F1
-	FMOVQ 128(R26), F2
-	VFMLA V2.D2, V0.D2, V1.D2
-	FMOVQ 112(R26), F2
-	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
-	FMOVQ 144(R26), F3
-	VFMLS V3.D2, V2.D2, V0.D2
-	FMOVQ 160(R26), F3
-	VFMLS V3.D2, V2.D2, V0.D2
-	VSHL $52, V1.D2, V1.D2
-	FMOVQ 176(R26), F2
-	FMOVQ 192(R26), F3
-	VFMLA V0.D2, V2.D2, V3.D2
-	FMOVQ 208(R26), F2
-	VFMLA V0.D2, V3.D2, V2.D2
-	FMOVQ 224(R26), F3
-	VFMLA V0.D2, V2.D2, V3.D2
-	FMOVQ 240(R26), F2
-	VFMLA V0.D2, V3.D2, V2.D2
-	FMOVQ 256(R26), F3
-	VFMLA V0.D2, V2.D2, V3.D2
-	FMOVQ 272(R26), F2
-	VFMLA V0.D2, V3.D2, V2.D2
-	FMOVQ 288(R26), F3
-	VFMLA V0.D2, V2.D2, V3.D2
-	FMOVQ 304(R26), F2
-	VFMLA V0.D2, V3.D2, V2.D2
-	FMOVQ 320(R26), F3
-	VFMLA V0.D2, V2.D2, V3.D2
-	FMOVQ 0(R26), F2
-	VFMLA V0.D2, V3.D2, V2.D2
-	WORD $0x6e60dc40 // fmul v0.2d, v2.2d, v0.2d
-	FMOVQ 0(R26), F2
-	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
-	VMOV V2.B16, V31.B16
-	VFMLA V1.D2, V0.D2, V31.D2
-	VMOV V31.B16, V0.B16
-	FMOVQ 688(R26), F1
-	WORD $0x4e61d401 // fadd v1.2d, v0.2d, v1.2d
-	WORD $0x6e61fc00 // fdiv v0.2d, v0.2d, v1.2d
-	FMOVD (R1)(R3), F1
-	FMOVQ 704(R26), F2
-	VAND V2.B16, V1.B16, V1.B16
-	VORR V1.B16, V0.B16, V0.B16
-	FMOVD F0, (R0)(R3)
-	ADD $8, R3
-	SUBS $8, R2
-	BGT tail5
-
-done6:
-	RET
-
-// func sigmoidNEON(dst []float64, x []float64)
-TEXT ·sigmoidNEON(SB), NOSPLIT, $0-48
-	MOVD $vectors<>(SB), R26
-	MOVD dst_base+0(FP), R0
-	MOVD x_base+24(FP), R1
-	MOVD dst_len+8(FP), R2
-	LSL $3, R2, R2
-	EOR R3, R3
-	SUBS $64, R2
-	BLT done2
-
-loop1:
-	WORD $0x3ce36820 // ldr q0, [x1, x3]
-	ADD R3, R1, R19
-	FMOVQ 16(R19), F1
-	FMOVQ 32(R19), F2
-	FMOVQ 48(R19), F3
-	FMOVQ 704(R26), F4
-	VORR V4.B16, V0.B16, V0.B16
-	VORR V4.B16, V1.B16, V1.B16
-	VORR V4.B16, V2.B16, V2.B16
-	VORR V4.B16, V3.B16, V3.B16
-	FMOVQ 352(R26), F4
-	WORD $0x6ee0e485 // fcmgt v5.2d, v4.2d, v0.2d
-	WORD $0x6ee1e486 // fcmgt v6.2d, v4.2d, v1.2d
-	WORD $0x6ee2e487 // fcmgt v7.2d, v4.2d, v2.2d
-	WORD $0x6ee3e484 // fcmgt v4.2d, v4.2d, v3.2d
-	FMOVQ 720(R26), F8
-	VBIT V5.B16, V8.B16, V0.B16
-	VBIT V6.B16, V8.B16, V1.B16
-	VBIT V7.B16, V8.B16, V2.B16
-	VBIT V4.B16, V8.B16, V3.B16
-	FMOVQ 112(R26), F4
-	VMOV V4.B16, V5.B16
-	VMOV V4.B16, V6.B16
-	VMOV V4.B16, V7.B16
-	FMOVQ 128(R26), F8
-	VFMLA V8.D2, V0.D2, V5.D2
-	VFMLA V8.D2, V1.D2, V6.D2
-	VFMLA V8.D2, V2.D2, V7.D2
-	VFMLA V8.D2, V3.D2, V4.D2
-	FMOVQ 112(R26), F8
-	WORD $0x4ee8d4a9 // fsub v9.2d, v5.2d, v8.2d
-	WORD $0x4ee8d4ca // fsub v10.2d, v6.2d, v8.2d
-	WORD $0x4ee8d4eb // fsub v11.2d, v7.2d, v8.2d
-	WORD $0x4ee8d488 // fsub v8.2d, v4.2d, v8.2d
-	FMOVQ 144(R26), F12
-	VFMLS V12.D2, V9.D2, V0.D2
-	VFMLS V12.D2, V10.D2, V1.D2
-	VFMLS V12.D2, V11.D2, V2.D2
-	VFMLS V12.D2, V8.D2, V3.D2
-	FMOVQ 160(R26), F12
-	VFMLS V12.D2, V9.D2, V0.D2
-	VFMLS V12.D2, V10.D2, V1.D2
-	VFMLS V12.D2, V11.D2, V2.D2
-	VFMLS V12.D2, V8.D2, V3.D2
-	VSHL $52, V5.D2, V5.D2
-	VSHL $52, V6.D2, V6.D2
-	VSHL $52, V7.D2, V7.D2
-	VSHL $52, V4.D2, V4.D2
-	FMOVQ 176(R26), F8
-	VMOV V8.B16, V9.B16
-	VMOV V8.B16, V10.B16
-	VMOV V8.B16, V11.B16
-	FMOVQ 192(R26), F12
-	FMOVQ 192(R26), F13
-	FMOVQ 192(R26), F14
-	FMOVQ 192(R26), F15
-	VFMLA V0.D2, V9.D2, V12.D2
-	VFMLA V1.D2, V10.D2, V13.D2
-	VFMLA V2.D2, V11.D2, V14.D2
-	VFMLA V3.D2, V8.D2, V15.D2
-	FMOVQ 208(R26), F8
-	FMOVQ 208(R26), F9
-	FMOVQ 208(R26), F10
-	FMOVQ 208(R26), F11
-	VFMLA V0.D2, V12.D2, V8.D2
-	VFMLA V1.D2, V13.D2, V9.D2
-	VFMLA V2.D2, V14.D2, V10.D2
-	VFMLA V3.D2, V15.D2, V11.D2
-	FMOVQ 224(R26), F12
-	FMOVQ 224(R26), F13
-	FMOVQ 224(R26), F14
-	FMOVQ 224(R26), F15
-	VFMLA V0.D2, V8.D2, V12.D2
-	VFMLA V1.D2, V9.D2, V13.D2
-	VFMLA V2.D2, V10.D2, V14.D2
-	VFMLA V3.D2, V11.D2, V15.D2
-	FMOVQ 240(R26), F8
-	FMOVQ 240(R26), F9
-	FMOVQ 240(R26), F10
-	FMOVQ 240(R26), F11
-	VFMLA V0.D2, V12.D2, V8.D2
-	VFMLA V1.D2, V13.D2, V9.D2
-	VFMLA V2.D2, V14.D2, V10.D2
-	VFMLA V3.D2, V15.D2, V11.D2
-	FMOVQ 256(R26), F12
-	FMOVQ 256(R26), F13
-	FMOVQ 256(R26), F14
-	FMOVQ 256(R26), F15
-	VFMLA V0.D2, V8.D2, V12.D2
-	VFMLA V1.D2, V9.D2, V13.D2
-	VFMLA V2.D2, V10.D2, V14.D2
-	VFMLA V3.D2, V11.D2, V15.D2
-	FMOVQ 272(R26), F8
-	FMOVQ 272(R26), F9
-	FMOVQ 272(R26), F10
-	FMOVQ 272(R26), F11
-	VFMLA V0.D2, V12.D2, V8.D2
-	VFMLA V1.D2, V13.D2, V9.D2
-	VFMLA V2.D2, V14.D2, V10.D2
-	VFMLA V3.D2, V15.D2, V11.D2
-	FMOVQ 288(R26), F12
-	FMOVQ 288(R26), F13
-	FMOVQ 288(R26), F14
-	FMOVQ 288(R26), F15
-	VFMLA V0.D2, V8.D2, V12.D2
-	VFMLA V1.D2, V9.D2, V13.D2
-	VFMLA V2.D2, V10.D2, V14.D2
-	VFMLA V3.D2, V11.D2, V15.D2
-	FMOVQ 304(R26), F8
-	FMOVQ 304(R26), F9
-	FMOVQ 304(R26), F10
-	FMOVQ 304(R26), F11
-	VFMLA V0.D2, V12.D2, V8.D2
-	VFMLA V1.D2, V13.D2, V9.D2
-	VFMLA V2.D2, V14.D2, V10.D2
-	VFMLA V3.D2, V15.D2, V11.D2
-	FMOVQ 320(R26), F12
-	FMOVQ 320(R26), F13
-	FMOVQ 320(R26), F14
-	FMOVQ 320(R26), F15
-	VFMLA V0.D2, V8.D2, V12.D2
-	VFMLA V1.D2, V9.D2, V13.D2
-	VFMLA V2.D2, V10.D2, V14.D2
-	VFMLA V3.D2, V11.D2, V15.D2
-	FMOVQ 0(R26), F8
-	FMOVQ 0(R26), F9
-	FMOVQ 0(R26), F10
-	FMOVQ 0(R26), F11
-	VFMLA V0.D2, V12.D2, V8.D2
-	VFMLA V1.D2, V13.D2, V9.D2
-	VFMLA V2.D2, V14.D2, V10.D2
-	VFMLA V3.D2, V15.D2, V11.D2
-	FMOVQ 0(R26), F12
-	VMOV V12.B16, V31.B16
-	VFMLA V0.D2, V8.D2, V31.D2
-	VMOV V31.B16, V8.B16
-	VMOV V12.B16, V31.B16
-	VFMLA V1.D2, V9.D2, V31.D2
-	VMOV V31.B16, V9.B16
-	VMOV V12.B16, V31.B16
-	VFMLA V2.D2, V10.D2, V31.D2
-	VMOV V31.B16, V10.B16
-	VMOV V12.B16, V31.B16
-	VFMLA V3.D2, V11.D2, V31.D2
-	VMOV V31.B16, V11.B16
-	WORD $0x6e65dd00 // fmul v0.2d, v8.2d, v5.2d
-	WORD $0x6e66dd21 // fmul v1.2d, v9.2d, v6.2d
-	WORD $0x6e67dd42 // fmul v2.2d, v10.2d, v7.2d
-	WORD $0x6e64dd63 // fmul v3.2d, v11.2d, v4.2d
-	WORD $0x3ce36824 // ldr q4, [x1, x3]
-	FMOVQ 16(R19), F5
-	FMOVQ 32(R19), F6
-	FMOVQ 48(R19), F7
-	VMOVI $0, V8.B16
-	WORD $0x6ee4e504 // fcmgt v4.2d, v8.2d, v4.2d
-	WORD $0x6ee5e505 // fcmgt v5.2d, v8.2d, v5.2d
-	WORD $0x6ee6e506 // fcmgt v6.2d, v8.2d, v6.2d
-	WORD $0x6ee7e507 // fcmgt v7.2d, v8.2d, v7.2d
-	FMOVQ 0(R26), F8
-	VBSL V8.B16, V0.B16, V4.B16
-	VBSL V8.B16, V1.B16, V5.B16
-	VBSL V8.B16, V2.B16, V6.B16
-	VBSL V8.B16, V3.B16, V7.B16
-	FMOVQ 0(R26), F8
-	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
-	WORD $0x4e68d421 // fadd v1.2d, v1.2d, v8.2d
-	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
-	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
-	WORD $0x6e60fc80 // fdiv v0.2d, v4.2d, v0.2d
-	WORD $0x6e61fca1 // fdiv v1.2d, v5.2d, v1.2d
-	WORD $0x6e62fcc2 // fdiv v2.2d, v6.2d, v2.2d
-	WORD $0x6e63fce3 // fdiv v3.2d, v7.2d, v3.2d
-	WORD $0x3ca36800 // str q0, [x0, x3]
-	ADD R3, R0, R20
-	FMOVQ F1, 16(R20)
-	FMOVQ F2, 32(R20)
-	FMOVQ F3, 48(R20)
-	ADD $64, R3
-	SUBS $64, R2
-	BGE loop1
-
-done2:
-	ADD $64, R2
-	SUBS $16, R2
-	BLT done4
-
-loop3:
-	WORD $0x3ce36820 // ldr q0, [x1, x3]
-	FMOVQ 704(R26), F1
-	VORR V1.B16, V0.B16, V0.B16
-	FMOVQ 352(R26), F1
-	WORD $0x6ee0e421 // fcmgt v1.2d, v1.2d, v0.2d
-	FMOVQ 720(R26), F2
-	VBIT V1.B16, V2.B16, V0.B16
-	FMOVQ 112(R26), F1
-	FMOVQ 128(R26), F2
-	VFMLA V2.D2, V0.D2, V1.D2
-	FMOVQ 112(R26), F2
-	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
-	FMOVQ 144(R26), F3
-	VFMLS V3.D2, V2.D2, V0.D2
-	FMOVQ 160(R26), F3
-	VFMLS V3.D2, V2.D2, V0.D2
-	VSHL $52, V1.D2, V1.D2
-	FMOVQ 176(R26), F2
-	FMOVQ 192(R26), F3
-	VFMLA V0.D2, V2.D2, V3.D2
-	FMOVQ 208(R26), F2
-	VFMLA V0.D2, V3.D2, V2.D2
-	FMOVQ 224(R26), F3
-	VFMLA V0.D2, V2.D2, V3.D2
-	FMOVQ 240(R26), F2
-	VFMLA V0.D2, V3.D2, V2.D2
-	FMOVQ 256(R26), F3
-	VFMLA V0.D2, V2.D2, V3.D2
-	FMOVQ 272(R26), F2
-	VFMLA V0.D2, V3.D2, V2.D2
-	FMOVQ 288(R26), F3
-	VFMLA V0.D2, V2.D2, V3.D2
-	FMOVQ 304(R26), F2
-	VFMLA V0.D2, V3.D2, V2.D2
-	FMOVQ 320(R26), F3
-	VFMLA V0.D2, V2.D2, V3.D2
-	FMOVQ 0(R26), F2
-	VFMLA V0.D2, V3.D2, V2.D2
-	FMOVQ 0(R26), F3
-	VMOV V3.B16, V31.B16
-	VFMLA V0.D2, V2.D2, V31.D2
-	VMOV V31.B16, V2.B16
-	WORD $0x6e61dc40 // fmul v0.2d, v2.2d, v1.2d
-	WORD $0x3ce36821 // ldr q1, [x1, x3]
-	VMOVI $0, V2.B16
-	WORD $0x6ee1e441 // fcmgt v1.2d, v2.2d, v1.2d
-	FMOVQ 0(R26), F2
-	VBSL V2.B16, V0.B16, V1.B16
-	FMOVQ 0(R26), F2
-	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	WORD $0x6e60fc20 // fdiv v0.2d, v1.2d, v0.2d
-	WORD $0x3ca36800 // str q0, [x0, x3]
-	ADD $16, R3
-	SUBS $16, R2
-	BGE loop3
-
-done4:
-	ADDS $16, R2
-	BEQ done6
-
-tail5:
-	FMOVD (R1)(R3), F0
-	FMOVQ 704(R26), F1
-	VORR V1.B16, V0.B16, V0.B16
-	FMOVQ 352(R26), F1
-	WORD $0x6ee0e421 // fcmgt v1.2d, v1.2d, v0.2d
-	FMOVQ 720(R26), F2
-	VBIT V1.B16, V2.B16, V0.B16
-	FMOVQ 112(R26), F1
-	FMOVQ 128(R26), F2
-	VFMLA V2.D2, V0.D2, V1.D2
-	FMOVQ 112(R26), F2
-	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
-	FMOVQ 144(R26), F3
-	VFMLS V3.D2, V2.D2, V0.D2
-	FMOVQ 160(R26), F3
-	VFMLS V3.D2, V2.D2, V0.D2
-	VSHL $52, V1.D2, V1.D2
-	FMOVQ 176(R26), F2
-	FMOVQ 192(R26), F3
-	VFMLA V0.D2, V2.D2, V3.D2
-	FMOVQ 208(R26), F2
-	VFMLA V0.D2, V3.D2, V2.D2
-	FMOVQ 224(R26), F3
-	VFMLA V0.D2, V2.D2, V3.D2
-	FMOVQ 240(R26), F2
-	VFMLA V0.D2, V3.D2, V2.D2
-	FMOVQ 256(R26), F3
-	VFMLA V0.D2, V2.D2, V3.D2
-	FMOVQ 272(R26), F2
-	VFMLA V0.D2, V3.D2, V2.D2
-	FMOVQ 288(R26), F3
-	VFMLA V0.D2, V2.D2, V3.D2
-	FMOVQ 304(R26), F2
-	VFMLA V0.D2, V3.D2, V2.D2
-	FMOVQ 320(R26), F3
-	VFMLA V0.D2, V2.D2, V3.D2
-	FMOVQ 0(R26), F2
-	VFMLA V0.D2, V3.D2, V2.D2
-	FMOVQ 0(R26), F3
-	VMOV V3.B16, V31.B16
-	VFMLA V0.D2, V2.D2, V31.D2
-	VMOV V31.B16, V2.B16
-	WORD $0x6e61dc40 // fmul v0.2d, v2.2d, v1.2d
-	FMOVD (R1)(R3), F1
-	VMOVI $0, V2.B16
-	WORD $0x6ee1e441 // fcmgt v1.2d, v2.2d, v1.2d
-	FMOVQ 0(R26), F2
-	VBSL V2.B16, V0.B16, V1.B16
-	FMOVQ 0(R26), F2
-	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	WORD $0x6e60fc20 // fdiv v0.2d, v1.2d, v0.2d
-	FMOVD F0, (R0)(R3)
-	ADD $8, R3
-	SUBS $8, R2
-	BGT tail5
-
-done6:
-	RET
-
-// func siluNEON(dst []float64, x []float64)
-TEXT ·siluNEON(SB), NOSPLIT, $0-48
-	MOVD $vectors<>(SB), R26
-	MOVD dst_base+0(FP), R0
-	MOVD x_base+24(FP), R1
-	MOVD dst_len+8(FP), R2
-	LSL $3, R2, R2
-	EOR R3, R3
-	SUBS $32, R2
-	BLT done2
-
-loop1:
-	WORD $0x3ce36820 // ldr q0, [x1, x3]
-	ADD R3, R1, R19
-	FMOVQ 16(R19), F1
-	FMOVQ 704(R26), F2
-	VORR V2.B16, V0.B16, V0.B16
-	VORR V2.B16, V1.B16, V1.B16
-	FMOVQ 352(R26), F2
-	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
-	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
-	FMOVQ 720(R26), F4
-	VBIT V3.B16, V4.B16, V0.B16
-	VBIT V2.B16, V4.B16, V1.B16
-	FMOVQ 112(R26), F2
-	VMOV V2.B16, V3.B16
-	FMOVQ 128(R26), F4
-	VFMLA V4.D2, V0.D2, V3.D2
-	VFMLA V4.D2, V1.D2, V2.D2
-	FMOVQ 112(R26), F4
-	WORD $0x4ee4d465 // fsub v5.2d, v3.2d, v4.2d
-	WORD $0x4ee4d444 // fsub v4.2d, v2.2d, v4.2d
-	FMOVQ 144(R26), F6
-	VFMLS V6.D2, V5.D2, V0.D2
-	VFMLS V6.D2, V4.D2, V1.D2
-	FMOVQ 160(R26), F6
-	VFMLS V6.D2, V5.D2, V0.D2
-	VFMLS V6.D2, V4.D2, V1.D2
-	VSHL $52, V3.D2, V3.D2
-	VSHL $52, V2.D2, V2.D2
-	FMOVQ 176(R26), F4
-	VMOV V4.B16, V5.B16
-	FMOVQ 192(R26), F6
-	FMOVQ 192(R26), F7
-	VFMLA V0.D2, V5.D2, V6.D2
-	VFMLA V1.D2, V4.D2, V7.D2
-	FMOVQ 208(R26), F4
-	FMOVQ 208(R26), F5
-	VFMLA V0.D2, V6.D2, V4.D2
-	VFMLA V1.D2, V7.D2, V5.D2
-	FMOVQ 224(R26), F6
-	FMOVQ 224(R26), F7
-	VFMLA V0.D2, V4.D2, V6.D2
-	VFMLA V1.D2, V5.D2, V7.D2
-	FMOVQ 240(R26), F4
-	FMOVQ 240(R26), F5
-	VFMLA V0.D2, V6.D2, V4.D2
-	VFMLA V1.D2, V7.D2, V5.D2
-	FMOVQ 256(R26), F6
-	FMOVQ 256(R26), F7
-	VFMLA V0.D2, V4.D2, V6.D2
-	VFMLA V1.D2, V5.D2, V7.D2
-	FMOVQ 272(R26), F4
-	FMOVQ 272(R26), F5
-	VFMLA V0.D2, V6.D2, V4.D2
-	VFMLA V1.D2, V7.D2, V5.D2
-	FMOVQ 288(R26), F6
-	FMOVQ 288(R26), F7
-	VFMLA V0.D2, V4.D2, V6.D2
-	VFMLA V1.D2, V5.D2, V7.D2
-	FMOVQ 304(R26), F4
-	FMOVQ 304(R26), F5
-	VFMLA V0.D2, V6.D2, V4.D2
-	VFMLA V1.D2, V7.D2, V5.D2
-	FMOVQ 320(R26), F6
-	FMOVQ 320(R26), F7
-	VFMLA V0.D2, V4.D2, V6.D2
-	VFMLA V1.D2, V5.D2, V7.D2
-	FMOVQ 0(R26), F4
-	FMOVQ 0(R26), F5
-	VFMLA V0.D2, V6.D2, V4.D2
-	VFMLA V1.D2, V7.D2, V5.D2
-	FMOVQ 0(R26), F6
-	VMOV V6.B16, V31.B16
-	VFMLA V0.D2, V4.D2, V31.D2
-	VMOV V31.B16, V4.B16
-	VMOV V6.B16, V31.B16
-	VFMLA V1.D2, V5.D2, V31.D2
-	VMOV V31.B16, V5.B16
-	WORD $0x6e63dc80 // fmul v0.2d, v4.2d, v3.2d
-	WORD $0x6e62dca1 // fmul v1.2d, v5.2d, v2.2d
-	WORD $0x3ce36822 // ldr q2, [x1, x3]
-	FMOVQ 16(R19), F3
-	VMOVI $0, V4.B16
-	WORD $0x6ee2e482 // fcmgt v2.2d, v4.2d, v2.2d
-	WORD $0x6ee3e483 // fcmgt v3.2d, v4.2d, v3.2d
-	FMOVQ 0(R26), F4
-	VBSL V4.B16, V0.B16, V2.B16
-	VBSL V4.B16, V1.B16, V3.B16
-	FMOVQ 0(R26), F4
-	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
-	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
-	WORD $0x6e60fc40 // fdiv v0.2d, v2.2d, v0.2d
-	WORD $0x6e61fc61 // fdiv v1.2d, v3.2d, v1.2d
-	WORD $0x3ce36822 // ldr q2, [x1, x3]
-	FMOVQ 16(R19), F3
-	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
-	WORD $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
-	WORD $0x3ca36800 // str q0, [x0, x3]
-	ADD R3, R0, R20
-	FMOVQ F1, 16(R20)
-	ADD $32, R3
-	SUBS $32, R2
-	BGE loop1
-
-done2:
-	ADD $32, R2
-	SUBS $16, R2
-	BLT done4
-
-loop3:
-	WORD $0x3ce36820 // ldr q0, [x1, x3]
-	FMOVQ 704(R26), F1
-	VORR V1.B16, V0.B16, V0.B16
-	FMOVQ 352(R26), F1
-	WORD $0x6ee0e421 // fcmgt v1.2d, v1.2d, v0.2d
-	FMOVQ 720(R26), F2
-	VBIT V1.B16, V2.B16, V0.B16
-	FMOVQ 112(R26), F1
-	FMOVQ 128(R26), F2
-	VFMLA V2.D2, V0.D2, V1.D2
-	FMOVQ 112(R26), F2
-	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
-	FMOVQ 144(R26), F3
-	VFMLS V3.D2, V2.D2, V0.D2
-	FMOVQ 160(R26), F3
-	VFMLS V3.D2, V2.D2, V0.D2
-	VSHL $52, V1.D2, V1.D2
-	FMOVQ 176(R26), F2
-	FMOVQ 192(R26), F3
-	VFMLA V0.D2, V2.D2, V3.D2
-	FMOVQ 208(R26), F2
-	VFMLA V0.D2, V3.D2, V2.D2
-	FMOVQ 224(R26), F3
-	VFMLA V0.D2, V2.D2, V3.D2
-	FMOVQ 240(R26), F2
-	VFMLA V0.D2, V3.D2, V2.D2
-	FMOVQ 256(R26), F3
-	VFMLA V0.D2, V2.D2, V3.D2
-	FMOVQ 272(R26), F2
-	VFMLA V0.D2, V3.D2, V2.D2
-	FMOVQ 288(R26), F3
-	VFMLA V0.D2, V2.D2, V3.D2
-	FMOVQ 304(R26), F2
-	VFMLA V0.D2, V3.D2, V2.D2
-	FMOVQ 320(R26), F3
-	VFMLA V0.D2, V2.D2, V3.D2
-	FMOVQ 0(R26), F2
-	VFMLA V0.D2, V3.D2, V2.D2
-	FMOVQ 0(R26), F3
-	VMOV V3.B16, V31.B16
-	VFMLA V0.D2, V2.D2, V31.D2
-	VMOV V31.B16, V2.B16
-	WORD $0x6e61dc40 // fmul v0.2d, v2.2d, v1.2d
-	WORD $0x3ce36821 // ldr q1, [x1, x3]
-	VMOVI $0, V2.B16
-	WORD $0x6ee1e441 // fcmgt v1.2d, v2.2d, v1.2d
-	FMOVQ 0(R26), F2
-	VBSL V2.B16, V0.B16, V1.B16
-	FMOVQ 0(R26), F2
-	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	WORD $0x6e60fc20 // fdiv v0.2d, v1.2d, v0.2d
-	WORD $0x3ce36821 // ldr q1, [x1, x3]
-	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
-	WORD $0x3ca36800 // str q0, [x0, x3]
-	ADD $16, R3
-	SUBS $16, R2
-	BGE loop3
-
-done4:
-	ADDS $16, R2
-	BEQ done6
-
-tail5:
-	FMOVD (R1)(R3), F0
-	FMOVQ 704(R26), F1
-	VORR V1.B16, V0.B16, V0.B16
-	FMOVQ 352(R26), F1
-	WORD $0x6ee0e421 // fcmgt v1.2d, v1.2d, v0.2d
-	FMOVQ 720(R26), F2
-	VBIT V1.B16, V2.B16, V0.B16
-	FMOVQ 112(R26), F1
-	FMOVQ 128(R26), F2
-	VFMLA V2.D2, V0.D2, V1.D2
-	FMOVQ 112(R26), F2
-	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
-	FMOVQ 144(R26), F3
-	VFMLS V3.D2, V2.D2, V0.D2
-	FMOVQ 160(R26), F3
-	VFMLS V3.D2, V2.D2, V0.D2
-	VSHL $52, V1.D2, V1.D2
-	FMOVQ 176(R26), F2
-	FMOVQ 192(R26), F3
-	VFMLA V0.D2, V2.D2, V3.D2
-	FMOVQ 208(R26), F2
-	VFMLA V0.D2, V3.D2, V2.D2
-	FMOVQ 224(R26), F3
-	VFMLA V0.D2, V2.D2, V3.D2
-	FMOVQ 240(R26), F2
-	VFMLA V0.D2, V3.D2, V2.D2
-	FMOVQ 256(R26), F3
-	VFMLA V0.D2, V2.D2, V3.D2
-	FMOVQ 272(R26), F2
-	VFMLA V0.D2, V3.D2, V2.D2
-	FMOVQ 288(R26), F3
-	VFMLA V0.D2, V2.D2, V3.D2
-	FMOVQ 304(R26), F2
-	VFMLA V0.D2, V3.D2, V2.D2
-	FMOVQ 320(R26), F3
-	VFMLA V0.D2, V2.D2, V3.D2
-	FMOVQ 0(R26), F2
-	VFMLA V0.D2, V3.D2, V2.D2
-	FMOVQ 0(R26), F3
-	VMOV V3.B16, V31.B16
-	VFMLA V0.D2, V2.D2, V31.D2
-	VMOV V31.B16, V2.B16
-	WORD $0x6e61dc40 // fmul v0.2d, v2.2d, v1.2d
-	FMOVD (R1)(R3), F1
-	VMOVI $0, V2.B16
-	WORD $0x6ee1e441 // fcmgt v1.2d, v2.2d, v1.2d
-	FMOVQ 0(R26), F2
-	VBSL V2.B16, V0.B16, V1.B16
-	FMOVQ 0(R26), F2
-	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	WORD $0x6e60fc20 // fdiv v0.2d, v1.2d, v0.2d
-	FMOVD (R1)(R3), F1
-	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
-	FMOVD F0, (R0)(R3)
-	ADD $8, R3
-	SUBS $8, R2
-	BGT tail5
-
-done6:
-	RET
-
 // func softplusNEON(value []float64, slope []float64, x []float64)
 TEXT ·softplusNEON(SB), NOSPLIT, $0-72
 	MOVD $vectors<>(SB), R26
@@ -2857,7 +1615,7 @@ loop1:
 	FMOVQ 16(R19), F1
 	FMOVQ 32(R19), F2
 	FMOVQ 48(R19), F3
-	FMOVQ 704(R26), F4
+	FMOVQ 672(R26), F4
 	VORR V4.B16, V0.B16, V0.B16
 	VORR V4.B16, V1.B16, V1.B16
 	VORR V4.B16, V2.B16, V2.B16
@@ -2867,7 +1625,7 @@ loop1:
 	WORD $0x6ee1e486 // fcmgt v6.2d, v4.2d, v1.2d
 	WORD $0x6ee2e487 // fcmgt v7.2d, v4.2d, v2.2d
 	WORD $0x6ee3e484 // fcmgt v4.2d, v4.2d, v3.2d
-	FMOVQ 720(R26), F8
+	FMOVQ 688(R26), F8
 	VBIT V5.B16, V8.B16, V0.B16
 	VBIT V6.B16, V8.B16, V1.B16
 	VBIT V7.B16, V8.B16, V2.B16
@@ -3179,11 +1937,11 @@ done2:
 
 loop3:
 	WORD $0x3ce66840 // ldr q0, [x2, x6]
-	FMOVQ 704(R26), F1
+	FMOVQ 672(R26), F1
 	VORR V1.B16, V0.B16, V0.B16
 	FMOVQ 352(R26), F1
 	WORD $0x6ee0e421 // fcmgt v1.2d, v1.2d, v0.2d
-	FMOVQ 720(R26), F2
+	FMOVQ 688(R26), F2
 	VBIT V1.B16, V2.B16, V0.B16
 	FMOVQ 112(R26), F1
 	FMOVQ 128(R26), F2
@@ -3276,11 +2034,11 @@ done4:
 
 tail5:
 	FMOVD (R2)(R6), F0
-	FMOVQ 704(R26), F1
+	FMOVQ 672(R26), F1
 	VORR V1.B16, V0.B16, V0.B16
 	FMOVQ 352(R26), F1
 	WORD $0x6ee0e421 // fcmgt v1.2d, v1.2d, v0.2d
-	FMOVQ 720(R26), F2
+	FMOVQ 688(R26), F2
 	VBIT V1.B16, V2.B16, V0.B16
 	FMOVQ 112(R26), F1
 	FMOVQ 128(R26), F2
@@ -3989,54 +2747,53 @@ done10:
 	ADD $1, R0
 	RET
 
-// func outerProductsNEON(c []float64, a []float64, b []float64, bias []float64, gate []float64, rows int, cols int, depth int, cStride int, aStride int, aStep int, bStride int, add bool, relu bool)
-TEXT ·outerProductsNEON(SB), $6144-178
+// func outerProducts64NEON(c []float64, a []float64, b []float64, bias []float64, gate []float64, factor []float64, rows int, cols int, depth int, cStride int, aStride int, aStep int, bStride int, add bool, relu bool)
+TEXT ·outerProducts64NEON(SB), $6144-202
 	MOVD c_base+0(FP), R0
 	MOVD a_base+24(FP), R1
-	MOVD bias_base+72(FP), R2
-	MOVD rows+120(FP), R3
-	SUBS $6, R3
+	MOVD rows+144(FP), R2
+	SUBS $6, R2
 	BLT done2
 
 loop1:
-	MOVD R1, R6
-	MOVD aStep+160(FP), R7
-	LSL $3, R7, R7
-	MOVD aStride+152(FP), R16
+	MOVD R1, R3
+	MOVD aStep+184(FP), R6
+	LSL $3, R6, R6
+	MOVD aStride+176(FP), R16
 	CMP $1, R16
 	BNE skip3
-	MOVD cols+128(FP), R16
-	CMP $48, R16
+	MOVD cols+152(FP), R16
+	CMP $16, R16
 	BLT skip3
-	MOVD $local-6144(SP), R8
-	MOVD depth+136(FP), R9
-	SUBS $1, R9
+	MOVD $local-6144(SP), R7
+	MOVD depth+160(FP), R8
+	SUBS $1, R8
 	BLT done5
 
 loop4:
-	FMOVQ 0(R6), F0
-	FMOVQ F0, 0(R8)
-	FMOVQ 16(R6), F0
-	FMOVQ F0, 16(R8)
-	FMOVQ 32(R6), F0
-	FMOVQ F0, 32(R8)
-	MOVD $95(R6), R17
+	FMOVQ 0(R3), F0
+	FMOVQ F0, 0(R7)
+	FMOVQ 16(R3), F0
+	FMOVQ F0, 16(R7)
+	FMOVQ 32(R3), F0
+	FMOVQ F0, 32(R7)
+	MOVD $95(R3), R17
 	PRFM (R17), PLDL2KEEP
-	ADD R7, R6
-	ADD $48, R8
-	SUBS $1, R9
+	ADD R6, R3
+	ADD $48, R7
+	SUBS $1, R8
 	BGE loop4
 
 done5:
-	ADD $1, R9
-	MOVD $local-6144(SP), R6
-	MOVD $48, R7
+	ADD $1, R8
+	MOVD $local-6144(SP), R3
+	MOVD $48, R6
 
 skip3:
-	MOVD cols+128(FP), R8
-	LSL $3, R8, R8
-	EOR R9, R9
-	SUBS $64, R8
+	MOVD cols+152(FP), R7
+	LSL $3, R7, R7
+	EOR R8, R8
+	SUBS $64, R7
 	BLT done7
 
 loop6:
@@ -4067,188 +2824,172 @@ loop6:
 	MOVD bias_len+80(FP), R16
 	CMP $0, R16
 	BEQ skip8
-	FMOVD 0(R2), F0
-	VDUP V0.D[0], V0.D2
-	FMOVD 0(R2), F1
-	VDUP V1.D[0], V1.D2
-	FMOVD 0(R2), F2
-	VDUP V2.D[0], V2.D2
-	FMOVD 0(R2), F3
-	VDUP V3.D[0], V3.D2
-	FMOVD 8(R2), F4
-	VDUP V4.D[0], V4.D2
-	FMOVD 8(R2), F5
-	VDUP V5.D[0], V5.D2
-	FMOVD 8(R2), F6
-	VDUP V6.D[0], V6.D2
-	FMOVD 8(R2), F7
-	VDUP V7.D[0], V7.D2
-	FMOVD 16(R2), F8
-	VDUP V8.D[0], V8.D2
-	FMOVD 16(R2), F9
-	VDUP V9.D[0], V9.D2
-	FMOVD 16(R2), F10
-	VDUP V10.D[0], V10.D2
-	FMOVD 16(R2), F11
-	VDUP V11.D[0], V11.D2
-	FMOVD 24(R2), F12
-	VDUP V12.D[0], V12.D2
-	FMOVD 24(R2), F13
-	VDUP V13.D[0], V13.D2
-	FMOVD 24(R2), F14
-	VDUP V14.D[0], V14.D2
-	FMOVD 24(R2), F15
-	VDUP V15.D[0], V15.D2
-	FMOVD 32(R2), F16
-	VDUP V16.D[0], V16.D2
-	FMOVD 32(R2), F17
-	VDUP V17.D[0], V17.D2
-	FMOVD 32(R2), F18
-	VDUP V18.D[0], V18.D2
-	FMOVD 32(R2), F19
-	VDUP V19.D[0], V19.D2
-	FMOVD 40(R2), F20
-	VDUP V20.D[0], V20.D2
-	FMOVD 40(R2), F21
-	VDUP V21.D[0], V21.D2
-	FMOVD 40(R2), F22
-	VDUP V22.D[0], V22.D2
-	FMOVD 40(R2), F23
-	VDUP V23.D[0], V23.D2
+	MOVD bias_base+72(FP), R9
+	WORD $0x3ce86921 // ldr q1, [x9, x8]
+	VMOV V1.B16, V0.B16
+	VMOV V1.B16, V4.B16
+	VMOV V1.B16, V8.B16
+	VMOV V1.B16, V12.B16
+	VMOV V1.B16, V16.B16
+	VMOV V1.B16, V20.B16
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F2
+	VMOV V2.B16, V1.B16
+	VMOV V2.B16, V5.B16
+	VMOV V2.B16, V9.B16
+	VMOV V2.B16, V13.B16
+	VMOV V2.B16, V17.B16
+	VMOV V2.B16, V21.B16
+	FMOVQ 32(R19), F3
+	VMOV V3.B16, V2.B16
+	VMOV V3.B16, V6.B16
+	VMOV V3.B16, V10.B16
+	VMOV V3.B16, V14.B16
+	VMOV V3.B16, V18.B16
+	VMOV V3.B16, V22.B16
+	FMOVQ 48(R19), F23
+	VMOV V23.B16, V3.B16
+	VMOV V23.B16, V7.B16
+	VMOV V23.B16, V11.B16
+	VMOV V23.B16, V15.B16
+	VMOV V23.B16, V19.B16
 
 skip8:
-	MOVBU add+176(FP), R16
+	MOVBU add+200(FP), R16
 	CMP $0, R16
 	BEQ skip9
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ce96958 // ldr q24, [x10, x9]
-	ADD R9, R10, R19
-	FMOVQ 16(R19), F25
-	FMOVQ 32(R19), F26
-	FMOVQ 48(R19), F27
+	MOVD c_base+0(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86938 // ldr q24, [x9, x8]
 	WORD $0x4e60d700 // fadd v0.2d, v24.2d, v0.2d
-	WORD $0x4e61d721 // fadd v1.2d, v25.2d, v1.2d
-	WORD $0x4e62d742 // fadd v2.2d, v26.2d, v2.2d
-	WORD $0x4e63d763 // fadd v3.2d, v27.2d, v3.2d
-	ADD R11<<3, R10, R20
-	MOVD $0(R20), R10
-	WORD $0x3ce96958 // ldr q24, [x10, x9]
-	ADD R9, R10, R21
-	FMOVQ 16(R21), F25
-	FMOVQ 32(R21), F26
-	FMOVQ 48(R21), F27
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F24
+	WORD $0x4e61d701 // fadd v1.2d, v24.2d, v1.2d
+	FMOVQ 32(R19), F24
+	WORD $0x4e62d702 // fadd v2.2d, v24.2d, v2.2d
+	FMOVQ 48(R19), F24
+	WORD $0x4e63d703 // fadd v3.2d, v24.2d, v3.2d
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86938 // ldr q24, [x9, x8]
 	WORD $0x4e64d704 // fadd v4.2d, v24.2d, v4.2d
-	WORD $0x4e65d725 // fadd v5.2d, v25.2d, v5.2d
-	WORD $0x4e66d746 // fadd v6.2d, v26.2d, v6.2d
-	WORD $0x4e67d767 // fadd v7.2d, v27.2d, v7.2d
-	ADD R11<<3, R10, R22
-	MOVD $0(R22), R10
-	WORD $0x3ce96958 // ldr q24, [x10, x9]
-	ADD R9, R10, R23
-	FMOVQ 16(R23), F25
-	FMOVQ 32(R23), F26
-	FMOVQ 48(R23), F27
+	ADD R8, R9, R21
+	FMOVQ 16(R21), F24
+	WORD $0x4e65d705 // fadd v5.2d, v24.2d, v5.2d
+	FMOVQ 32(R21), F24
+	WORD $0x4e66d706 // fadd v6.2d, v24.2d, v6.2d
+	FMOVQ 48(R21), F24
+	WORD $0x4e67d707 // fadd v7.2d, v24.2d, v7.2d
+	ADD R10<<3, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ce86938 // ldr q24, [x9, x8]
 	WORD $0x4e68d708 // fadd v8.2d, v24.2d, v8.2d
-	WORD $0x4e69d729 // fadd v9.2d, v25.2d, v9.2d
-	WORD $0x4e6ad74a // fadd v10.2d, v26.2d, v10.2d
-	WORD $0x4e6bd76b // fadd v11.2d, v27.2d, v11.2d
-	ADD R11<<3, R10, R24
-	MOVD $0(R24), R10
-	WORD $0x3ce96958 // ldr q24, [x10, x9]
-	ADD R9, R10, R25
-	FMOVQ 16(R25), F25
-	FMOVQ 32(R25), F26
-	FMOVQ 48(R25), F27
+	ADD R8, R9, R23
+	FMOVQ 16(R23), F24
+	WORD $0x4e69d709 // fadd v9.2d, v24.2d, v9.2d
+	FMOVQ 32(R23), F24
+	WORD $0x4e6ad70a // fadd v10.2d, v24.2d, v10.2d
+	FMOVQ 48(R23), F24
+	WORD $0x4e6bd70b // fadd v11.2d, v24.2d, v11.2d
+	ADD R10<<3, R9, R24
+	MOVD $0(R24), R9
+	WORD $0x3ce86938 // ldr q24, [x9, x8]
 	WORD $0x4e6cd70c // fadd v12.2d, v24.2d, v12.2d
-	WORD $0x4e6dd72d // fadd v13.2d, v25.2d, v13.2d
-	WORD $0x4e6ed74e // fadd v14.2d, v26.2d, v14.2d
-	WORD $0x4e6fd76f // fadd v15.2d, v27.2d, v15.2d
-	ADD R11<<3, R10, R19
-	MOVD $0(R19), R10
-	WORD $0x3ce96958 // ldr q24, [x10, x9]
-	ADD R9, R10, R20
-	FMOVQ 16(R20), F25
-	FMOVQ 32(R20), F26
-	FMOVQ 48(R20), F27
+	ADD R8, R9, R25
+	FMOVQ 16(R25), F24
+	WORD $0x4e6dd70d // fadd v13.2d, v24.2d, v13.2d
+	FMOVQ 32(R25), F24
+	WORD $0x4e6ed70e // fadd v14.2d, v24.2d, v14.2d
+	FMOVQ 48(R25), F24
+	WORD $0x4e6fd70f // fadd v15.2d, v24.2d, v15.2d
+	ADD R10<<3, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ce86938 // ldr q24, [x9, x8]
 	WORD $0x4e70d710 // fadd v16.2d, v24.2d, v16.2d
-	WORD $0x4e71d731 // fadd v17.2d, v25.2d, v17.2d
-	WORD $0x4e72d752 // fadd v18.2d, v26.2d, v18.2d
-	WORD $0x4e73d773 // fadd v19.2d, v27.2d, v19.2d
-	ADD R11<<3, R10, R21
-	MOVD $0(R21), R10
-	WORD $0x3ce96958 // ldr q24, [x10, x9]
-	ADD R9, R10, R22
-	FMOVQ 16(R22), F25
-	FMOVQ 32(R22), F26
-	FMOVQ 48(R22), F27
+	ADD R8, R9, R20
+	FMOVQ 16(R20), F24
+	WORD $0x4e71d711 // fadd v17.2d, v24.2d, v17.2d
+	FMOVQ 32(R20), F24
+	WORD $0x4e72d712 // fadd v18.2d, v24.2d, v18.2d
+	FMOVQ 48(R20), F24
+	WORD $0x4e73d713 // fadd v19.2d, v24.2d, v19.2d
+	ADD R10<<3, R9, R21
+	MOVD $0(R21), R9
+	WORD $0x3ce86938 // ldr q24, [x9, x8]
 	WORD $0x4e74d714 // fadd v20.2d, v24.2d, v20.2d
-	WORD $0x4e75d735 // fadd v21.2d, v25.2d, v21.2d
-	WORD $0x4e76d756 // fadd v22.2d, v26.2d, v22.2d
-	WORD $0x4e77d777 // fadd v23.2d, v27.2d, v23.2d
+	ADD R8, R9, R22
+	FMOVQ 16(R22), F24
+	WORD $0x4e75d715 // fadd v21.2d, v24.2d, v21.2d
+	FMOVQ 32(R22), F24
+	WORD $0x4e76d716 // fadd v22.2d, v24.2d, v22.2d
+	FMOVQ 48(R22), F24
+	WORD $0x4e77d717 // fadd v23.2d, v24.2d, v23.2d
 
 skip9:
-	MOVD aStride+152(FP), R10
-	LSL $3, R10, R10
-	MOVD R6, R11
-	MOVD R10, R12
+	MOVD aStride+176(FP), R9
+	LSL $3, R9, R9
+	MOVD R3, R10
+	MOVD R9, R11
 	MOVD $3, R17
-	MUL R17, R12, R12
-	ADD R6, R12
-	MOVD b_base+48(FP), R13
-	MOVD bStride+168(FP), R14
-	LSL $3, R14, R14
-	MOVD depth+136(FP), R15
-	SUBS $1, R15
+	MUL R17, R11, R11
+	ADD R3, R11
+	MOVD b_base+48(FP), R12
+	MOVD bStride+192(FP), R13
+	LSL $3, R13, R13
+	MOVD depth+160(FP), R14
+	SUBS $1, R14
 	BLT done11
 
 loop10:
-	WORD $0x3ce969b8 // ldr q24, [x13, x9]
-	ADD R9, R13, R19
+	WORD $0x3ce86998 // ldr q24, [x12, x8]
+	ADD R8, R12, R19
 	FMOVQ 16(R19), F25
 	FMOVQ 32(R19), F26
 	FMOVQ 48(R19), F27
-	FMOVD 0(R11), F28
+	FMOVD 0(R10), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
-	FMOVD (R11)(R10), F28
+	FMOVD (R10)(R9), F28
 	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
-	ADD R10<<1, R11, R20
+	ADD R9<<1, R10, R20
 	FMOVD 0(R20), F28
 	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
-	FMOVD 0(R12), F28
+	FMOVD 0(R11), F28
 	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
-	FMOVD (R12)(R10), F28
+	FMOVD (R11)(R9), F28
 	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
-	ADD R10<<1, R12, R21
+	ADD R9<<1, R11, R21
 	FMOVD 0(R21), F28
 	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
-	ADD R7, R11
-	ADD R7, R12
-	ADD R14, R13
-	SUBS $1, R15
+	ADD R6, R10
+	ADD R6, R11
+	ADD R13, R12
+	SUBS $1, R14
 	BGE loop10
 
 done11:
-	ADD $1, R15
-	MOVBU relu+177(FP), R16
+	ADD $1, R14
+	MOVBU relu+201(FP), R16
 	CMP $0, R16
 	BEQ skip12
 	VMOVI $0, V24.B16
@@ -4305,16 +3046,16 @@ skip12:
 	MOVD gate_len+104(FP), R16
 	CMP $0, R16
 	BEQ skip13
-	MOVD gate_base+96(FP), R10
 	VMOVI $0, V24.B16
+	MOVD gate_base+96(FP), R9
 	MOVD c_base+0(FP), R16
-	SUB R16, R10
-	ADD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ce96959 // ldr q25, [x10, x9]
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86939 // ldr q25, [x9, x8]
 	WORD $0x6ef8e739 // fcmgt v25.2d, v25.2d, v24.2d
 	VAND V25.B16, V0.B16, V0.B16
-	ADD R9, R10, R19
+	ADD R8, R9, R19
 	FMOVQ 16(R19), F25
 	WORD $0x6ef8e739 // fcmgt v25.2d, v25.2d, v24.2d
 	VAND V25.B16, V1.B16, V1.B16
@@ -4324,12 +3065,12 @@ skip12:
 	FMOVQ 48(R19), F25
 	WORD $0x6ef8e739 // fcmgt v25.2d, v25.2d, v24.2d
 	VAND V25.B16, V3.B16, V3.B16
-	ADD R11<<3, R10, R20
-	MOVD $0(R20), R10
-	WORD $0x3ce96959 // ldr q25, [x10, x9]
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86939 // ldr q25, [x9, x8]
 	WORD $0x6ef8e739 // fcmgt v25.2d, v25.2d, v24.2d
 	VAND V25.B16, V4.B16, V4.B16
-	ADD R9, R10, R21
+	ADD R8, R9, R21
 	FMOVQ 16(R21), F25
 	WORD $0x6ef8e739 // fcmgt v25.2d, v25.2d, v24.2d
 	VAND V25.B16, V5.B16, V5.B16
@@ -4339,12 +3080,12 @@ skip12:
 	FMOVQ 48(R21), F25
 	WORD $0x6ef8e739 // fcmgt v25.2d, v25.2d, v24.2d
 	VAND V25.B16, V7.B16, V7.B16
-	ADD R11<<3, R10, R22
-	MOVD $0(R22), R10
-	WORD $0x3ce96959 // ldr q25, [x10, x9]
+	ADD R10<<3, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ce86939 // ldr q25, [x9, x8]
 	WORD $0x6ef8e739 // fcmgt v25.2d, v25.2d, v24.2d
 	VAND V25.B16, V8.B16, V8.B16
-	ADD R9, R10, R23
+	ADD R8, R9, R23
 	FMOVQ 16(R23), F25
 	WORD $0x6ef8e739 // fcmgt v25.2d, v25.2d, v24.2d
 	VAND V25.B16, V9.B16, V9.B16
@@ -4354,12 +3095,12 @@ skip12:
 	FMOVQ 48(R23), F25
 	WORD $0x6ef8e739 // fcmgt v25.2d, v25.2d, v24.2d
 	VAND V25.B16, V11.B16, V11.B16
-	ADD R11<<3, R10, R24
-	MOVD $0(R24), R10
-	WORD $0x3ce96959 // ldr q25, [x10, x9]
+	ADD R10<<3, R9, R24
+	MOVD $0(R24), R9
+	WORD $0x3ce86939 // ldr q25, [x9, x8]
 	WORD $0x6ef8e739 // fcmgt v25.2d, v25.2d, v24.2d
 	VAND V25.B16, V12.B16, V12.B16
-	ADD R9, R10, R25
+	ADD R8, R9, R25
 	FMOVQ 16(R25), F25
 	WORD $0x6ef8e739 // fcmgt v25.2d, v25.2d, v24.2d
 	VAND V25.B16, V13.B16, V13.B16
@@ -4369,12 +3110,12 @@ skip12:
 	FMOVQ 48(R25), F25
 	WORD $0x6ef8e739 // fcmgt v25.2d, v25.2d, v24.2d
 	VAND V25.B16, V15.B16, V15.B16
-	ADD R11<<3, R10, R19
-	MOVD $0(R19), R10
-	WORD $0x3ce96959 // ldr q25, [x10, x9]
+	ADD R10<<3, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ce86939 // ldr q25, [x9, x8]
 	WORD $0x6ef8e739 // fcmgt v25.2d, v25.2d, v24.2d
 	VAND V25.B16, V16.B16, V16.B16
-	ADD R9, R10, R20
+	ADD R8, R9, R20
 	FMOVQ 16(R20), F25
 	WORD $0x6ef8e739 // fcmgt v25.2d, v25.2d, v24.2d
 	VAND V25.B16, V17.B16, V17.B16
@@ -4384,12 +3125,12 @@ skip12:
 	FMOVQ 48(R20), F25
 	WORD $0x6ef8e739 // fcmgt v25.2d, v25.2d, v24.2d
 	VAND V25.B16, V19.B16, V19.B16
-	ADD R11<<3, R10, R21
-	MOVD $0(R21), R10
-	WORD $0x3ce96959 // ldr q25, [x10, x9]
+	ADD R10<<3, R9, R21
+	MOVD $0(R21), R9
+	WORD $0x3ce86939 // ldr q25, [x9, x8]
 	WORD $0x6ef8e739 // fcmgt v25.2d, v25.2d, v24.2d
 	VAND V25.B16, V20.B16, V20.B16
-	ADD R9, R10, R22
+	ADD R8, R9, R22
 	FMOVQ 16(R22), F25
 	WORD $0x6ef8e739 // fcmgt v25.2d, v25.2d, v24.2d
 	VAND V25.B16, V21.B16, V21.B16
@@ -4401,232 +3142,443 @@ skip12:
 	VAND V24.B16, V23.B16, V23.B16
 
 skip13:
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ca96940 // str q0, [x10, x9]
-	ADD R9, R10, R19
+	MOVD factor_len+128(FP), R16
+	CMP $0, R16
+	BEQ skip14
+	MOVD factor_base+120(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86938 // ldr q24, [x9, x8]
+	WORD $0x6e60df00 // fmul v0.2d, v24.2d, v0.2d
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F24
+	WORD $0x6e61df01 // fmul v1.2d, v24.2d, v1.2d
+	FMOVQ 32(R19), F24
+	WORD $0x6e62df02 // fmul v2.2d, v24.2d, v2.2d
+	FMOVQ 48(R19), F24
+	WORD $0x6e63df03 // fmul v3.2d, v24.2d, v3.2d
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86938 // ldr q24, [x9, x8]
+	WORD $0x6e64df04 // fmul v4.2d, v24.2d, v4.2d
+	ADD R8, R9, R21
+	FMOVQ 16(R21), F24
+	WORD $0x6e65df05 // fmul v5.2d, v24.2d, v5.2d
+	FMOVQ 32(R21), F24
+	WORD $0x6e66df06 // fmul v6.2d, v24.2d, v6.2d
+	FMOVQ 48(R21), F24
+	WORD $0x6e67df07 // fmul v7.2d, v24.2d, v7.2d
+	ADD R10<<3, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ce86938 // ldr q24, [x9, x8]
+	WORD $0x6e68df08 // fmul v8.2d, v24.2d, v8.2d
+	ADD R8, R9, R23
+	FMOVQ 16(R23), F24
+	WORD $0x6e69df09 // fmul v9.2d, v24.2d, v9.2d
+	FMOVQ 32(R23), F24
+	WORD $0x6e6adf0a // fmul v10.2d, v24.2d, v10.2d
+	FMOVQ 48(R23), F24
+	WORD $0x6e6bdf0b // fmul v11.2d, v24.2d, v11.2d
+	ADD R10<<3, R9, R24
+	MOVD $0(R24), R9
+	WORD $0x3ce86938 // ldr q24, [x9, x8]
+	WORD $0x6e6cdf0c // fmul v12.2d, v24.2d, v12.2d
+	ADD R8, R9, R25
+	FMOVQ 16(R25), F24
+	WORD $0x6e6ddf0d // fmul v13.2d, v24.2d, v13.2d
+	FMOVQ 32(R25), F24
+	WORD $0x6e6edf0e // fmul v14.2d, v24.2d, v14.2d
+	FMOVQ 48(R25), F24
+	WORD $0x6e6fdf0f // fmul v15.2d, v24.2d, v15.2d
+	ADD R10<<3, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ce86938 // ldr q24, [x9, x8]
+	WORD $0x6e70df10 // fmul v16.2d, v24.2d, v16.2d
+	ADD R8, R9, R20
+	FMOVQ 16(R20), F24
+	WORD $0x6e71df11 // fmul v17.2d, v24.2d, v17.2d
+	FMOVQ 32(R20), F24
+	WORD $0x6e72df12 // fmul v18.2d, v24.2d, v18.2d
+	FMOVQ 48(R20), F24
+	WORD $0x6e73df13 // fmul v19.2d, v24.2d, v19.2d
+	ADD R10<<3, R9, R21
+	MOVD $0(R21), R9
+	WORD $0x3ce86938 // ldr q24, [x9, x8]
+	WORD $0x6e74df14 // fmul v20.2d, v24.2d, v20.2d
+	ADD R8, R9, R22
+	FMOVQ 16(R22), F24
+	WORD $0x6e75df15 // fmul v21.2d, v24.2d, v21.2d
+	FMOVQ 32(R22), F24
+	WORD $0x6e76df16 // fmul v22.2d, v24.2d, v22.2d
+	FMOVQ 48(R22), F24
+	WORD $0x6e77df17 // fmul v23.2d, v24.2d, v23.2d
+
+skip14:
+	MOVD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ca86920 // str q0, [x9, x8]
+	ADD R8, R9, R19
 	FMOVQ F1, 16(R19)
 	FMOVQ F2, 32(R19)
 	FMOVQ F3, 48(R19)
-	ADD R11<<3, R10, R20
-	MOVD $0(R20), R10
-	WORD $0x3ca96944 // str q4, [x10, x9]
-	ADD R9, R10, R21
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ca86924 // str q4, [x9, x8]
+	ADD R8, R9, R21
 	FMOVQ F5, 16(R21)
 	FMOVQ F6, 32(R21)
 	FMOVQ F7, 48(R21)
-	ADD R11<<3, R10, R22
-	MOVD $0(R22), R10
-	WORD $0x3ca96948 // str q8, [x10, x9]
-	ADD R9, R10, R23
+	ADD R10<<3, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ca86928 // str q8, [x9, x8]
+	ADD R8, R9, R23
 	FMOVQ F9, 16(R23)
 	FMOVQ F10, 32(R23)
 	FMOVQ F11, 48(R23)
-	ADD R11<<3, R10, R24
-	MOVD $0(R24), R10
-	WORD $0x3ca9694c // str q12, [x10, x9]
-	ADD R9, R10, R25
+	ADD R10<<3, R9, R24
+	MOVD $0(R24), R9
+	WORD $0x3ca8692c // str q12, [x9, x8]
+	ADD R8, R9, R25
 	FMOVQ F13, 16(R25)
 	FMOVQ F14, 32(R25)
 	FMOVQ F15, 48(R25)
-	ADD R11<<3, R10, R19
-	MOVD $0(R19), R10
-	WORD $0x3ca96950 // str q16, [x10, x9]
-	ADD R9, R10, R20
+	ADD R10<<3, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ca86930 // str q16, [x9, x8]
+	ADD R8, R9, R20
 	FMOVQ F17, 16(R20)
 	FMOVQ F18, 32(R20)
 	FMOVQ F19, 48(R20)
-	ADD R11<<3, R10, R21
-	MOVD $0(R21), R10
-	WORD $0x3ca96954 // str q20, [x10, x9]
-	ADD R9, R10, R22
+	ADD R10<<3, R9, R21
+	MOVD $0(R21), R9
+	WORD $0x3ca86934 // str q20, [x9, x8]
+	ADD R8, R9, R22
 	FMOVQ F21, 16(R22)
 	FMOVQ F22, 32(R22)
 	FMOVQ F23, 48(R22)
-	ADD $64, R9
-	SUBS $64, R8
+	ADD $64, R8
+	SUBS $64, R7
 	BGE loop6
 
 done7:
-	ADD $64, R8
-	SUBS $16, R8
-	BLT done15
+	ADD $64, R7
+	SUBS $32, R7
+	BLT done16
 
-loop14:
+loop15:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
 	MOVD bias_len+80(FP), R16
-	CMP $0, R16
-	BEQ skip16
-	FMOVD 0(R2), F0
-	VDUP V0.D[0], V0.D2
-	FMOVD 8(R2), F1
-	VDUP V1.D[0], V1.D2
-	FMOVD 16(R2), F2
-	VDUP V2.D[0], V2.D2
-	FMOVD 24(R2), F3
-	VDUP V3.D[0], V3.D2
-	FMOVD 32(R2), F4
-	VDUP V4.D[0], V4.D2
-	FMOVD 40(R2), F5
-	VDUP V5.D[0], V5.D2
-
-skip16:
-	MOVBU add+176(FP), R16
 	CMP $0, R16
 	BEQ skip17
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ce96946 // ldr q6, [x10, x9]
-	WORD $0x4e60d4c0 // fadd v0.2d, v6.2d, v0.2d
-	ADD R11<<3, R10, R19
-	MOVD $0(R19), R10
-	WORD $0x3ce96946 // ldr q6, [x10, x9]
-	WORD $0x4e61d4c1 // fadd v1.2d, v6.2d, v1.2d
-	ADD R11<<3, R10, R20
-	MOVD $0(R20), R10
-	WORD $0x3ce96946 // ldr q6, [x10, x9]
-	WORD $0x4e62d4c2 // fadd v2.2d, v6.2d, v2.2d
-	ADD R11<<3, R10, R21
-	MOVD $0(R21), R10
-	WORD $0x3ce96946 // ldr q6, [x10, x9]
-	WORD $0x4e63d4c3 // fadd v3.2d, v6.2d, v3.2d
-	ADD R11<<3, R10, R22
-	MOVD $0(R22), R10
-	WORD $0x3ce96946 // ldr q6, [x10, x9]
-	WORD $0x4e64d4c4 // fadd v4.2d, v6.2d, v4.2d
-	ADD R11<<3, R10, R23
-	MOVD $0(R23), R10
-	WORD $0x3ce96946 // ldr q6, [x10, x9]
-	WORD $0x4e65d4c5 // fadd v5.2d, v6.2d, v5.2d
+	MOVD bias_base+72(FP), R9
+	WORD $0x3ce86921 // ldr q1, [x9, x8]
+	VMOV V1.B16, V0.B16
+	VMOV V1.B16, V2.B16
+	VMOV V1.B16, V4.B16
+	VMOV V1.B16, V6.B16
+	VMOV V1.B16, V8.B16
+	VMOV V1.B16, V10.B16
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F11
+	VMOV V11.B16, V1.B16
+	VMOV V11.B16, V3.B16
+	VMOV V11.B16, V5.B16
+	VMOV V11.B16, V7.B16
+	VMOV V11.B16, V9.B16
 
 skip17:
-	MOVD aStride+152(FP), R10
-	LSL $3, R10, R10
-	MOVD R6, R11
-	MOVD R10, R12
-	MOVD $3, R17
-	MUL R17, R12, R12
-	ADD R6, R12
-	MOVD b_base+48(FP), R13
-	MOVD bStride+168(FP), R14
-	LSL $3, R14, R14
-	MOVD depth+136(FP), R15
-	SUBS $1, R15
-	BLT done19
-
-loop18:
-	WORD $0x3ce969a6 // ldr q6, [x13, x9]
-	FMOVD 0(R11), F7
-	WORD $0x4fc710c0 // fmla v0.2d, v6.2d, v7.d[0]
-	FMOVD (R11)(R10), F7
-	WORD $0x4fc710c1 // fmla v1.2d, v6.2d, v7.d[0]
-	ADD R10<<1, R11, R19
-	FMOVD 0(R19), F7
-	WORD $0x4fc710c2 // fmla v2.2d, v6.2d, v7.d[0]
-	FMOVD 0(R12), F7
-	WORD $0x4fc710c3 // fmla v3.2d, v6.2d, v7.d[0]
-	FMOVD (R12)(R10), F7
-	WORD $0x4fc710c4 // fmla v4.2d, v6.2d, v7.d[0]
-	ADD R10<<1, R12, R20
-	FMOVD 0(R20), F7
-	WORD $0x4fc710c5 // fmla v5.2d, v6.2d, v7.d[0]
-	ADD R7, R11
-	ADD R7, R12
-	ADD R14, R13
-	SUBS $1, R15
-	BGE loop18
-
-done19:
-	ADD $1, R15
-	MOVBU relu+177(FP), R16
+	MOVBU add+200(FP), R16
 	CMP $0, R16
-	BEQ skip20
-	VMOVI $0, V6.B16
-	WORD $0x6ee0e4df // fcmgt v31.2d, v6.2d, v0.2d
-	VBIT V31.B16, V6.B16, V0.B16
-	WORD $0x6ee1e4df // fcmgt v31.2d, v6.2d, v1.2d
-	VBIT V31.B16, V6.B16, V1.B16
-	WORD $0x6ee2e4df // fcmgt v31.2d, v6.2d, v2.2d
-	VBIT V31.B16, V6.B16, V2.B16
-	WORD $0x6ee3e4df // fcmgt v31.2d, v6.2d, v3.2d
-	VBIT V31.B16, V6.B16, V3.B16
-	WORD $0x6ee4e4df // fcmgt v31.2d, v6.2d, v4.2d
-	VBIT V31.B16, V6.B16, V4.B16
-	WORD $0x6ee5e4df // fcmgt v31.2d, v6.2d, v5.2d
-	VBIT V31.B16, V6.B16, V5.B16
+	BEQ skip18
+	MOVD c_base+0(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce8692c // ldr q12, [x9, x8]
+	WORD $0x4e60d580 // fadd v0.2d, v12.2d, v0.2d
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F12
+	WORD $0x4e61d581 // fadd v1.2d, v12.2d, v1.2d
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce8692c // ldr q12, [x9, x8]
+	WORD $0x4e62d582 // fadd v2.2d, v12.2d, v2.2d
+	ADD R8, R9, R21
+	FMOVQ 16(R21), F12
+	WORD $0x4e63d583 // fadd v3.2d, v12.2d, v3.2d
+	ADD R10<<3, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ce8692c // ldr q12, [x9, x8]
+	WORD $0x4e64d584 // fadd v4.2d, v12.2d, v4.2d
+	ADD R8, R9, R23
+	FMOVQ 16(R23), F12
+	WORD $0x4e65d585 // fadd v5.2d, v12.2d, v5.2d
+	ADD R10<<3, R9, R24
+	MOVD $0(R24), R9
+	WORD $0x3ce8692c // ldr q12, [x9, x8]
+	WORD $0x4e66d586 // fadd v6.2d, v12.2d, v6.2d
+	ADD R8, R9, R25
+	FMOVQ 16(R25), F12
+	WORD $0x4e67d587 // fadd v7.2d, v12.2d, v7.2d
+	ADD R10<<3, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ce8692c // ldr q12, [x9, x8]
+	WORD $0x4e68d588 // fadd v8.2d, v12.2d, v8.2d
+	ADD R8, R9, R20
+	FMOVQ 16(R20), F12
+	WORD $0x4e69d589 // fadd v9.2d, v12.2d, v9.2d
+	ADD R10<<3, R9, R21
+	MOVD $0(R21), R9
+	WORD $0x3ce8692c // ldr q12, [x9, x8]
+	WORD $0x4e6ad58a // fadd v10.2d, v12.2d, v10.2d
+	ADD R8, R9, R22
+	FMOVQ 16(R22), F12
+	WORD $0x4e6bd58b // fadd v11.2d, v12.2d, v11.2d
 
-skip20:
-	MOVD gate_len+104(FP), R16
+skip18:
+	MOVD aStride+176(FP), R9
+	LSL $3, R9, R9
+	MOVD R3, R10
+	MOVD R9, R11
+	MOVD $3, R17
+	MUL R17, R11, R11
+	ADD R3, R11
+	MOVD b_base+48(FP), R12
+	MOVD bStride+192(FP), R13
+	LSL $3, R13, R13
+	MOVD depth+160(FP), R14
+	SUBS $1, R14
+	BLT done20
+
+loop19:
+	WORD $0x3ce8698c // ldr q12, [x12, x8]
+	ADD R8, R12, R19
+	FMOVQ 16(R19), F13
+	FMOVD 0(R10), F14
+	WORD $0x4fce1180 // fmla v0.2d, v12.2d, v14.d[0]
+	WORD $0x4fce11a1 // fmla v1.2d, v13.2d, v14.d[0]
+	FMOVD (R10)(R9), F14
+	WORD $0x4fce1182 // fmla v2.2d, v12.2d, v14.d[0]
+	WORD $0x4fce11a3 // fmla v3.2d, v13.2d, v14.d[0]
+	ADD R9<<1, R10, R20
+	FMOVD 0(R20), F14
+	WORD $0x4fce1184 // fmla v4.2d, v12.2d, v14.d[0]
+	WORD $0x4fce11a5 // fmla v5.2d, v13.2d, v14.d[0]
+	FMOVD 0(R11), F14
+	WORD $0x4fce1186 // fmla v6.2d, v12.2d, v14.d[0]
+	WORD $0x4fce11a7 // fmla v7.2d, v13.2d, v14.d[0]
+	FMOVD (R11)(R9), F14
+	WORD $0x4fce1188 // fmla v8.2d, v12.2d, v14.d[0]
+	WORD $0x4fce11a9 // fmla v9.2d, v13.2d, v14.d[0]
+	ADD R9<<1, R11, R21
+	FMOVD 0(R21), F14
+	WORD $0x4fce118a // fmla v10.2d, v12.2d, v14.d[0]
+	WORD $0x4fce11ab // fmla v11.2d, v13.2d, v14.d[0]
+	ADD R6, R10
+	ADD R6, R11
+	ADD R13, R12
+	SUBS $1, R14
+	BGE loop19
+
+done20:
+	ADD $1, R14
+	MOVBU relu+201(FP), R16
 	CMP $0, R16
 	BEQ skip21
-	MOVD gate_base+96(FP), R10
-	VMOVI $0, V6.B16
-	MOVD c_base+0(FP), R16
-	SUB R16, R10
-	ADD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ce96947 // ldr q7, [x10, x9]
-	WORD $0x6ee6e4e7 // fcmgt v7.2d, v7.2d, v6.2d
-	VAND V7.B16, V0.B16, V0.B16
-	ADD R11<<3, R10, R19
-	MOVD $0(R19), R10
-	WORD $0x3ce96947 // ldr q7, [x10, x9]
-	WORD $0x6ee6e4e7 // fcmgt v7.2d, v7.2d, v6.2d
-	VAND V7.B16, V1.B16, V1.B16
-	ADD R11<<3, R10, R20
-	MOVD $0(R20), R10
-	WORD $0x3ce96947 // ldr q7, [x10, x9]
-	WORD $0x6ee6e4e7 // fcmgt v7.2d, v7.2d, v6.2d
-	VAND V7.B16, V2.B16, V2.B16
-	ADD R11<<3, R10, R21
-	MOVD $0(R21), R10
-	WORD $0x3ce96947 // ldr q7, [x10, x9]
-	WORD $0x6ee6e4e7 // fcmgt v7.2d, v7.2d, v6.2d
-	VAND V7.B16, V3.B16, V3.B16
-	ADD R11<<3, R10, R22
-	MOVD $0(R22), R10
-	WORD $0x3ce96947 // ldr q7, [x10, x9]
-	WORD $0x6ee6e4e7 // fcmgt v7.2d, v7.2d, v6.2d
-	VAND V7.B16, V4.B16, V4.B16
-	ADD R11<<3, R10, R23
-	MOVD $0(R23), R10
-	WORD $0x3ce96947 // ldr q7, [x10, x9]
-	WORD $0x6ee6e4e6 // fcmgt v6.2d, v7.2d, v6.2d
-	VAND V6.B16, V5.B16, V5.B16
+	VMOVI $0, V12.B16
+	WORD $0x6ee0e59f // fcmgt v31.2d, v12.2d, v0.2d
+	VBIT V31.B16, V12.B16, V0.B16
+	WORD $0x6ee1e59f // fcmgt v31.2d, v12.2d, v1.2d
+	VBIT V31.B16, V12.B16, V1.B16
+	WORD $0x6ee2e59f // fcmgt v31.2d, v12.2d, v2.2d
+	VBIT V31.B16, V12.B16, V2.B16
+	WORD $0x6ee3e59f // fcmgt v31.2d, v12.2d, v3.2d
+	VBIT V31.B16, V12.B16, V3.B16
+	WORD $0x6ee4e59f // fcmgt v31.2d, v12.2d, v4.2d
+	VBIT V31.B16, V12.B16, V4.B16
+	WORD $0x6ee5e59f // fcmgt v31.2d, v12.2d, v5.2d
+	VBIT V31.B16, V12.B16, V5.B16
+	WORD $0x6ee6e59f // fcmgt v31.2d, v12.2d, v6.2d
+	VBIT V31.B16, V12.B16, V6.B16
+	WORD $0x6ee7e59f // fcmgt v31.2d, v12.2d, v7.2d
+	VBIT V31.B16, V12.B16, V7.B16
+	WORD $0x6ee8e59f // fcmgt v31.2d, v12.2d, v8.2d
+	VBIT V31.B16, V12.B16, V8.B16
+	WORD $0x6ee9e59f // fcmgt v31.2d, v12.2d, v9.2d
+	VBIT V31.B16, V12.B16, V9.B16
+	WORD $0x6eeae59f // fcmgt v31.2d, v12.2d, v10.2d
+	VBIT V31.B16, V12.B16, V10.B16
+	WORD $0x6eebe59f // fcmgt v31.2d, v12.2d, v11.2d
+	VBIT V31.B16, V12.B16, V11.B16
 
 skip21:
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ca96940 // str q0, [x10, x9]
-	ADD R11<<3, R10, R19
-	MOVD $0(R19), R10
-	WORD $0x3ca96941 // str q1, [x10, x9]
-	ADD R11<<3, R10, R20
-	MOVD $0(R20), R10
-	WORD $0x3ca96942 // str q2, [x10, x9]
-	ADD R11<<3, R10, R21
-	MOVD $0(R21), R10
-	WORD $0x3ca96943 // str q3, [x10, x9]
-	ADD R11<<3, R10, R22
-	MOVD $0(R22), R10
-	WORD $0x3ca96944 // str q4, [x10, x9]
-	ADD R11<<3, R10, R23
-	MOVD $0(R23), R10
-	WORD $0x3ca96945 // str q5, [x10, x9]
-	ADD $16, R9
-	SUBS $16, R8
-	BGE loop14
+	MOVD gate_len+104(FP), R16
+	CMP $0, R16
+	BEQ skip22
+	VMOVI $0, V12.B16
+	MOVD gate_base+96(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce8692d // ldr q13, [x9, x8]
+	WORD $0x6eece5ad // fcmgt v13.2d, v13.2d, v12.2d
+	VAND V13.B16, V0.B16, V0.B16
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F13
+	WORD $0x6eece5ad // fcmgt v13.2d, v13.2d, v12.2d
+	VAND V13.B16, V1.B16, V1.B16
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce8692d // ldr q13, [x9, x8]
+	WORD $0x6eece5ad // fcmgt v13.2d, v13.2d, v12.2d
+	VAND V13.B16, V2.B16, V2.B16
+	ADD R8, R9, R21
+	FMOVQ 16(R21), F13
+	WORD $0x6eece5ad // fcmgt v13.2d, v13.2d, v12.2d
+	VAND V13.B16, V3.B16, V3.B16
+	ADD R10<<3, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ce8692d // ldr q13, [x9, x8]
+	WORD $0x6eece5ad // fcmgt v13.2d, v13.2d, v12.2d
+	VAND V13.B16, V4.B16, V4.B16
+	ADD R8, R9, R23
+	FMOVQ 16(R23), F13
+	WORD $0x6eece5ad // fcmgt v13.2d, v13.2d, v12.2d
+	VAND V13.B16, V5.B16, V5.B16
+	ADD R10<<3, R9, R24
+	MOVD $0(R24), R9
+	WORD $0x3ce8692d // ldr q13, [x9, x8]
+	WORD $0x6eece5ad // fcmgt v13.2d, v13.2d, v12.2d
+	VAND V13.B16, V6.B16, V6.B16
+	ADD R8, R9, R25
+	FMOVQ 16(R25), F13
+	WORD $0x6eece5ad // fcmgt v13.2d, v13.2d, v12.2d
+	VAND V13.B16, V7.B16, V7.B16
+	ADD R10<<3, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ce8692d // ldr q13, [x9, x8]
+	WORD $0x6eece5ad // fcmgt v13.2d, v13.2d, v12.2d
+	VAND V13.B16, V8.B16, V8.B16
+	ADD R8, R9, R20
+	FMOVQ 16(R20), F13
+	WORD $0x6eece5ad // fcmgt v13.2d, v13.2d, v12.2d
+	VAND V13.B16, V9.B16, V9.B16
+	ADD R10<<3, R9, R21
+	MOVD $0(R21), R9
+	WORD $0x3ce8692d // ldr q13, [x9, x8]
+	WORD $0x6eece5ad // fcmgt v13.2d, v13.2d, v12.2d
+	VAND V13.B16, V10.B16, V10.B16
+	ADD R8, R9, R22
+	FMOVQ 16(R22), F13
+	WORD $0x6eece5ac // fcmgt v12.2d, v13.2d, v12.2d
+	VAND V12.B16, V11.B16, V11.B16
 
-done15:
-	ADDS $16, R8
-	BEQ done23
+skip22:
+	MOVD factor_len+128(FP), R16
+	CMP $0, R16
+	BEQ skip23
+	MOVD factor_base+120(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce8692c // ldr q12, [x9, x8]
+	WORD $0x6e60dd80 // fmul v0.2d, v12.2d, v0.2d
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F12
+	WORD $0x6e61dd81 // fmul v1.2d, v12.2d, v1.2d
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce8692c // ldr q12, [x9, x8]
+	WORD $0x6e62dd82 // fmul v2.2d, v12.2d, v2.2d
+	ADD R8, R9, R21
+	FMOVQ 16(R21), F12
+	WORD $0x6e63dd83 // fmul v3.2d, v12.2d, v3.2d
+	ADD R10<<3, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ce8692c // ldr q12, [x9, x8]
+	WORD $0x6e64dd84 // fmul v4.2d, v12.2d, v4.2d
+	ADD R8, R9, R23
+	FMOVQ 16(R23), F12
+	WORD $0x6e65dd85 // fmul v5.2d, v12.2d, v5.2d
+	ADD R10<<3, R9, R24
+	MOVD $0(R24), R9
+	WORD $0x3ce8692c // ldr q12, [x9, x8]
+	WORD $0x6e66dd86 // fmul v6.2d, v12.2d, v6.2d
+	ADD R8, R9, R25
+	FMOVQ 16(R25), F12
+	WORD $0x6e67dd87 // fmul v7.2d, v12.2d, v7.2d
+	ADD R10<<3, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ce8692c // ldr q12, [x9, x8]
+	WORD $0x6e68dd88 // fmul v8.2d, v12.2d, v8.2d
+	ADD R8, R9, R20
+	FMOVQ 16(R20), F12
+	WORD $0x6e69dd89 // fmul v9.2d, v12.2d, v9.2d
+	ADD R10<<3, R9, R21
+	MOVD $0(R21), R9
+	WORD $0x3ce8692c // ldr q12, [x9, x8]
+	WORD $0x6e6add8a // fmul v10.2d, v12.2d, v10.2d
+	ADD R8, R9, R22
+	FMOVQ 16(R22), F12
+	WORD $0x6e6bdd8b // fmul v11.2d, v12.2d, v11.2d
 
-tail22:
+skip23:
+	MOVD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ca86920 // str q0, [x9, x8]
+	ADD R8, R9, R19
+	FMOVQ F1, 16(R19)
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ca86922 // str q2, [x9, x8]
+	ADD R8, R9, R21
+	FMOVQ F3, 16(R21)
+	ADD R10<<3, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ca86924 // str q4, [x9, x8]
+	ADD R8, R9, R23
+	FMOVQ F5, 16(R23)
+	ADD R10<<3, R9, R24
+	MOVD $0(R24), R9
+	WORD $0x3ca86926 // str q6, [x9, x8]
+	ADD R8, R9, R25
+	FMOVQ F7, 16(R25)
+	ADD R10<<3, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ca86928 // str q8, [x9, x8]
+	ADD R8, R9, R20
+	FMOVQ F9, 16(R20)
+	ADD R10<<3, R9, R21
+	MOVD $0(R21), R9
+	WORD $0x3ca8692a // str q10, [x9, x8]
+	ADD R8, R9, R22
+	FMOVQ F11, 16(R22)
+	ADD $32, R8
+	SUBS $32, R7
+	BGE loop15
+
+done16:
+	ADD $32, R7
+	SUBS $16, R7
+	BLT done25
+
+loop24:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4635,91 +3587,89 @@ tail22:
 	VMOVI $0, V5.B16
 	MOVD bias_len+80(FP), R16
 	CMP $0, R16
-	BEQ skip24
-	FMOVD 0(R2), F0
-	VDUP V0.D[0], V0.D2
-	FMOVD 8(R2), F1
-	VDUP V1.D[0], V1.D2
-	FMOVD 16(R2), F2
-	VDUP V2.D[0], V2.D2
-	FMOVD 24(R2), F3
-	VDUP V3.D[0], V3.D2
-	FMOVD 32(R2), F4
-	VDUP V4.D[0], V4.D2
-	FMOVD 40(R2), F5
-	VDUP V5.D[0], V5.D2
+	BEQ skip26
+	MOVD bias_base+72(FP), R9
+	WORD $0x3ce86925 // ldr q5, [x9, x8]
+	VMOV V5.B16, V0.B16
+	VMOV V5.B16, V1.B16
+	VMOV V5.B16, V2.B16
+	VMOV V5.B16, V3.B16
+	VMOV V5.B16, V4.B16
 
-skip24:
-	MOVBU add+176(FP), R16
+skip26:
+	MOVBU add+200(FP), R16
 	CMP $0, R16
-	BEQ skip25
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	FMOVD (R10)(R9), F6
+	BEQ skip27
+	MOVD c_base+0(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86926 // ldr q6, [x9, x8]
 	WORD $0x4e60d4c0 // fadd v0.2d, v6.2d, v0.2d
-	ADD R11<<3, R10, R19
-	MOVD $0(R19), R10
-	FMOVD (R10)(R9), F6
+	ADD R10<<3, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ce86926 // ldr q6, [x9, x8]
 	WORD $0x4e61d4c1 // fadd v1.2d, v6.2d, v1.2d
-	ADD R11<<3, R10, R20
-	MOVD $0(R20), R10
-	FMOVD (R10)(R9), F6
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86926 // ldr q6, [x9, x8]
 	WORD $0x4e62d4c2 // fadd v2.2d, v6.2d, v2.2d
-	ADD R11<<3, R10, R21
-	MOVD $0(R21), R10
-	FMOVD (R10)(R9), F6
+	ADD R10<<3, R9, R21
+	MOVD $0(R21), R9
+	WORD $0x3ce86926 // ldr q6, [x9, x8]
 	WORD $0x4e63d4c3 // fadd v3.2d, v6.2d, v3.2d
-	ADD R11<<3, R10, R22
-	MOVD $0(R22), R10
-	FMOVD (R10)(R9), F6
+	ADD R10<<3, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ce86926 // ldr q6, [x9, x8]
 	WORD $0x4e64d4c4 // fadd v4.2d, v6.2d, v4.2d
-	ADD R11<<3, R10, R23
-	MOVD $0(R23), R10
-	FMOVD (R10)(R9), F6
+	ADD R10<<3, R9, R23
+	MOVD $0(R23), R9
+	WORD $0x3ce86926 // ldr q6, [x9, x8]
 	WORD $0x4e65d4c5 // fadd v5.2d, v6.2d, v5.2d
 
-skip25:
-	MOVD aStride+152(FP), R10
-	LSL $3, R10, R10
-	MOVD R6, R11
-	MOVD R10, R12
+skip27:
+	MOVD aStride+176(FP), R9
+	LSL $3, R9, R9
+	MOVD R3, R10
+	MOVD R9, R11
 	MOVD $3, R17
-	MUL R17, R12, R12
-	ADD R6, R12
-	MOVD b_base+48(FP), R13
-	MOVD bStride+168(FP), R14
-	LSL $3, R14, R14
-	MOVD depth+136(FP), R15
-	SUBS $1, R15
-	BLT done27
+	MUL R17, R11, R11
+	ADD R3, R11
+	MOVD b_base+48(FP), R12
+	MOVD bStride+192(FP), R13
+	LSL $3, R13, R13
+	MOVD depth+160(FP), R14
+	SUBS $1, R14
+	BLT done29
 
-loop26:
-	FMOVD (R13)(R9), F6
-	FMOVD 0(R11), F7
+loop28:
+	WORD $0x3ce86986 // ldr q6, [x12, x8]
+	FMOVD 0(R10), F7
 	WORD $0x4fc710c0 // fmla v0.2d, v6.2d, v7.d[0]
-	FMOVD (R11)(R10), F7
+	FMOVD (R10)(R9), F7
 	WORD $0x4fc710c1 // fmla v1.2d, v6.2d, v7.d[0]
-	ADD R10<<1, R11, R19
+	ADD R9<<1, R10, R19
 	FMOVD 0(R19), F7
 	WORD $0x4fc710c2 // fmla v2.2d, v6.2d, v7.d[0]
-	FMOVD 0(R12), F7
+	FMOVD 0(R11), F7
 	WORD $0x4fc710c3 // fmla v3.2d, v6.2d, v7.d[0]
-	FMOVD (R12)(R10), F7
+	FMOVD (R11)(R9), F7
 	WORD $0x4fc710c4 // fmla v4.2d, v6.2d, v7.d[0]
-	ADD R10<<1, R12, R20
+	ADD R9<<1, R11, R20
 	FMOVD 0(R20), F7
 	WORD $0x4fc710c5 // fmla v5.2d, v6.2d, v7.d[0]
-	ADD R7, R11
-	ADD R7, R12
-	ADD R14, R13
-	SUBS $1, R15
-	BGE loop26
+	ADD R6, R10
+	ADD R6, R11
+	ADD R13, R12
+	SUBS $1, R14
+	BGE loop28
 
-done27:
-	ADD $1, R15
-	MOVBU relu+177(FP), R16
+done29:
+	ADD $1, R14
+	MOVBU relu+201(FP), R16
 	CMP $0, R16
-	BEQ skip28
+	BEQ skip30
 	VMOVI $0, V6.B16
 	WORD $0x6ee0e4df // fcmgt v31.2d, v6.2d, v0.2d
 	VBIT V31.B16, V6.B16, V0.B16
@@ -4734,126 +3684,361 @@ done27:
 	WORD $0x6ee5e4df // fcmgt v31.2d, v6.2d, v5.2d
 	VBIT V31.B16, V6.B16, V5.B16
 
-skip28:
+skip30:
 	MOVD gate_len+104(FP), R16
 	CMP $0, R16
-	BEQ skip29
-	MOVD gate_base+96(FP), R10
+	BEQ skip31
 	VMOVI $0, V6.B16
+	MOVD gate_base+96(FP), R9
 	MOVD c_base+0(FP), R16
-	SUB R16, R10
-	ADD R0, R10
-	MOVD cStride+144(FP), R11
-	FMOVD (R10)(R9), F7
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86927 // ldr q7, [x9, x8]
 	WORD $0x6ee6e4e7 // fcmgt v7.2d, v7.2d, v6.2d
 	VAND V7.B16, V0.B16, V0.B16
-	ADD R11<<3, R10, R19
-	MOVD $0(R19), R10
-	FMOVD (R10)(R9), F7
+	ADD R10<<3, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ce86927 // ldr q7, [x9, x8]
 	WORD $0x6ee6e4e7 // fcmgt v7.2d, v7.2d, v6.2d
 	VAND V7.B16, V1.B16, V1.B16
-	ADD R11<<3, R10, R20
-	MOVD $0(R20), R10
-	FMOVD (R10)(R9), F7
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86927 // ldr q7, [x9, x8]
 	WORD $0x6ee6e4e7 // fcmgt v7.2d, v7.2d, v6.2d
 	VAND V7.B16, V2.B16, V2.B16
-	ADD R11<<3, R10, R21
-	MOVD $0(R21), R10
-	FMOVD (R10)(R9), F7
+	ADD R10<<3, R9, R21
+	MOVD $0(R21), R9
+	WORD $0x3ce86927 // ldr q7, [x9, x8]
 	WORD $0x6ee6e4e7 // fcmgt v7.2d, v7.2d, v6.2d
 	VAND V7.B16, V3.B16, V3.B16
-	ADD R11<<3, R10, R22
-	MOVD $0(R22), R10
-	FMOVD (R10)(R9), F7
+	ADD R10<<3, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ce86927 // ldr q7, [x9, x8]
 	WORD $0x6ee6e4e7 // fcmgt v7.2d, v7.2d, v6.2d
 	VAND V7.B16, V4.B16, V4.B16
-	ADD R11<<3, R10, R23
-	MOVD $0(R23), R10
-	FMOVD (R10)(R9), F7
+	ADD R10<<3, R9, R23
+	MOVD $0(R23), R9
+	WORD $0x3ce86927 // ldr q7, [x9, x8]
 	WORD $0x6ee6e4e6 // fcmgt v6.2d, v7.2d, v6.2d
 	VAND V6.B16, V5.B16, V5.B16
 
-skip29:
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	FMOVD F0, (R10)(R9)
-	ADD R11<<3, R10, R19
-	MOVD $0(R19), R10
-	FMOVD F1, (R10)(R9)
-	ADD R11<<3, R10, R20
-	MOVD $0(R20), R10
-	FMOVD F2, (R10)(R9)
-	ADD R11<<3, R10, R21
-	MOVD $0(R21), R10
-	FMOVD F3, (R10)(R9)
-	ADD R11<<3, R10, R22
-	MOVD $0(R22), R10
-	FMOVD F4, (R10)(R9)
-	ADD R11<<3, R10, R23
-	MOVD $0(R23), R10
-	FMOVD F5, (R10)(R9)
-	ADD $8, R9
-	SUBS $8, R8
-	BGT tail22
+skip31:
+	MOVD factor_len+128(FP), R16
+	CMP $0, R16
+	BEQ skip32
+	MOVD factor_base+120(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86926 // ldr q6, [x9, x8]
+	WORD $0x6e60dcc0 // fmul v0.2d, v6.2d, v0.2d
+	ADD R10<<3, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ce86926 // ldr q6, [x9, x8]
+	WORD $0x6e61dcc1 // fmul v1.2d, v6.2d, v1.2d
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86926 // ldr q6, [x9, x8]
+	WORD $0x6e62dcc2 // fmul v2.2d, v6.2d, v2.2d
+	ADD R10<<3, R9, R21
+	MOVD $0(R21), R9
+	WORD $0x3ce86926 // ldr q6, [x9, x8]
+	WORD $0x6e63dcc3 // fmul v3.2d, v6.2d, v3.2d
+	ADD R10<<3, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ce86926 // ldr q6, [x9, x8]
+	WORD $0x6e64dcc4 // fmul v4.2d, v6.2d, v4.2d
+	ADD R10<<3, R9, R23
+	MOVD $0(R23), R9
+	WORD $0x3ce86926 // ldr q6, [x9, x8]
+	WORD $0x6e65dcc5 // fmul v5.2d, v6.2d, v5.2d
 
-done23:
-	MOVD cStride+144(FP), R6
+skip32:
+	MOVD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ca86920 // str q0, [x9, x8]
+	ADD R10<<3, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ca86921 // str q1, [x9, x8]
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ca86922 // str q2, [x9, x8]
+	ADD R10<<3, R9, R21
+	MOVD $0(R21), R9
+	WORD $0x3ca86923 // str q3, [x9, x8]
+	ADD R10<<3, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ca86924 // str q4, [x9, x8]
+	ADD R10<<3, R9, R23
+	MOVD $0(R23), R9
+	WORD $0x3ca86925 // str q5, [x9, x8]
+	ADD $16, R8
+	SUBS $16, R7
+	BGE loop24
+
+done25:
+	ADDS $16, R7
+	BEQ done34
+
+tail33:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	MOVD bias_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip35
+	MOVD bias_base+72(FP), R9
+	FMOVD (R9)(R8), F5
+	VMOV V5.B16, V0.B16
+	VMOV V5.B16, V1.B16
+	VMOV V5.B16, V2.B16
+	VMOV V5.B16, V3.B16
+	VMOV V5.B16, V4.B16
+
+skip35:
+	MOVBU add+200(FP), R16
+	CMP $0, R16
+	BEQ skip36
+	MOVD c_base+0(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	FMOVD (R9)(R8), F6
+	WORD $0x4e60d4c0 // fadd v0.2d, v6.2d, v0.2d
+	ADD R10<<3, R9, R19
+	MOVD $0(R19), R9
+	FMOVD (R9)(R8), F6
+	WORD $0x4e61d4c1 // fadd v1.2d, v6.2d, v1.2d
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	FMOVD (R9)(R8), F6
+	WORD $0x4e62d4c2 // fadd v2.2d, v6.2d, v2.2d
+	ADD R10<<3, R9, R21
+	MOVD $0(R21), R9
+	FMOVD (R9)(R8), F6
+	WORD $0x4e63d4c3 // fadd v3.2d, v6.2d, v3.2d
+	ADD R10<<3, R9, R22
+	MOVD $0(R22), R9
+	FMOVD (R9)(R8), F6
+	WORD $0x4e64d4c4 // fadd v4.2d, v6.2d, v4.2d
+	ADD R10<<3, R9, R23
+	MOVD $0(R23), R9
+	FMOVD (R9)(R8), F6
+	WORD $0x4e65d4c5 // fadd v5.2d, v6.2d, v5.2d
+
+skip36:
+	MOVD aStride+176(FP), R9
+	LSL $3, R9, R9
+	MOVD R3, R10
+	MOVD R9, R11
+	MOVD $3, R17
+	MUL R17, R11, R11
+	ADD R3, R11
+	MOVD b_base+48(FP), R12
+	MOVD bStride+192(FP), R13
+	LSL $3, R13, R13
+	MOVD depth+160(FP), R14
+	SUBS $1, R14
+	BLT done38
+
+loop37:
+	FMOVD (R12)(R8), F6
+	FMOVD 0(R10), F7
+	WORD $0x4fc710c0 // fmla v0.2d, v6.2d, v7.d[0]
+	FMOVD (R10)(R9), F7
+	WORD $0x4fc710c1 // fmla v1.2d, v6.2d, v7.d[0]
+	ADD R9<<1, R10, R19
+	FMOVD 0(R19), F7
+	WORD $0x4fc710c2 // fmla v2.2d, v6.2d, v7.d[0]
+	FMOVD 0(R11), F7
+	WORD $0x4fc710c3 // fmla v3.2d, v6.2d, v7.d[0]
+	FMOVD (R11)(R9), F7
+	WORD $0x4fc710c4 // fmla v4.2d, v6.2d, v7.d[0]
+	ADD R9<<1, R11, R20
+	FMOVD 0(R20), F7
+	WORD $0x4fc710c5 // fmla v5.2d, v6.2d, v7.d[0]
+	ADD R6, R10
+	ADD R6, R11
+	ADD R13, R12
+	SUBS $1, R14
+	BGE loop37
+
+done38:
+	ADD $1, R14
+	MOVBU relu+201(FP), R16
+	CMP $0, R16
+	BEQ skip39
+	VMOVI $0, V6.B16
+	WORD $0x6ee0e4df // fcmgt v31.2d, v6.2d, v0.2d
+	VBIT V31.B16, V6.B16, V0.B16
+	WORD $0x6ee1e4df // fcmgt v31.2d, v6.2d, v1.2d
+	VBIT V31.B16, V6.B16, V1.B16
+	WORD $0x6ee2e4df // fcmgt v31.2d, v6.2d, v2.2d
+	VBIT V31.B16, V6.B16, V2.B16
+	WORD $0x6ee3e4df // fcmgt v31.2d, v6.2d, v3.2d
+	VBIT V31.B16, V6.B16, V3.B16
+	WORD $0x6ee4e4df // fcmgt v31.2d, v6.2d, v4.2d
+	VBIT V31.B16, V6.B16, V4.B16
+	WORD $0x6ee5e4df // fcmgt v31.2d, v6.2d, v5.2d
+	VBIT V31.B16, V6.B16, V5.B16
+
+skip39:
+	MOVD gate_len+104(FP), R16
+	CMP $0, R16
+	BEQ skip40
+	VMOVI $0, V6.B16
+	MOVD gate_base+96(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	FMOVD (R9)(R8), F7
+	WORD $0x6ee6e4e7 // fcmgt v7.2d, v7.2d, v6.2d
+	VAND V7.B16, V0.B16, V0.B16
+	ADD R10<<3, R9, R19
+	MOVD $0(R19), R9
+	FMOVD (R9)(R8), F7
+	WORD $0x6ee6e4e7 // fcmgt v7.2d, v7.2d, v6.2d
+	VAND V7.B16, V1.B16, V1.B16
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	FMOVD (R9)(R8), F7
+	WORD $0x6ee6e4e7 // fcmgt v7.2d, v7.2d, v6.2d
+	VAND V7.B16, V2.B16, V2.B16
+	ADD R10<<3, R9, R21
+	MOVD $0(R21), R9
+	FMOVD (R9)(R8), F7
+	WORD $0x6ee6e4e7 // fcmgt v7.2d, v7.2d, v6.2d
+	VAND V7.B16, V3.B16, V3.B16
+	ADD R10<<3, R9, R22
+	MOVD $0(R22), R9
+	FMOVD (R9)(R8), F7
+	WORD $0x6ee6e4e7 // fcmgt v7.2d, v7.2d, v6.2d
+	VAND V7.B16, V4.B16, V4.B16
+	ADD R10<<3, R9, R23
+	MOVD $0(R23), R9
+	FMOVD (R9)(R8), F7
+	WORD $0x6ee6e4e6 // fcmgt v6.2d, v7.2d, v6.2d
+	VAND V6.B16, V5.B16, V5.B16
+
+skip40:
+	MOVD factor_len+128(FP), R16
+	CMP $0, R16
+	BEQ skip41
+	MOVD factor_base+120(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	FMOVD (R9)(R8), F6
+	WORD $0x6e60dcc0 // fmul v0.2d, v6.2d, v0.2d
+	ADD R10<<3, R9, R19
+	MOVD $0(R19), R9
+	FMOVD (R9)(R8), F6
+	WORD $0x6e61dcc1 // fmul v1.2d, v6.2d, v1.2d
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	FMOVD (R9)(R8), F6
+	WORD $0x6e62dcc2 // fmul v2.2d, v6.2d, v2.2d
+	ADD R10<<3, R9, R21
+	MOVD $0(R21), R9
+	FMOVD (R9)(R8), F6
+	WORD $0x6e63dcc3 // fmul v3.2d, v6.2d, v3.2d
+	ADD R10<<3, R9, R22
+	MOVD $0(R22), R9
+	FMOVD (R9)(R8), F6
+	WORD $0x6e64dcc4 // fmul v4.2d, v6.2d, v4.2d
+	ADD R10<<3, R9, R23
+	MOVD $0(R23), R9
+	FMOVD (R9)(R8), F6
+	WORD $0x6e65dcc5 // fmul v5.2d, v6.2d, v5.2d
+
+skip41:
+	MOVD R0, R9
+	MOVD cStride+168(FP), R10
+	FMOVD F0, (R9)(R8)
+	ADD R10<<3, R9, R19
+	MOVD $0(R19), R9
+	FMOVD F1, (R9)(R8)
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	FMOVD F2, (R9)(R8)
+	ADD R10<<3, R9, R21
+	MOVD $0(R21), R9
+	FMOVD F3, (R9)(R8)
+	ADD R10<<3, R9, R22
+	MOVD $0(R22), R9
+	FMOVD F4, (R9)(R8)
+	ADD R10<<3, R9, R23
+	MOVD $0(R23), R9
+	FMOVD F5, (R9)(R8)
+	ADD $8, R8
+	SUBS $8, R7
+	BGT tail33
+
+done34:
+	MOVD cStride+168(FP), R3
 	MOVD $48, R17
-	MUL R17, R6, R6
-	ADD R6, R0
-	MOVD aStride+152(FP), R6
+	MUL R17, R3, R3
+	ADD R3, R0
+	MOVD aStride+176(FP), R3
 	MOVD $48, R17
-	MUL R17, R6, R6
-	ADD R6, R1
-	ADD $48, R2
-	SUBS $6, R3
+	MUL R17, R3, R3
+	ADD R3, R1
+	SUBS $6, R2
 	BGE loop1
 
 done2:
-	ADD $6, R3
-	SUBS $4, R3
-	BLT done31
+	ADD $6, R2
+	SUBS $4, R2
+	BLT done43
 
-loop30:
-	MOVD R1, R6
-	MOVD aStep+160(FP), R7
-	LSL $3, R7, R7
-	MOVD aStride+152(FP), R16
+loop42:
+	MOVD R1, R3
+	MOVD aStep+184(FP), R6
+	LSL $3, R6, R6
+	MOVD aStride+176(FP), R16
 	CMP $1, R16
-	BNE skip32
-	MOVD cols+128(FP), R16
-	CMP $48, R16
-	BLT skip32
-	MOVD $local-6144(SP), R8
-	MOVD depth+136(FP), R9
-	SUBS $1, R9
-	BLT done34
+	BNE skip44
+	MOVD cols+152(FP), R16
+	CMP $16, R16
+	BLT skip44
+	MOVD $local-6144(SP), R7
+	MOVD depth+160(FP), R8
+	SUBS $1, R8
+	BLT done46
 
-loop33:
-	FMOVQ 0(R6), F0
-	FMOVQ F0, 0(R8)
-	FMOVQ 16(R6), F0
-	FMOVQ F0, 16(R8)
-	MOVD $63(R6), R17
+loop45:
+	FMOVQ 0(R3), F0
+	FMOVQ F0, 0(R7)
+	FMOVQ 16(R3), F0
+	FMOVQ F0, 16(R7)
+	MOVD $63(R3), R17
 	PRFM (R17), PLDL2KEEP
-	ADD R7, R6
-	ADD $32, R8
-	SUBS $1, R9
-	BGE loop33
+	ADD R6, R3
+	ADD $32, R7
+	SUBS $1, R8
+	BGE loop45
 
-done34:
-	ADD $1, R9
-	MOVD $local-6144(SP), R6
-	MOVD $32, R7
+done46:
+	ADD $1, R8
+	MOVD $local-6144(SP), R3
+	MOVD $32, R6
 
-skip32:
-	MOVD cols+128(FP), R8
-	LSL $3, R8, R8
-	EOR R9, R9
-	SUBS $64, R8
-	BLT done36
+skip44:
+	MOVD cols+152(FP), R7
+	LSL $3, R7, R7
+	EOR R8, R8
+	SUBS $64, R7
+	BLT done48
 
-loop35:
+loop47:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4872,142 +4057,134 @@ loop35:
 	VMOVI $0, V15.B16
 	MOVD bias_len+80(FP), R16
 	CMP $0, R16
-	BEQ skip37
-	FMOVD 0(R2), F0
-	VDUP V0.D[0], V0.D2
-	FMOVD 0(R2), F1
-	VDUP V1.D[0], V1.D2
-	FMOVD 0(R2), F2
-	VDUP V2.D[0], V2.D2
-	FMOVD 0(R2), F3
-	VDUP V3.D[0], V3.D2
-	FMOVD 8(R2), F4
-	VDUP V4.D[0], V4.D2
-	FMOVD 8(R2), F5
-	VDUP V5.D[0], V5.D2
-	FMOVD 8(R2), F6
-	VDUP V6.D[0], V6.D2
-	FMOVD 8(R2), F7
-	VDUP V7.D[0], V7.D2
-	FMOVD 16(R2), F8
-	VDUP V8.D[0], V8.D2
-	FMOVD 16(R2), F9
-	VDUP V9.D[0], V9.D2
-	FMOVD 16(R2), F10
-	VDUP V10.D[0], V10.D2
-	FMOVD 16(R2), F11
-	VDUP V11.D[0], V11.D2
-	FMOVD 24(R2), F12
-	VDUP V12.D[0], V12.D2
-	FMOVD 24(R2), F13
-	VDUP V13.D[0], V13.D2
-	FMOVD 24(R2), F14
-	VDUP V14.D[0], V14.D2
-	FMOVD 24(R2), F15
-	VDUP V15.D[0], V15.D2
+	BEQ skip49
+	MOVD bias_base+72(FP), R9
+	WORD $0x3ce86921 // ldr q1, [x9, x8]
+	VMOV V1.B16, V0.B16
+	VMOV V1.B16, V4.B16
+	VMOV V1.B16, V8.B16
+	VMOV V1.B16, V12.B16
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F2
+	VMOV V2.B16, V1.B16
+	VMOV V2.B16, V5.B16
+	VMOV V2.B16, V9.B16
+	VMOV V2.B16, V13.B16
+	FMOVQ 32(R19), F3
+	VMOV V3.B16, V2.B16
+	VMOV V3.B16, V6.B16
+	VMOV V3.B16, V10.B16
+	VMOV V3.B16, V14.B16
+	FMOVQ 48(R19), F15
+	VMOV V15.B16, V3.B16
+	VMOV V15.B16, V7.B16
+	VMOV V15.B16, V11.B16
 
-skip37:
-	MOVBU add+176(FP), R16
+skip49:
+	MOVBU add+200(FP), R16
 	CMP $0, R16
-	BEQ skip38
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ce96950 // ldr q16, [x10, x9]
-	ADD R9, R10, R19
-	FMOVQ 16(R19), F17
-	FMOVQ 32(R19), F18
-	FMOVQ 48(R19), F19
+	BEQ skip50
+	MOVD c_base+0(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86930 // ldr q16, [x9, x8]
 	WORD $0x4e60d600 // fadd v0.2d, v16.2d, v0.2d
-	WORD $0x4e61d621 // fadd v1.2d, v17.2d, v1.2d
-	WORD $0x4e62d642 // fadd v2.2d, v18.2d, v2.2d
-	WORD $0x4e63d663 // fadd v3.2d, v19.2d, v3.2d
-	ADD R11<<3, R10, R20
-	MOVD $0(R20), R10
-	WORD $0x3ce96950 // ldr q16, [x10, x9]
-	ADD R9, R10, R21
-	FMOVQ 16(R21), F17
-	FMOVQ 32(R21), F18
-	FMOVQ 48(R21), F19
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F16
+	WORD $0x4e61d601 // fadd v1.2d, v16.2d, v1.2d
+	FMOVQ 32(R19), F16
+	WORD $0x4e62d602 // fadd v2.2d, v16.2d, v2.2d
+	FMOVQ 48(R19), F16
+	WORD $0x4e63d603 // fadd v3.2d, v16.2d, v3.2d
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86930 // ldr q16, [x9, x8]
 	WORD $0x4e64d604 // fadd v4.2d, v16.2d, v4.2d
-	WORD $0x4e65d625 // fadd v5.2d, v17.2d, v5.2d
-	WORD $0x4e66d646 // fadd v6.2d, v18.2d, v6.2d
-	WORD $0x4e67d667 // fadd v7.2d, v19.2d, v7.2d
-	ADD R11<<3, R10, R22
-	MOVD $0(R22), R10
-	WORD $0x3ce96950 // ldr q16, [x10, x9]
-	ADD R9, R10, R23
-	FMOVQ 16(R23), F17
-	FMOVQ 32(R23), F18
-	FMOVQ 48(R23), F19
+	ADD R8, R9, R21
+	FMOVQ 16(R21), F16
+	WORD $0x4e65d605 // fadd v5.2d, v16.2d, v5.2d
+	FMOVQ 32(R21), F16
+	WORD $0x4e66d606 // fadd v6.2d, v16.2d, v6.2d
+	FMOVQ 48(R21), F16
+	WORD $0x4e67d607 // fadd v7.2d, v16.2d, v7.2d
+	ADD R10<<3, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ce86930 // ldr q16, [x9, x8]
 	WORD $0x4e68d608 // fadd v8.2d, v16.2d, v8.2d
-	WORD $0x4e69d629 // fadd v9.2d, v17.2d, v9.2d
-	WORD $0x4e6ad64a // fadd v10.2d, v18.2d, v10.2d
-	WORD $0x4e6bd66b // fadd v11.2d, v19.2d, v11.2d
-	ADD R11<<3, R10, R24
-	MOVD $0(R24), R10
-	WORD $0x3ce96950 // ldr q16, [x10, x9]
-	ADD R9, R10, R25
-	FMOVQ 16(R25), F17
-	FMOVQ 32(R25), F18
-	FMOVQ 48(R25), F19
+	ADD R8, R9, R23
+	FMOVQ 16(R23), F16
+	WORD $0x4e69d609 // fadd v9.2d, v16.2d, v9.2d
+	FMOVQ 32(R23), F16
+	WORD $0x4e6ad60a // fadd v10.2d, v16.2d, v10.2d
+	FMOVQ 48(R23), F16
+	WORD $0x4e6bd60b // fadd v11.2d, v16.2d, v11.2d
+	ADD R10<<3, R9, R24
+	MOVD $0(R24), R9
+	WORD $0x3ce86930 // ldr q16, [x9, x8]
 	WORD $0x4e6cd60c // fadd v12.2d, v16.2d, v12.2d
-	WORD $0x4e6dd62d // fadd v13.2d, v17.2d, v13.2d
-	WORD $0x4e6ed64e // fadd v14.2d, v18.2d, v14.2d
-	WORD $0x4e6fd66f // fadd v15.2d, v19.2d, v15.2d
+	ADD R8, R9, R25
+	FMOVQ 16(R25), F16
+	WORD $0x4e6dd60d // fadd v13.2d, v16.2d, v13.2d
+	FMOVQ 32(R25), F16
+	WORD $0x4e6ed60e // fadd v14.2d, v16.2d, v14.2d
+	FMOVQ 48(R25), F16
+	WORD $0x4e6fd60f // fadd v15.2d, v16.2d, v15.2d
 
-skip38:
-	MOVD aStride+152(FP), R10
-	LSL $3, R10, R10
-	MOVD R6, R11
-	MOVD R10, R12
+skip50:
+	MOVD aStride+176(FP), R9
+	LSL $3, R9, R9
+	MOVD R3, R10
+	MOVD R9, R11
 	MOVD $3, R17
-	MUL R17, R12, R12
-	ADD R6, R12
-	MOVD b_base+48(FP), R13
-	MOVD bStride+168(FP), R14
-	LSL $3, R14, R14
-	MOVD depth+136(FP), R15
-	SUBS $1, R15
-	BLT done40
+	MUL R17, R11, R11
+	ADD R3, R11
+	MOVD b_base+48(FP), R12
+	MOVD bStride+192(FP), R13
+	LSL $3, R13, R13
+	MOVD depth+160(FP), R14
+	SUBS $1, R14
+	BLT done52
 
-loop39:
-	WORD $0x3ce969b0 // ldr q16, [x13, x9]
-	ADD R9, R13, R19
+loop51:
+	WORD $0x3ce86990 // ldr q16, [x12, x8]
+	ADD R8, R12, R19
 	FMOVQ 16(R19), F17
 	FMOVQ 32(R19), F18
 	FMOVQ 48(R19), F19
-	FMOVD 0(R11), F20
+	FMOVD 0(R10), F20
 	WORD $0x4fd41200 // fmla v0.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41221 // fmla v1.2d, v17.2d, v20.d[0]
 	WORD $0x4fd41242 // fmla v2.2d, v18.2d, v20.d[0]
 	WORD $0x4fd41263 // fmla v3.2d, v19.2d, v20.d[0]
-	FMOVD (R11)(R10), F20
+	FMOVD (R10)(R9), F20
 	WORD $0x4fd41204 // fmla v4.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41225 // fmla v5.2d, v17.2d, v20.d[0]
 	WORD $0x4fd41246 // fmla v6.2d, v18.2d, v20.d[0]
 	WORD $0x4fd41267 // fmla v7.2d, v19.2d, v20.d[0]
-	ADD R10<<1, R11, R20
+	ADD R9<<1, R10, R20
 	FMOVD 0(R20), F20
 	WORD $0x4fd41208 // fmla v8.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41229 // fmla v9.2d, v17.2d, v20.d[0]
 	WORD $0x4fd4124a // fmla v10.2d, v18.2d, v20.d[0]
 	WORD $0x4fd4126b // fmla v11.2d, v19.2d, v20.d[0]
-	FMOVD 0(R12), F20
+	FMOVD 0(R11), F20
 	WORD $0x4fd4120c // fmla v12.2d, v16.2d, v20.d[0]
 	WORD $0x4fd4122d // fmla v13.2d, v17.2d, v20.d[0]
 	WORD $0x4fd4124e // fmla v14.2d, v18.2d, v20.d[0]
 	WORD $0x4fd4126f // fmla v15.2d, v19.2d, v20.d[0]
-	ADD R7, R11
-	ADD R7, R12
-	ADD R14, R13
-	SUBS $1, R15
-	BGE loop39
+	ADD R6, R10
+	ADD R6, R11
+	ADD R13, R12
+	SUBS $1, R14
+	BGE loop51
 
-done40:
-	ADD $1, R15
-	MOVBU relu+177(FP), R16
+done52:
+	ADD $1, R14
+	MOVBU relu+201(FP), R16
 	CMP $0, R16
-	BEQ skip41
+	BEQ skip53
 	VMOVI $0, V16.B16
 	WORD $0x6ee0e61f // fcmgt v31.2d, v16.2d, v0.2d
 	VBIT V31.B16, V16.B16, V0.B16
@@ -5042,20 +4219,20 @@ done40:
 	WORD $0x6eefe61f // fcmgt v31.2d, v16.2d, v15.2d
 	VBIT V31.B16, V16.B16, V15.B16
 
-skip41:
+skip53:
 	MOVD gate_len+104(FP), R16
 	CMP $0, R16
-	BEQ skip42
-	MOVD gate_base+96(FP), R10
+	BEQ skip54
 	VMOVI $0, V16.B16
+	MOVD gate_base+96(FP), R9
 	MOVD c_base+0(FP), R16
-	SUB R16, R10
-	ADD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ce96951 // ldr q17, [x10, x9]
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86931 // ldr q17, [x9, x8]
 	WORD $0x6ef0e631 // fcmgt v17.2d, v17.2d, v16.2d
 	VAND V17.B16, V0.B16, V0.B16
-	ADD R9, R10, R19
+	ADD R8, R9, R19
 	FMOVQ 16(R19), F17
 	WORD $0x6ef0e631 // fcmgt v17.2d, v17.2d, v16.2d
 	VAND V17.B16, V1.B16, V1.B16
@@ -5065,12 +4242,12 @@ skip41:
 	FMOVQ 48(R19), F17
 	WORD $0x6ef0e631 // fcmgt v17.2d, v17.2d, v16.2d
 	VAND V17.B16, V3.B16, V3.B16
-	ADD R11<<3, R10, R20
-	MOVD $0(R20), R10
-	WORD $0x3ce96951 // ldr q17, [x10, x9]
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86931 // ldr q17, [x9, x8]
 	WORD $0x6ef0e631 // fcmgt v17.2d, v17.2d, v16.2d
 	VAND V17.B16, V4.B16, V4.B16
-	ADD R9, R10, R21
+	ADD R8, R9, R21
 	FMOVQ 16(R21), F17
 	WORD $0x6ef0e631 // fcmgt v17.2d, v17.2d, v16.2d
 	VAND V17.B16, V5.B16, V5.B16
@@ -5080,12 +4257,12 @@ skip41:
 	FMOVQ 48(R21), F17
 	WORD $0x6ef0e631 // fcmgt v17.2d, v17.2d, v16.2d
 	VAND V17.B16, V7.B16, V7.B16
-	ADD R11<<3, R10, R22
-	MOVD $0(R22), R10
-	WORD $0x3ce96951 // ldr q17, [x10, x9]
+	ADD R10<<3, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ce86931 // ldr q17, [x9, x8]
 	WORD $0x6ef0e631 // fcmgt v17.2d, v17.2d, v16.2d
 	VAND V17.B16, V8.B16, V8.B16
-	ADD R9, R10, R23
+	ADD R8, R9, R23
 	FMOVQ 16(R23), F17
 	WORD $0x6ef0e631 // fcmgt v17.2d, v17.2d, v16.2d
 	VAND V17.B16, V9.B16, V9.B16
@@ -5095,12 +4272,12 @@ skip41:
 	FMOVQ 48(R23), F17
 	WORD $0x6ef0e631 // fcmgt v17.2d, v17.2d, v16.2d
 	VAND V17.B16, V11.B16, V11.B16
-	ADD R11<<3, R10, R24
-	MOVD $0(R24), R10
-	WORD $0x3ce96951 // ldr q17, [x10, x9]
+	ADD R10<<3, R9, R24
+	MOVD $0(R24), R9
+	WORD $0x3ce86931 // ldr q17, [x9, x8]
 	WORD $0x6ef0e631 // fcmgt v17.2d, v17.2d, v16.2d
 	VAND V17.B16, V12.B16, V12.B16
-	ADD R9, R10, R25
+	ADD R8, R9, R25
 	FMOVQ 16(R25), F17
 	WORD $0x6ef0e631 // fcmgt v17.2d, v17.2d, v16.2d
 	VAND V17.B16, V13.B16, V13.B16
@@ -5111,254 +4288,403 @@ skip41:
 	WORD $0x6ef0e630 // fcmgt v16.2d, v17.2d, v16.2d
 	VAND V16.B16, V15.B16, V15.B16
 
-skip42:
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ca96940 // str q0, [x10, x9]
-	ADD R9, R10, R19
+skip54:
+	MOVD factor_len+128(FP), R16
+	CMP $0, R16
+	BEQ skip55
+	MOVD factor_base+120(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86930 // ldr q16, [x9, x8]
+	WORD $0x6e60de00 // fmul v0.2d, v16.2d, v0.2d
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F16
+	WORD $0x6e61de01 // fmul v1.2d, v16.2d, v1.2d
+	FMOVQ 32(R19), F16
+	WORD $0x6e62de02 // fmul v2.2d, v16.2d, v2.2d
+	FMOVQ 48(R19), F16
+	WORD $0x6e63de03 // fmul v3.2d, v16.2d, v3.2d
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86930 // ldr q16, [x9, x8]
+	WORD $0x6e64de04 // fmul v4.2d, v16.2d, v4.2d
+	ADD R8, R9, R21
+	FMOVQ 16(R21), F16
+	WORD $0x6e65de05 // fmul v5.2d, v16.2d, v5.2d
+	FMOVQ 32(R21), F16
+	WORD $0x6e66de06 // fmul v6.2d, v16.2d, v6.2d
+	FMOVQ 48(R21), F16
+	WORD $0x6e67de07 // fmul v7.2d, v16.2d, v7.2d
+	ADD R10<<3, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ce86930 // ldr q16, [x9, x8]
+	WORD $0x6e68de08 // fmul v8.2d, v16.2d, v8.2d
+	ADD R8, R9, R23
+	FMOVQ 16(R23), F16
+	WORD $0x6e69de09 // fmul v9.2d, v16.2d, v9.2d
+	FMOVQ 32(R23), F16
+	WORD $0x6e6ade0a // fmul v10.2d, v16.2d, v10.2d
+	FMOVQ 48(R23), F16
+	WORD $0x6e6bde0b // fmul v11.2d, v16.2d, v11.2d
+	ADD R10<<3, R9, R24
+	MOVD $0(R24), R9
+	WORD $0x3ce86930 // ldr q16, [x9, x8]
+	WORD $0x6e6cde0c // fmul v12.2d, v16.2d, v12.2d
+	ADD R8, R9, R25
+	FMOVQ 16(R25), F16
+	WORD $0x6e6dde0d // fmul v13.2d, v16.2d, v13.2d
+	FMOVQ 32(R25), F16
+	WORD $0x6e6ede0e // fmul v14.2d, v16.2d, v14.2d
+	FMOVQ 48(R25), F16
+	WORD $0x6e6fde0f // fmul v15.2d, v16.2d, v15.2d
+
+skip55:
+	MOVD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ca86920 // str q0, [x9, x8]
+	ADD R8, R9, R19
 	FMOVQ F1, 16(R19)
 	FMOVQ F2, 32(R19)
 	FMOVQ F3, 48(R19)
-	ADD R11<<3, R10, R20
-	MOVD $0(R20), R10
-	WORD $0x3ca96944 // str q4, [x10, x9]
-	ADD R9, R10, R21
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ca86924 // str q4, [x9, x8]
+	ADD R8, R9, R21
 	FMOVQ F5, 16(R21)
 	FMOVQ F6, 32(R21)
 	FMOVQ F7, 48(R21)
-	ADD R11<<3, R10, R22
-	MOVD $0(R22), R10
-	WORD $0x3ca96948 // str q8, [x10, x9]
-	ADD R9, R10, R23
+	ADD R10<<3, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ca86928 // str q8, [x9, x8]
+	ADD R8, R9, R23
 	FMOVQ F9, 16(R23)
 	FMOVQ F10, 32(R23)
 	FMOVQ F11, 48(R23)
-	ADD R11<<3, R10, R24
-	MOVD $0(R24), R10
-	WORD $0x3ca9694c // str q12, [x10, x9]
-	ADD R9, R10, R25
+	ADD R10<<3, R9, R24
+	MOVD $0(R24), R9
+	WORD $0x3ca8692c // str q12, [x9, x8]
+	ADD R8, R9, R25
 	FMOVQ F13, 16(R25)
 	FMOVQ F14, 32(R25)
 	FMOVQ F15, 48(R25)
-	ADD $64, R9
-	SUBS $64, R8
-	BGE loop35
-
-done36:
 	ADD $64, R8
-	SUBS $16, R8
-	BLT done44
-
-loop43:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD bias_len+80(FP), R16
-	CMP $0, R16
-	BEQ skip45
-	FMOVD 0(R2), F0
-	VDUP V0.D[0], V0.D2
-	FMOVD 8(R2), F1
-	VDUP V1.D[0], V1.D2
-	FMOVD 16(R2), F2
-	VDUP V2.D[0], V2.D2
-	FMOVD 24(R2), F3
-	VDUP V3.D[0], V3.D2
-
-skip45:
-	MOVBU add+176(FP), R16
-	CMP $0, R16
-	BEQ skip46
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ce96944 // ldr q4, [x10, x9]
-	WORD $0x4e60d480 // fadd v0.2d, v4.2d, v0.2d
-	ADD R11<<3, R10, R19
-	MOVD $0(R19), R10
-	WORD $0x3ce96944 // ldr q4, [x10, x9]
-	WORD $0x4e61d481 // fadd v1.2d, v4.2d, v1.2d
-	ADD R11<<3, R10, R20
-	MOVD $0(R20), R10
-	WORD $0x3ce96944 // ldr q4, [x10, x9]
-	WORD $0x4e62d482 // fadd v2.2d, v4.2d, v2.2d
-	ADD R11<<3, R10, R21
-	MOVD $0(R21), R10
-	WORD $0x3ce96944 // ldr q4, [x10, x9]
-	WORD $0x4e63d483 // fadd v3.2d, v4.2d, v3.2d
-
-skip46:
-	MOVD aStride+152(FP), R10
-	LSL $3, R10, R10
-	MOVD R6, R11
-	MOVD R10, R12
-	MOVD $3, R17
-	MUL R17, R12, R12
-	ADD R6, R12
-	MOVD b_base+48(FP), R13
-	MOVD bStride+168(FP), R14
-	LSL $3, R14, R14
-	MOVD depth+136(FP), R15
-	SUBS $1, R15
-	BLT done48
-
-loop47:
-	WORD $0x3ce969a4 // ldr q4, [x13, x9]
-	FMOVD 0(R11), F5
-	WORD $0x4fc51080 // fmla v0.2d, v4.2d, v5.d[0]
-	FMOVD (R11)(R10), F5
-	WORD $0x4fc51081 // fmla v1.2d, v4.2d, v5.d[0]
-	ADD R10<<1, R11, R19
-	FMOVD 0(R19), F5
-	WORD $0x4fc51082 // fmla v2.2d, v4.2d, v5.d[0]
-	FMOVD 0(R12), F5
-	WORD $0x4fc51083 // fmla v3.2d, v4.2d, v5.d[0]
-	ADD R7, R11
-	ADD R7, R12
-	ADD R14, R13
-	SUBS $1, R15
+	SUBS $64, R7
 	BGE loop47
 
 done48:
-	ADD $1, R15
-	MOVBU relu+177(FP), R16
-	CMP $0, R16
-	BEQ skip49
-	VMOVI $0, V4.B16
-	WORD $0x6ee0e49f // fcmgt v31.2d, v4.2d, v0.2d
-	VBIT V31.B16, V4.B16, V0.B16
-	WORD $0x6ee1e49f // fcmgt v31.2d, v4.2d, v1.2d
-	VBIT V31.B16, V4.B16, V1.B16
-	WORD $0x6ee2e49f // fcmgt v31.2d, v4.2d, v2.2d
-	VBIT V31.B16, V4.B16, V2.B16
-	WORD $0x6ee3e49f // fcmgt v31.2d, v4.2d, v3.2d
-	VBIT V31.B16, V4.B16, V3.B16
+	ADD $64, R7
+	SUBS $32, R7
+	BLT done57
 
-skip49:
+loop56:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD bias_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip58
+	MOVD bias_base+72(FP), R9
+	WORD $0x3ce86921 // ldr q1, [x9, x8]
+	VMOV V1.B16, V0.B16
+	VMOV V1.B16, V2.B16
+	VMOV V1.B16, V4.B16
+	VMOV V1.B16, V6.B16
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F7
+	VMOV V7.B16, V1.B16
+	VMOV V7.B16, V3.B16
+	VMOV V7.B16, V5.B16
+
+skip58:
+	MOVBU add+200(FP), R16
+	CMP $0, R16
+	BEQ skip59
+	MOVD c_base+0(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86928 // ldr q8, [x9, x8]
+	WORD $0x4e60d500 // fadd v0.2d, v8.2d, v0.2d
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F8
+	WORD $0x4e61d501 // fadd v1.2d, v8.2d, v1.2d
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86928 // ldr q8, [x9, x8]
+	WORD $0x4e62d502 // fadd v2.2d, v8.2d, v2.2d
+	ADD R8, R9, R21
+	FMOVQ 16(R21), F8
+	WORD $0x4e63d503 // fadd v3.2d, v8.2d, v3.2d
+	ADD R10<<3, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ce86928 // ldr q8, [x9, x8]
+	WORD $0x4e64d504 // fadd v4.2d, v8.2d, v4.2d
+	ADD R8, R9, R23
+	FMOVQ 16(R23), F8
+	WORD $0x4e65d505 // fadd v5.2d, v8.2d, v5.2d
+	ADD R10<<3, R9, R24
+	MOVD $0(R24), R9
+	WORD $0x3ce86928 // ldr q8, [x9, x8]
+	WORD $0x4e66d506 // fadd v6.2d, v8.2d, v6.2d
+	ADD R8, R9, R25
+	FMOVQ 16(R25), F8
+	WORD $0x4e67d507 // fadd v7.2d, v8.2d, v7.2d
+
+skip59:
+	MOVD aStride+176(FP), R9
+	LSL $3, R9, R9
+	MOVD R3, R10
+	MOVD R9, R11
+	MOVD $3, R17
+	MUL R17, R11, R11
+	ADD R3, R11
+	MOVD b_base+48(FP), R12
+	MOVD bStride+192(FP), R13
+	LSL $3, R13, R13
+	MOVD depth+160(FP), R14
+	SUBS $1, R14
+	BLT done61
+
+loop60:
+	WORD $0x3ce86988 // ldr q8, [x12, x8]
+	ADD R8, R12, R19
+	FMOVQ 16(R19), F9
+	FMOVD 0(R10), F10
+	WORD $0x4fca1100 // fmla v0.2d, v8.2d, v10.d[0]
+	WORD $0x4fca1121 // fmla v1.2d, v9.2d, v10.d[0]
+	FMOVD (R10)(R9), F10
+	WORD $0x4fca1102 // fmla v2.2d, v8.2d, v10.d[0]
+	WORD $0x4fca1123 // fmla v3.2d, v9.2d, v10.d[0]
+	ADD R9<<1, R10, R20
+	FMOVD 0(R20), F10
+	WORD $0x4fca1104 // fmla v4.2d, v8.2d, v10.d[0]
+	WORD $0x4fca1125 // fmla v5.2d, v9.2d, v10.d[0]
+	FMOVD 0(R11), F10
+	WORD $0x4fca1106 // fmla v6.2d, v8.2d, v10.d[0]
+	WORD $0x4fca1127 // fmla v7.2d, v9.2d, v10.d[0]
+	ADD R6, R10
+	ADD R6, R11
+	ADD R13, R12
+	SUBS $1, R14
+	BGE loop60
+
+done61:
+	ADD $1, R14
+	MOVBU relu+201(FP), R16
+	CMP $0, R16
+	BEQ skip62
+	VMOVI $0, V8.B16
+	WORD $0x6ee0e51f // fcmgt v31.2d, v8.2d, v0.2d
+	VBIT V31.B16, V8.B16, V0.B16
+	WORD $0x6ee1e51f // fcmgt v31.2d, v8.2d, v1.2d
+	VBIT V31.B16, V8.B16, V1.B16
+	WORD $0x6ee2e51f // fcmgt v31.2d, v8.2d, v2.2d
+	VBIT V31.B16, V8.B16, V2.B16
+	WORD $0x6ee3e51f // fcmgt v31.2d, v8.2d, v3.2d
+	VBIT V31.B16, V8.B16, V3.B16
+	WORD $0x6ee4e51f // fcmgt v31.2d, v8.2d, v4.2d
+	VBIT V31.B16, V8.B16, V4.B16
+	WORD $0x6ee5e51f // fcmgt v31.2d, v8.2d, v5.2d
+	VBIT V31.B16, V8.B16, V5.B16
+	WORD $0x6ee6e51f // fcmgt v31.2d, v8.2d, v6.2d
+	VBIT V31.B16, V8.B16, V6.B16
+	WORD $0x6ee7e51f // fcmgt v31.2d, v8.2d, v7.2d
+	VBIT V31.B16, V8.B16, V7.B16
+
+skip62:
 	MOVD gate_len+104(FP), R16
 	CMP $0, R16
-	BEQ skip50
-	MOVD gate_base+96(FP), R10
-	VMOVI $0, V4.B16
+	BEQ skip63
+	VMOVI $0, V8.B16
+	MOVD gate_base+96(FP), R9
 	MOVD c_base+0(FP), R16
-	SUB R16, R10
-	ADD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ce96945 // ldr q5, [x10, x9]
-	WORD $0x6ee4e4a5 // fcmgt v5.2d, v5.2d, v4.2d
-	VAND V5.B16, V0.B16, V0.B16
-	ADD R11<<3, R10, R19
-	MOVD $0(R19), R10
-	WORD $0x3ce96945 // ldr q5, [x10, x9]
-	WORD $0x6ee4e4a5 // fcmgt v5.2d, v5.2d, v4.2d
-	VAND V5.B16, V1.B16, V1.B16
-	ADD R11<<3, R10, R20
-	MOVD $0(R20), R10
-	WORD $0x3ce96945 // ldr q5, [x10, x9]
-	WORD $0x6ee4e4a5 // fcmgt v5.2d, v5.2d, v4.2d
-	VAND V5.B16, V2.B16, V2.B16
-	ADD R11<<3, R10, R21
-	MOVD $0(R21), R10
-	WORD $0x3ce96945 // ldr q5, [x10, x9]
-	WORD $0x6ee4e4a4 // fcmgt v4.2d, v5.2d, v4.2d
-	VAND V4.B16, V3.B16, V3.B16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86929 // ldr q9, [x9, x8]
+	WORD $0x6ee8e529 // fcmgt v9.2d, v9.2d, v8.2d
+	VAND V9.B16, V0.B16, V0.B16
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F9
+	WORD $0x6ee8e529 // fcmgt v9.2d, v9.2d, v8.2d
+	VAND V9.B16, V1.B16, V1.B16
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86929 // ldr q9, [x9, x8]
+	WORD $0x6ee8e529 // fcmgt v9.2d, v9.2d, v8.2d
+	VAND V9.B16, V2.B16, V2.B16
+	ADD R8, R9, R21
+	FMOVQ 16(R21), F9
+	WORD $0x6ee8e529 // fcmgt v9.2d, v9.2d, v8.2d
+	VAND V9.B16, V3.B16, V3.B16
+	ADD R10<<3, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ce86929 // ldr q9, [x9, x8]
+	WORD $0x6ee8e529 // fcmgt v9.2d, v9.2d, v8.2d
+	VAND V9.B16, V4.B16, V4.B16
+	ADD R8, R9, R23
+	FMOVQ 16(R23), F9
+	WORD $0x6ee8e529 // fcmgt v9.2d, v9.2d, v8.2d
+	VAND V9.B16, V5.B16, V5.B16
+	ADD R10<<3, R9, R24
+	MOVD $0(R24), R9
+	WORD $0x3ce86929 // ldr q9, [x9, x8]
+	WORD $0x6ee8e529 // fcmgt v9.2d, v9.2d, v8.2d
+	VAND V9.B16, V6.B16, V6.B16
+	ADD R8, R9, R25
+	FMOVQ 16(R25), F9
+	WORD $0x6ee8e528 // fcmgt v8.2d, v9.2d, v8.2d
+	VAND V8.B16, V7.B16, V7.B16
 
-skip50:
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ca96940 // str q0, [x10, x9]
-	ADD R11<<3, R10, R19
-	MOVD $0(R19), R10
-	WORD $0x3ca96941 // str q1, [x10, x9]
-	ADD R11<<3, R10, R20
-	MOVD $0(R20), R10
-	WORD $0x3ca96942 // str q2, [x10, x9]
-	ADD R11<<3, R10, R21
-	MOVD $0(R21), R10
-	WORD $0x3ca96943 // str q3, [x10, x9]
-	ADD $16, R9
-	SUBS $16, R8
-	BGE loop43
+skip63:
+	MOVD factor_len+128(FP), R16
+	CMP $0, R16
+	BEQ skip64
+	MOVD factor_base+120(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86928 // ldr q8, [x9, x8]
+	WORD $0x6e60dd00 // fmul v0.2d, v8.2d, v0.2d
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F8
+	WORD $0x6e61dd01 // fmul v1.2d, v8.2d, v1.2d
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86928 // ldr q8, [x9, x8]
+	WORD $0x6e62dd02 // fmul v2.2d, v8.2d, v2.2d
+	ADD R8, R9, R21
+	FMOVQ 16(R21), F8
+	WORD $0x6e63dd03 // fmul v3.2d, v8.2d, v3.2d
+	ADD R10<<3, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ce86928 // ldr q8, [x9, x8]
+	WORD $0x6e64dd04 // fmul v4.2d, v8.2d, v4.2d
+	ADD R8, R9, R23
+	FMOVQ 16(R23), F8
+	WORD $0x6e65dd05 // fmul v5.2d, v8.2d, v5.2d
+	ADD R10<<3, R9, R24
+	MOVD $0(R24), R9
+	WORD $0x3ce86928 // ldr q8, [x9, x8]
+	WORD $0x6e66dd06 // fmul v6.2d, v8.2d, v6.2d
+	ADD R8, R9, R25
+	FMOVQ 16(R25), F8
+	WORD $0x6e67dd07 // fmul v7.2d, v8.2d, v7.2d
 
-done44:
-	ADDS $16, R8
-	BEQ done52
+skip64:
+	MOVD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ca86920 // str q0, [x9, x8]
+	ADD R8, R9, R19
+	FMOVQ F1, 16(R19)
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ca86922 // str q2, [x9, x8]
+	ADD R8, R9, R21
+	FMOVQ F3, 16(R21)
+	ADD R10<<3, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ca86924 // str q4, [x9, x8]
+	ADD R8, R9, R23
+	FMOVQ F5, 16(R23)
+	ADD R10<<3, R9, R24
+	MOVD $0(R24), R9
+	WORD $0x3ca86926 // str q6, [x9, x8]
+	ADD R8, R9, R25
+	FMOVQ F7, 16(R25)
+	ADD $32, R8
+	SUBS $32, R7
+	BGE loop56
 
-tail51:
+done57:
+	ADD $32, R7
+	SUBS $16, R7
+	BLT done66
+
+loop65:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD bias_len+80(FP), R16
 	CMP $0, R16
-	BEQ skip53
-	FMOVD 0(R2), F0
-	VDUP V0.D[0], V0.D2
-	FMOVD 8(R2), F1
-	VDUP V1.D[0], V1.D2
-	FMOVD 16(R2), F2
-	VDUP V2.D[0], V2.D2
-	FMOVD 24(R2), F3
-	VDUP V3.D[0], V3.D2
+	BEQ skip67
+	MOVD bias_base+72(FP), R9
+	WORD $0x3ce86923 // ldr q3, [x9, x8]
+	VMOV V3.B16, V0.B16
+	VMOV V3.B16, V1.B16
+	VMOV V3.B16, V2.B16
 
-skip53:
-	MOVBU add+176(FP), R16
+skip67:
+	MOVBU add+200(FP), R16
 	CMP $0, R16
-	BEQ skip54
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	FMOVD (R10)(R9), F4
+	BEQ skip68
+	MOVD c_base+0(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86924 // ldr q4, [x9, x8]
 	WORD $0x4e60d480 // fadd v0.2d, v4.2d, v0.2d
-	ADD R11<<3, R10, R19
-	MOVD $0(R19), R10
-	FMOVD (R10)(R9), F4
+	ADD R10<<3, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ce86924 // ldr q4, [x9, x8]
 	WORD $0x4e61d481 // fadd v1.2d, v4.2d, v1.2d
-	ADD R11<<3, R10, R20
-	MOVD $0(R20), R10
-	FMOVD (R10)(R9), F4
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86924 // ldr q4, [x9, x8]
 	WORD $0x4e62d482 // fadd v2.2d, v4.2d, v2.2d
-	ADD R11<<3, R10, R21
-	MOVD $0(R21), R10
-	FMOVD (R10)(R9), F4
+	ADD R10<<3, R9, R21
+	MOVD $0(R21), R9
+	WORD $0x3ce86924 // ldr q4, [x9, x8]
 	WORD $0x4e63d483 // fadd v3.2d, v4.2d, v3.2d
 
-skip54:
-	MOVD aStride+152(FP), R10
-	LSL $3, R10, R10
-	MOVD R6, R11
-	MOVD R10, R12
+skip68:
+	MOVD aStride+176(FP), R9
+	LSL $3, R9, R9
+	MOVD R3, R10
+	MOVD R9, R11
 	MOVD $3, R17
-	MUL R17, R12, R12
-	ADD R6, R12
-	MOVD b_base+48(FP), R13
-	MOVD bStride+168(FP), R14
-	LSL $3, R14, R14
-	MOVD depth+136(FP), R15
-	SUBS $1, R15
-	BLT done56
+	MUL R17, R11, R11
+	ADD R3, R11
+	MOVD b_base+48(FP), R12
+	MOVD bStride+192(FP), R13
+	LSL $3, R13, R13
+	MOVD depth+160(FP), R14
+	SUBS $1, R14
+	BLT done70
 
-loop55:
-	FMOVD (R13)(R9), F4
-	FMOVD 0(R11), F5
+loop69:
+	WORD $0x3ce86984 // ldr q4, [x12, x8]
+	FMOVD 0(R10), F5
 	WORD $0x4fc51080 // fmla v0.2d, v4.2d, v5.d[0]
-	FMOVD (R11)(R10), F5
+	FMOVD (R10)(R9), F5
 	WORD $0x4fc51081 // fmla v1.2d, v4.2d, v5.d[0]
-	ADD R10<<1, R11, R19
+	ADD R9<<1, R10, R19
 	FMOVD 0(R19), F5
 	WORD $0x4fc51082 // fmla v2.2d, v4.2d, v5.d[0]
-	FMOVD 0(R12), F5
+	FMOVD 0(R11), F5
 	WORD $0x4fc51083 // fmla v3.2d, v4.2d, v5.d[0]
-	ADD R7, R11
-	ADD R7, R12
-	ADD R14, R13
-	SUBS $1, R15
-	BGE loop55
+	ADD R6, R10
+	ADD R6, R11
+	ADD R13, R12
+	SUBS $1, R14
+	BGE loop69
 
-done56:
-	ADD $1, R15
-	MOVBU relu+177(FP), R16
+done70:
+	ADD $1, R14
+	MOVBU relu+201(FP), R16
 	CMP $0, R16
-	BEQ skip57
+	BEQ skip71
 	VMOVI $0, V4.B16
 	WORD $0x6ee0e49f // fcmgt v31.2d, v4.2d, v0.2d
 	VBIT V31.B16, V4.B16, V0.B16
@@ -5369,106 +4695,288 @@ done56:
 	WORD $0x6ee3e49f // fcmgt v31.2d, v4.2d, v3.2d
 	VBIT V31.B16, V4.B16, V3.B16
 
-skip57:
+skip71:
 	MOVD gate_len+104(FP), R16
 	CMP $0, R16
-	BEQ skip58
-	MOVD gate_base+96(FP), R10
+	BEQ skip72
 	VMOVI $0, V4.B16
+	MOVD gate_base+96(FP), R9
 	MOVD c_base+0(FP), R16
-	SUB R16, R10
-	ADD R0, R10
-	MOVD cStride+144(FP), R11
-	FMOVD (R10)(R9), F5
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86925 // ldr q5, [x9, x8]
 	WORD $0x6ee4e4a5 // fcmgt v5.2d, v5.2d, v4.2d
 	VAND V5.B16, V0.B16, V0.B16
-	ADD R11<<3, R10, R19
-	MOVD $0(R19), R10
-	FMOVD (R10)(R9), F5
+	ADD R10<<3, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ce86925 // ldr q5, [x9, x8]
 	WORD $0x6ee4e4a5 // fcmgt v5.2d, v5.2d, v4.2d
 	VAND V5.B16, V1.B16, V1.B16
-	ADD R11<<3, R10, R20
-	MOVD $0(R20), R10
-	FMOVD (R10)(R9), F5
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86925 // ldr q5, [x9, x8]
 	WORD $0x6ee4e4a5 // fcmgt v5.2d, v5.2d, v4.2d
 	VAND V5.B16, V2.B16, V2.B16
-	ADD R11<<3, R10, R21
-	MOVD $0(R21), R10
-	FMOVD (R10)(R9), F5
+	ADD R10<<3, R9, R21
+	MOVD $0(R21), R9
+	WORD $0x3ce86925 // ldr q5, [x9, x8]
 	WORD $0x6ee4e4a4 // fcmgt v4.2d, v5.2d, v4.2d
 	VAND V4.B16, V3.B16, V3.B16
 
-skip58:
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	FMOVD F0, (R10)(R9)
-	ADD R11<<3, R10, R19
-	MOVD $0(R19), R10
-	FMOVD F1, (R10)(R9)
-	ADD R11<<3, R10, R20
-	MOVD $0(R20), R10
-	FMOVD F2, (R10)(R9)
-	ADD R11<<3, R10, R21
-	MOVD $0(R21), R10
-	FMOVD F3, (R10)(R9)
-	ADD $8, R9
-	SUBS $8, R8
-	BGT tail51
+skip72:
+	MOVD factor_len+128(FP), R16
+	CMP $0, R16
+	BEQ skip73
+	MOVD factor_base+120(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86924 // ldr q4, [x9, x8]
+	WORD $0x6e60dc80 // fmul v0.2d, v4.2d, v0.2d
+	ADD R10<<3, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ce86924 // ldr q4, [x9, x8]
+	WORD $0x6e61dc81 // fmul v1.2d, v4.2d, v1.2d
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86924 // ldr q4, [x9, x8]
+	WORD $0x6e62dc82 // fmul v2.2d, v4.2d, v2.2d
+	ADD R10<<3, R9, R21
+	MOVD $0(R21), R9
+	WORD $0x3ce86924 // ldr q4, [x9, x8]
+	WORD $0x6e63dc83 // fmul v3.2d, v4.2d, v3.2d
 
-done52:
-	MOVD cStride+144(FP), R6
-	LSL $5, R6, R6
-	ADD R6, R0
-	MOVD aStride+152(FP), R6
-	LSL $5, R6, R6
-	ADD R6, R1
-	ADD $32, R2
-	SUBS $4, R3
-	BGE loop30
-
-done31:
-	ADD $4, R3
-	SUBS $2, R3
-	BLT done60
-
-loop59:
-	MOVD R1, R6
-	MOVD aStep+160(FP), R7
-	LSL $3, R7, R7
-	MOVD aStride+152(FP), R16
-	CMP $1, R16
-	BNE skip61
-	MOVD cols+128(FP), R16
-	CMP $48, R16
-	BLT skip61
-	MOVD $local-6144(SP), R8
-	MOVD depth+136(FP), R9
-	SUBS $1, R9
-	BLT done63
-
-loop62:
-	FMOVQ 0(R6), F0
-	FMOVQ F0, 0(R8)
-	MOVD $31(R6), R17
-	PRFM (R17), PLDL2KEEP
-	ADD R7, R6
+skip73:
+	MOVD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ca86920 // str q0, [x9, x8]
+	ADD R10<<3, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ca86921 // str q1, [x9, x8]
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ca86922 // str q2, [x9, x8]
+	ADD R10<<3, R9, R21
+	MOVD $0(R21), R9
+	WORD $0x3ca86923 // str q3, [x9, x8]
 	ADD $16, R8
-	SUBS $1, R9
-	BGE loop62
+	SUBS $16, R7
+	BGE loop65
 
-done63:
-	ADD $1, R9
-	MOVD $local-6144(SP), R6
-	MOVD $16, R7
+done66:
+	ADDS $16, R7
+	BEQ done75
 
-skip61:
-	MOVD cols+128(FP), R8
-	LSL $3, R8, R8
-	EOR R9, R9
-	SUBS $128, R8
-	BLT done65
+tail74:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD bias_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip76
+	MOVD bias_base+72(FP), R9
+	FMOVD (R9)(R8), F3
+	VMOV V3.B16, V0.B16
+	VMOV V3.B16, V1.B16
+	VMOV V3.B16, V2.B16
 
-loop64:
+skip76:
+	MOVBU add+200(FP), R16
+	CMP $0, R16
+	BEQ skip77
+	MOVD c_base+0(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	FMOVD (R9)(R8), F4
+	WORD $0x4e60d480 // fadd v0.2d, v4.2d, v0.2d
+	ADD R10<<3, R9, R19
+	MOVD $0(R19), R9
+	FMOVD (R9)(R8), F4
+	WORD $0x4e61d481 // fadd v1.2d, v4.2d, v1.2d
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	FMOVD (R9)(R8), F4
+	WORD $0x4e62d482 // fadd v2.2d, v4.2d, v2.2d
+	ADD R10<<3, R9, R21
+	MOVD $0(R21), R9
+	FMOVD (R9)(R8), F4
+	WORD $0x4e63d483 // fadd v3.2d, v4.2d, v3.2d
+
+skip77:
+	MOVD aStride+176(FP), R9
+	LSL $3, R9, R9
+	MOVD R3, R10
+	MOVD R9, R11
+	MOVD $3, R17
+	MUL R17, R11, R11
+	ADD R3, R11
+	MOVD b_base+48(FP), R12
+	MOVD bStride+192(FP), R13
+	LSL $3, R13, R13
+	MOVD depth+160(FP), R14
+	SUBS $1, R14
+	BLT done79
+
+loop78:
+	FMOVD (R12)(R8), F4
+	FMOVD 0(R10), F5
+	WORD $0x4fc51080 // fmla v0.2d, v4.2d, v5.d[0]
+	FMOVD (R10)(R9), F5
+	WORD $0x4fc51081 // fmla v1.2d, v4.2d, v5.d[0]
+	ADD R9<<1, R10, R19
+	FMOVD 0(R19), F5
+	WORD $0x4fc51082 // fmla v2.2d, v4.2d, v5.d[0]
+	FMOVD 0(R11), F5
+	WORD $0x4fc51083 // fmla v3.2d, v4.2d, v5.d[0]
+	ADD R6, R10
+	ADD R6, R11
+	ADD R13, R12
+	SUBS $1, R14
+	BGE loop78
+
+done79:
+	ADD $1, R14
+	MOVBU relu+201(FP), R16
+	CMP $0, R16
+	BEQ skip80
+	VMOVI $0, V4.B16
+	WORD $0x6ee0e49f // fcmgt v31.2d, v4.2d, v0.2d
+	VBIT V31.B16, V4.B16, V0.B16
+	WORD $0x6ee1e49f // fcmgt v31.2d, v4.2d, v1.2d
+	VBIT V31.B16, V4.B16, V1.B16
+	WORD $0x6ee2e49f // fcmgt v31.2d, v4.2d, v2.2d
+	VBIT V31.B16, V4.B16, V2.B16
+	WORD $0x6ee3e49f // fcmgt v31.2d, v4.2d, v3.2d
+	VBIT V31.B16, V4.B16, V3.B16
+
+skip80:
+	MOVD gate_len+104(FP), R16
+	CMP $0, R16
+	BEQ skip81
+	VMOVI $0, V4.B16
+	MOVD gate_base+96(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	FMOVD (R9)(R8), F5
+	WORD $0x6ee4e4a5 // fcmgt v5.2d, v5.2d, v4.2d
+	VAND V5.B16, V0.B16, V0.B16
+	ADD R10<<3, R9, R19
+	MOVD $0(R19), R9
+	FMOVD (R9)(R8), F5
+	WORD $0x6ee4e4a5 // fcmgt v5.2d, v5.2d, v4.2d
+	VAND V5.B16, V1.B16, V1.B16
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	FMOVD (R9)(R8), F5
+	WORD $0x6ee4e4a5 // fcmgt v5.2d, v5.2d, v4.2d
+	VAND V5.B16, V2.B16, V2.B16
+	ADD R10<<3, R9, R21
+	MOVD $0(R21), R9
+	FMOVD (R9)(R8), F5
+	WORD $0x6ee4e4a4 // fcmgt v4.2d, v5.2d, v4.2d
+	VAND V4.B16, V3.B16, V3.B16
+
+skip81:
+	MOVD factor_len+128(FP), R16
+	CMP $0, R16
+	BEQ skip82
+	MOVD factor_base+120(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	FMOVD (R9)(R8), F4
+	WORD $0x6e60dc80 // fmul v0.2d, v4.2d, v0.2d
+	ADD R10<<3, R9, R19
+	MOVD $0(R19), R9
+	FMOVD (R9)(R8), F4
+	WORD $0x6e61dc81 // fmul v1.2d, v4.2d, v1.2d
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	FMOVD (R9)(R8), F4
+	WORD $0x6e62dc82 // fmul v2.2d, v4.2d, v2.2d
+	ADD R10<<3, R9, R21
+	MOVD $0(R21), R9
+	FMOVD (R9)(R8), F4
+	WORD $0x6e63dc83 // fmul v3.2d, v4.2d, v3.2d
+
+skip82:
+	MOVD R0, R9
+	MOVD cStride+168(FP), R10
+	FMOVD F0, (R9)(R8)
+	ADD R10<<3, R9, R19
+	MOVD $0(R19), R9
+	FMOVD F1, (R9)(R8)
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	FMOVD F2, (R9)(R8)
+	ADD R10<<3, R9, R21
+	MOVD $0(R21), R9
+	FMOVD F3, (R9)(R8)
+	ADD $8, R8
+	SUBS $8, R7
+	BGT tail74
+
+done75:
+	MOVD cStride+168(FP), R3
+	LSL $5, R3, R3
+	ADD R3, R0
+	MOVD aStride+176(FP), R3
+	LSL $5, R3, R3
+	ADD R3, R1
+	SUBS $4, R2
+	BGE loop42
+
+done43:
+	ADD $4, R2
+	SUBS $2, R2
+	BLT done84
+
+loop83:
+	MOVD R1, R3
+	MOVD aStep+184(FP), R6
+	LSL $3, R6, R6
+	MOVD aStride+176(FP), R16
+	CMP $1, R16
+	BNE skip85
+	MOVD cols+152(FP), R16
+	CMP $16, R16
+	BLT skip85
+	MOVD $local-6144(SP), R7
+	MOVD depth+160(FP), R8
+	SUBS $1, R8
+	BLT done87
+
+loop86:
+	FMOVQ 0(R3), F0
+	FMOVQ F0, 0(R7)
+	MOVD $31(R3), R17
+	PRFM (R17), PLDL2KEEP
+	ADD R6, R3
+	ADD $16, R7
+	SUBS $1, R8
+	BGE loop86
+
+done87:
+	ADD $1, R8
+	MOVD $local-6144(SP), R3
+	MOVD $16, R6
+
+skip85:
+	MOVD cols+152(FP), R7
+	LSL $3, R7, R7
+	EOR R8, R8
+	SUBS $128, R7
+	BLT done89
+
+loop88:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -5487,97 +4995,93 @@ loop64:
 	VMOVI $0, V15.B16
 	MOVD bias_len+80(FP), R16
 	CMP $0, R16
-	BEQ skip66
-	FMOVD 0(R2), F0
-	VDUP V0.D[0], V0.D2
-	FMOVD 0(R2), F1
-	VDUP V1.D[0], V1.D2
-	FMOVD 0(R2), F2
-	VDUP V2.D[0], V2.D2
-	FMOVD 0(R2), F3
-	VDUP V3.D[0], V3.D2
-	FMOVD 0(R2), F4
-	VDUP V4.D[0], V4.D2
-	FMOVD 0(R2), F5
-	VDUP V5.D[0], V5.D2
-	FMOVD 0(R2), F6
-	VDUP V6.D[0], V6.D2
-	FMOVD 0(R2), F7
-	VDUP V7.D[0], V7.D2
-	FMOVD 8(R2), F8
-	VDUP V8.D[0], V8.D2
-	FMOVD 8(R2), F9
-	VDUP V9.D[0], V9.D2
-	FMOVD 8(R2), F10
-	VDUP V10.D[0], V10.D2
-	FMOVD 8(R2), F11
-	VDUP V11.D[0], V11.D2
-	FMOVD 8(R2), F12
-	VDUP V12.D[0], V12.D2
-	FMOVD 8(R2), F13
-	VDUP V13.D[0], V13.D2
-	FMOVD 8(R2), F14
-	VDUP V14.D[0], V14.D2
-	FMOVD 8(R2), F15
-	VDUP V15.D[0], V15.D2
+	BEQ skip90
+	MOVD bias_base+72(FP), R9
+	WORD $0x3ce86921 // ldr q1, [x9, x8]
+	VMOV V1.B16, V0.B16
+	VMOV V1.B16, V8.B16
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F2
+	VMOV V2.B16, V1.B16
+	VMOV V2.B16, V9.B16
+	FMOVQ 32(R19), F3
+	VMOV V3.B16, V2.B16
+	VMOV V3.B16, V10.B16
+	FMOVQ 48(R19), F4
+	VMOV V4.B16, V3.B16
+	VMOV V4.B16, V11.B16
+	FMOVQ 64(R19), F5
+	VMOV V5.B16, V4.B16
+	VMOV V5.B16, V12.B16
+	FMOVQ 80(R19), F6
+	VMOV V6.B16, V5.B16
+	VMOV V6.B16, V13.B16
+	FMOVQ 96(R19), F7
+	VMOV V7.B16, V6.B16
+	VMOV V7.B16, V14.B16
+	FMOVQ 112(R19), F15
+	VMOV V15.B16, V7.B16
 
-skip66:
-	MOVBU add+176(FP), R16
+skip90:
+	MOVBU add+200(FP), R16
 	CMP $0, R16
-	BEQ skip67
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ce96950 // ldr q16, [x10, x9]
-	ADD R9, R10, R19
-	FMOVQ 16(R19), F17
-	FMOVQ 32(R19), F18
-	FMOVQ 48(R19), F19
-	FMOVQ 64(R19), F20
-	FMOVQ 80(R19), F21
-	FMOVQ 96(R19), F22
-	FMOVQ 112(R19), F23
+	BEQ skip91
+	MOVD c_base+0(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86930 // ldr q16, [x9, x8]
 	WORD $0x4e60d600 // fadd v0.2d, v16.2d, v0.2d
-	WORD $0x4e61d621 // fadd v1.2d, v17.2d, v1.2d
-	WORD $0x4e62d642 // fadd v2.2d, v18.2d, v2.2d
-	WORD $0x4e63d663 // fadd v3.2d, v19.2d, v3.2d
-	WORD $0x4e64d684 // fadd v4.2d, v20.2d, v4.2d
-	WORD $0x4e65d6a5 // fadd v5.2d, v21.2d, v5.2d
-	WORD $0x4e66d6c6 // fadd v6.2d, v22.2d, v6.2d
-	WORD $0x4e67d6e7 // fadd v7.2d, v23.2d, v7.2d
-	ADD R11<<3, R10, R20
-	MOVD $0(R20), R10
-	WORD $0x3ce96950 // ldr q16, [x10, x9]
-	ADD R9, R10, R21
-	FMOVQ 16(R21), F17
-	FMOVQ 32(R21), F18
-	FMOVQ 48(R21), F19
-	FMOVQ 64(R21), F20
-	FMOVQ 80(R21), F21
-	FMOVQ 96(R21), F22
-	FMOVQ 112(R21), F23
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F16
+	WORD $0x4e61d601 // fadd v1.2d, v16.2d, v1.2d
+	FMOVQ 32(R19), F16
+	WORD $0x4e62d602 // fadd v2.2d, v16.2d, v2.2d
+	FMOVQ 48(R19), F16
+	WORD $0x4e63d603 // fadd v3.2d, v16.2d, v3.2d
+	FMOVQ 64(R19), F16
+	WORD $0x4e64d604 // fadd v4.2d, v16.2d, v4.2d
+	FMOVQ 80(R19), F16
+	WORD $0x4e65d605 // fadd v5.2d, v16.2d, v5.2d
+	FMOVQ 96(R19), F16
+	WORD $0x4e66d606 // fadd v6.2d, v16.2d, v6.2d
+	FMOVQ 112(R19), F16
+	WORD $0x4e67d607 // fadd v7.2d, v16.2d, v7.2d
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86930 // ldr q16, [x9, x8]
 	WORD $0x4e68d608 // fadd v8.2d, v16.2d, v8.2d
-	WORD $0x4e69d629 // fadd v9.2d, v17.2d, v9.2d
-	WORD $0x4e6ad64a // fadd v10.2d, v18.2d, v10.2d
-	WORD $0x4e6bd66b // fadd v11.2d, v19.2d, v11.2d
-	WORD $0x4e6cd68c // fadd v12.2d, v20.2d, v12.2d
-	WORD $0x4e6dd6ad // fadd v13.2d, v21.2d, v13.2d
-	WORD $0x4e6ed6ce // fadd v14.2d, v22.2d, v14.2d
-	WORD $0x4e6fd6ef // fadd v15.2d, v23.2d, v15.2d
+	ADD R8, R9, R21
+	FMOVQ 16(R21), F16
+	WORD $0x4e69d609 // fadd v9.2d, v16.2d, v9.2d
+	FMOVQ 32(R21), F16
+	WORD $0x4e6ad60a // fadd v10.2d, v16.2d, v10.2d
+	FMOVQ 48(R21), F16
+	WORD $0x4e6bd60b // fadd v11.2d, v16.2d, v11.2d
+	FMOVQ 64(R21), F16
+	WORD $0x4e6cd60c // fadd v12.2d, v16.2d, v12.2d
+	FMOVQ 80(R21), F16
+	WORD $0x4e6dd60d // fadd v13.2d, v16.2d, v13.2d
+	FMOVQ 96(R21), F16
+	WORD $0x4e6ed60e // fadd v14.2d, v16.2d, v14.2d
+	FMOVQ 112(R21), F16
+	WORD $0x4e6fd60f // fadd v15.2d, v16.2d, v15.2d
 
-skip67:
-	MOVD aStride+152(FP), R10
-	LSL $3, R10, R10
-	MOVD R6, R11
-	MOVD b_base+48(FP), R12
-	MOVD bStride+168(FP), R13
-	LSL $3, R13, R13
-	MOVD depth+136(FP), R14
-	SUBS $1, R14
-	BLT done69
+skip91:
+	MOVD aStride+176(FP), R9
+	LSL $3, R9, R9
+	MOVD R3, R10
+	MOVD b_base+48(FP), R11
+	MOVD bStride+192(FP), R12
+	LSL $3, R12, R12
+	MOVD depth+160(FP), R13
+	SUBS $1, R13
+	BLT done93
 
-loop68:
-	WORD $0x3ce96990 // ldr q16, [x12, x9]
-	ADD R9, R12, R19
+loop92:
+	WORD $0x3ce86970 // ldr q16, [x11, x8]
+	ADD R8, R11, R19
 	FMOVQ 16(R19), F17
 	FMOVQ 32(R19), F18
 	FMOVQ 48(R19), F19
@@ -5585,7 +5089,7 @@ loop68:
 	FMOVQ 80(R19), F21
 	FMOVQ 96(R19), F22
 	FMOVQ 112(R19), F23
-	FMOVD 0(R11), F24
+	FMOVD 0(R10), F24
 	WORD $0x4fd81200 // fmla v0.2d, v16.2d, v24.d[0]
 	WORD $0x4fd81221 // fmla v1.2d, v17.2d, v24.d[0]
 	WORD $0x4fd81242 // fmla v2.2d, v18.2d, v24.d[0]
@@ -5594,7 +5098,7 @@ loop68:
 	WORD $0x4fd812a5 // fmla v5.2d, v21.2d, v24.d[0]
 	WORD $0x4fd812c6 // fmla v6.2d, v22.2d, v24.d[0]
 	WORD $0x4fd812e7 // fmla v7.2d, v23.2d, v24.d[0]
-	FMOVD (R11)(R10), F24
+	FMOVD (R10)(R9), F24
 	WORD $0x4fd81208 // fmla v8.2d, v16.2d, v24.d[0]
 	WORD $0x4fd81229 // fmla v9.2d, v17.2d, v24.d[0]
 	WORD $0x4fd8124a // fmla v10.2d, v18.2d, v24.d[0]
@@ -5603,16 +5107,16 @@ loop68:
 	WORD $0x4fd812ad // fmla v13.2d, v21.2d, v24.d[0]
 	WORD $0x4fd812ce // fmla v14.2d, v22.2d, v24.d[0]
 	WORD $0x4fd812ef // fmla v15.2d, v23.2d, v24.d[0]
-	ADD R7, R11
-	ADD R13, R12
-	SUBS $1, R14
-	BGE loop68
+	ADD R6, R10
+	ADD R12, R11
+	SUBS $1, R13
+	BGE loop92
 
-done69:
-	ADD $1, R14
-	MOVBU relu+177(FP), R16
+done93:
+	ADD $1, R13
+	MOVBU relu+201(FP), R16
 	CMP $0, R16
-	BEQ skip70
+	BEQ skip94
 	VMOVI $0, V16.B16
 	WORD $0x6ee0e61f // fcmgt v31.2d, v16.2d, v0.2d
 	VBIT V31.B16, V16.B16, V0.B16
@@ -5647,20 +5151,20 @@ done69:
 	WORD $0x6eefe61f // fcmgt v31.2d, v16.2d, v15.2d
 	VBIT V31.B16, V16.B16, V15.B16
 
-skip70:
+skip94:
 	MOVD gate_len+104(FP), R16
 	CMP $0, R16
-	BEQ skip71
-	MOVD gate_base+96(FP), R10
+	BEQ skip95
 	VMOVI $0, V16.B16
+	MOVD gate_base+96(FP), R9
 	MOVD c_base+0(FP), R16
-	SUB R16, R10
-	ADD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ce96951 // ldr q17, [x10, x9]
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86931 // ldr q17, [x9, x8]
 	WORD $0x6ef0e631 // fcmgt v17.2d, v17.2d, v16.2d
 	VAND V17.B16, V0.B16, V0.B16
-	ADD R9, R10, R19
+	ADD R8, R9, R19
 	FMOVQ 16(R19), F17
 	WORD $0x6ef0e631 // fcmgt v17.2d, v17.2d, v16.2d
 	VAND V17.B16, V1.B16, V1.B16
@@ -5682,12 +5186,12 @@ skip70:
 	FMOVQ 112(R19), F17
 	WORD $0x6ef0e631 // fcmgt v17.2d, v17.2d, v16.2d
 	VAND V17.B16, V7.B16, V7.B16
-	ADD R11<<3, R10, R20
-	MOVD $0(R20), R10
-	WORD $0x3ce96951 // ldr q17, [x10, x9]
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86931 // ldr q17, [x9, x8]
 	WORD $0x6ef0e631 // fcmgt v17.2d, v17.2d, v16.2d
 	VAND V17.B16, V8.B16, V8.B16
-	ADD R9, R10, R21
+	ADD R8, R9, R21
 	FMOVQ 16(R21), F17
 	WORD $0x6ef0e631 // fcmgt v17.2d, v17.2d, v16.2d
 	VAND V17.B16, V9.B16, V9.B16
@@ -5710,11 +5214,57 @@ skip70:
 	WORD $0x6ef0e630 // fcmgt v16.2d, v17.2d, v16.2d
 	VAND V16.B16, V15.B16, V15.B16
 
-skip71:
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ca96940 // str q0, [x10, x9]
-	ADD R9, R10, R19
+skip95:
+	MOVD factor_len+128(FP), R16
+	CMP $0, R16
+	BEQ skip96
+	MOVD factor_base+120(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86930 // ldr q16, [x9, x8]
+	WORD $0x6e60de00 // fmul v0.2d, v16.2d, v0.2d
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F16
+	WORD $0x6e61de01 // fmul v1.2d, v16.2d, v1.2d
+	FMOVQ 32(R19), F16
+	WORD $0x6e62de02 // fmul v2.2d, v16.2d, v2.2d
+	FMOVQ 48(R19), F16
+	WORD $0x6e63de03 // fmul v3.2d, v16.2d, v3.2d
+	FMOVQ 64(R19), F16
+	WORD $0x6e64de04 // fmul v4.2d, v16.2d, v4.2d
+	FMOVQ 80(R19), F16
+	WORD $0x6e65de05 // fmul v5.2d, v16.2d, v5.2d
+	FMOVQ 96(R19), F16
+	WORD $0x6e66de06 // fmul v6.2d, v16.2d, v6.2d
+	FMOVQ 112(R19), F16
+	WORD $0x6e67de07 // fmul v7.2d, v16.2d, v7.2d
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86930 // ldr q16, [x9, x8]
+	WORD $0x6e68de08 // fmul v8.2d, v16.2d, v8.2d
+	ADD R8, R9, R21
+	FMOVQ 16(R21), F16
+	WORD $0x6e69de09 // fmul v9.2d, v16.2d, v9.2d
+	FMOVQ 32(R21), F16
+	WORD $0x6e6ade0a // fmul v10.2d, v16.2d, v10.2d
+	FMOVQ 48(R21), F16
+	WORD $0x6e6bde0b // fmul v11.2d, v16.2d, v11.2d
+	FMOVQ 64(R21), F16
+	WORD $0x6e6cde0c // fmul v12.2d, v16.2d, v12.2d
+	FMOVQ 80(R21), F16
+	WORD $0x6e6dde0d // fmul v13.2d, v16.2d, v13.2d
+	FMOVQ 96(R21), F16
+	WORD $0x6e6ede0e // fmul v14.2d, v16.2d, v14.2d
+	FMOVQ 112(R21), F16
+	WORD $0x6e6fde0f // fmul v15.2d, v16.2d, v15.2d
+
+skip96:
+	MOVD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ca86920 // str q0, [x9, x8]
+	ADD R8, R9, R19
 	FMOVQ F1, 16(R19)
 	FMOVQ F2, 32(R19)
 	FMOVQ F3, 48(R19)
@@ -5722,10 +5272,10 @@ skip71:
 	FMOVQ F5, 80(R19)
 	FMOVQ F6, 96(R19)
 	FMOVQ F7, 112(R19)
-	ADD R11<<3, R10, R20
-	MOVD $0(R20), R10
-	WORD $0x3ca96948 // str q8, [x10, x9]
-	ADD R9, R10, R21
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ca86928 // str q8, [x9, x8]
+	ADD R8, R9, R21
 	FMOVQ F9, 16(R21)
 	FMOVQ F10, 32(R21)
 	FMOVQ F11, 48(R21)
@@ -5733,220 +5283,16 @@ skip71:
 	FMOVQ F13, 80(R21)
 	FMOVQ F14, 96(R21)
 	FMOVQ F15, 112(R21)
-	ADD $128, R9
-	SUBS $128, R8
-	BGE loop64
-
-done65:
 	ADD $128, R8
-	SUBS $16, R8
-	BLT done73
+	SUBS $128, R7
+	BGE loop88
 
-loop72:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	MOVD bias_len+80(FP), R16
-	CMP $0, R16
-	BEQ skip74
-	FMOVD 0(R2), F0
-	VDUP V0.D[0], V0.D2
-	FMOVD 8(R2), F1
-	VDUP V1.D[0], V1.D2
+done89:
+	ADD $128, R7
+	SUBS $64, R7
+	BLT done98
 
-skip74:
-	MOVBU add+176(FP), R16
-	CMP $0, R16
-	BEQ skip75
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ce96942 // ldr q2, [x10, x9]
-	WORD $0x4e60d440 // fadd v0.2d, v2.2d, v0.2d
-	ADD R11<<3, R10, R19
-	MOVD $0(R19), R10
-	WORD $0x3ce96942 // ldr q2, [x10, x9]
-	WORD $0x4e61d441 // fadd v1.2d, v2.2d, v1.2d
-
-skip75:
-	MOVD aStride+152(FP), R10
-	LSL $3, R10, R10
-	MOVD R6, R11
-	MOVD b_base+48(FP), R12
-	MOVD bStride+168(FP), R13
-	LSL $3, R13, R13
-	MOVD depth+136(FP), R14
-	SUBS $1, R14
-	BLT done77
-
-loop76:
-	WORD $0x3ce96982 // ldr q2, [x12, x9]
-	FMOVD 0(R11), F3
-	WORD $0x4fc31040 // fmla v0.2d, v2.2d, v3.d[0]
-	FMOVD (R11)(R10), F3
-	WORD $0x4fc31041 // fmla v1.2d, v2.2d, v3.d[0]
-	ADD R7, R11
-	ADD R13, R12
-	SUBS $1, R14
-	BGE loop76
-
-done77:
-	ADD $1, R14
-	MOVBU relu+177(FP), R16
-	CMP $0, R16
-	BEQ skip78
-	VMOVI $0, V2.B16
-	WORD $0x6ee0e45f // fcmgt v31.2d, v2.2d, v0.2d
-	VBIT V31.B16, V2.B16, V0.B16
-	WORD $0x6ee1e45f // fcmgt v31.2d, v2.2d, v1.2d
-	VBIT V31.B16, V2.B16, V1.B16
-
-skip78:
-	MOVD gate_len+104(FP), R16
-	CMP $0, R16
-	BEQ skip79
-	MOVD gate_base+96(FP), R10
-	VMOVI $0, V2.B16
-	MOVD c_base+0(FP), R16
-	SUB R16, R10
-	ADD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ce96943 // ldr q3, [x10, x9]
-	WORD $0x6ee2e463 // fcmgt v3.2d, v3.2d, v2.2d
-	VAND V3.B16, V0.B16, V0.B16
-	ADD R11<<3, R10, R19
-	MOVD $0(R19), R10
-	WORD $0x3ce96943 // ldr q3, [x10, x9]
-	WORD $0x6ee2e462 // fcmgt v2.2d, v3.2d, v2.2d
-	VAND V2.B16, V1.B16, V1.B16
-
-skip79:
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ca96940 // str q0, [x10, x9]
-	ADD R11<<3, R10, R19
-	MOVD $0(R19), R10
-	WORD $0x3ca96941 // str q1, [x10, x9]
-	ADD $16, R9
-	SUBS $16, R8
-	BGE loop72
-
-done73:
-	ADDS $16, R8
-	BEQ done81
-
-tail80:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	MOVD bias_len+80(FP), R16
-	CMP $0, R16
-	BEQ skip82
-	FMOVD 0(R2), F0
-	VDUP V0.D[0], V0.D2
-	FMOVD 8(R2), F1
-	VDUP V1.D[0], V1.D2
-
-skip82:
-	MOVBU add+176(FP), R16
-	CMP $0, R16
-	BEQ skip83
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	FMOVD (R10)(R9), F2
-	WORD $0x4e60d440 // fadd v0.2d, v2.2d, v0.2d
-	ADD R11<<3, R10, R19
-	MOVD $0(R19), R10
-	FMOVD (R10)(R9), F2
-	WORD $0x4e61d441 // fadd v1.2d, v2.2d, v1.2d
-
-skip83:
-	MOVD aStride+152(FP), R10
-	LSL $3, R10, R10
-	MOVD R6, R11
-	MOVD b_base+48(FP), R12
-	MOVD bStride+168(FP), R13
-	LSL $3, R13, R13
-	MOVD depth+136(FP), R14
-	SUBS $1, R14
-	BLT done85
-
-loop84:
-	FMOVD (R12)(R9), F2
-	FMOVD 0(R11), F3
-	WORD $0x4fc31040 // fmla v0.2d, v2.2d, v3.d[0]
-	FMOVD (R11)(R10), F3
-	WORD $0x4fc31041 // fmla v1.2d, v2.2d, v3.d[0]
-	ADD R7, R11
-	ADD R13, R12
-	SUBS $1, R14
-	BGE loop84
-
-done85:
-	ADD $1, R14
-	MOVBU relu+177(FP), R16
-	CMP $0, R16
-	BEQ skip86
-	VMOVI $0, V2.B16
-	WORD $0x6ee0e45f // fcmgt v31.2d, v2.2d, v0.2d
-	VBIT V31.B16, V2.B16, V0.B16
-	WORD $0x6ee1e45f // fcmgt v31.2d, v2.2d, v1.2d
-	VBIT V31.B16, V2.B16, V1.B16
-
-skip86:
-	MOVD gate_len+104(FP), R16
-	CMP $0, R16
-	BEQ skip87
-	MOVD gate_base+96(FP), R10
-	VMOVI $0, V2.B16
-	MOVD c_base+0(FP), R16
-	SUB R16, R10
-	ADD R0, R10
-	MOVD cStride+144(FP), R11
-	FMOVD (R10)(R9), F3
-	WORD $0x6ee2e463 // fcmgt v3.2d, v3.2d, v2.2d
-	VAND V3.B16, V0.B16, V0.B16
-	ADD R11<<3, R10, R19
-	MOVD $0(R19), R10
-	FMOVD (R10)(R9), F3
-	WORD $0x6ee2e462 // fcmgt v2.2d, v3.2d, v2.2d
-	VAND V2.B16, V1.B16, V1.B16
-
-skip87:
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	FMOVD F0, (R10)(R9)
-	ADD R11<<3, R10, R19
-	MOVD $0(R19), R10
-	FMOVD F1, (R10)(R9)
-	ADD $8, R9
-	SUBS $8, R8
-	BGT tail80
-
-done81:
-	MOVD cStride+144(FP), R6
-	LSL $4, R6, R6
-	ADD R6, R0
-	MOVD aStride+152(FP), R6
-	LSL $4, R6, R6
-	ADD R6, R1
-	ADD $16, R2
-	SUBS $2, R3
-	BGE loop59
-
-done60:
-	ADD $2, R3
-	SUBS $1, R3
-	BLT done89
-
-loop88:
-	MOVD R1, R6
-	MOVD aStep+160(FP), R7
-	LSL $3, R7, R7
-	MOVD cols+128(FP), R8
-	LSL $3, R8, R8
-	EOR R9, R9
-	SUBS $128, R8
-	BLT done91
-
-loop90:
+loop97:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -5957,88 +5303,88 @@ loop90:
 	VMOVI $0, V7.B16
 	MOVD bias_len+80(FP), R16
 	CMP $0, R16
-	BEQ skip92
-	FMOVD 0(R2), F0
-	VDUP V0.D[0], V0.D2
-	FMOVD 0(R2), F1
-	VDUP V1.D[0], V1.D2
-	FMOVD 0(R2), F2
-	VDUP V2.D[0], V2.D2
-	FMOVD 0(R2), F3
-	VDUP V3.D[0], V3.D2
-	FMOVD 0(R2), F4
-	VDUP V4.D[0], V4.D2
-	FMOVD 0(R2), F5
-	VDUP V5.D[0], V5.D2
-	FMOVD 0(R2), F6
-	VDUP V6.D[0], V6.D2
-	FMOVD 0(R2), F7
-	VDUP V7.D[0], V7.D2
+	BEQ skip99
+	MOVD bias_base+72(FP), R9
+	WORD $0x3ce86921 // ldr q1, [x9, x8]
+	VMOV V1.B16, V0.B16
+	VMOV V1.B16, V4.B16
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F2
+	VMOV V2.B16, V1.B16
+	VMOV V2.B16, V5.B16
+	FMOVQ 32(R19), F3
+	VMOV V3.B16, V2.B16
+	VMOV V3.B16, V6.B16
+	FMOVQ 48(R19), F7
+	VMOV V7.B16, V3.B16
 
-skip92:
-	MOVBU add+176(FP), R16
+skip99:
+	MOVBU add+200(FP), R16
 	CMP $0, R16
-	BEQ skip93
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ce96948 // ldr q8, [x10, x9]
-	ADD R9, R10, R19
-	FMOVQ 16(R19), F9
-	FMOVQ 32(R19), F10
-	FMOVQ 48(R19), F11
-	FMOVQ 64(R19), F12
-	FMOVQ 80(R19), F13
-	FMOVQ 96(R19), F14
-	FMOVQ 112(R19), F15
+	BEQ skip100
+	MOVD c_base+0(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86928 // ldr q8, [x9, x8]
 	WORD $0x4e60d500 // fadd v0.2d, v8.2d, v0.2d
-	WORD $0x4e61d521 // fadd v1.2d, v9.2d, v1.2d
-	WORD $0x4e62d542 // fadd v2.2d, v10.2d, v2.2d
-	WORD $0x4e63d563 // fadd v3.2d, v11.2d, v3.2d
-	WORD $0x4e64d584 // fadd v4.2d, v12.2d, v4.2d
-	WORD $0x4e65d5a5 // fadd v5.2d, v13.2d, v5.2d
-	WORD $0x4e66d5c6 // fadd v6.2d, v14.2d, v6.2d
-	WORD $0x4e67d5e7 // fadd v7.2d, v15.2d, v7.2d
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F8
+	WORD $0x4e61d501 // fadd v1.2d, v8.2d, v1.2d
+	FMOVQ 32(R19), F8
+	WORD $0x4e62d502 // fadd v2.2d, v8.2d, v2.2d
+	FMOVQ 48(R19), F8
+	WORD $0x4e63d503 // fadd v3.2d, v8.2d, v3.2d
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86928 // ldr q8, [x9, x8]
+	WORD $0x4e64d504 // fadd v4.2d, v8.2d, v4.2d
+	ADD R8, R9, R21
+	FMOVQ 16(R21), F8
+	WORD $0x4e65d505 // fadd v5.2d, v8.2d, v5.2d
+	FMOVQ 32(R21), F8
+	WORD $0x4e66d506 // fadd v6.2d, v8.2d, v6.2d
+	FMOVQ 48(R21), F8
+	WORD $0x4e67d507 // fadd v7.2d, v8.2d, v7.2d
 
-skip93:
-	MOVD aStride+152(FP), R10
-	LSL $3, R10, R10
-	MOVD R6, R10
+skip100:
+	MOVD aStride+176(FP), R9
+	LSL $3, R9, R9
+	MOVD R3, R10
 	MOVD b_base+48(FP), R11
-	MOVD bStride+168(FP), R12
+	MOVD bStride+192(FP), R12
 	LSL $3, R12, R12
-	MOVD depth+136(FP), R13
+	MOVD depth+160(FP), R13
 	SUBS $1, R13
-	BLT done95
+	BLT done102
 
-loop94:
-	WORD $0x3ce96968 // ldr q8, [x11, x9]
-	ADD R9, R11, R19
+loop101:
+	WORD $0x3ce86968 // ldr q8, [x11, x8]
+	ADD R8, R11, R19
 	FMOVQ 16(R19), F9
 	FMOVQ 32(R19), F10
 	FMOVQ 48(R19), F11
-	FMOVQ 64(R19), F12
-	FMOVQ 80(R19), F13
-	FMOVQ 96(R19), F14
-	FMOVQ 112(R19), F15
-	FMOVD 0(R10), F16
-	WORD $0x4fd01100 // fmla v0.2d, v8.2d, v16.d[0]
-	WORD $0x4fd01121 // fmla v1.2d, v9.2d, v16.d[0]
-	WORD $0x4fd01142 // fmla v2.2d, v10.2d, v16.d[0]
-	WORD $0x4fd01163 // fmla v3.2d, v11.2d, v16.d[0]
-	WORD $0x4fd01184 // fmla v4.2d, v12.2d, v16.d[0]
-	WORD $0x4fd011a5 // fmla v5.2d, v13.2d, v16.d[0]
-	WORD $0x4fd011c6 // fmla v6.2d, v14.2d, v16.d[0]
-	WORD $0x4fd011e7 // fmla v7.2d, v15.2d, v16.d[0]
-	ADD R7, R10
+	FMOVD 0(R10), F12
+	WORD $0x4fcc1100 // fmla v0.2d, v8.2d, v12.d[0]
+	WORD $0x4fcc1121 // fmla v1.2d, v9.2d, v12.d[0]
+	WORD $0x4fcc1142 // fmla v2.2d, v10.2d, v12.d[0]
+	WORD $0x4fcc1163 // fmla v3.2d, v11.2d, v12.d[0]
+	FMOVD (R10)(R9), F12
+	WORD $0x4fcc1104 // fmla v4.2d, v8.2d, v12.d[0]
+	WORD $0x4fcc1125 // fmla v5.2d, v9.2d, v12.d[0]
+	WORD $0x4fcc1146 // fmla v6.2d, v10.2d, v12.d[0]
+	WORD $0x4fcc1167 // fmla v7.2d, v11.2d, v12.d[0]
+	ADD R6, R10
 	ADD R12, R11
 	SUBS $1, R13
-	BGE loop94
+	BGE loop101
 
-done95:
+done102:
 	ADD $1, R13
-	MOVBU relu+177(FP), R16
+	MOVBU relu+201(FP), R16
 	CMP $0, R16
-	BEQ skip96
+	BEQ skip103
 	VMOVI $0, V8.B16
 	WORD $0x6ee0e51f // fcmgt v31.2d, v8.2d, v0.2d
 	VBIT V31.B16, V8.B16, V0.B16
@@ -6057,20 +5403,460 @@ done95:
 	WORD $0x6ee7e51f // fcmgt v31.2d, v8.2d, v7.2d
 	VBIT V31.B16, V8.B16, V7.B16
 
-skip96:
+skip103:
 	MOVD gate_len+104(FP), R16
 	CMP $0, R16
-	BEQ skip97
-	MOVD gate_base+96(FP), R10
+	BEQ skip104
 	VMOVI $0, V8.B16
+	MOVD gate_base+96(FP), R9
 	MOVD c_base+0(FP), R16
-	SUB R16, R10
-	ADD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ce96949 // ldr q9, [x10, x9]
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86929 // ldr q9, [x9, x8]
 	WORD $0x6ee8e529 // fcmgt v9.2d, v9.2d, v8.2d
 	VAND V9.B16, V0.B16, V0.B16
-	ADD R9, R10, R19
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F9
+	WORD $0x6ee8e529 // fcmgt v9.2d, v9.2d, v8.2d
+	VAND V9.B16, V1.B16, V1.B16
+	FMOVQ 32(R19), F9
+	WORD $0x6ee8e529 // fcmgt v9.2d, v9.2d, v8.2d
+	VAND V9.B16, V2.B16, V2.B16
+	FMOVQ 48(R19), F9
+	WORD $0x6ee8e529 // fcmgt v9.2d, v9.2d, v8.2d
+	VAND V9.B16, V3.B16, V3.B16
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86929 // ldr q9, [x9, x8]
+	WORD $0x6ee8e529 // fcmgt v9.2d, v9.2d, v8.2d
+	VAND V9.B16, V4.B16, V4.B16
+	ADD R8, R9, R21
+	FMOVQ 16(R21), F9
+	WORD $0x6ee8e529 // fcmgt v9.2d, v9.2d, v8.2d
+	VAND V9.B16, V5.B16, V5.B16
+	FMOVQ 32(R21), F9
+	WORD $0x6ee8e529 // fcmgt v9.2d, v9.2d, v8.2d
+	VAND V9.B16, V6.B16, V6.B16
+	FMOVQ 48(R21), F9
+	WORD $0x6ee8e528 // fcmgt v8.2d, v9.2d, v8.2d
+	VAND V8.B16, V7.B16, V7.B16
+
+skip104:
+	MOVD factor_len+128(FP), R16
+	CMP $0, R16
+	BEQ skip105
+	MOVD factor_base+120(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86928 // ldr q8, [x9, x8]
+	WORD $0x6e60dd00 // fmul v0.2d, v8.2d, v0.2d
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F8
+	WORD $0x6e61dd01 // fmul v1.2d, v8.2d, v1.2d
+	FMOVQ 32(R19), F8
+	WORD $0x6e62dd02 // fmul v2.2d, v8.2d, v2.2d
+	FMOVQ 48(R19), F8
+	WORD $0x6e63dd03 // fmul v3.2d, v8.2d, v3.2d
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86928 // ldr q8, [x9, x8]
+	WORD $0x6e64dd04 // fmul v4.2d, v8.2d, v4.2d
+	ADD R8, R9, R21
+	FMOVQ 16(R21), F8
+	WORD $0x6e65dd05 // fmul v5.2d, v8.2d, v5.2d
+	FMOVQ 32(R21), F8
+	WORD $0x6e66dd06 // fmul v6.2d, v8.2d, v6.2d
+	FMOVQ 48(R21), F8
+	WORD $0x6e67dd07 // fmul v7.2d, v8.2d, v7.2d
+
+skip105:
+	MOVD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ca86920 // str q0, [x9, x8]
+	ADD R8, R9, R19
+	FMOVQ F1, 16(R19)
+	FMOVQ F2, 32(R19)
+	FMOVQ F3, 48(R19)
+	ADD R10<<3, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ca86924 // str q4, [x9, x8]
+	ADD R8, R9, R21
+	FMOVQ F5, 16(R21)
+	FMOVQ F6, 32(R21)
+	FMOVQ F7, 48(R21)
+	ADD $64, R8
+	SUBS $64, R7
+	BGE loop97
+
+done98:
+	ADD $64, R7
+	SUBS $16, R7
+	BLT done107
+
+loop106:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD bias_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip108
+	MOVD bias_base+72(FP), R9
+	WORD $0x3ce86921 // ldr q1, [x9, x8]
+	VMOV V1.B16, V0.B16
+
+skip108:
+	MOVBU add+200(FP), R16
+	CMP $0, R16
+	BEQ skip109
+	MOVD c_base+0(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86922 // ldr q2, [x9, x8]
+	WORD $0x4e60d440 // fadd v0.2d, v2.2d, v0.2d
+	ADD R10<<3, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ce86922 // ldr q2, [x9, x8]
+	WORD $0x4e61d441 // fadd v1.2d, v2.2d, v1.2d
+
+skip109:
+	MOVD aStride+176(FP), R9
+	LSL $3, R9, R9
+	MOVD R3, R10
+	MOVD b_base+48(FP), R11
+	MOVD bStride+192(FP), R12
+	LSL $3, R12, R12
+	MOVD depth+160(FP), R13
+	SUBS $1, R13
+	BLT done111
+
+loop110:
+	WORD $0x3ce86962 // ldr q2, [x11, x8]
+	FMOVD 0(R10), F3
+	WORD $0x4fc31040 // fmla v0.2d, v2.2d, v3.d[0]
+	FMOVD (R10)(R9), F3
+	WORD $0x4fc31041 // fmla v1.2d, v2.2d, v3.d[0]
+	ADD R6, R10
+	ADD R12, R11
+	SUBS $1, R13
+	BGE loop110
+
+done111:
+	ADD $1, R13
+	MOVBU relu+201(FP), R16
+	CMP $0, R16
+	BEQ skip112
+	VMOVI $0, V2.B16
+	WORD $0x6ee0e45f // fcmgt v31.2d, v2.2d, v0.2d
+	VBIT V31.B16, V2.B16, V0.B16
+	WORD $0x6ee1e45f // fcmgt v31.2d, v2.2d, v1.2d
+	VBIT V31.B16, V2.B16, V1.B16
+
+skip112:
+	MOVD gate_len+104(FP), R16
+	CMP $0, R16
+	BEQ skip113
+	VMOVI $0, V2.B16
+	MOVD gate_base+96(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86923 // ldr q3, [x9, x8]
+	WORD $0x6ee2e463 // fcmgt v3.2d, v3.2d, v2.2d
+	VAND V3.B16, V0.B16, V0.B16
+	ADD R10<<3, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ce86923 // ldr q3, [x9, x8]
+	WORD $0x6ee2e462 // fcmgt v2.2d, v3.2d, v2.2d
+	VAND V2.B16, V1.B16, V1.B16
+
+skip113:
+	MOVD factor_len+128(FP), R16
+	CMP $0, R16
+	BEQ skip114
+	MOVD factor_base+120(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86922 // ldr q2, [x9, x8]
+	WORD $0x6e60dc40 // fmul v0.2d, v2.2d, v0.2d
+	ADD R10<<3, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ce86922 // ldr q2, [x9, x8]
+	WORD $0x6e61dc41 // fmul v1.2d, v2.2d, v1.2d
+
+skip114:
+	MOVD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ca86920 // str q0, [x9, x8]
+	ADD R10<<3, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ca86921 // str q1, [x9, x8]
+	ADD $16, R8
+	SUBS $16, R7
+	BGE loop106
+
+done107:
+	ADDS $16, R7
+	BEQ done116
+
+tail115:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD bias_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip117
+	MOVD bias_base+72(FP), R9
+	FMOVD (R9)(R8), F1
+	VMOV V1.B16, V0.B16
+
+skip117:
+	MOVBU add+200(FP), R16
+	CMP $0, R16
+	BEQ skip118
+	MOVD c_base+0(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	FMOVD (R9)(R8), F2
+	WORD $0x4e60d440 // fadd v0.2d, v2.2d, v0.2d
+	ADD R10<<3, R9, R19
+	MOVD $0(R19), R9
+	FMOVD (R9)(R8), F2
+	WORD $0x4e61d441 // fadd v1.2d, v2.2d, v1.2d
+
+skip118:
+	MOVD aStride+176(FP), R9
+	LSL $3, R9, R9
+	MOVD R3, R10
+	MOVD b_base+48(FP), R11
+	MOVD bStride+192(FP), R12
+	LSL $3, R12, R12
+	MOVD depth+160(FP), R13
+	SUBS $1, R13
+	BLT done120
+
+loop119:
+	FMOVD (R11)(R8), F2
+	FMOVD 0(R10), F3
+	WORD $0x4fc31040 // fmla v0.2d, v2.2d, v3.d[0]
+	FMOVD (R10)(R9), F3
+	WORD $0x4fc31041 // fmla v1.2d, v2.2d, v3.d[0]
+	ADD R6, R10
+	ADD R12, R11
+	SUBS $1, R13
+	BGE loop119
+
+done120:
+	ADD $1, R13
+	MOVBU relu+201(FP), R16
+	CMP $0, R16
+	BEQ skip121
+	VMOVI $0, V2.B16
+	WORD $0x6ee0e45f // fcmgt v31.2d, v2.2d, v0.2d
+	VBIT V31.B16, V2.B16, V0.B16
+	WORD $0x6ee1e45f // fcmgt v31.2d, v2.2d, v1.2d
+	VBIT V31.B16, V2.B16, V1.B16
+
+skip121:
+	MOVD gate_len+104(FP), R16
+	CMP $0, R16
+	BEQ skip122
+	VMOVI $0, V2.B16
+	MOVD gate_base+96(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	FMOVD (R9)(R8), F3
+	WORD $0x6ee2e463 // fcmgt v3.2d, v3.2d, v2.2d
+	VAND V3.B16, V0.B16, V0.B16
+	ADD R10<<3, R9, R19
+	MOVD $0(R19), R9
+	FMOVD (R9)(R8), F3
+	WORD $0x6ee2e462 // fcmgt v2.2d, v3.2d, v2.2d
+	VAND V2.B16, V1.B16, V1.B16
+
+skip122:
+	MOVD factor_len+128(FP), R16
+	CMP $0, R16
+	BEQ skip123
+	MOVD factor_base+120(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	FMOVD (R9)(R8), F2
+	WORD $0x6e60dc40 // fmul v0.2d, v2.2d, v0.2d
+	ADD R10<<3, R9, R19
+	MOVD $0(R19), R9
+	FMOVD (R9)(R8), F2
+	WORD $0x6e61dc41 // fmul v1.2d, v2.2d, v1.2d
+
+skip123:
+	MOVD R0, R9
+	MOVD cStride+168(FP), R10
+	FMOVD F0, (R9)(R8)
+	ADD R10<<3, R9, R19
+	MOVD $0(R19), R9
+	FMOVD F1, (R9)(R8)
+	ADD $8, R8
+	SUBS $8, R7
+	BGT tail115
+
+done116:
+	MOVD cStride+168(FP), R3
+	LSL $4, R3, R3
+	ADD R3, R0
+	MOVD aStride+176(FP), R3
+	LSL $4, R3, R3
+	ADD R3, R1
+	SUBS $2, R2
+	BGE loop83
+
+done84:
+	ADD $2, R2
+	SUBS $1, R2
+	BLT done125
+
+loop124:
+	MOVD R1, R3
+	MOVD aStep+184(FP), R6
+	LSL $3, R6, R6
+	MOVD cols+152(FP), R7
+	LSL $3, R7, R7
+	EOR R8, R8
+	SUBS $128, R7
+	BLT done127
+
+loop126:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD bias_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip128
+	MOVD bias_base+72(FP), R9
+	WORD $0x3ce86920 // ldr q0, [x9, x8]
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F1
+	FMOVQ 32(R19), F2
+	FMOVQ 48(R19), F3
+	FMOVQ 64(R19), F4
+	FMOVQ 80(R19), F5
+	FMOVQ 96(R19), F6
+	FMOVQ 112(R19), F7
+
+skip128:
+	MOVBU add+200(FP), R16
+	CMP $0, R16
+	BEQ skip129
+	MOVD c_base+0(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86928 // ldr q8, [x9, x8]
+	WORD $0x4e60d500 // fadd v0.2d, v8.2d, v0.2d
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F8
+	WORD $0x4e61d501 // fadd v1.2d, v8.2d, v1.2d
+	FMOVQ 32(R19), F8
+	WORD $0x4e62d502 // fadd v2.2d, v8.2d, v2.2d
+	FMOVQ 48(R19), F8
+	WORD $0x4e63d503 // fadd v3.2d, v8.2d, v3.2d
+	FMOVQ 64(R19), F8
+	WORD $0x4e64d504 // fadd v4.2d, v8.2d, v4.2d
+	FMOVQ 80(R19), F8
+	WORD $0x4e65d505 // fadd v5.2d, v8.2d, v5.2d
+	FMOVQ 96(R19), F8
+	WORD $0x4e66d506 // fadd v6.2d, v8.2d, v6.2d
+	FMOVQ 112(R19), F8
+	WORD $0x4e67d507 // fadd v7.2d, v8.2d, v7.2d
+
+skip129:
+	MOVD aStride+176(FP), R9
+	LSL $3, R9, R9
+	MOVD R3, R9
+	MOVD b_base+48(FP), R10
+	MOVD bStride+192(FP), R11
+	LSL $3, R11, R11
+	MOVD depth+160(FP), R12
+	SUBS $1, R12
+	BLT done131
+
+loop130:
+	WORD $0x3ce86948 // ldr q8, [x10, x8]
+	ADD R8, R10, R19
+	FMOVQ 16(R19), F9
+	FMOVQ 32(R19), F10
+	FMOVQ 48(R19), F11
+	FMOVQ 64(R19), F12
+	FMOVQ 80(R19), F13
+	FMOVQ 96(R19), F14
+	FMOVQ 112(R19), F15
+	FMOVD 0(R9), F16
+	WORD $0x4fd01100 // fmla v0.2d, v8.2d, v16.d[0]
+	WORD $0x4fd01121 // fmla v1.2d, v9.2d, v16.d[0]
+	WORD $0x4fd01142 // fmla v2.2d, v10.2d, v16.d[0]
+	WORD $0x4fd01163 // fmla v3.2d, v11.2d, v16.d[0]
+	WORD $0x4fd01184 // fmla v4.2d, v12.2d, v16.d[0]
+	WORD $0x4fd011a5 // fmla v5.2d, v13.2d, v16.d[0]
+	WORD $0x4fd011c6 // fmla v6.2d, v14.2d, v16.d[0]
+	WORD $0x4fd011e7 // fmla v7.2d, v15.2d, v16.d[0]
+	ADD R6, R9
+	ADD R11, R10
+	SUBS $1, R12
+	BGE loop130
+
+done131:
+	ADD $1, R12
+	MOVBU relu+201(FP), R16
+	CMP $0, R16
+	BEQ skip132
+	VMOVI $0, V8.B16
+	WORD $0x6ee0e51f // fcmgt v31.2d, v8.2d, v0.2d
+	VBIT V31.B16, V8.B16, V0.B16
+	WORD $0x6ee1e51f // fcmgt v31.2d, v8.2d, v1.2d
+	VBIT V31.B16, V8.B16, V1.B16
+	WORD $0x6ee2e51f // fcmgt v31.2d, v8.2d, v2.2d
+	VBIT V31.B16, V8.B16, V2.B16
+	WORD $0x6ee3e51f // fcmgt v31.2d, v8.2d, v3.2d
+	VBIT V31.B16, V8.B16, V3.B16
+	WORD $0x6ee4e51f // fcmgt v31.2d, v8.2d, v4.2d
+	VBIT V31.B16, V8.B16, V4.B16
+	WORD $0x6ee5e51f // fcmgt v31.2d, v8.2d, v5.2d
+	VBIT V31.B16, V8.B16, V5.B16
+	WORD $0x6ee6e51f // fcmgt v31.2d, v8.2d, v6.2d
+	VBIT V31.B16, V8.B16, V6.B16
+	WORD $0x6ee7e51f // fcmgt v31.2d, v8.2d, v7.2d
+	VBIT V31.B16, V8.B16, V7.B16
+
+skip132:
+	MOVD gate_len+104(FP), R16
+	CMP $0, R16
+	BEQ skip133
+	VMOVI $0, V8.B16
+	MOVD gate_base+96(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86929 // ldr q9, [x9, x8]
+	WORD $0x6ee8e529 // fcmgt v9.2d, v9.2d, v8.2d
+	VAND V9.B16, V0.B16, V0.B16
+	ADD R8, R9, R19
 	FMOVQ 16(R19), F9
 	WORD $0x6ee8e529 // fcmgt v9.2d, v9.2d, v8.2d
 	VAND V9.B16, V1.B16, V1.B16
@@ -6093,11 +5879,38 @@ skip96:
 	WORD $0x6ee8e528 // fcmgt v8.2d, v9.2d, v8.2d
 	VAND V8.B16, V7.B16, V7.B16
 
-skip97:
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ca96940 // str q0, [x10, x9]
-	ADD R9, R10, R19
+skip133:
+	MOVD factor_len+128(FP), R16
+	CMP $0, R16
+	BEQ skip134
+	MOVD factor_base+120(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86928 // ldr q8, [x9, x8]
+	WORD $0x6e60dd00 // fmul v0.2d, v8.2d, v0.2d
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F8
+	WORD $0x6e61dd01 // fmul v1.2d, v8.2d, v1.2d
+	FMOVQ 32(R19), F8
+	WORD $0x6e62dd02 // fmul v2.2d, v8.2d, v2.2d
+	FMOVQ 48(R19), F8
+	WORD $0x6e63dd03 // fmul v3.2d, v8.2d, v3.2d
+	FMOVQ 64(R19), F8
+	WORD $0x6e64dd04 // fmul v4.2d, v8.2d, v4.2d
+	FMOVQ 80(R19), F8
+	WORD $0x6e65dd05 // fmul v5.2d, v8.2d, v5.2d
+	FMOVQ 96(R19), F8
+	WORD $0x6e66dd06 // fmul v6.2d, v8.2d, v6.2d
+	FMOVQ 112(R19), F8
+	WORD $0x6e67dd07 // fmul v7.2d, v8.2d, v7.2d
+
+skip134:
+	MOVD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ca86920 // str q0, [x9, x8]
+	ADD R8, R9, R19
 	FMOVQ F1, 16(R19)
 	FMOVQ F2, 32(R19)
 	FMOVQ F3, 48(R19)
@@ -6105,218 +5918,382 @@ skip97:
 	FMOVQ F5, 80(R19)
 	FMOVQ F6, 96(R19)
 	FMOVQ F7, 112(R19)
-	ADD $128, R9
-	SUBS $128, R8
-	BGE loop90
-
-done91:
 	ADD $128, R8
-	SUBS $16, R8
-	BLT done99
+	SUBS $128, R7
+	BGE loop126
 
-loop98:
+done127:
+	ADD $128, R7
+	SUBS $64, R7
+	BLT done136
+
+loop135:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD bias_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip137
+	MOVD bias_base+72(FP), R9
+	WORD $0x3ce86920 // ldr q0, [x9, x8]
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F1
+	FMOVQ 32(R19), F2
+	FMOVQ 48(R19), F3
+
+skip137:
+	MOVBU add+200(FP), R16
+	CMP $0, R16
+	BEQ skip138
+	MOVD c_base+0(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86924 // ldr q4, [x9, x8]
+	WORD $0x4e60d480 // fadd v0.2d, v4.2d, v0.2d
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F4
+	WORD $0x4e61d481 // fadd v1.2d, v4.2d, v1.2d
+	FMOVQ 32(R19), F4
+	WORD $0x4e62d482 // fadd v2.2d, v4.2d, v2.2d
+	FMOVQ 48(R19), F4
+	WORD $0x4e63d483 // fadd v3.2d, v4.2d, v3.2d
+
+skip138:
+	MOVD aStride+176(FP), R9
+	LSL $3, R9, R9
+	MOVD R3, R9
+	MOVD b_base+48(FP), R10
+	MOVD bStride+192(FP), R11
+	LSL $3, R11, R11
+	MOVD depth+160(FP), R12
+	SUBS $1, R12
+	BLT done140
+
+loop139:
+	WORD $0x3ce86944 // ldr q4, [x10, x8]
+	ADD R8, R10, R19
+	FMOVQ 16(R19), F5
+	FMOVQ 32(R19), F6
+	FMOVQ 48(R19), F7
+	FMOVD 0(R9), F8
+	WORD $0x4fc81080 // fmla v0.2d, v4.2d, v8.d[0]
+	WORD $0x4fc810a1 // fmla v1.2d, v5.2d, v8.d[0]
+	WORD $0x4fc810c2 // fmla v2.2d, v6.2d, v8.d[0]
+	WORD $0x4fc810e3 // fmla v3.2d, v7.2d, v8.d[0]
+	ADD R6, R9
+	ADD R11, R10
+	SUBS $1, R12
+	BGE loop139
+
+done140:
+	ADD $1, R12
+	MOVBU relu+201(FP), R16
+	CMP $0, R16
+	BEQ skip141
+	VMOVI $0, V4.B16
+	WORD $0x6ee0e49f // fcmgt v31.2d, v4.2d, v0.2d
+	VBIT V31.B16, V4.B16, V0.B16
+	WORD $0x6ee1e49f // fcmgt v31.2d, v4.2d, v1.2d
+	VBIT V31.B16, V4.B16, V1.B16
+	WORD $0x6ee2e49f // fcmgt v31.2d, v4.2d, v2.2d
+	VBIT V31.B16, V4.B16, V2.B16
+	WORD $0x6ee3e49f // fcmgt v31.2d, v4.2d, v3.2d
+	VBIT V31.B16, V4.B16, V3.B16
+
+skip141:
+	MOVD gate_len+104(FP), R16
+	CMP $0, R16
+	BEQ skip142
+	VMOVI $0, V4.B16
+	MOVD gate_base+96(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86925 // ldr q5, [x9, x8]
+	WORD $0x6ee4e4a5 // fcmgt v5.2d, v5.2d, v4.2d
+	VAND V5.B16, V0.B16, V0.B16
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F5
+	WORD $0x6ee4e4a5 // fcmgt v5.2d, v5.2d, v4.2d
+	VAND V5.B16, V1.B16, V1.B16
+	FMOVQ 32(R19), F5
+	WORD $0x6ee4e4a5 // fcmgt v5.2d, v5.2d, v4.2d
+	VAND V5.B16, V2.B16, V2.B16
+	FMOVQ 48(R19), F5
+	WORD $0x6ee4e4a4 // fcmgt v4.2d, v5.2d, v4.2d
+	VAND V4.B16, V3.B16, V3.B16
+
+skip142:
+	MOVD factor_len+128(FP), R16
+	CMP $0, R16
+	BEQ skip143
+	MOVD factor_base+120(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86924 // ldr q4, [x9, x8]
+	WORD $0x6e60dc80 // fmul v0.2d, v4.2d, v0.2d
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F4
+	WORD $0x6e61dc81 // fmul v1.2d, v4.2d, v1.2d
+	FMOVQ 32(R19), F4
+	WORD $0x6e62dc82 // fmul v2.2d, v4.2d, v2.2d
+	FMOVQ 48(R19), F4
+	WORD $0x6e63dc83 // fmul v3.2d, v4.2d, v3.2d
+
+skip143:
+	MOVD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ca86920 // str q0, [x9, x8]
+	ADD R8, R9, R19
+	FMOVQ F1, 16(R19)
+	FMOVQ F2, 32(R19)
+	FMOVQ F3, 48(R19)
+	ADD $64, R8
+	SUBS $64, R7
+	BGE loop135
+
+done136:
+	ADD $64, R7
+	SUBS $16, R7
+	BLT done145
+
+loop144:
 	VMOVI $0, V0.B16
 	MOVD bias_len+80(FP), R16
 	CMP $0, R16
-	BEQ skip100
-	FMOVD 0(R2), F0
-	VDUP V0.D[0], V0.D2
+	BEQ skip146
+	MOVD bias_base+72(FP), R9
+	WORD $0x3ce86920 // ldr q0, [x9, x8]
 
-skip100:
-	MOVBU add+176(FP), R16
+skip146:
+	MOVBU add+200(FP), R16
 	CMP $0, R16
-	BEQ skip101
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ce96941 // ldr q1, [x10, x9]
+	BEQ skip147
+	MOVD c_base+0(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86921 // ldr q1, [x9, x8]
 	WORD $0x4e60d420 // fadd v0.2d, v1.2d, v0.2d
 
-skip101:
-	MOVD aStride+152(FP), R10
-	LSL $3, R10, R10
-	MOVD R6, R10
-	MOVD b_base+48(FP), R11
-	MOVD bStride+168(FP), R12
-	LSL $3, R12, R12
-	MOVD depth+136(FP), R13
-	SUBS $1, R13
-	BLT done103
+skip147:
+	MOVD aStride+176(FP), R9
+	LSL $3, R9, R9
+	MOVD R3, R9
+	MOVD b_base+48(FP), R10
+	MOVD bStride+192(FP), R11
+	LSL $3, R11, R11
+	MOVD depth+160(FP), R12
+	SUBS $1, R12
+	BLT done149
 
-loop102:
-	WORD $0x3ce96961 // ldr q1, [x11, x9]
-	FMOVD 0(R10), F2
+loop148:
+	WORD $0x3ce86941 // ldr q1, [x10, x8]
+	FMOVD 0(R9), F2
 	WORD $0x4fc21020 // fmla v0.2d, v1.2d, v2.d[0]
-	ADD R7, R10
-	ADD R12, R11
-	SUBS $1, R13
-	BGE loop102
+	ADD R6, R9
+	ADD R11, R10
+	SUBS $1, R12
+	BGE loop148
 
-done103:
-	ADD $1, R13
-	MOVBU relu+177(FP), R16
+done149:
+	ADD $1, R12
+	MOVBU relu+201(FP), R16
 	CMP $0, R16
-	BEQ skip104
+	BEQ skip150
 	VMOVI $0, V1.B16
 	WORD $0x6ee0e43f // fcmgt v31.2d, v1.2d, v0.2d
 	VBIT V31.B16, V1.B16, V0.B16
 
-skip104:
+skip150:
 	MOVD gate_len+104(FP), R16
 	CMP $0, R16
-	BEQ skip105
-	MOVD gate_base+96(FP), R10
+	BEQ skip151
 	VMOVI $0, V1.B16
+	MOVD gate_base+96(FP), R9
 	MOVD c_base+0(FP), R16
-	SUB R16, R10
-	ADD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ce96942 // ldr q2, [x10, x9]
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86922 // ldr q2, [x9, x8]
 	WORD $0x6ee1e441 // fcmgt v1.2d, v2.2d, v1.2d
 	VAND V1.B16, V0.B16, V0.B16
 
-skip105:
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ca96940 // str q0, [x10, x9]
-	ADD $16, R9
-	SUBS $16, R8
-	BGE loop98
+skip151:
+	MOVD factor_len+128(FP), R16
+	CMP $0, R16
+	BEQ skip152
+	MOVD factor_base+120(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86921 // ldr q1, [x9, x8]
+	WORD $0x6e60dc20 // fmul v0.2d, v1.2d, v0.2d
 
-done99:
-	ADDS $16, R8
-	BEQ done107
+skip152:
+	MOVD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ca86920 // str q0, [x9, x8]
+	ADD $16, R8
+	SUBS $16, R7
+	BGE loop144
 
-tail106:
+done145:
+	ADDS $16, R7
+	BEQ done154
+
+tail153:
 	VMOVI $0, V0.B16
 	MOVD bias_len+80(FP), R16
 	CMP $0, R16
-	BEQ skip108
-	FMOVD 0(R2), F0
-	VDUP V0.D[0], V0.D2
+	BEQ skip155
+	MOVD bias_base+72(FP), R9
+	FMOVD (R9)(R8), F0
 
-skip108:
-	MOVBU add+176(FP), R16
+skip155:
+	MOVBU add+200(FP), R16
 	CMP $0, R16
-	BEQ skip109
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	FMOVD (R10)(R9), F1
+	BEQ skip156
+	MOVD c_base+0(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	FMOVD (R9)(R8), F1
 	WORD $0x4e60d420 // fadd v0.2d, v1.2d, v0.2d
 
-skip109:
-	MOVD aStride+152(FP), R10
-	LSL $3, R10, R10
-	MOVD R6, R10
-	MOVD b_base+48(FP), R11
-	MOVD bStride+168(FP), R12
-	LSL $3, R12, R12
-	MOVD depth+136(FP), R13
-	SUBS $1, R13
-	BLT done111
+skip156:
+	MOVD aStride+176(FP), R9
+	LSL $3, R9, R9
+	MOVD R3, R9
+	MOVD b_base+48(FP), R10
+	MOVD bStride+192(FP), R11
+	LSL $3, R11, R11
+	MOVD depth+160(FP), R12
+	SUBS $1, R12
+	BLT done158
 
-loop110:
-	FMOVD (R11)(R9), F1
-	FMOVD 0(R10), F2
+loop157:
+	FMOVD (R10)(R8), F1
+	FMOVD 0(R9), F2
 	WORD $0x4fc21020 // fmla v0.2d, v1.2d, v2.d[0]
-	ADD R7, R10
-	ADD R12, R11
-	SUBS $1, R13
-	BGE loop110
+	ADD R6, R9
+	ADD R11, R10
+	SUBS $1, R12
+	BGE loop157
 
-done111:
-	ADD $1, R13
-	MOVBU relu+177(FP), R16
+done158:
+	ADD $1, R12
+	MOVBU relu+201(FP), R16
 	CMP $0, R16
-	BEQ skip112
+	BEQ skip159
 	VMOVI $0, V1.B16
 	WORD $0x6ee0e43f // fcmgt v31.2d, v1.2d, v0.2d
 	VBIT V31.B16, V1.B16, V0.B16
 
-skip112:
+skip159:
 	MOVD gate_len+104(FP), R16
 	CMP $0, R16
-	BEQ skip113
-	MOVD gate_base+96(FP), R10
+	BEQ skip160
 	VMOVI $0, V1.B16
+	MOVD gate_base+96(FP), R9
 	MOVD c_base+0(FP), R16
-	SUB R16, R10
-	ADD R0, R10
-	MOVD cStride+144(FP), R11
-	FMOVD (R10)(R9), F2
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	FMOVD (R9)(R8), F2
 	WORD $0x6ee1e441 // fcmgt v1.2d, v2.2d, v1.2d
 	VAND V1.B16, V0.B16, V0.B16
 
-skip113:
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	FMOVD F0, (R10)(R9)
-	ADD $8, R9
-	SUBS $8, R8
-	BGT tail106
+skip160:
+	MOVD factor_len+128(FP), R16
+	CMP $0, R16
+	BEQ skip161
+	MOVD factor_base+120(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	FMOVD (R9)(R8), F1
+	WORD $0x6e60dc20 // fmul v0.2d, v1.2d, v0.2d
 
-done107:
-	MOVD cStride+144(FP), R6
-	LSL $3, R6, R6
-	ADD R6, R0
-	MOVD aStride+152(FP), R6
-	LSL $3, R6, R6
-	ADD R6, R1
-	ADD $8, R2
-	SUBS $1, R3
-	BGE loop88
+skip161:
+	MOVD R0, R9
+	MOVD cStride+168(FP), R10
+	FMOVD F0, (R9)(R8)
+	ADD $8, R8
+	SUBS $8, R7
+	BGT tail153
 
-done89:
-	ADD $1, R3
+done154:
+	MOVD cStride+168(FP), R3
+	LSL $3, R3, R3
+	ADD R3, R0
+	MOVD aStride+176(FP), R3
+	LSL $3, R3, R3
+	ADD R3, R1
+	SUBS $1, R2
+	BGE loop124
+
+done125:
+	ADD $1, R2
 	RET
 
-// func outerProducts32NEON(c []float32, a []float32, b []float32, bias []float32, gate []float32, rows int, cols int, depth int, cStride int, aStride int, aStep int, bStride int, add bool, relu bool)
-TEXT ·outerProducts32NEON(SB), $6144-178
+// func outerProducts32NEON(c []float32, a []float32, b []float32, bias []float32, gate []float32, factor []float32, rows int, cols int, depth int, cStride int, aStride int, aStep int, bStride int, add bool, relu bool)
+TEXT ·outerProducts32NEON(SB), $6144-202
 	MOVD c_base+0(FP), R0
 	MOVD a_base+24(FP), R1
-	MOVD bias_base+72(FP), R2
-	MOVD rows+120(FP), R3
-	SUBS $6, R3
+	MOVD rows+144(FP), R2
+	SUBS $6, R2
 	BLT done2
 
 loop1:
-	MOVD R1, R6
-	MOVD aStep+160(FP), R7
-	LSL $2, R7, R7
-	MOVD aStride+152(FP), R16
+	MOVD R1, R3
+	MOVD aStep+184(FP), R6
+	LSL $2, R6, R6
+	MOVD aStride+176(FP), R16
 	CMP $1, R16
 	BNE skip3
-	MOVD cols+128(FP), R16
-	CMP $48, R16
+	MOVD cols+152(FP), R16
+	CMP $32, R16
 	BLT skip3
-	MOVD $local-6144(SP), R8
-	MOVD depth+136(FP), R9
-	SUBS $1, R9
+	MOVD $local-6144(SP), R7
+	MOVD depth+160(FP), R8
+	SUBS $1, R8
 	BLT done5
 
 loop4:
-	FMOVD 0(R6), F0
-	FMOVD F0, 0(R8)
-	FMOVD 8(R6), F0
-	FMOVD F0, 8(R8)
-	FMOVD 16(R6), F0
-	FMOVD F0, 16(R8)
-	MOVD $47(R6), R17
+	FMOVD 0(R3), F0
+	FMOVD F0, 0(R7)
+	FMOVD 8(R3), F0
+	FMOVD F0, 8(R7)
+	FMOVD 16(R3), F0
+	FMOVD F0, 16(R7)
+	MOVD $47(R3), R17
 	PRFM (R17), PLDL2KEEP
-	ADD R7, R6
-	ADD $24, R8
-	SUBS $1, R9
+	ADD R6, R3
+	ADD $24, R7
+	SUBS $1, R8
 	BGE loop4
 
 done5:
-	ADD $1, R9
-	MOVD $local-6144(SP), R6
-	MOVD $24, R7
+	ADD $1, R8
+	MOVD $local-6144(SP), R3
+	MOVD $24, R6
 
 skip3:
-	MOVD cols+128(FP), R8
-	LSL $2, R8, R8
-	EOR R9, R9
-	SUBS $64, R8
+	MOVD cols+152(FP), R7
+	LSL $2, R7, R7
+	EOR R8, R8
+	SUBS $64, R7
 	BLT done7
 
 loop6:
@@ -6347,188 +6324,172 @@ loop6:
 	MOVD bias_len+80(FP), R16
 	CMP $0, R16
 	BEQ skip8
-	FMOVS 0(R2), F0
-	VDUP V0.S[0], V0.S4
-	FMOVS 0(R2), F1
-	VDUP V1.S[0], V1.S4
-	FMOVS 0(R2), F2
-	VDUP V2.S[0], V2.S4
-	FMOVS 0(R2), F3
-	VDUP V3.S[0], V3.S4
-	FMOVS 4(R2), F4
-	VDUP V4.S[0], V4.S4
-	FMOVS 4(R2), F5
-	VDUP V5.S[0], V5.S4
-	FMOVS 4(R2), F6
-	VDUP V6.S[0], V6.S4
-	FMOVS 4(R2), F7
-	VDUP V7.S[0], V7.S4
-	FMOVS 8(R2), F8
-	VDUP V8.S[0], V8.S4
-	FMOVS 8(R2), F9
-	VDUP V9.S[0], V9.S4
-	FMOVS 8(R2), F10
-	VDUP V10.S[0], V10.S4
-	FMOVS 8(R2), F11
-	VDUP V11.S[0], V11.S4
-	FMOVS 12(R2), F12
-	VDUP V12.S[0], V12.S4
-	FMOVS 12(R2), F13
-	VDUP V13.S[0], V13.S4
-	FMOVS 12(R2), F14
-	VDUP V14.S[0], V14.S4
-	FMOVS 12(R2), F15
-	VDUP V15.S[0], V15.S4
-	FMOVS 16(R2), F16
-	VDUP V16.S[0], V16.S4
-	FMOVS 16(R2), F17
-	VDUP V17.S[0], V17.S4
-	FMOVS 16(R2), F18
-	VDUP V18.S[0], V18.S4
-	FMOVS 16(R2), F19
-	VDUP V19.S[0], V19.S4
-	FMOVS 20(R2), F20
-	VDUP V20.S[0], V20.S4
-	FMOVS 20(R2), F21
-	VDUP V21.S[0], V21.S4
-	FMOVS 20(R2), F22
-	VDUP V22.S[0], V22.S4
-	FMOVS 20(R2), F23
-	VDUP V23.S[0], V23.S4
+	MOVD bias_base+72(FP), R9
+	WORD $0x3ce86921 // ldr q1, [x9, x8]
+	VMOV V1.B16, V0.B16
+	VMOV V1.B16, V4.B16
+	VMOV V1.B16, V8.B16
+	VMOV V1.B16, V12.B16
+	VMOV V1.B16, V16.B16
+	VMOV V1.B16, V20.B16
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F2
+	VMOV V2.B16, V1.B16
+	VMOV V2.B16, V5.B16
+	VMOV V2.B16, V9.B16
+	VMOV V2.B16, V13.B16
+	VMOV V2.B16, V17.B16
+	VMOV V2.B16, V21.B16
+	FMOVQ 32(R19), F3
+	VMOV V3.B16, V2.B16
+	VMOV V3.B16, V6.B16
+	VMOV V3.B16, V10.B16
+	VMOV V3.B16, V14.B16
+	VMOV V3.B16, V18.B16
+	VMOV V3.B16, V22.B16
+	FMOVQ 48(R19), F23
+	VMOV V23.B16, V3.B16
+	VMOV V23.B16, V7.B16
+	VMOV V23.B16, V11.B16
+	VMOV V23.B16, V15.B16
+	VMOV V23.B16, V19.B16
 
 skip8:
-	MOVBU add+176(FP), R16
+	MOVBU add+200(FP), R16
 	CMP $0, R16
 	BEQ skip9
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ce96958 // ldr q24, [x10, x9]
-	ADD R9, R10, R19
-	FMOVQ 16(R19), F25
-	FMOVQ 32(R19), F26
-	FMOVQ 48(R19), F27
+	MOVD c_base+0(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86938 // ldr q24, [x9, x8]
 	WORD $0x4e20d700 // fadd v0.4s, v24.4s, v0.4s
-	WORD $0x4e21d721 // fadd v1.4s, v25.4s, v1.4s
-	WORD $0x4e22d742 // fadd v2.4s, v26.4s, v2.4s
-	WORD $0x4e23d763 // fadd v3.4s, v27.4s, v3.4s
-	ADD R11<<2, R10, R20
-	MOVD $0(R20), R10
-	WORD $0x3ce96958 // ldr q24, [x10, x9]
-	ADD R9, R10, R21
-	FMOVQ 16(R21), F25
-	FMOVQ 32(R21), F26
-	FMOVQ 48(R21), F27
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F24
+	WORD $0x4e21d701 // fadd v1.4s, v24.4s, v1.4s
+	FMOVQ 32(R19), F24
+	WORD $0x4e22d702 // fadd v2.4s, v24.4s, v2.4s
+	FMOVQ 48(R19), F24
+	WORD $0x4e23d703 // fadd v3.4s, v24.4s, v3.4s
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86938 // ldr q24, [x9, x8]
 	WORD $0x4e24d704 // fadd v4.4s, v24.4s, v4.4s
-	WORD $0x4e25d725 // fadd v5.4s, v25.4s, v5.4s
-	WORD $0x4e26d746 // fadd v6.4s, v26.4s, v6.4s
-	WORD $0x4e27d767 // fadd v7.4s, v27.4s, v7.4s
-	ADD R11<<2, R10, R22
-	MOVD $0(R22), R10
-	WORD $0x3ce96958 // ldr q24, [x10, x9]
-	ADD R9, R10, R23
-	FMOVQ 16(R23), F25
-	FMOVQ 32(R23), F26
-	FMOVQ 48(R23), F27
+	ADD R8, R9, R21
+	FMOVQ 16(R21), F24
+	WORD $0x4e25d705 // fadd v5.4s, v24.4s, v5.4s
+	FMOVQ 32(R21), F24
+	WORD $0x4e26d706 // fadd v6.4s, v24.4s, v6.4s
+	FMOVQ 48(R21), F24
+	WORD $0x4e27d707 // fadd v7.4s, v24.4s, v7.4s
+	ADD R10<<2, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ce86938 // ldr q24, [x9, x8]
 	WORD $0x4e28d708 // fadd v8.4s, v24.4s, v8.4s
-	WORD $0x4e29d729 // fadd v9.4s, v25.4s, v9.4s
-	WORD $0x4e2ad74a // fadd v10.4s, v26.4s, v10.4s
-	WORD $0x4e2bd76b // fadd v11.4s, v27.4s, v11.4s
-	ADD R11<<2, R10, R24
-	MOVD $0(R24), R10
-	WORD $0x3ce96958 // ldr q24, [x10, x9]
-	ADD R9, R10, R25
-	FMOVQ 16(R25), F25
-	FMOVQ 32(R25), F26
-	FMOVQ 48(R25), F27
+	ADD R8, R9, R23
+	FMOVQ 16(R23), F24
+	WORD $0x4e29d709 // fadd v9.4s, v24.4s, v9.4s
+	FMOVQ 32(R23), F24
+	WORD $0x4e2ad70a // fadd v10.4s, v24.4s, v10.4s
+	FMOVQ 48(R23), F24
+	WORD $0x4e2bd70b // fadd v11.4s, v24.4s, v11.4s
+	ADD R10<<2, R9, R24
+	MOVD $0(R24), R9
+	WORD $0x3ce86938 // ldr q24, [x9, x8]
 	WORD $0x4e2cd70c // fadd v12.4s, v24.4s, v12.4s
-	WORD $0x4e2dd72d // fadd v13.4s, v25.4s, v13.4s
-	WORD $0x4e2ed74e // fadd v14.4s, v26.4s, v14.4s
-	WORD $0x4e2fd76f // fadd v15.4s, v27.4s, v15.4s
-	ADD R11<<2, R10, R19
-	MOVD $0(R19), R10
-	WORD $0x3ce96958 // ldr q24, [x10, x9]
-	ADD R9, R10, R20
-	FMOVQ 16(R20), F25
-	FMOVQ 32(R20), F26
-	FMOVQ 48(R20), F27
+	ADD R8, R9, R25
+	FMOVQ 16(R25), F24
+	WORD $0x4e2dd70d // fadd v13.4s, v24.4s, v13.4s
+	FMOVQ 32(R25), F24
+	WORD $0x4e2ed70e // fadd v14.4s, v24.4s, v14.4s
+	FMOVQ 48(R25), F24
+	WORD $0x4e2fd70f // fadd v15.4s, v24.4s, v15.4s
+	ADD R10<<2, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ce86938 // ldr q24, [x9, x8]
 	WORD $0x4e30d710 // fadd v16.4s, v24.4s, v16.4s
-	WORD $0x4e31d731 // fadd v17.4s, v25.4s, v17.4s
-	WORD $0x4e32d752 // fadd v18.4s, v26.4s, v18.4s
-	WORD $0x4e33d773 // fadd v19.4s, v27.4s, v19.4s
-	ADD R11<<2, R10, R21
-	MOVD $0(R21), R10
-	WORD $0x3ce96958 // ldr q24, [x10, x9]
-	ADD R9, R10, R22
-	FMOVQ 16(R22), F25
-	FMOVQ 32(R22), F26
-	FMOVQ 48(R22), F27
+	ADD R8, R9, R20
+	FMOVQ 16(R20), F24
+	WORD $0x4e31d711 // fadd v17.4s, v24.4s, v17.4s
+	FMOVQ 32(R20), F24
+	WORD $0x4e32d712 // fadd v18.4s, v24.4s, v18.4s
+	FMOVQ 48(R20), F24
+	WORD $0x4e33d713 // fadd v19.4s, v24.4s, v19.4s
+	ADD R10<<2, R9, R21
+	MOVD $0(R21), R9
+	WORD $0x3ce86938 // ldr q24, [x9, x8]
 	WORD $0x4e34d714 // fadd v20.4s, v24.4s, v20.4s
-	WORD $0x4e35d735 // fadd v21.4s, v25.4s, v21.4s
-	WORD $0x4e36d756 // fadd v22.4s, v26.4s, v22.4s
-	WORD $0x4e37d777 // fadd v23.4s, v27.4s, v23.4s
+	ADD R8, R9, R22
+	FMOVQ 16(R22), F24
+	WORD $0x4e35d715 // fadd v21.4s, v24.4s, v21.4s
+	FMOVQ 32(R22), F24
+	WORD $0x4e36d716 // fadd v22.4s, v24.4s, v22.4s
+	FMOVQ 48(R22), F24
+	WORD $0x4e37d717 // fadd v23.4s, v24.4s, v23.4s
 
 skip9:
-	MOVD aStride+152(FP), R10
-	LSL $2, R10, R10
-	MOVD R6, R11
-	MOVD R10, R12
+	MOVD aStride+176(FP), R9
+	LSL $2, R9, R9
+	MOVD R3, R10
+	MOVD R9, R11
 	MOVD $3, R17
-	MUL R17, R12, R12
-	ADD R6, R12
-	MOVD b_base+48(FP), R13
-	MOVD bStride+168(FP), R14
-	LSL $2, R14, R14
-	MOVD depth+136(FP), R15
-	SUBS $1, R15
+	MUL R17, R11, R11
+	ADD R3, R11
+	MOVD b_base+48(FP), R12
+	MOVD bStride+192(FP), R13
+	LSL $2, R13, R13
+	MOVD depth+160(FP), R14
+	SUBS $1, R14
 	BLT done11
 
 loop10:
-	WORD $0x3ce969b8 // ldr q24, [x13, x9]
-	ADD R9, R13, R19
+	WORD $0x3ce86998 // ldr q24, [x12, x8]
+	ADD R8, R12, R19
 	FMOVQ 16(R19), F25
 	FMOVQ 32(R19), F26
 	FMOVQ 48(R19), F27
-	FMOVS 0(R11), F28
+	FMOVS 0(R10), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	FMOVS (R11)(R10), F28
+	FMOVS (R10)(R9), F28
 	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
-	ADD R10<<1, R11, R20
+	ADD R9<<1, R10, R20
 	FMOVS 0(R20), F28
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	FMOVS 0(R12), F28
+	FMOVS 0(R11), F28
 	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
-	FMOVS (R12)(R10), F28
+	FMOVS (R11)(R9), F28
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	ADD R10<<1, R12, R21
+	ADD R9<<1, R11, R21
 	FMOVS 0(R21), F28
 	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
-	ADD R7, R11
-	ADD R7, R12
-	ADD R14, R13
-	SUBS $1, R15
+	ADD R6, R10
+	ADD R6, R11
+	ADD R13, R12
+	SUBS $1, R14
 	BGE loop10
 
 done11:
-	ADD $1, R15
-	MOVBU relu+177(FP), R16
+	ADD $1, R14
+	MOVBU relu+201(FP), R16
 	CMP $0, R16
 	BEQ skip12
 	VMOVI $0, V24.B16
@@ -6585,200 +6546,539 @@ skip12:
 	MOVD gate_len+104(FP), R16
 	CMP $0, R16
 	BEQ skip13
+	VMOVI $0, V24.B16
+	MOVD gate_base+96(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86939 // ldr q25, [x9, x8]
+	WORD $0x6eb8e739 // fcmgt v25.4s, v25.4s, v24.4s
+	VAND V25.B16, V0.B16, V0.B16
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F25
+	WORD $0x6eb8e739 // fcmgt v25.4s, v25.4s, v24.4s
+	VAND V25.B16, V1.B16, V1.B16
+	FMOVQ 32(R19), F25
+	WORD $0x6eb8e739 // fcmgt v25.4s, v25.4s, v24.4s
+	VAND V25.B16, V2.B16, V2.B16
+	FMOVQ 48(R19), F25
+	WORD $0x6eb8e739 // fcmgt v25.4s, v25.4s, v24.4s
+	VAND V25.B16, V3.B16, V3.B16
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86939 // ldr q25, [x9, x8]
+	WORD $0x6eb8e739 // fcmgt v25.4s, v25.4s, v24.4s
+	VAND V25.B16, V4.B16, V4.B16
+	ADD R8, R9, R21
+	FMOVQ 16(R21), F25
+	WORD $0x6eb8e739 // fcmgt v25.4s, v25.4s, v24.4s
+	VAND V25.B16, V5.B16, V5.B16
+	FMOVQ 32(R21), F25
+	WORD $0x6eb8e739 // fcmgt v25.4s, v25.4s, v24.4s
+	VAND V25.B16, V6.B16, V6.B16
+	FMOVQ 48(R21), F25
+	WORD $0x6eb8e739 // fcmgt v25.4s, v25.4s, v24.4s
+	VAND V25.B16, V7.B16, V7.B16
+	ADD R10<<2, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ce86939 // ldr q25, [x9, x8]
+	WORD $0x6eb8e739 // fcmgt v25.4s, v25.4s, v24.4s
+	VAND V25.B16, V8.B16, V8.B16
+	ADD R8, R9, R23
+	FMOVQ 16(R23), F25
+	WORD $0x6eb8e739 // fcmgt v25.4s, v25.4s, v24.4s
+	VAND V25.B16, V9.B16, V9.B16
+	FMOVQ 32(R23), F25
+	WORD $0x6eb8e739 // fcmgt v25.4s, v25.4s, v24.4s
+	VAND V25.B16, V10.B16, V10.B16
+	FMOVQ 48(R23), F25
+	WORD $0x6eb8e739 // fcmgt v25.4s, v25.4s, v24.4s
+	VAND V25.B16, V11.B16, V11.B16
+	ADD R10<<2, R9, R24
+	MOVD $0(R24), R9
+	WORD $0x3ce86939 // ldr q25, [x9, x8]
+	WORD $0x6eb8e739 // fcmgt v25.4s, v25.4s, v24.4s
+	VAND V25.B16, V12.B16, V12.B16
+	ADD R8, R9, R25
+	FMOVQ 16(R25), F25
+	WORD $0x6eb8e739 // fcmgt v25.4s, v25.4s, v24.4s
+	VAND V25.B16, V13.B16, V13.B16
+	FMOVQ 32(R25), F25
+	WORD $0x6eb8e739 // fcmgt v25.4s, v25.4s, v24.4s
+	VAND V25.B16, V14.B16, V14.B16
+	FMOVQ 48(R25), F25
+	WORD $0x6eb8e739 // fcmgt v25.4s, v25.4s, v24.4s
+	VAND V25.B16, V15.B16, V15.B16
+	ADD R10<<2, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ce86939 // ldr q25, [x9, x8]
+	WORD $0x6eb8e739 // fcmgt v25.4s, v25.4s, v24.4s
+	VAND V25.B16, V16.B16, V16.B16
+	ADD R8, R9, R20
+	FMOVQ 16(R20), F25
+	WORD $0x6eb8e739 // fcmgt v25.4s, v25.4s, v24.4s
+	VAND V25.B16, V17.B16, V17.B16
+	FMOVQ 32(R20), F25
+	WORD $0x6eb8e739 // fcmgt v25.4s, v25.4s, v24.4s
+	VAND V25.B16, V18.B16, V18.B16
+	FMOVQ 48(R20), F25
+	WORD $0x6eb8e739 // fcmgt v25.4s, v25.4s, v24.4s
+	VAND V25.B16, V19.B16, V19.B16
+	ADD R10<<2, R9, R21
+	MOVD $0(R21), R9
+	WORD $0x3ce86939 // ldr q25, [x9, x8]
+	WORD $0x6eb8e739 // fcmgt v25.4s, v25.4s, v24.4s
+	VAND V25.B16, V20.B16, V20.B16
+	ADD R8, R9, R22
+	FMOVQ 16(R22), F25
+	WORD $0x6eb8e739 // fcmgt v25.4s, v25.4s, v24.4s
+	VAND V25.B16, V21.B16, V21.B16
+	FMOVQ 32(R22), F25
+	WORD $0x6eb8e739 // fcmgt v25.4s, v25.4s, v24.4s
+	VAND V25.B16, V22.B16, V22.B16
+	FMOVQ 48(R22), F25
+	WORD $0x6eb8e738 // fcmgt v24.4s, v25.4s, v24.4s
+	VAND V24.B16, V23.B16, V23.B16
 
 skip13:
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ca96940 // str q0, [x10, x9]
-	ADD R9, R10, R19
+	MOVD factor_len+128(FP), R16
+	CMP $0, R16
+	BEQ skip14
+	MOVD factor_base+120(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86938 // ldr q24, [x9, x8]
+	WORD $0x6e20df00 // fmul v0.4s, v24.4s, v0.4s
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F24
+	WORD $0x6e21df01 // fmul v1.4s, v24.4s, v1.4s
+	FMOVQ 32(R19), F24
+	WORD $0x6e22df02 // fmul v2.4s, v24.4s, v2.4s
+	FMOVQ 48(R19), F24
+	WORD $0x6e23df03 // fmul v3.4s, v24.4s, v3.4s
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86938 // ldr q24, [x9, x8]
+	WORD $0x6e24df04 // fmul v4.4s, v24.4s, v4.4s
+	ADD R8, R9, R21
+	FMOVQ 16(R21), F24
+	WORD $0x6e25df05 // fmul v5.4s, v24.4s, v5.4s
+	FMOVQ 32(R21), F24
+	WORD $0x6e26df06 // fmul v6.4s, v24.4s, v6.4s
+	FMOVQ 48(R21), F24
+	WORD $0x6e27df07 // fmul v7.4s, v24.4s, v7.4s
+	ADD R10<<2, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ce86938 // ldr q24, [x9, x8]
+	WORD $0x6e28df08 // fmul v8.4s, v24.4s, v8.4s
+	ADD R8, R9, R23
+	FMOVQ 16(R23), F24
+	WORD $0x6e29df09 // fmul v9.4s, v24.4s, v9.4s
+	FMOVQ 32(R23), F24
+	WORD $0x6e2adf0a // fmul v10.4s, v24.4s, v10.4s
+	FMOVQ 48(R23), F24
+	WORD $0x6e2bdf0b // fmul v11.4s, v24.4s, v11.4s
+	ADD R10<<2, R9, R24
+	MOVD $0(R24), R9
+	WORD $0x3ce86938 // ldr q24, [x9, x8]
+	WORD $0x6e2cdf0c // fmul v12.4s, v24.4s, v12.4s
+	ADD R8, R9, R25
+	FMOVQ 16(R25), F24
+	WORD $0x6e2ddf0d // fmul v13.4s, v24.4s, v13.4s
+	FMOVQ 32(R25), F24
+	WORD $0x6e2edf0e // fmul v14.4s, v24.4s, v14.4s
+	FMOVQ 48(R25), F24
+	WORD $0x6e2fdf0f // fmul v15.4s, v24.4s, v15.4s
+	ADD R10<<2, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ce86938 // ldr q24, [x9, x8]
+	WORD $0x6e30df10 // fmul v16.4s, v24.4s, v16.4s
+	ADD R8, R9, R20
+	FMOVQ 16(R20), F24
+	WORD $0x6e31df11 // fmul v17.4s, v24.4s, v17.4s
+	FMOVQ 32(R20), F24
+	WORD $0x6e32df12 // fmul v18.4s, v24.4s, v18.4s
+	FMOVQ 48(R20), F24
+	WORD $0x6e33df13 // fmul v19.4s, v24.4s, v19.4s
+	ADD R10<<2, R9, R21
+	MOVD $0(R21), R9
+	WORD $0x3ce86938 // ldr q24, [x9, x8]
+	WORD $0x6e34df14 // fmul v20.4s, v24.4s, v20.4s
+	ADD R8, R9, R22
+	FMOVQ 16(R22), F24
+	WORD $0x6e35df15 // fmul v21.4s, v24.4s, v21.4s
+	FMOVQ 32(R22), F24
+	WORD $0x6e36df16 // fmul v22.4s, v24.4s, v22.4s
+	FMOVQ 48(R22), F24
+	WORD $0x6e37df17 // fmul v23.4s, v24.4s, v23.4s
+
+skip14:
+	MOVD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ca86920 // str q0, [x9, x8]
+	ADD R8, R9, R19
 	FMOVQ F1, 16(R19)
 	FMOVQ F2, 32(R19)
 	FMOVQ F3, 48(R19)
-	ADD R11<<2, R10, R20
-	MOVD $0(R20), R10
-	WORD $0x3ca96944 // str q4, [x10, x9]
-	ADD R9, R10, R21
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ca86924 // str q4, [x9, x8]
+	ADD R8, R9, R21
 	FMOVQ F5, 16(R21)
 	FMOVQ F6, 32(R21)
 	FMOVQ F7, 48(R21)
-	ADD R11<<2, R10, R22
-	MOVD $0(R22), R10
-	WORD $0x3ca96948 // str q8, [x10, x9]
-	ADD R9, R10, R23
+	ADD R10<<2, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ca86928 // str q8, [x9, x8]
+	ADD R8, R9, R23
 	FMOVQ F9, 16(R23)
 	FMOVQ F10, 32(R23)
 	FMOVQ F11, 48(R23)
-	ADD R11<<2, R10, R24
-	MOVD $0(R24), R10
-	WORD $0x3ca9694c // str q12, [x10, x9]
-	ADD R9, R10, R25
+	ADD R10<<2, R9, R24
+	MOVD $0(R24), R9
+	WORD $0x3ca8692c // str q12, [x9, x8]
+	ADD R8, R9, R25
 	FMOVQ F13, 16(R25)
 	FMOVQ F14, 32(R25)
 	FMOVQ F15, 48(R25)
-	ADD R11<<2, R10, R19
-	MOVD $0(R19), R10
-	WORD $0x3ca96950 // str q16, [x10, x9]
-	ADD R9, R10, R20
+	ADD R10<<2, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ca86930 // str q16, [x9, x8]
+	ADD R8, R9, R20
 	FMOVQ F17, 16(R20)
 	FMOVQ F18, 32(R20)
 	FMOVQ F19, 48(R20)
-	ADD R11<<2, R10, R21
-	MOVD $0(R21), R10
-	WORD $0x3ca96954 // str q20, [x10, x9]
-	ADD R9, R10, R22
+	ADD R10<<2, R9, R21
+	MOVD $0(R21), R9
+	WORD $0x3ca86934 // str q20, [x9, x8]
+	ADD R8, R9, R22
 	FMOVQ F21, 16(R22)
 	FMOVQ F22, 32(R22)
 	FMOVQ F23, 48(R22)
-	ADD $64, R9
-	SUBS $64, R8
+	ADD $64, R8
+	SUBS $64, R7
 	BGE loop6
 
 done7:
-	ADD $64, R8
-	SUBS $16, R8
-	BLT done15
+	ADD $64, R7
+	SUBS $32, R7
+	BLT done16
 
-loop14:
+loop15:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
 	MOVD bias_len+80(FP), R16
-	CMP $0, R16
-	BEQ skip16
-	FMOVS 0(R2), F0
-	VDUP V0.S[0], V0.S4
-	FMOVS 4(R2), F1
-	VDUP V1.S[0], V1.S4
-	FMOVS 8(R2), F2
-	VDUP V2.S[0], V2.S4
-	FMOVS 12(R2), F3
-	VDUP V3.S[0], V3.S4
-	FMOVS 16(R2), F4
-	VDUP V4.S[0], V4.S4
-	FMOVS 20(R2), F5
-	VDUP V5.S[0], V5.S4
-
-skip16:
-	MOVBU add+176(FP), R16
 	CMP $0, R16
 	BEQ skip17
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ce96946 // ldr q6, [x10, x9]
-	WORD $0x4e20d4c0 // fadd v0.4s, v6.4s, v0.4s
-	ADD R11<<2, R10, R19
-	MOVD $0(R19), R10
-	WORD $0x3ce96946 // ldr q6, [x10, x9]
-	WORD $0x4e21d4c1 // fadd v1.4s, v6.4s, v1.4s
-	ADD R11<<2, R10, R20
-	MOVD $0(R20), R10
-	WORD $0x3ce96946 // ldr q6, [x10, x9]
-	WORD $0x4e22d4c2 // fadd v2.4s, v6.4s, v2.4s
-	ADD R11<<2, R10, R21
-	MOVD $0(R21), R10
-	WORD $0x3ce96946 // ldr q6, [x10, x9]
-	WORD $0x4e23d4c3 // fadd v3.4s, v6.4s, v3.4s
-	ADD R11<<2, R10, R22
-	MOVD $0(R22), R10
-	WORD $0x3ce96946 // ldr q6, [x10, x9]
-	WORD $0x4e24d4c4 // fadd v4.4s, v6.4s, v4.4s
-	ADD R11<<2, R10, R23
-	MOVD $0(R23), R10
-	WORD $0x3ce96946 // ldr q6, [x10, x9]
-	WORD $0x4e25d4c5 // fadd v5.4s, v6.4s, v5.4s
+	MOVD bias_base+72(FP), R9
+	WORD $0x3ce86921 // ldr q1, [x9, x8]
+	VMOV V1.B16, V0.B16
+	VMOV V1.B16, V2.B16
+	VMOV V1.B16, V4.B16
+	VMOV V1.B16, V6.B16
+	VMOV V1.B16, V8.B16
+	VMOV V1.B16, V10.B16
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F11
+	VMOV V11.B16, V1.B16
+	VMOV V11.B16, V3.B16
+	VMOV V11.B16, V5.B16
+	VMOV V11.B16, V7.B16
+	VMOV V11.B16, V9.B16
 
 skip17:
-	MOVD aStride+152(FP), R10
-	LSL $2, R10, R10
-	MOVD R6, R11
-	MOVD R10, R12
-	MOVD $3, R17
-	MUL R17, R12, R12
-	ADD R6, R12
-	MOVD b_base+48(FP), R13
-	MOVD bStride+168(FP), R14
-	LSL $2, R14, R14
-	MOVD depth+136(FP), R15
-	SUBS $1, R15
-	BLT done19
-
-loop18:
-	WORD $0x3ce969a6 // ldr q6, [x13, x9]
-	FMOVS 0(R11), F7
-	WORD $0x4f8710c0 // fmla v0.4s, v6.4s, v7.s[0]
-	FMOVS (R11)(R10), F7
-	WORD $0x4f8710c1 // fmla v1.4s, v6.4s, v7.s[0]
-	ADD R10<<1, R11, R19
-	FMOVS 0(R19), F7
-	WORD $0x4f8710c2 // fmla v2.4s, v6.4s, v7.s[0]
-	FMOVS 0(R12), F7
-	WORD $0x4f8710c3 // fmla v3.4s, v6.4s, v7.s[0]
-	FMOVS (R12)(R10), F7
-	WORD $0x4f8710c4 // fmla v4.4s, v6.4s, v7.s[0]
-	ADD R10<<1, R12, R20
-	FMOVS 0(R20), F7
-	WORD $0x4f8710c5 // fmla v5.4s, v6.4s, v7.s[0]
-	ADD R7, R11
-	ADD R7, R12
-	ADD R14, R13
-	SUBS $1, R15
-	BGE loop18
-
-done19:
-	ADD $1, R15
-	MOVBU relu+177(FP), R16
+	MOVBU add+200(FP), R16
 	CMP $0, R16
-	BEQ skip20
-	VMOVI $0, V6.B16
-	WORD $0x6ea0e4df // fcmgt v31.4s, v6.4s, v0.4s
-	VBIT V31.B16, V6.B16, V0.B16
-	WORD $0x6ea1e4df // fcmgt v31.4s, v6.4s, v1.4s
-	VBIT V31.B16, V6.B16, V1.B16
-	WORD $0x6ea2e4df // fcmgt v31.4s, v6.4s, v2.4s
-	VBIT V31.B16, V6.B16, V2.B16
-	WORD $0x6ea3e4df // fcmgt v31.4s, v6.4s, v3.4s
-	VBIT V31.B16, V6.B16, V3.B16
-	WORD $0x6ea4e4df // fcmgt v31.4s, v6.4s, v4.4s
-	VBIT V31.B16, V6.B16, V4.B16
-	WORD $0x6ea5e4df // fcmgt v31.4s, v6.4s, v5.4s
-	VBIT V31.B16, V6.B16, V5.B16
+	BEQ skip18
+	MOVD c_base+0(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce8692c // ldr q12, [x9, x8]
+	WORD $0x4e20d580 // fadd v0.4s, v12.4s, v0.4s
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F12
+	WORD $0x4e21d581 // fadd v1.4s, v12.4s, v1.4s
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce8692c // ldr q12, [x9, x8]
+	WORD $0x4e22d582 // fadd v2.4s, v12.4s, v2.4s
+	ADD R8, R9, R21
+	FMOVQ 16(R21), F12
+	WORD $0x4e23d583 // fadd v3.4s, v12.4s, v3.4s
+	ADD R10<<2, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ce8692c // ldr q12, [x9, x8]
+	WORD $0x4e24d584 // fadd v4.4s, v12.4s, v4.4s
+	ADD R8, R9, R23
+	FMOVQ 16(R23), F12
+	WORD $0x4e25d585 // fadd v5.4s, v12.4s, v5.4s
+	ADD R10<<2, R9, R24
+	MOVD $0(R24), R9
+	WORD $0x3ce8692c // ldr q12, [x9, x8]
+	WORD $0x4e26d586 // fadd v6.4s, v12.4s, v6.4s
+	ADD R8, R9, R25
+	FMOVQ 16(R25), F12
+	WORD $0x4e27d587 // fadd v7.4s, v12.4s, v7.4s
+	ADD R10<<2, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ce8692c // ldr q12, [x9, x8]
+	WORD $0x4e28d588 // fadd v8.4s, v12.4s, v8.4s
+	ADD R8, R9, R20
+	FMOVQ 16(R20), F12
+	WORD $0x4e29d589 // fadd v9.4s, v12.4s, v9.4s
+	ADD R10<<2, R9, R21
+	MOVD $0(R21), R9
+	WORD $0x3ce8692c // ldr q12, [x9, x8]
+	WORD $0x4e2ad58a // fadd v10.4s, v12.4s, v10.4s
+	ADD R8, R9, R22
+	FMOVQ 16(R22), F12
+	WORD $0x4e2bd58b // fadd v11.4s, v12.4s, v11.4s
 
-skip20:
-	MOVD gate_len+104(FP), R16
+skip18:
+	MOVD aStride+176(FP), R9
+	LSL $2, R9, R9
+	MOVD R3, R10
+	MOVD R9, R11
+	MOVD $3, R17
+	MUL R17, R11, R11
+	ADD R3, R11
+	MOVD b_base+48(FP), R12
+	MOVD bStride+192(FP), R13
+	LSL $2, R13, R13
+	MOVD depth+160(FP), R14
+	SUBS $1, R14
+	BLT done20
+
+loop19:
+	WORD $0x3ce8698c // ldr q12, [x12, x8]
+	ADD R8, R12, R19
+	FMOVQ 16(R19), F13
+	FMOVS 0(R10), F14
+	WORD $0x4f8e1180 // fmla v0.4s, v12.4s, v14.s[0]
+	WORD $0x4f8e11a1 // fmla v1.4s, v13.4s, v14.s[0]
+	FMOVS (R10)(R9), F14
+	WORD $0x4f8e1182 // fmla v2.4s, v12.4s, v14.s[0]
+	WORD $0x4f8e11a3 // fmla v3.4s, v13.4s, v14.s[0]
+	ADD R9<<1, R10, R20
+	FMOVS 0(R20), F14
+	WORD $0x4f8e1184 // fmla v4.4s, v12.4s, v14.s[0]
+	WORD $0x4f8e11a5 // fmla v5.4s, v13.4s, v14.s[0]
+	FMOVS 0(R11), F14
+	WORD $0x4f8e1186 // fmla v6.4s, v12.4s, v14.s[0]
+	WORD $0x4f8e11a7 // fmla v7.4s, v13.4s, v14.s[0]
+	FMOVS (R11)(R9), F14
+	WORD $0x4f8e1188 // fmla v8.4s, v12.4s, v14.s[0]
+	WORD $0x4f8e11a9 // fmla v9.4s, v13.4s, v14.s[0]
+	ADD R9<<1, R11, R21
+	FMOVS 0(R21), F14
+	WORD $0x4f8e118a // fmla v10.4s, v12.4s, v14.s[0]
+	WORD $0x4f8e11ab // fmla v11.4s, v13.4s, v14.s[0]
+	ADD R6, R10
+	ADD R6, R11
+	ADD R13, R12
+	SUBS $1, R14
+	BGE loop19
+
+done20:
+	ADD $1, R14
+	MOVBU relu+201(FP), R16
 	CMP $0, R16
 	BEQ skip21
+	VMOVI $0, V12.B16
+	WORD $0x6ea0e59f // fcmgt v31.4s, v12.4s, v0.4s
+	VBIT V31.B16, V12.B16, V0.B16
+	WORD $0x6ea1e59f // fcmgt v31.4s, v12.4s, v1.4s
+	VBIT V31.B16, V12.B16, V1.B16
+	WORD $0x6ea2e59f // fcmgt v31.4s, v12.4s, v2.4s
+	VBIT V31.B16, V12.B16, V2.B16
+	WORD $0x6ea3e59f // fcmgt v31.4s, v12.4s, v3.4s
+	VBIT V31.B16, V12.B16, V3.B16
+	WORD $0x6ea4e59f // fcmgt v31.4s, v12.4s, v4.4s
+	VBIT V31.B16, V12.B16, V4.B16
+	WORD $0x6ea5e59f // fcmgt v31.4s, v12.4s, v5.4s
+	VBIT V31.B16, V12.B16, V5.B16
+	WORD $0x6ea6e59f // fcmgt v31.4s, v12.4s, v6.4s
+	VBIT V31.B16, V12.B16, V6.B16
+	WORD $0x6ea7e59f // fcmgt v31.4s, v12.4s, v7.4s
+	VBIT V31.B16, V12.B16, V7.B16
+	WORD $0x6ea8e59f // fcmgt v31.4s, v12.4s, v8.4s
+	VBIT V31.B16, V12.B16, V8.B16
+	WORD $0x6ea9e59f // fcmgt v31.4s, v12.4s, v9.4s
+	VBIT V31.B16, V12.B16, V9.B16
+	WORD $0x6eaae59f // fcmgt v31.4s, v12.4s, v10.4s
+	VBIT V31.B16, V12.B16, V10.B16
+	WORD $0x6eabe59f // fcmgt v31.4s, v12.4s, v11.4s
+	VBIT V31.B16, V12.B16, V11.B16
 
 skip21:
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ca96940 // str q0, [x10, x9]
-	ADD R11<<2, R10, R19
-	MOVD $0(R19), R10
-	WORD $0x3ca96941 // str q1, [x10, x9]
-	ADD R11<<2, R10, R20
-	MOVD $0(R20), R10
-	WORD $0x3ca96942 // str q2, [x10, x9]
-	ADD R11<<2, R10, R21
-	MOVD $0(R21), R10
-	WORD $0x3ca96943 // str q3, [x10, x9]
-	ADD R11<<2, R10, R22
-	MOVD $0(R22), R10
-	WORD $0x3ca96944 // str q4, [x10, x9]
-	ADD R11<<2, R10, R23
-	MOVD $0(R23), R10
-	WORD $0x3ca96945 // str q5, [x10, x9]
-	ADD $16, R9
-	SUBS $16, R8
-	BGE loop14
+	MOVD gate_len+104(FP), R16
+	CMP $0, R16
+	BEQ skip22
+	VMOVI $0, V12.B16
+	MOVD gate_base+96(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce8692d // ldr q13, [x9, x8]
+	WORD $0x6eace5ad // fcmgt v13.4s, v13.4s, v12.4s
+	VAND V13.B16, V0.B16, V0.B16
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F13
+	WORD $0x6eace5ad // fcmgt v13.4s, v13.4s, v12.4s
+	VAND V13.B16, V1.B16, V1.B16
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce8692d // ldr q13, [x9, x8]
+	WORD $0x6eace5ad // fcmgt v13.4s, v13.4s, v12.4s
+	VAND V13.B16, V2.B16, V2.B16
+	ADD R8, R9, R21
+	FMOVQ 16(R21), F13
+	WORD $0x6eace5ad // fcmgt v13.4s, v13.4s, v12.4s
+	VAND V13.B16, V3.B16, V3.B16
+	ADD R10<<2, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ce8692d // ldr q13, [x9, x8]
+	WORD $0x6eace5ad // fcmgt v13.4s, v13.4s, v12.4s
+	VAND V13.B16, V4.B16, V4.B16
+	ADD R8, R9, R23
+	FMOVQ 16(R23), F13
+	WORD $0x6eace5ad // fcmgt v13.4s, v13.4s, v12.4s
+	VAND V13.B16, V5.B16, V5.B16
+	ADD R10<<2, R9, R24
+	MOVD $0(R24), R9
+	WORD $0x3ce8692d // ldr q13, [x9, x8]
+	WORD $0x6eace5ad // fcmgt v13.4s, v13.4s, v12.4s
+	VAND V13.B16, V6.B16, V6.B16
+	ADD R8, R9, R25
+	FMOVQ 16(R25), F13
+	WORD $0x6eace5ad // fcmgt v13.4s, v13.4s, v12.4s
+	VAND V13.B16, V7.B16, V7.B16
+	ADD R10<<2, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ce8692d // ldr q13, [x9, x8]
+	WORD $0x6eace5ad // fcmgt v13.4s, v13.4s, v12.4s
+	VAND V13.B16, V8.B16, V8.B16
+	ADD R8, R9, R20
+	FMOVQ 16(R20), F13
+	WORD $0x6eace5ad // fcmgt v13.4s, v13.4s, v12.4s
+	VAND V13.B16, V9.B16, V9.B16
+	ADD R10<<2, R9, R21
+	MOVD $0(R21), R9
+	WORD $0x3ce8692d // ldr q13, [x9, x8]
+	WORD $0x6eace5ad // fcmgt v13.4s, v13.4s, v12.4s
+	VAND V13.B16, V10.B16, V10.B16
+	ADD R8, R9, R22
+	FMOVQ 16(R22), F13
+	WORD $0x6eace5ac // fcmgt v12.4s, v13.4s, v12.4s
+	VAND V12.B16, V11.B16, V11.B16
 
-done15:
-	ADDS $16, R8
-	BEQ done23
+skip22:
+	MOVD factor_len+128(FP), R16
+	CMP $0, R16
+	BEQ skip23
+	MOVD factor_base+120(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce8692c // ldr q12, [x9, x8]
+	WORD $0x6e20dd80 // fmul v0.4s, v12.4s, v0.4s
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F12
+	WORD $0x6e21dd81 // fmul v1.4s, v12.4s, v1.4s
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce8692c // ldr q12, [x9, x8]
+	WORD $0x6e22dd82 // fmul v2.4s, v12.4s, v2.4s
+	ADD R8, R9, R21
+	FMOVQ 16(R21), F12
+	WORD $0x6e23dd83 // fmul v3.4s, v12.4s, v3.4s
+	ADD R10<<2, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ce8692c // ldr q12, [x9, x8]
+	WORD $0x6e24dd84 // fmul v4.4s, v12.4s, v4.4s
+	ADD R8, R9, R23
+	FMOVQ 16(R23), F12
+	WORD $0x6e25dd85 // fmul v5.4s, v12.4s, v5.4s
+	ADD R10<<2, R9, R24
+	MOVD $0(R24), R9
+	WORD $0x3ce8692c // ldr q12, [x9, x8]
+	WORD $0x6e26dd86 // fmul v6.4s, v12.4s, v6.4s
+	ADD R8, R9, R25
+	FMOVQ 16(R25), F12
+	WORD $0x6e27dd87 // fmul v7.4s, v12.4s, v7.4s
+	ADD R10<<2, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ce8692c // ldr q12, [x9, x8]
+	WORD $0x6e28dd88 // fmul v8.4s, v12.4s, v8.4s
+	ADD R8, R9, R20
+	FMOVQ 16(R20), F12
+	WORD $0x6e29dd89 // fmul v9.4s, v12.4s, v9.4s
+	ADD R10<<2, R9, R21
+	MOVD $0(R21), R9
+	WORD $0x3ce8692c // ldr q12, [x9, x8]
+	WORD $0x6e2add8a // fmul v10.4s, v12.4s, v10.4s
+	ADD R8, R9, R22
+	FMOVQ 16(R22), F12
+	WORD $0x6e2bdd8b // fmul v11.4s, v12.4s, v11.4s
 
-tail22:
+skip23:
+	MOVD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ca86920 // str q0, [x9, x8]
+	ADD R8, R9, R19
+	FMOVQ F1, 16(R19)
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ca86922 // str q2, [x9, x8]
+	ADD R8, R9, R21
+	FMOVQ F3, 16(R21)
+	ADD R10<<2, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ca86924 // str q4, [x9, x8]
+	ADD R8, R9, R23
+	FMOVQ F5, 16(R23)
+	ADD R10<<2, R9, R24
+	MOVD $0(R24), R9
+	WORD $0x3ca86926 // str q6, [x9, x8]
+	ADD R8, R9, R25
+	FMOVQ F7, 16(R25)
+	ADD R10<<2, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ca86928 // str q8, [x9, x8]
+	ADD R8, R9, R20
+	FMOVQ F9, 16(R20)
+	ADD R10<<2, R9, R21
+	MOVD $0(R21), R9
+	WORD $0x3ca8692a // str q10, [x9, x8]
+	ADD R8, R9, R22
+	FMOVQ F11, 16(R22)
+	ADD $32, R8
+	SUBS $32, R7
+	BGE loop15
+
+done16:
+	ADD $32, R7
+	SUBS $16, R7
+	BLT done25
+
+loop24:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -6787,91 +7087,89 @@ tail22:
 	VMOVI $0, V5.B16
 	MOVD bias_len+80(FP), R16
 	CMP $0, R16
-	BEQ skip24
-	FMOVS 0(R2), F0
-	VDUP V0.S[0], V0.S4
-	FMOVS 4(R2), F1
-	VDUP V1.S[0], V1.S4
-	FMOVS 8(R2), F2
-	VDUP V2.S[0], V2.S4
-	FMOVS 12(R2), F3
-	VDUP V3.S[0], V3.S4
-	FMOVS 16(R2), F4
-	VDUP V4.S[0], V4.S4
-	FMOVS 20(R2), F5
-	VDUP V5.S[0], V5.S4
+	BEQ skip26
+	MOVD bias_base+72(FP), R9
+	WORD $0x3ce86925 // ldr q5, [x9, x8]
+	VMOV V5.B16, V0.B16
+	VMOV V5.B16, V1.B16
+	VMOV V5.B16, V2.B16
+	VMOV V5.B16, V3.B16
+	VMOV V5.B16, V4.B16
 
-skip24:
-	MOVBU add+176(FP), R16
+skip26:
+	MOVBU add+200(FP), R16
 	CMP $0, R16
-	BEQ skip25
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	FMOVS (R10)(R9), F6
+	BEQ skip27
+	MOVD c_base+0(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86926 // ldr q6, [x9, x8]
 	WORD $0x4e20d4c0 // fadd v0.4s, v6.4s, v0.4s
-	ADD R11<<2, R10, R19
-	MOVD $0(R19), R10
-	FMOVS (R10)(R9), F6
+	ADD R10<<2, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ce86926 // ldr q6, [x9, x8]
 	WORD $0x4e21d4c1 // fadd v1.4s, v6.4s, v1.4s
-	ADD R11<<2, R10, R20
-	MOVD $0(R20), R10
-	FMOVS (R10)(R9), F6
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86926 // ldr q6, [x9, x8]
 	WORD $0x4e22d4c2 // fadd v2.4s, v6.4s, v2.4s
-	ADD R11<<2, R10, R21
-	MOVD $0(R21), R10
-	FMOVS (R10)(R9), F6
+	ADD R10<<2, R9, R21
+	MOVD $0(R21), R9
+	WORD $0x3ce86926 // ldr q6, [x9, x8]
 	WORD $0x4e23d4c3 // fadd v3.4s, v6.4s, v3.4s
-	ADD R11<<2, R10, R22
-	MOVD $0(R22), R10
-	FMOVS (R10)(R9), F6
+	ADD R10<<2, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ce86926 // ldr q6, [x9, x8]
 	WORD $0x4e24d4c4 // fadd v4.4s, v6.4s, v4.4s
-	ADD R11<<2, R10, R23
-	MOVD $0(R23), R10
-	FMOVS (R10)(R9), F6
+	ADD R10<<2, R9, R23
+	MOVD $0(R23), R9
+	WORD $0x3ce86926 // ldr q6, [x9, x8]
 	WORD $0x4e25d4c5 // fadd v5.4s, v6.4s, v5.4s
 
-skip25:
-	MOVD aStride+152(FP), R10
-	LSL $2, R10, R10
-	MOVD R6, R11
-	MOVD R10, R12
+skip27:
+	MOVD aStride+176(FP), R9
+	LSL $2, R9, R9
+	MOVD R3, R10
+	MOVD R9, R11
 	MOVD $3, R17
-	MUL R17, R12, R12
-	ADD R6, R12
-	MOVD b_base+48(FP), R13
-	MOVD bStride+168(FP), R14
-	LSL $2, R14, R14
-	MOVD depth+136(FP), R15
-	SUBS $1, R15
-	BLT done27
+	MUL R17, R11, R11
+	ADD R3, R11
+	MOVD b_base+48(FP), R12
+	MOVD bStride+192(FP), R13
+	LSL $2, R13, R13
+	MOVD depth+160(FP), R14
+	SUBS $1, R14
+	BLT done29
 
-loop26:
-	FMOVS (R13)(R9), F6
-	FMOVS 0(R11), F7
+loop28:
+	WORD $0x3ce86986 // ldr q6, [x12, x8]
+	FMOVS 0(R10), F7
 	WORD $0x4f8710c0 // fmla v0.4s, v6.4s, v7.s[0]
-	FMOVS (R11)(R10), F7
+	FMOVS (R10)(R9), F7
 	WORD $0x4f8710c1 // fmla v1.4s, v6.4s, v7.s[0]
-	ADD R10<<1, R11, R19
+	ADD R9<<1, R10, R19
 	FMOVS 0(R19), F7
 	WORD $0x4f8710c2 // fmla v2.4s, v6.4s, v7.s[0]
-	FMOVS 0(R12), F7
+	FMOVS 0(R11), F7
 	WORD $0x4f8710c3 // fmla v3.4s, v6.4s, v7.s[0]
-	FMOVS (R12)(R10), F7
+	FMOVS (R11)(R9), F7
 	WORD $0x4f8710c4 // fmla v4.4s, v6.4s, v7.s[0]
-	ADD R10<<1, R12, R20
+	ADD R9<<1, R11, R20
 	FMOVS 0(R20), F7
 	WORD $0x4f8710c5 // fmla v5.4s, v6.4s, v7.s[0]
-	ADD R7, R11
-	ADD R7, R12
-	ADD R14, R13
-	SUBS $1, R15
-	BGE loop26
+	ADD R6, R10
+	ADD R6, R11
+	ADD R13, R12
+	SUBS $1, R14
+	BGE loop28
 
-done27:
-	ADD $1, R15
-	MOVBU relu+177(FP), R16
+done29:
+	ADD $1, R14
+	MOVBU relu+201(FP), R16
 	CMP $0, R16
-	BEQ skip28
+	BEQ skip30
 	VMOVI $0, V6.B16
 	WORD $0x6ea0e4df // fcmgt v31.4s, v6.4s, v0.4s
 	VBIT V31.B16, V6.B16, V0.B16
@@ -6886,92 +7184,361 @@ done27:
 	WORD $0x6ea5e4df // fcmgt v31.4s, v6.4s, v5.4s
 	VBIT V31.B16, V6.B16, V5.B16
 
-skip28:
+skip30:
 	MOVD gate_len+104(FP), R16
 	CMP $0, R16
-	BEQ skip29
+	BEQ skip31
+	VMOVI $0, V6.B16
+	MOVD gate_base+96(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86927 // ldr q7, [x9, x8]
+	WORD $0x6ea6e4e7 // fcmgt v7.4s, v7.4s, v6.4s
+	VAND V7.B16, V0.B16, V0.B16
+	ADD R10<<2, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ce86927 // ldr q7, [x9, x8]
+	WORD $0x6ea6e4e7 // fcmgt v7.4s, v7.4s, v6.4s
+	VAND V7.B16, V1.B16, V1.B16
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86927 // ldr q7, [x9, x8]
+	WORD $0x6ea6e4e7 // fcmgt v7.4s, v7.4s, v6.4s
+	VAND V7.B16, V2.B16, V2.B16
+	ADD R10<<2, R9, R21
+	MOVD $0(R21), R9
+	WORD $0x3ce86927 // ldr q7, [x9, x8]
+	WORD $0x6ea6e4e7 // fcmgt v7.4s, v7.4s, v6.4s
+	VAND V7.B16, V3.B16, V3.B16
+	ADD R10<<2, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ce86927 // ldr q7, [x9, x8]
+	WORD $0x6ea6e4e7 // fcmgt v7.4s, v7.4s, v6.4s
+	VAND V7.B16, V4.B16, V4.B16
+	ADD R10<<2, R9, R23
+	MOVD $0(R23), R9
+	WORD $0x3ce86927 // ldr q7, [x9, x8]
+	WORD $0x6ea6e4e6 // fcmgt v6.4s, v7.4s, v6.4s
+	VAND V6.B16, V5.B16, V5.B16
 
-skip29:
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	FMOVS F0, (R10)(R9)
-	ADD R11<<2, R10, R19
-	MOVD $0(R19), R10
-	FMOVS F1, (R10)(R9)
-	ADD R11<<2, R10, R20
-	MOVD $0(R20), R10
-	FMOVS F2, (R10)(R9)
-	ADD R11<<2, R10, R21
-	MOVD $0(R21), R10
-	FMOVS F3, (R10)(R9)
-	ADD R11<<2, R10, R22
-	MOVD $0(R22), R10
-	FMOVS F4, (R10)(R9)
-	ADD R11<<2, R10, R23
-	MOVD $0(R23), R10
-	FMOVS F5, (R10)(R9)
-	ADD $4, R9
-	SUBS $4, R8
-	BGT tail22
+skip31:
+	MOVD factor_len+128(FP), R16
+	CMP $0, R16
+	BEQ skip32
+	MOVD factor_base+120(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86926 // ldr q6, [x9, x8]
+	WORD $0x6e20dcc0 // fmul v0.4s, v6.4s, v0.4s
+	ADD R10<<2, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ce86926 // ldr q6, [x9, x8]
+	WORD $0x6e21dcc1 // fmul v1.4s, v6.4s, v1.4s
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86926 // ldr q6, [x9, x8]
+	WORD $0x6e22dcc2 // fmul v2.4s, v6.4s, v2.4s
+	ADD R10<<2, R9, R21
+	MOVD $0(R21), R9
+	WORD $0x3ce86926 // ldr q6, [x9, x8]
+	WORD $0x6e23dcc3 // fmul v3.4s, v6.4s, v3.4s
+	ADD R10<<2, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ce86926 // ldr q6, [x9, x8]
+	WORD $0x6e24dcc4 // fmul v4.4s, v6.4s, v4.4s
+	ADD R10<<2, R9, R23
+	MOVD $0(R23), R9
+	WORD $0x3ce86926 // ldr q6, [x9, x8]
+	WORD $0x6e25dcc5 // fmul v5.4s, v6.4s, v5.4s
 
-done23:
-	MOVD cStride+144(FP), R6
+skip32:
+	MOVD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ca86920 // str q0, [x9, x8]
+	ADD R10<<2, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ca86921 // str q1, [x9, x8]
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ca86922 // str q2, [x9, x8]
+	ADD R10<<2, R9, R21
+	MOVD $0(R21), R9
+	WORD $0x3ca86923 // str q3, [x9, x8]
+	ADD R10<<2, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ca86924 // str q4, [x9, x8]
+	ADD R10<<2, R9, R23
+	MOVD $0(R23), R9
+	WORD $0x3ca86925 // str q5, [x9, x8]
+	ADD $16, R8
+	SUBS $16, R7
+	BGE loop24
+
+done25:
+	ADDS $16, R7
+	BEQ done34
+
+tail33:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	MOVD bias_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip35
+	MOVD bias_base+72(FP), R9
+	FMOVS (R9)(R8), F5
+	VMOV V5.B16, V0.B16
+	VMOV V5.B16, V1.B16
+	VMOV V5.B16, V2.B16
+	VMOV V5.B16, V3.B16
+	VMOV V5.B16, V4.B16
+
+skip35:
+	MOVBU add+200(FP), R16
+	CMP $0, R16
+	BEQ skip36
+	MOVD c_base+0(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	FMOVS (R9)(R8), F6
+	WORD $0x4e20d4c0 // fadd v0.4s, v6.4s, v0.4s
+	ADD R10<<2, R9, R19
+	MOVD $0(R19), R9
+	FMOVS (R9)(R8), F6
+	WORD $0x4e21d4c1 // fadd v1.4s, v6.4s, v1.4s
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	FMOVS (R9)(R8), F6
+	WORD $0x4e22d4c2 // fadd v2.4s, v6.4s, v2.4s
+	ADD R10<<2, R9, R21
+	MOVD $0(R21), R9
+	FMOVS (R9)(R8), F6
+	WORD $0x4e23d4c3 // fadd v3.4s, v6.4s, v3.4s
+	ADD R10<<2, R9, R22
+	MOVD $0(R22), R9
+	FMOVS (R9)(R8), F6
+	WORD $0x4e24d4c4 // fadd v4.4s, v6.4s, v4.4s
+	ADD R10<<2, R9, R23
+	MOVD $0(R23), R9
+	FMOVS (R9)(R8), F6
+	WORD $0x4e25d4c5 // fadd v5.4s, v6.4s, v5.4s
+
+skip36:
+	MOVD aStride+176(FP), R9
+	LSL $2, R9, R9
+	MOVD R3, R10
+	MOVD R9, R11
+	MOVD $3, R17
+	MUL R17, R11, R11
+	ADD R3, R11
+	MOVD b_base+48(FP), R12
+	MOVD bStride+192(FP), R13
+	LSL $2, R13, R13
+	MOVD depth+160(FP), R14
+	SUBS $1, R14
+	BLT done38
+
+loop37:
+	FMOVS (R12)(R8), F6
+	FMOVS 0(R10), F7
+	WORD $0x4f8710c0 // fmla v0.4s, v6.4s, v7.s[0]
+	FMOVS (R10)(R9), F7
+	WORD $0x4f8710c1 // fmla v1.4s, v6.4s, v7.s[0]
+	ADD R9<<1, R10, R19
+	FMOVS 0(R19), F7
+	WORD $0x4f8710c2 // fmla v2.4s, v6.4s, v7.s[0]
+	FMOVS 0(R11), F7
+	WORD $0x4f8710c3 // fmla v3.4s, v6.4s, v7.s[0]
+	FMOVS (R11)(R9), F7
+	WORD $0x4f8710c4 // fmla v4.4s, v6.4s, v7.s[0]
+	ADD R9<<1, R11, R20
+	FMOVS 0(R20), F7
+	WORD $0x4f8710c5 // fmla v5.4s, v6.4s, v7.s[0]
+	ADD R6, R10
+	ADD R6, R11
+	ADD R13, R12
+	SUBS $1, R14
+	BGE loop37
+
+done38:
+	ADD $1, R14
+	MOVBU relu+201(FP), R16
+	CMP $0, R16
+	BEQ skip39
+	VMOVI $0, V6.B16
+	WORD $0x6ea0e4df // fcmgt v31.4s, v6.4s, v0.4s
+	VBIT V31.B16, V6.B16, V0.B16
+	WORD $0x6ea1e4df // fcmgt v31.4s, v6.4s, v1.4s
+	VBIT V31.B16, V6.B16, V1.B16
+	WORD $0x6ea2e4df // fcmgt v31.4s, v6.4s, v2.4s
+	VBIT V31.B16, V6.B16, V2.B16
+	WORD $0x6ea3e4df // fcmgt v31.4s, v6.4s, v3.4s
+	VBIT V31.B16, V6.B16, V3.B16
+	WORD $0x6ea4e4df // fcmgt v31.4s, v6.4s, v4.4s
+	VBIT V31.B16, V6.B16, V4.B16
+	WORD $0x6ea5e4df // fcmgt v31.4s, v6.4s, v5.4s
+	VBIT V31.B16, V6.B16, V5.B16
+
+skip39:
+	MOVD gate_len+104(FP), R16
+	CMP $0, R16
+	BEQ skip40
+	VMOVI $0, V6.B16
+	MOVD gate_base+96(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	FMOVS (R9)(R8), F7
+	WORD $0x6ea6e4e7 // fcmgt v7.4s, v7.4s, v6.4s
+	VAND V7.B16, V0.B16, V0.B16
+	ADD R10<<2, R9, R19
+	MOVD $0(R19), R9
+	FMOVS (R9)(R8), F7
+	WORD $0x6ea6e4e7 // fcmgt v7.4s, v7.4s, v6.4s
+	VAND V7.B16, V1.B16, V1.B16
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	FMOVS (R9)(R8), F7
+	WORD $0x6ea6e4e7 // fcmgt v7.4s, v7.4s, v6.4s
+	VAND V7.B16, V2.B16, V2.B16
+	ADD R10<<2, R9, R21
+	MOVD $0(R21), R9
+	FMOVS (R9)(R8), F7
+	WORD $0x6ea6e4e7 // fcmgt v7.4s, v7.4s, v6.4s
+	VAND V7.B16, V3.B16, V3.B16
+	ADD R10<<2, R9, R22
+	MOVD $0(R22), R9
+	FMOVS (R9)(R8), F7
+	WORD $0x6ea6e4e7 // fcmgt v7.4s, v7.4s, v6.4s
+	VAND V7.B16, V4.B16, V4.B16
+	ADD R10<<2, R9, R23
+	MOVD $0(R23), R9
+	FMOVS (R9)(R8), F7
+	WORD $0x6ea6e4e6 // fcmgt v6.4s, v7.4s, v6.4s
+	VAND V6.B16, V5.B16, V5.B16
+
+skip40:
+	MOVD factor_len+128(FP), R16
+	CMP $0, R16
+	BEQ skip41
+	MOVD factor_base+120(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	FMOVS (R9)(R8), F6
+	WORD $0x6e20dcc0 // fmul v0.4s, v6.4s, v0.4s
+	ADD R10<<2, R9, R19
+	MOVD $0(R19), R9
+	FMOVS (R9)(R8), F6
+	WORD $0x6e21dcc1 // fmul v1.4s, v6.4s, v1.4s
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	FMOVS (R9)(R8), F6
+	WORD $0x6e22dcc2 // fmul v2.4s, v6.4s, v2.4s
+	ADD R10<<2, R9, R21
+	MOVD $0(R21), R9
+	FMOVS (R9)(R8), F6
+	WORD $0x6e23dcc3 // fmul v3.4s, v6.4s, v3.4s
+	ADD R10<<2, R9, R22
+	MOVD $0(R22), R9
+	FMOVS (R9)(R8), F6
+	WORD $0x6e24dcc4 // fmul v4.4s, v6.4s, v4.4s
+	ADD R10<<2, R9, R23
+	MOVD $0(R23), R9
+	FMOVS (R9)(R8), F6
+	WORD $0x6e25dcc5 // fmul v5.4s, v6.4s, v5.4s
+
+skip41:
+	MOVD R0, R9
+	MOVD cStride+168(FP), R10
+	FMOVS F0, (R9)(R8)
+	ADD R10<<2, R9, R19
+	MOVD $0(R19), R9
+	FMOVS F1, (R9)(R8)
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	FMOVS F2, (R9)(R8)
+	ADD R10<<2, R9, R21
+	MOVD $0(R21), R9
+	FMOVS F3, (R9)(R8)
+	ADD R10<<2, R9, R22
+	MOVD $0(R22), R9
+	FMOVS F4, (R9)(R8)
+	ADD R10<<2, R9, R23
+	MOVD $0(R23), R9
+	FMOVS F5, (R9)(R8)
+	ADD $4, R8
+	SUBS $4, R7
+	BGT tail33
+
+done34:
+	MOVD cStride+168(FP), R3
 	MOVD $24, R17
-	MUL R17, R6, R6
-	ADD R6, R0
-	MOVD aStride+152(FP), R6
+	MUL R17, R3, R3
+	ADD R3, R0
+	MOVD aStride+176(FP), R3
 	MOVD $24, R17
-	MUL R17, R6, R6
-	ADD R6, R1
-	ADD $24, R2
-	SUBS $6, R3
+	MUL R17, R3, R3
+	ADD R3, R1
+	SUBS $6, R2
 	BGE loop1
 
 done2:
-	ADD $6, R3
-	SUBS $4, R3
-	BLT done31
+	ADD $6, R2
+	SUBS $4, R2
+	BLT done43
 
-loop30:
-	MOVD R1, R6
-	MOVD aStep+160(FP), R7
-	LSL $2, R7, R7
-	MOVD aStride+152(FP), R16
+loop42:
+	MOVD R1, R3
+	MOVD aStep+184(FP), R6
+	LSL $2, R6, R6
+	MOVD aStride+176(FP), R16
 	CMP $1, R16
-	BNE skip32
-	MOVD cols+128(FP), R16
-	CMP $48, R16
-	BLT skip32
-	MOVD $local-6144(SP), R8
-	MOVD depth+136(FP), R9
-	SUBS $1, R9
-	BLT done34
+	BNE skip44
+	MOVD cols+152(FP), R16
+	CMP $32, R16
+	BLT skip44
+	MOVD $local-6144(SP), R7
+	MOVD depth+160(FP), R8
+	SUBS $1, R8
+	BLT done46
 
-loop33:
-	FMOVD 0(R6), F0
-	FMOVD F0, 0(R8)
-	FMOVD 8(R6), F0
-	FMOVD F0, 8(R8)
-	MOVD $31(R6), R17
+loop45:
+	FMOVD 0(R3), F0
+	FMOVD F0, 0(R7)
+	FMOVD 8(R3), F0
+	FMOVD F0, 8(R7)
+	MOVD $31(R3), R17
 	PRFM (R17), PLDL2KEEP
-	ADD R7, R6
-	ADD $16, R8
-	SUBS $1, R9
-	BGE loop33
+	ADD R6, R3
+	ADD $16, R7
+	SUBS $1, R8
+	BGE loop45
 
-done34:
-	ADD $1, R9
-	MOVD $local-6144(SP), R6
-	MOVD $16, R7
+done46:
+	ADD $1, R8
+	MOVD $local-6144(SP), R3
+	MOVD $16, R6
 
-skip32:
-	MOVD cols+128(FP), R8
-	LSL $2, R8, R8
-	EOR R9, R9
-	SUBS $64, R8
-	BLT done36
+skip44:
+	MOVD cols+152(FP), R7
+	LSL $2, R7, R7
+	EOR R8, R8
+	SUBS $64, R7
+	BLT done48
 
-loop35:
+loop47:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -6990,142 +7557,134 @@ loop35:
 	VMOVI $0, V15.B16
 	MOVD bias_len+80(FP), R16
 	CMP $0, R16
-	BEQ skip37
-	FMOVS 0(R2), F0
-	VDUP V0.S[0], V0.S4
-	FMOVS 0(R2), F1
-	VDUP V1.S[0], V1.S4
-	FMOVS 0(R2), F2
-	VDUP V2.S[0], V2.S4
-	FMOVS 0(R2), F3
-	VDUP V3.S[0], V3.S4
-	FMOVS 4(R2), F4
-	VDUP V4.S[0], V4.S4
-	FMOVS 4(R2), F5
-	VDUP V5.S[0], V5.S4
-	FMOVS 4(R2), F6
-	VDUP V6.S[0], V6.S4
-	FMOVS 4(R2), F7
-	VDUP V7.S[0], V7.S4
-	FMOVS 8(R2), F8
-	VDUP V8.S[0], V8.S4
-	FMOVS 8(R2), F9
-	VDUP V9.S[0], V9.S4
-	FMOVS 8(R2), F10
-	VDUP V10.S[0], V10.S4
-	FMOVS 8(R2), F11
-	VDUP V11.S[0], V11.S4
-	FMOVS 12(R2), F12
-	VDUP V12.S[0], V12.S4
-	FMOVS 12(R2), F13
-	VDUP V13.S[0], V13.S4
-	FMOVS 12(R2), F14
-	VDUP V14.S[0], V14.S4
-	FMOVS 12(R2), F15
-	VDUP V15.S[0], V15.S4
+	BEQ skip49
+	MOVD bias_base+72(FP), R9
+	WORD $0x3ce86921 // ldr q1, [x9, x8]
+	VMOV V1.B16, V0.B16
+	VMOV V1.B16, V4.B16
+	VMOV V1.B16, V8.B16
+	VMOV V1.B16, V12.B16
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F2
+	VMOV V2.B16, V1.B16
+	VMOV V2.B16, V5.B16
+	VMOV V2.B16, V9.B16
+	VMOV V2.B16, V13.B16
+	FMOVQ 32(R19), F3
+	VMOV V3.B16, V2.B16
+	VMOV V3.B16, V6.B16
+	VMOV V3.B16, V10.B16
+	VMOV V3.B16, V14.B16
+	FMOVQ 48(R19), F15
+	VMOV V15.B16, V3.B16
+	VMOV V15.B16, V7.B16
+	VMOV V15.B16, V11.B16
 
-skip37:
-	MOVBU add+176(FP), R16
+skip49:
+	MOVBU add+200(FP), R16
 	CMP $0, R16
-	BEQ skip38
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ce96950 // ldr q16, [x10, x9]
-	ADD R9, R10, R19
-	FMOVQ 16(R19), F17
-	FMOVQ 32(R19), F18
-	FMOVQ 48(R19), F19
+	BEQ skip50
+	MOVD c_base+0(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86930 // ldr q16, [x9, x8]
 	WORD $0x4e20d600 // fadd v0.4s, v16.4s, v0.4s
-	WORD $0x4e21d621 // fadd v1.4s, v17.4s, v1.4s
-	WORD $0x4e22d642 // fadd v2.4s, v18.4s, v2.4s
-	WORD $0x4e23d663 // fadd v3.4s, v19.4s, v3.4s
-	ADD R11<<2, R10, R20
-	MOVD $0(R20), R10
-	WORD $0x3ce96950 // ldr q16, [x10, x9]
-	ADD R9, R10, R21
-	FMOVQ 16(R21), F17
-	FMOVQ 32(R21), F18
-	FMOVQ 48(R21), F19
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F16
+	WORD $0x4e21d601 // fadd v1.4s, v16.4s, v1.4s
+	FMOVQ 32(R19), F16
+	WORD $0x4e22d602 // fadd v2.4s, v16.4s, v2.4s
+	FMOVQ 48(R19), F16
+	WORD $0x4e23d603 // fadd v3.4s, v16.4s, v3.4s
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86930 // ldr q16, [x9, x8]
 	WORD $0x4e24d604 // fadd v4.4s, v16.4s, v4.4s
-	WORD $0x4e25d625 // fadd v5.4s, v17.4s, v5.4s
-	WORD $0x4e26d646 // fadd v6.4s, v18.4s, v6.4s
-	WORD $0x4e27d667 // fadd v7.4s, v19.4s, v7.4s
-	ADD R11<<2, R10, R22
-	MOVD $0(R22), R10
-	WORD $0x3ce96950 // ldr q16, [x10, x9]
-	ADD R9, R10, R23
-	FMOVQ 16(R23), F17
-	FMOVQ 32(R23), F18
-	FMOVQ 48(R23), F19
+	ADD R8, R9, R21
+	FMOVQ 16(R21), F16
+	WORD $0x4e25d605 // fadd v5.4s, v16.4s, v5.4s
+	FMOVQ 32(R21), F16
+	WORD $0x4e26d606 // fadd v6.4s, v16.4s, v6.4s
+	FMOVQ 48(R21), F16
+	WORD $0x4e27d607 // fadd v7.4s, v16.4s, v7.4s
+	ADD R10<<2, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ce86930 // ldr q16, [x9, x8]
 	WORD $0x4e28d608 // fadd v8.4s, v16.4s, v8.4s
-	WORD $0x4e29d629 // fadd v9.4s, v17.4s, v9.4s
-	WORD $0x4e2ad64a // fadd v10.4s, v18.4s, v10.4s
-	WORD $0x4e2bd66b // fadd v11.4s, v19.4s, v11.4s
-	ADD R11<<2, R10, R24
-	MOVD $0(R24), R10
-	WORD $0x3ce96950 // ldr q16, [x10, x9]
-	ADD R9, R10, R25
-	FMOVQ 16(R25), F17
-	FMOVQ 32(R25), F18
-	FMOVQ 48(R25), F19
+	ADD R8, R9, R23
+	FMOVQ 16(R23), F16
+	WORD $0x4e29d609 // fadd v9.4s, v16.4s, v9.4s
+	FMOVQ 32(R23), F16
+	WORD $0x4e2ad60a // fadd v10.4s, v16.4s, v10.4s
+	FMOVQ 48(R23), F16
+	WORD $0x4e2bd60b // fadd v11.4s, v16.4s, v11.4s
+	ADD R10<<2, R9, R24
+	MOVD $0(R24), R9
+	WORD $0x3ce86930 // ldr q16, [x9, x8]
 	WORD $0x4e2cd60c // fadd v12.4s, v16.4s, v12.4s
-	WORD $0x4e2dd62d // fadd v13.4s, v17.4s, v13.4s
-	WORD $0x4e2ed64e // fadd v14.4s, v18.4s, v14.4s
-	WORD $0x4e2fd66f // fadd v15.4s, v19.4s, v15.4s
+	ADD R8, R9, R25
+	FMOVQ 16(R25), F16
+	WORD $0x4e2dd60d // fadd v13.4s, v16.4s, v13.4s
+	FMOVQ 32(R25), F16
+	WORD $0x4e2ed60e // fadd v14.4s, v16.4s, v14.4s
+	FMOVQ 48(R25), F16
+	WORD $0x4e2fd60f // fadd v15.4s, v16.4s, v15.4s
 
-skip38:
-	MOVD aStride+152(FP), R10
-	LSL $2, R10, R10
-	MOVD R6, R11
-	MOVD R10, R12
+skip50:
+	MOVD aStride+176(FP), R9
+	LSL $2, R9, R9
+	MOVD R3, R10
+	MOVD R9, R11
 	MOVD $3, R17
-	MUL R17, R12, R12
-	ADD R6, R12
-	MOVD b_base+48(FP), R13
-	MOVD bStride+168(FP), R14
-	LSL $2, R14, R14
-	MOVD depth+136(FP), R15
-	SUBS $1, R15
-	BLT done40
+	MUL R17, R11, R11
+	ADD R3, R11
+	MOVD b_base+48(FP), R12
+	MOVD bStride+192(FP), R13
+	LSL $2, R13, R13
+	MOVD depth+160(FP), R14
+	SUBS $1, R14
+	BLT done52
 
-loop39:
-	WORD $0x3ce969b0 // ldr q16, [x13, x9]
-	ADD R9, R13, R19
+loop51:
+	WORD $0x3ce86990 // ldr q16, [x12, x8]
+	ADD R8, R12, R19
 	FMOVQ 16(R19), F17
 	FMOVQ 32(R19), F18
 	FMOVQ 48(R19), F19
-	FMOVS 0(R11), F20
+	FMOVS 0(R10), F20
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	FMOVS (R11)(R10), F20
+	FMOVS (R10)(R9), F20
 	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
 	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
 	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
 	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
-	ADD R10<<1, R11, R20
+	ADD R9<<1, R10, R20
 	FMOVS 0(R20), F20
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	FMOVS 0(R12), F20
+	FMOVS 0(R11), F20
 	WORD $0x4f94120c // fmla v12.4s, v16.4s, v20.s[0]
 	WORD $0x4f94122d // fmla v13.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124e // fmla v14.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126f // fmla v15.4s, v19.4s, v20.s[0]
-	ADD R7, R11
-	ADD R7, R12
-	ADD R14, R13
-	SUBS $1, R15
-	BGE loop39
+	ADD R6, R10
+	ADD R6, R11
+	ADD R13, R12
+	SUBS $1, R14
+	BGE loop51
 
-done40:
-	ADD $1, R15
-	MOVBU relu+177(FP), R16
+done52:
+	ADD $1, R14
+	MOVBU relu+201(FP), R16
 	CMP $0, R16
-	BEQ skip41
+	BEQ skip53
 	VMOVI $0, V16.B16
 	WORD $0x6ea0e61f // fcmgt v31.4s, v16.4s, v0.4s
 	VBIT V31.B16, V16.B16, V0.B16
@@ -7160,805 +7719,268 @@ done40:
 	WORD $0x6eafe61f // fcmgt v31.4s, v16.4s, v15.4s
 	VBIT V31.B16, V16.B16, V15.B16
 
-skip41:
+skip53:
 	MOVD gate_len+104(FP), R16
 	CMP $0, R16
-	BEQ skip42
+	BEQ skip54
+	VMOVI $0, V16.B16
+	MOVD gate_base+96(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86931 // ldr q17, [x9, x8]
+	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
+	VAND V17.B16, V0.B16, V0.B16
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F17
+	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
+	VAND V17.B16, V1.B16, V1.B16
+	FMOVQ 32(R19), F17
+	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
+	VAND V17.B16, V2.B16, V2.B16
+	FMOVQ 48(R19), F17
+	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
+	VAND V17.B16, V3.B16, V3.B16
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86931 // ldr q17, [x9, x8]
+	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
+	VAND V17.B16, V4.B16, V4.B16
+	ADD R8, R9, R21
+	FMOVQ 16(R21), F17
+	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
+	VAND V17.B16, V5.B16, V5.B16
+	FMOVQ 32(R21), F17
+	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
+	VAND V17.B16, V6.B16, V6.B16
+	FMOVQ 48(R21), F17
+	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
+	VAND V17.B16, V7.B16, V7.B16
+	ADD R10<<2, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ce86931 // ldr q17, [x9, x8]
+	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
+	VAND V17.B16, V8.B16, V8.B16
+	ADD R8, R9, R23
+	FMOVQ 16(R23), F17
+	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
+	VAND V17.B16, V9.B16, V9.B16
+	FMOVQ 32(R23), F17
+	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
+	VAND V17.B16, V10.B16, V10.B16
+	FMOVQ 48(R23), F17
+	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
+	VAND V17.B16, V11.B16, V11.B16
+	ADD R10<<2, R9, R24
+	MOVD $0(R24), R9
+	WORD $0x3ce86931 // ldr q17, [x9, x8]
+	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
+	VAND V17.B16, V12.B16, V12.B16
+	ADD R8, R9, R25
+	FMOVQ 16(R25), F17
+	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
+	VAND V17.B16, V13.B16, V13.B16
+	FMOVQ 32(R25), F17
+	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
+	VAND V17.B16, V14.B16, V14.B16
+	FMOVQ 48(R25), F17
+	WORD $0x6eb0e630 // fcmgt v16.4s, v17.4s, v16.4s
+	VAND V16.B16, V15.B16, V15.B16
 
-skip42:
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ca96940 // str q0, [x10, x9]
-	ADD R9, R10, R19
+skip54:
+	MOVD factor_len+128(FP), R16
+	CMP $0, R16
+	BEQ skip55
+	MOVD factor_base+120(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86930 // ldr q16, [x9, x8]
+	WORD $0x6e20de00 // fmul v0.4s, v16.4s, v0.4s
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F16
+	WORD $0x6e21de01 // fmul v1.4s, v16.4s, v1.4s
+	FMOVQ 32(R19), F16
+	WORD $0x6e22de02 // fmul v2.4s, v16.4s, v2.4s
+	FMOVQ 48(R19), F16
+	WORD $0x6e23de03 // fmul v3.4s, v16.4s, v3.4s
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86930 // ldr q16, [x9, x8]
+	WORD $0x6e24de04 // fmul v4.4s, v16.4s, v4.4s
+	ADD R8, R9, R21
+	FMOVQ 16(R21), F16
+	WORD $0x6e25de05 // fmul v5.4s, v16.4s, v5.4s
+	FMOVQ 32(R21), F16
+	WORD $0x6e26de06 // fmul v6.4s, v16.4s, v6.4s
+	FMOVQ 48(R21), F16
+	WORD $0x6e27de07 // fmul v7.4s, v16.4s, v7.4s
+	ADD R10<<2, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ce86930 // ldr q16, [x9, x8]
+	WORD $0x6e28de08 // fmul v8.4s, v16.4s, v8.4s
+	ADD R8, R9, R23
+	FMOVQ 16(R23), F16
+	WORD $0x6e29de09 // fmul v9.4s, v16.4s, v9.4s
+	FMOVQ 32(R23), F16
+	WORD $0x6e2ade0a // fmul v10.4s, v16.4s, v10.4s
+	FMOVQ 48(R23), F16
+	WORD $0x6e2bde0b // fmul v11.4s, v16.4s, v11.4s
+	ADD R10<<2, R9, R24
+	MOVD $0(R24), R9
+	WORD $0x3ce86930 // ldr q16, [x9, x8]
+	WORD $0x6e2cde0c // fmul v12.4s, v16.4s, v12.4s
+	ADD R8, R9, R25
+	FMOVQ 16(R25), F16
+	WORD $0x6e2dde0d // fmul v13.4s, v16.4s, v13.4s
+	FMOVQ 32(R25), F16
+	WORD $0x6e2ede0e // fmul v14.4s, v16.4s, v14.4s
+	FMOVQ 48(R25), F16
+	WORD $0x6e2fde0f // fmul v15.4s, v16.4s, v15.4s
+
+skip55:
+	MOVD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ca86920 // str q0, [x9, x8]
+	ADD R8, R9, R19
 	FMOVQ F1, 16(R19)
 	FMOVQ F2, 32(R19)
 	FMOVQ F3, 48(R19)
-	ADD R11<<2, R10, R20
-	MOVD $0(R20), R10
-	WORD $0x3ca96944 // str q4, [x10, x9]
-	ADD R9, R10, R21
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ca86924 // str q4, [x9, x8]
+	ADD R8, R9, R21
 	FMOVQ F5, 16(R21)
 	FMOVQ F6, 32(R21)
 	FMOVQ F7, 48(R21)
-	ADD R11<<2, R10, R22
-	MOVD $0(R22), R10
-	WORD $0x3ca96948 // str q8, [x10, x9]
-	ADD R9, R10, R23
+	ADD R10<<2, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ca86928 // str q8, [x9, x8]
+	ADD R8, R9, R23
 	FMOVQ F9, 16(R23)
 	FMOVQ F10, 32(R23)
 	FMOVQ F11, 48(R23)
-	ADD R11<<2, R10, R24
-	MOVD $0(R24), R10
-	WORD $0x3ca9694c // str q12, [x10, x9]
-	ADD R9, R10, R25
+	ADD R10<<2, R9, R24
+	MOVD $0(R24), R9
+	WORD $0x3ca8692c // str q12, [x9, x8]
+	ADD R8, R9, R25
 	FMOVQ F13, 16(R25)
 	FMOVQ F14, 32(R25)
 	FMOVQ F15, 48(R25)
-	ADD $64, R9
-	SUBS $64, R8
-	BGE loop35
-
-done36:
 	ADD $64, R8
-	SUBS $16, R8
-	BLT done44
-
-loop43:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD bias_len+80(FP), R16
-	CMP $0, R16
-	BEQ skip45
-	FMOVS 0(R2), F0
-	VDUP V0.S[0], V0.S4
-	FMOVS 4(R2), F1
-	VDUP V1.S[0], V1.S4
-	FMOVS 8(R2), F2
-	VDUP V2.S[0], V2.S4
-	FMOVS 12(R2), F3
-	VDUP V3.S[0], V3.S4
-
-skip45:
-	MOVBU add+176(FP), R16
-	CMP $0, R16
-	BEQ skip46
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ce96944 // ldr q4, [x10, x9]
-	WORD $0x4e20d480 // fadd v0.4s, v4.4s, v0.4s
-	ADD R11<<2, R10, R19
-	MOVD $0(R19), R10
-	WORD $0x3ce96944 // ldr q4, [x10, x9]
-	WORD $0x4e21d481 // fadd v1.4s, v4.4s, v1.4s
-	ADD R11<<2, R10, R20
-	MOVD $0(R20), R10
-	WORD $0x3ce96944 // ldr q4, [x10, x9]
-	WORD $0x4e22d482 // fadd v2.4s, v4.4s, v2.4s
-	ADD R11<<2, R10, R21
-	MOVD $0(R21), R10
-	WORD $0x3ce96944 // ldr q4, [x10, x9]
-	WORD $0x4e23d483 // fadd v3.4s, v4.4s, v3.4s
-
-skip46:
-	MOVD aStride+152(FP), R10
-	LSL $2, R10, R10
-	MOVD R6, R11
-	MOVD R10, R12
-	MOVD $3, R17
-	MUL R17, R12, R12
-	ADD R6, R12
-	MOVD b_base+48(FP), R13
-	MOVD bStride+168(FP), R14
-	LSL $2, R14, R14
-	MOVD depth+136(FP), R15
-	SUBS $1, R15
-	BLT done48
-
-loop47:
-	WORD $0x3ce969a4 // ldr q4, [x13, x9]
-	FMOVS 0(R11), F5
-	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
-	FMOVS (R11)(R10), F5
-	WORD $0x4f851081 // fmla v1.4s, v4.4s, v5.s[0]
-	ADD R10<<1, R11, R19
-	FMOVS 0(R19), F5
-	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
-	FMOVS 0(R12), F5
-	WORD $0x4f851083 // fmla v3.4s, v4.4s, v5.s[0]
-	ADD R7, R11
-	ADD R7, R12
-	ADD R14, R13
-	SUBS $1, R15
+	SUBS $64, R7
 	BGE loop47
 
 done48:
-	ADD $1, R15
-	MOVBU relu+177(FP), R16
-	CMP $0, R16
-	BEQ skip49
-	VMOVI $0, V4.B16
-	WORD $0x6ea0e49f // fcmgt v31.4s, v4.4s, v0.4s
-	VBIT V31.B16, V4.B16, V0.B16
-	WORD $0x6ea1e49f // fcmgt v31.4s, v4.4s, v1.4s
-	VBIT V31.B16, V4.B16, V1.B16
-	WORD $0x6ea2e49f // fcmgt v31.4s, v4.4s, v2.4s
-	VBIT V31.B16, V4.B16, V2.B16
-	WORD $0x6ea3e49f // fcmgt v31.4s, v4.4s, v3.4s
-	VBIT V31.B16, V4.B16, V3.B16
+	ADD $64, R7
+	SUBS $32, R7
+	BLT done57
 
-skip49:
-	MOVD gate_len+104(FP), R16
-	CMP $0, R16
-	BEQ skip50
-
-skip50:
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ca96940 // str q0, [x10, x9]
-	ADD R11<<2, R10, R19
-	MOVD $0(R19), R10
-	WORD $0x3ca96941 // str q1, [x10, x9]
-	ADD R11<<2, R10, R20
-	MOVD $0(R20), R10
-	WORD $0x3ca96942 // str q2, [x10, x9]
-	ADD R11<<2, R10, R21
-	MOVD $0(R21), R10
-	WORD $0x3ca96943 // str q3, [x10, x9]
-	ADD $16, R9
-	SUBS $16, R8
-	BGE loop43
-
-done44:
-	ADDS $16, R8
-	BEQ done52
-
-tail51:
+loop56:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD bias_len+80(FP), R16
-	CMP $0, R16
-	BEQ skip53
-	FMOVS 0(R2), F0
-	VDUP V0.S[0], V0.S4
-	FMOVS 4(R2), F1
-	VDUP V1.S[0], V1.S4
-	FMOVS 8(R2), F2
-	VDUP V2.S[0], V2.S4
-	FMOVS 12(R2), F3
-	VDUP V3.S[0], V3.S4
-
-skip53:
-	MOVBU add+176(FP), R16
-	CMP $0, R16
-	BEQ skip54
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	FMOVS (R10)(R9), F4
-	WORD $0x4e20d480 // fadd v0.4s, v4.4s, v0.4s
-	ADD R11<<2, R10, R19
-	MOVD $0(R19), R10
-	FMOVS (R10)(R9), F4
-	WORD $0x4e21d481 // fadd v1.4s, v4.4s, v1.4s
-	ADD R11<<2, R10, R20
-	MOVD $0(R20), R10
-	FMOVS (R10)(R9), F4
-	WORD $0x4e22d482 // fadd v2.4s, v4.4s, v2.4s
-	ADD R11<<2, R10, R21
-	MOVD $0(R21), R10
-	FMOVS (R10)(R9), F4
-	WORD $0x4e23d483 // fadd v3.4s, v4.4s, v3.4s
-
-skip54:
-	MOVD aStride+152(FP), R10
-	LSL $2, R10, R10
-	MOVD R6, R11
-	MOVD R10, R12
-	MOVD $3, R17
-	MUL R17, R12, R12
-	ADD R6, R12
-	MOVD b_base+48(FP), R13
-	MOVD bStride+168(FP), R14
-	LSL $2, R14, R14
-	MOVD depth+136(FP), R15
-	SUBS $1, R15
-	BLT done56
-
-loop55:
-	FMOVS (R13)(R9), F4
-	FMOVS 0(R11), F5
-	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
-	FMOVS (R11)(R10), F5
-	WORD $0x4f851081 // fmla v1.4s, v4.4s, v5.s[0]
-	ADD R10<<1, R11, R19
-	FMOVS 0(R19), F5
-	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
-	FMOVS 0(R12), F5
-	WORD $0x4f851083 // fmla v3.4s, v4.4s, v5.s[0]
-	ADD R7, R11
-	ADD R7, R12
-	ADD R14, R13
-	SUBS $1, R15
-	BGE loop55
-
-done56:
-	ADD $1, R15
-	MOVBU relu+177(FP), R16
-	CMP $0, R16
-	BEQ skip57
 	VMOVI $0, V4.B16
-	WORD $0x6ea0e49f // fcmgt v31.4s, v4.4s, v0.4s
-	VBIT V31.B16, V4.B16, V0.B16
-	WORD $0x6ea1e49f // fcmgt v31.4s, v4.4s, v1.4s
-	VBIT V31.B16, V4.B16, V1.B16
-	WORD $0x6ea2e49f // fcmgt v31.4s, v4.4s, v2.4s
-	VBIT V31.B16, V4.B16, V2.B16
-	WORD $0x6ea3e49f // fcmgt v31.4s, v4.4s, v3.4s
-	VBIT V31.B16, V4.B16, V3.B16
-
-skip57:
-	MOVD gate_len+104(FP), R16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD bias_len+80(FP), R16
 	CMP $0, R16
 	BEQ skip58
+	MOVD bias_base+72(FP), R9
+	WORD $0x3ce86921 // ldr q1, [x9, x8]
+	VMOV V1.B16, V0.B16
+	VMOV V1.B16, V2.B16
+	VMOV V1.B16, V4.B16
+	VMOV V1.B16, V6.B16
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F7
+	VMOV V7.B16, V1.B16
+	VMOV V7.B16, V3.B16
+	VMOV V7.B16, V5.B16
 
 skip58:
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	FMOVS F0, (R10)(R9)
-	ADD R11<<2, R10, R19
-	MOVD $0(R19), R10
-	FMOVS F1, (R10)(R9)
-	ADD R11<<2, R10, R20
-	MOVD $0(R20), R10
-	FMOVS F2, (R10)(R9)
-	ADD R11<<2, R10, R21
-	MOVD $0(R21), R10
-	FMOVS F3, (R10)(R9)
-	ADD $4, R9
-	SUBS $4, R8
-	BGT tail51
-
-done52:
-	MOVD cStride+144(FP), R6
-	LSL $4, R6, R6
-	ADD R6, R0
-	MOVD aStride+152(FP), R6
-	LSL $4, R6, R6
-	ADD R6, R1
-	ADD $16, R2
-	SUBS $4, R3
-	BGE loop30
-
-done31:
-	ADD $4, R3
-	SUBS $2, R3
-	BLT done60
-
-loop59:
-	MOVD R1, R6
-	MOVD aStep+160(FP), R7
-	LSL $2, R7, R7
-	MOVD aStride+152(FP), R16
-	CMP $1, R16
-	BNE skip61
-	MOVD cols+128(FP), R16
-	CMP $48, R16
-	BLT skip61
-	MOVD $local-6144(SP), R8
-	MOVD depth+136(FP), R9
-	SUBS $1, R9
-	BLT done63
-
-loop62:
-	FMOVD 0(R6), F0
-	FMOVD F0, 0(R8)
-	MOVD $15(R6), R17
-	PRFM (R17), PLDL2KEEP
-	ADD R7, R6
-	ADD $8, R8
-	SUBS $1, R9
-	BGE loop62
-
-done63:
-	ADD $1, R9
-	MOVD $local-6144(SP), R6
-	MOVD $8, R7
-
-skip61:
-	MOVD cols+128(FP), R8
-	LSL $2, R8, R8
-	EOR R9, R9
-	SUBS $128, R8
-	BLT done65
-
-loop64:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	MOVD bias_len+80(FP), R16
+	MOVBU add+200(FP), R16
 	CMP $0, R16
-	BEQ skip66
-	FMOVS 0(R2), F0
-	VDUP V0.S[0], V0.S4
-	FMOVS 0(R2), F1
-	VDUP V1.S[0], V1.S4
-	FMOVS 0(R2), F2
-	VDUP V2.S[0], V2.S4
-	FMOVS 0(R2), F3
-	VDUP V3.S[0], V3.S4
-	FMOVS 0(R2), F4
-	VDUP V4.S[0], V4.S4
-	FMOVS 0(R2), F5
-	VDUP V5.S[0], V5.S4
-	FMOVS 0(R2), F6
-	VDUP V6.S[0], V6.S4
-	FMOVS 0(R2), F7
-	VDUP V7.S[0], V7.S4
-	FMOVS 4(R2), F8
-	VDUP V8.S[0], V8.S4
-	FMOVS 4(R2), F9
-	VDUP V9.S[0], V9.S4
-	FMOVS 4(R2), F10
-	VDUP V10.S[0], V10.S4
-	FMOVS 4(R2), F11
-	VDUP V11.S[0], V11.S4
-	FMOVS 4(R2), F12
-	VDUP V12.S[0], V12.S4
-	FMOVS 4(R2), F13
-	VDUP V13.S[0], V13.S4
-	FMOVS 4(R2), F14
-	VDUP V14.S[0], V14.S4
-	FMOVS 4(R2), F15
-	VDUP V15.S[0], V15.S4
-
-skip66:
-	MOVBU add+176(FP), R16
-	CMP $0, R16
-	BEQ skip67
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ce96950 // ldr q16, [x10, x9]
-	ADD R9, R10, R19
-	FMOVQ 16(R19), F17
-	FMOVQ 32(R19), F18
-	FMOVQ 48(R19), F19
-	FMOVQ 64(R19), F20
-	FMOVQ 80(R19), F21
-	FMOVQ 96(R19), F22
-	FMOVQ 112(R19), F23
-	WORD $0x4e20d600 // fadd v0.4s, v16.4s, v0.4s
-	WORD $0x4e21d621 // fadd v1.4s, v17.4s, v1.4s
-	WORD $0x4e22d642 // fadd v2.4s, v18.4s, v2.4s
-	WORD $0x4e23d663 // fadd v3.4s, v19.4s, v3.4s
-	WORD $0x4e24d684 // fadd v4.4s, v20.4s, v4.4s
-	WORD $0x4e25d6a5 // fadd v5.4s, v21.4s, v5.4s
-	WORD $0x4e26d6c6 // fadd v6.4s, v22.4s, v6.4s
-	WORD $0x4e27d6e7 // fadd v7.4s, v23.4s, v7.4s
-	ADD R11<<2, R10, R20
-	MOVD $0(R20), R10
-	WORD $0x3ce96950 // ldr q16, [x10, x9]
-	ADD R9, R10, R21
-	FMOVQ 16(R21), F17
-	FMOVQ 32(R21), F18
-	FMOVQ 48(R21), F19
-	FMOVQ 64(R21), F20
-	FMOVQ 80(R21), F21
-	FMOVQ 96(R21), F22
-	FMOVQ 112(R21), F23
-	WORD $0x4e28d608 // fadd v8.4s, v16.4s, v8.4s
-	WORD $0x4e29d629 // fadd v9.4s, v17.4s, v9.4s
-	WORD $0x4e2ad64a // fadd v10.4s, v18.4s, v10.4s
-	WORD $0x4e2bd66b // fadd v11.4s, v19.4s, v11.4s
-	WORD $0x4e2cd68c // fadd v12.4s, v20.4s, v12.4s
-	WORD $0x4e2dd6ad // fadd v13.4s, v21.4s, v13.4s
-	WORD $0x4e2ed6ce // fadd v14.4s, v22.4s, v14.4s
-	WORD $0x4e2fd6ef // fadd v15.4s, v23.4s, v15.4s
-
-skip67:
-	MOVD aStride+152(FP), R10
-	LSL $2, R10, R10
-	MOVD R6, R11
-	MOVD b_base+48(FP), R12
-	MOVD bStride+168(FP), R13
-	LSL $2, R13, R13
-	MOVD depth+136(FP), R14
-	SUBS $1, R14
-	BLT done69
-
-loop68:
-	WORD $0x3ce96990 // ldr q16, [x12, x9]
-	ADD R9, R12, R19
-	FMOVQ 16(R19), F17
-	FMOVQ 32(R19), F18
-	FMOVQ 48(R19), F19
-	FMOVQ 64(R19), F20
-	FMOVQ 80(R19), F21
-	FMOVQ 96(R19), F22
-	FMOVQ 112(R19), F23
-	FMOVS 0(R11), F24
-	WORD $0x4f981200 // fmla v0.4s, v16.4s, v24.s[0]
-	WORD $0x4f981221 // fmla v1.4s, v17.4s, v24.s[0]
-	WORD $0x4f981242 // fmla v2.4s, v18.4s, v24.s[0]
-	WORD $0x4f981263 // fmla v3.4s, v19.4s, v24.s[0]
-	WORD $0x4f981284 // fmla v4.4s, v20.4s, v24.s[0]
-	WORD $0x4f9812a5 // fmla v5.4s, v21.4s, v24.s[0]
-	WORD $0x4f9812c6 // fmla v6.4s, v22.4s, v24.s[0]
-	WORD $0x4f9812e7 // fmla v7.4s, v23.4s, v24.s[0]
-	FMOVS (R11)(R10), F24
-	WORD $0x4f981208 // fmla v8.4s, v16.4s, v24.s[0]
-	WORD $0x4f981229 // fmla v9.4s, v17.4s, v24.s[0]
-	WORD $0x4f98124a // fmla v10.4s, v18.4s, v24.s[0]
-	WORD $0x4f98126b // fmla v11.4s, v19.4s, v24.s[0]
-	WORD $0x4f98128c // fmla v12.4s, v20.4s, v24.s[0]
-	WORD $0x4f9812ad // fmla v13.4s, v21.4s, v24.s[0]
-	WORD $0x4f9812ce // fmla v14.4s, v22.4s, v24.s[0]
-	WORD $0x4f9812ef // fmla v15.4s, v23.4s, v24.s[0]
-	ADD R7, R11
-	ADD R13, R12
-	SUBS $1, R14
-	BGE loop68
-
-done69:
-	ADD $1, R14
-	MOVBU relu+177(FP), R16
-	CMP $0, R16
-	BEQ skip70
-	VMOVI $0, V16.B16
-	WORD $0x6ea0e61f // fcmgt v31.4s, v16.4s, v0.4s
-	VBIT V31.B16, V16.B16, V0.B16
-	WORD $0x6ea1e61f // fcmgt v31.4s, v16.4s, v1.4s
-	VBIT V31.B16, V16.B16, V1.B16
-	WORD $0x6ea2e61f // fcmgt v31.4s, v16.4s, v2.4s
-	VBIT V31.B16, V16.B16, V2.B16
-	WORD $0x6ea3e61f // fcmgt v31.4s, v16.4s, v3.4s
-	VBIT V31.B16, V16.B16, V3.B16
-	WORD $0x6ea4e61f // fcmgt v31.4s, v16.4s, v4.4s
-	VBIT V31.B16, V16.B16, V4.B16
-	WORD $0x6ea5e61f // fcmgt v31.4s, v16.4s, v5.4s
-	VBIT V31.B16, V16.B16, V5.B16
-	WORD $0x6ea6e61f // fcmgt v31.4s, v16.4s, v6.4s
-	VBIT V31.B16, V16.B16, V6.B16
-	WORD $0x6ea7e61f // fcmgt v31.4s, v16.4s, v7.4s
-	VBIT V31.B16, V16.B16, V7.B16
-	WORD $0x6ea8e61f // fcmgt v31.4s, v16.4s, v8.4s
-	VBIT V31.B16, V16.B16, V8.B16
-	WORD $0x6ea9e61f // fcmgt v31.4s, v16.4s, v9.4s
-	VBIT V31.B16, V16.B16, V9.B16
-	WORD $0x6eaae61f // fcmgt v31.4s, v16.4s, v10.4s
-	VBIT V31.B16, V16.B16, V10.B16
-	WORD $0x6eabe61f // fcmgt v31.4s, v16.4s, v11.4s
-	VBIT V31.B16, V16.B16, V11.B16
-	WORD $0x6eace61f // fcmgt v31.4s, v16.4s, v12.4s
-	VBIT V31.B16, V16.B16, V12.B16
-	WORD $0x6eade61f // fcmgt v31.4s, v16.4s, v13.4s
-	VBIT V31.B16, V16.B16, V13.B16
-	WORD $0x6eaee61f // fcmgt v31.4s, v16.4s, v14.4s
-	VBIT V31.B16, V16.B16, V14.B16
-	WORD $0x6eafe61f // fcmgt v31.4s, v16.4s, v15.4s
-	VBIT V31.B16, V16.B16, V15.B16
-
-skip70:
-	MOVD gate_len+104(FP), R16
-	CMP $0, R16
-	BEQ skip71
-
-skip71:
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ca96940 // str q0, [x10, x9]
-	ADD R9, R10, R19
-	FMOVQ F1, 16(R19)
-	FMOVQ F2, 32(R19)
-	FMOVQ F3, 48(R19)
-	FMOVQ F4, 64(R19)
-	FMOVQ F5, 80(R19)
-	FMOVQ F6, 96(R19)
-	FMOVQ F7, 112(R19)
-	ADD R11<<2, R10, R20
-	MOVD $0(R20), R10
-	WORD $0x3ca96948 // str q8, [x10, x9]
-	ADD R9, R10, R21
-	FMOVQ F9, 16(R21)
-	FMOVQ F10, 32(R21)
-	FMOVQ F11, 48(R21)
-	FMOVQ F12, 64(R21)
-	FMOVQ F13, 80(R21)
-	FMOVQ F14, 96(R21)
-	FMOVQ F15, 112(R21)
-	ADD $128, R9
-	SUBS $128, R8
-	BGE loop64
-
-done65:
-	ADD $128, R8
-	SUBS $16, R8
-	BLT done73
-
-loop72:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	MOVD bias_len+80(FP), R16
-	CMP $0, R16
-	BEQ skip74
-	FMOVS 0(R2), F0
-	VDUP V0.S[0], V0.S4
-	FMOVS 4(R2), F1
-	VDUP V1.S[0], V1.S4
-
-skip74:
-	MOVBU add+176(FP), R16
-	CMP $0, R16
-	BEQ skip75
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ce96942 // ldr q2, [x10, x9]
-	WORD $0x4e20d440 // fadd v0.4s, v2.4s, v0.4s
-	ADD R11<<2, R10, R19
-	MOVD $0(R19), R10
-	WORD $0x3ce96942 // ldr q2, [x10, x9]
-	WORD $0x4e21d441 // fadd v1.4s, v2.4s, v1.4s
-
-skip75:
-	MOVD aStride+152(FP), R10
-	LSL $2, R10, R10
-	MOVD R6, R11
-	MOVD b_base+48(FP), R12
-	MOVD bStride+168(FP), R13
-	LSL $2, R13, R13
-	MOVD depth+136(FP), R14
-	SUBS $1, R14
-	BLT done77
-
-loop76:
-	WORD $0x3ce96982 // ldr q2, [x12, x9]
-	FMOVS 0(R11), F3
-	WORD $0x4f831040 // fmla v0.4s, v2.4s, v3.s[0]
-	FMOVS (R11)(R10), F3
-	WORD $0x4f831041 // fmla v1.4s, v2.4s, v3.s[0]
-	ADD R7, R11
-	ADD R13, R12
-	SUBS $1, R14
-	BGE loop76
-
-done77:
-	ADD $1, R14
-	MOVBU relu+177(FP), R16
-	CMP $0, R16
-	BEQ skip78
-	VMOVI $0, V2.B16
-	WORD $0x6ea0e45f // fcmgt v31.4s, v2.4s, v0.4s
-	VBIT V31.B16, V2.B16, V0.B16
-	WORD $0x6ea1e45f // fcmgt v31.4s, v2.4s, v1.4s
-	VBIT V31.B16, V2.B16, V1.B16
-
-skip78:
-	MOVD gate_len+104(FP), R16
-	CMP $0, R16
-	BEQ skip79
-
-skip79:
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ca96940 // str q0, [x10, x9]
-	ADD R11<<2, R10, R19
-	MOVD $0(R19), R10
-	WORD $0x3ca96941 // str q1, [x10, x9]
-	ADD $16, R9
-	SUBS $16, R8
-	BGE loop72
-
-done73:
-	ADDS $16, R8
-	BEQ done81
-
-tail80:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	MOVD bias_len+80(FP), R16
-	CMP $0, R16
-	BEQ skip82
-	FMOVS 0(R2), F0
-	VDUP V0.S[0], V0.S4
-	FMOVS 4(R2), F1
-	VDUP V1.S[0], V1.S4
-
-skip82:
-	MOVBU add+176(FP), R16
-	CMP $0, R16
-	BEQ skip83
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	FMOVS (R10)(R9), F2
-	WORD $0x4e20d440 // fadd v0.4s, v2.4s, v0.4s
-	ADD R11<<2, R10, R19
-	MOVD $0(R19), R10
-	FMOVS (R10)(R9), F2
-	WORD $0x4e21d441 // fadd v1.4s, v2.4s, v1.4s
-
-skip83:
-	MOVD aStride+152(FP), R10
-	LSL $2, R10, R10
-	MOVD R6, R11
-	MOVD b_base+48(FP), R12
-	MOVD bStride+168(FP), R13
-	LSL $2, R13, R13
-	MOVD depth+136(FP), R14
-	SUBS $1, R14
-	BLT done85
-
-loop84:
-	FMOVS (R12)(R9), F2
-	FMOVS 0(R11), F3
-	WORD $0x4f831040 // fmla v0.4s, v2.4s, v3.s[0]
-	FMOVS (R11)(R10), F3
-	WORD $0x4f831041 // fmla v1.4s, v2.4s, v3.s[0]
-	ADD R7, R11
-	ADD R13, R12
-	SUBS $1, R14
-	BGE loop84
-
-done85:
-	ADD $1, R14
-	MOVBU relu+177(FP), R16
-	CMP $0, R16
-	BEQ skip86
-	VMOVI $0, V2.B16
-	WORD $0x6ea0e45f // fcmgt v31.4s, v2.4s, v0.4s
-	VBIT V31.B16, V2.B16, V0.B16
-	WORD $0x6ea1e45f // fcmgt v31.4s, v2.4s, v1.4s
-	VBIT V31.B16, V2.B16, V1.B16
-
-skip86:
-	MOVD gate_len+104(FP), R16
-	CMP $0, R16
-	BEQ skip87
-
-skip87:
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	FMOVS F0, (R10)(R9)
-	ADD R11<<2, R10, R19
-	MOVD $0(R19), R10
-	FMOVS F1, (R10)(R9)
-	ADD $4, R9
-	SUBS $4, R8
-	BGT tail80
-
-done81:
-	MOVD cStride+144(FP), R6
-	LSL $3, R6, R6
-	ADD R6, R0
-	MOVD aStride+152(FP), R6
-	LSL $3, R6, R6
-	ADD R6, R1
-	ADD $8, R2
-	SUBS $2, R3
-	BGE loop59
-
-done60:
-	ADD $2, R3
-	SUBS $1, R3
-	BLT done89
-
-loop88:
-	MOVD R1, R6
-	MOVD aStep+160(FP), R7
-	LSL $2, R7, R7
-	MOVD cols+128(FP), R8
-	LSL $2, R8, R8
-	EOR R9, R9
-	SUBS $128, R8
-	BLT done91
-
-loop90:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	MOVD bias_len+80(FP), R16
-	CMP $0, R16
-	BEQ skip92
-	FMOVS 0(R2), F0
-	VDUP V0.S[0], V0.S4
-	FMOVS 0(R2), F1
-	VDUP V1.S[0], V1.S4
-	FMOVS 0(R2), F2
-	VDUP V2.S[0], V2.S4
-	FMOVS 0(R2), F3
-	VDUP V3.S[0], V3.S4
-	FMOVS 0(R2), F4
-	VDUP V4.S[0], V4.S4
-	FMOVS 0(R2), F5
-	VDUP V5.S[0], V5.S4
-	FMOVS 0(R2), F6
-	VDUP V6.S[0], V6.S4
-	FMOVS 0(R2), F7
-	VDUP V7.S[0], V7.S4
-
-skip92:
-	MOVBU add+176(FP), R16
-	CMP $0, R16
-	BEQ skip93
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ce96948 // ldr q8, [x10, x9]
-	ADD R9, R10, R19
-	FMOVQ 16(R19), F9
-	FMOVQ 32(R19), F10
-	FMOVQ 48(R19), F11
-	FMOVQ 64(R19), F12
-	FMOVQ 80(R19), F13
-	FMOVQ 96(R19), F14
-	FMOVQ 112(R19), F15
+	BEQ skip59
+	MOVD c_base+0(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86928 // ldr q8, [x9, x8]
 	WORD $0x4e20d500 // fadd v0.4s, v8.4s, v0.4s
-	WORD $0x4e21d521 // fadd v1.4s, v9.4s, v1.4s
-	WORD $0x4e22d542 // fadd v2.4s, v10.4s, v2.4s
-	WORD $0x4e23d563 // fadd v3.4s, v11.4s, v3.4s
-	WORD $0x4e24d584 // fadd v4.4s, v12.4s, v4.4s
-	WORD $0x4e25d5a5 // fadd v5.4s, v13.4s, v5.4s
-	WORD $0x4e26d5c6 // fadd v6.4s, v14.4s, v6.4s
-	WORD $0x4e27d5e7 // fadd v7.4s, v15.4s, v7.4s
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F8
+	WORD $0x4e21d501 // fadd v1.4s, v8.4s, v1.4s
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86928 // ldr q8, [x9, x8]
+	WORD $0x4e22d502 // fadd v2.4s, v8.4s, v2.4s
+	ADD R8, R9, R21
+	FMOVQ 16(R21), F8
+	WORD $0x4e23d503 // fadd v3.4s, v8.4s, v3.4s
+	ADD R10<<2, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ce86928 // ldr q8, [x9, x8]
+	WORD $0x4e24d504 // fadd v4.4s, v8.4s, v4.4s
+	ADD R8, R9, R23
+	FMOVQ 16(R23), F8
+	WORD $0x4e25d505 // fadd v5.4s, v8.4s, v5.4s
+	ADD R10<<2, R9, R24
+	MOVD $0(R24), R9
+	WORD $0x3ce86928 // ldr q8, [x9, x8]
+	WORD $0x4e26d506 // fadd v6.4s, v8.4s, v6.4s
+	ADD R8, R9, R25
+	FMOVQ 16(R25), F8
+	WORD $0x4e27d507 // fadd v7.4s, v8.4s, v7.4s
 
-skip93:
-	MOVD aStride+152(FP), R10
-	LSL $2, R10, R10
-	MOVD R6, R10
-	MOVD b_base+48(FP), R11
-	MOVD bStride+168(FP), R12
-	LSL $2, R12, R12
-	MOVD depth+136(FP), R13
-	SUBS $1, R13
-	BLT done95
+skip59:
+	MOVD aStride+176(FP), R9
+	LSL $2, R9, R9
+	MOVD R3, R10
+	MOVD R9, R11
+	MOVD $3, R17
+	MUL R17, R11, R11
+	ADD R3, R11
+	MOVD b_base+48(FP), R12
+	MOVD bStride+192(FP), R13
+	LSL $2, R13, R13
+	MOVD depth+160(FP), R14
+	SUBS $1, R14
+	BLT done61
 
-loop94:
-	WORD $0x3ce96968 // ldr q8, [x11, x9]
-	ADD R9, R11, R19
+loop60:
+	WORD $0x3ce86988 // ldr q8, [x12, x8]
+	ADD R8, R12, R19
 	FMOVQ 16(R19), F9
-	FMOVQ 32(R19), F10
-	FMOVQ 48(R19), F11
-	FMOVQ 64(R19), F12
-	FMOVQ 80(R19), F13
-	FMOVQ 96(R19), F14
-	FMOVQ 112(R19), F15
-	FMOVS 0(R10), F16
-	WORD $0x4f901100 // fmla v0.4s, v8.4s, v16.s[0]
-	WORD $0x4f901121 // fmla v1.4s, v9.4s, v16.s[0]
-	WORD $0x4f901142 // fmla v2.4s, v10.4s, v16.s[0]
-	WORD $0x4f901163 // fmla v3.4s, v11.4s, v16.s[0]
-	WORD $0x4f901184 // fmla v4.4s, v12.4s, v16.s[0]
-	WORD $0x4f9011a5 // fmla v5.4s, v13.4s, v16.s[0]
-	WORD $0x4f9011c6 // fmla v6.4s, v14.4s, v16.s[0]
-	WORD $0x4f9011e7 // fmla v7.4s, v15.4s, v16.s[0]
-	ADD R7, R10
-	ADD R12, R11
-	SUBS $1, R13
-	BGE loop94
+	FMOVS 0(R10), F10
+	WORD $0x4f8a1100 // fmla v0.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1121 // fmla v1.4s, v9.4s, v10.s[0]
+	FMOVS (R10)(R9), F10
+	WORD $0x4f8a1102 // fmla v2.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1123 // fmla v3.4s, v9.4s, v10.s[0]
+	ADD R9<<1, R10, R20
+	FMOVS 0(R20), F10
+	WORD $0x4f8a1104 // fmla v4.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1125 // fmla v5.4s, v9.4s, v10.s[0]
+	FMOVS 0(R11), F10
+	WORD $0x4f8a1106 // fmla v6.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1127 // fmla v7.4s, v9.4s, v10.s[0]
+	ADD R6, R10
+	ADD R6, R11
+	ADD R13, R12
+	SUBS $1, R14
+	BGE loop60
 
-done95:
-	ADD $1, R13
-	MOVBU relu+177(FP), R16
+done61:
+	ADD $1, R14
+	MOVBU relu+201(FP), R16
 	CMP $0, R16
-	BEQ skip96
+	BEQ skip62
 	VMOVI $0, V8.B16
 	WORD $0x6ea0e51f // fcmgt v31.4s, v8.4s, v0.4s
 	VBIT V31.B16, V8.B16, V0.B16
@@ -7977,16 +7999,772 @@ done95:
 	WORD $0x6ea7e51f // fcmgt v31.4s, v8.4s, v7.4s
 	VBIT V31.B16, V8.B16, V7.B16
 
-skip96:
+skip62:
 	MOVD gate_len+104(FP), R16
 	CMP $0, R16
-	BEQ skip97
+	BEQ skip63
+	VMOVI $0, V8.B16
+	MOVD gate_base+96(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86929 // ldr q9, [x9, x8]
+	WORD $0x6ea8e529 // fcmgt v9.4s, v9.4s, v8.4s
+	VAND V9.B16, V0.B16, V0.B16
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F9
+	WORD $0x6ea8e529 // fcmgt v9.4s, v9.4s, v8.4s
+	VAND V9.B16, V1.B16, V1.B16
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86929 // ldr q9, [x9, x8]
+	WORD $0x6ea8e529 // fcmgt v9.4s, v9.4s, v8.4s
+	VAND V9.B16, V2.B16, V2.B16
+	ADD R8, R9, R21
+	FMOVQ 16(R21), F9
+	WORD $0x6ea8e529 // fcmgt v9.4s, v9.4s, v8.4s
+	VAND V9.B16, V3.B16, V3.B16
+	ADD R10<<2, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ce86929 // ldr q9, [x9, x8]
+	WORD $0x6ea8e529 // fcmgt v9.4s, v9.4s, v8.4s
+	VAND V9.B16, V4.B16, V4.B16
+	ADD R8, R9, R23
+	FMOVQ 16(R23), F9
+	WORD $0x6ea8e529 // fcmgt v9.4s, v9.4s, v8.4s
+	VAND V9.B16, V5.B16, V5.B16
+	ADD R10<<2, R9, R24
+	MOVD $0(R24), R9
+	WORD $0x3ce86929 // ldr q9, [x9, x8]
+	WORD $0x6ea8e529 // fcmgt v9.4s, v9.4s, v8.4s
+	VAND V9.B16, V6.B16, V6.B16
+	ADD R8, R9, R25
+	FMOVQ 16(R25), F9
+	WORD $0x6ea8e528 // fcmgt v8.4s, v9.4s, v8.4s
+	VAND V8.B16, V7.B16, V7.B16
 
-skip97:
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ca96940 // str q0, [x10, x9]
-	ADD R9, R10, R19
+skip63:
+	MOVD factor_len+128(FP), R16
+	CMP $0, R16
+	BEQ skip64
+	MOVD factor_base+120(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86928 // ldr q8, [x9, x8]
+	WORD $0x6e20dd00 // fmul v0.4s, v8.4s, v0.4s
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F8
+	WORD $0x6e21dd01 // fmul v1.4s, v8.4s, v1.4s
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86928 // ldr q8, [x9, x8]
+	WORD $0x6e22dd02 // fmul v2.4s, v8.4s, v2.4s
+	ADD R8, R9, R21
+	FMOVQ 16(R21), F8
+	WORD $0x6e23dd03 // fmul v3.4s, v8.4s, v3.4s
+	ADD R10<<2, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ce86928 // ldr q8, [x9, x8]
+	WORD $0x6e24dd04 // fmul v4.4s, v8.4s, v4.4s
+	ADD R8, R9, R23
+	FMOVQ 16(R23), F8
+	WORD $0x6e25dd05 // fmul v5.4s, v8.4s, v5.4s
+	ADD R10<<2, R9, R24
+	MOVD $0(R24), R9
+	WORD $0x3ce86928 // ldr q8, [x9, x8]
+	WORD $0x6e26dd06 // fmul v6.4s, v8.4s, v6.4s
+	ADD R8, R9, R25
+	FMOVQ 16(R25), F8
+	WORD $0x6e27dd07 // fmul v7.4s, v8.4s, v7.4s
+
+skip64:
+	MOVD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ca86920 // str q0, [x9, x8]
+	ADD R8, R9, R19
+	FMOVQ F1, 16(R19)
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ca86922 // str q2, [x9, x8]
+	ADD R8, R9, R21
+	FMOVQ F3, 16(R21)
+	ADD R10<<2, R9, R22
+	MOVD $0(R22), R9
+	WORD $0x3ca86924 // str q4, [x9, x8]
+	ADD R8, R9, R23
+	FMOVQ F5, 16(R23)
+	ADD R10<<2, R9, R24
+	MOVD $0(R24), R9
+	WORD $0x3ca86926 // str q6, [x9, x8]
+	ADD R8, R9, R25
+	FMOVQ F7, 16(R25)
+	ADD $32, R8
+	SUBS $32, R7
+	BGE loop56
+
+done57:
+	ADD $32, R7
+	SUBS $16, R7
+	BLT done66
+
+loop65:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD bias_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip67
+	MOVD bias_base+72(FP), R9
+	WORD $0x3ce86923 // ldr q3, [x9, x8]
+	VMOV V3.B16, V0.B16
+	VMOV V3.B16, V1.B16
+	VMOV V3.B16, V2.B16
+
+skip67:
+	MOVBU add+200(FP), R16
+	CMP $0, R16
+	BEQ skip68
+	MOVD c_base+0(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86924 // ldr q4, [x9, x8]
+	WORD $0x4e20d480 // fadd v0.4s, v4.4s, v0.4s
+	ADD R10<<2, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ce86924 // ldr q4, [x9, x8]
+	WORD $0x4e21d481 // fadd v1.4s, v4.4s, v1.4s
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86924 // ldr q4, [x9, x8]
+	WORD $0x4e22d482 // fadd v2.4s, v4.4s, v2.4s
+	ADD R10<<2, R9, R21
+	MOVD $0(R21), R9
+	WORD $0x3ce86924 // ldr q4, [x9, x8]
+	WORD $0x4e23d483 // fadd v3.4s, v4.4s, v3.4s
+
+skip68:
+	MOVD aStride+176(FP), R9
+	LSL $2, R9, R9
+	MOVD R3, R10
+	MOVD R9, R11
+	MOVD $3, R17
+	MUL R17, R11, R11
+	ADD R3, R11
+	MOVD b_base+48(FP), R12
+	MOVD bStride+192(FP), R13
+	LSL $2, R13, R13
+	MOVD depth+160(FP), R14
+	SUBS $1, R14
+	BLT done70
+
+loop69:
+	WORD $0x3ce86984 // ldr q4, [x12, x8]
+	FMOVS 0(R10), F5
+	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
+	FMOVS (R10)(R9), F5
+	WORD $0x4f851081 // fmla v1.4s, v4.4s, v5.s[0]
+	ADD R9<<1, R10, R19
+	FMOVS 0(R19), F5
+	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
+	FMOVS 0(R11), F5
+	WORD $0x4f851083 // fmla v3.4s, v4.4s, v5.s[0]
+	ADD R6, R10
+	ADD R6, R11
+	ADD R13, R12
+	SUBS $1, R14
+	BGE loop69
+
+done70:
+	ADD $1, R14
+	MOVBU relu+201(FP), R16
+	CMP $0, R16
+	BEQ skip71
+	VMOVI $0, V4.B16
+	WORD $0x6ea0e49f // fcmgt v31.4s, v4.4s, v0.4s
+	VBIT V31.B16, V4.B16, V0.B16
+	WORD $0x6ea1e49f // fcmgt v31.4s, v4.4s, v1.4s
+	VBIT V31.B16, V4.B16, V1.B16
+	WORD $0x6ea2e49f // fcmgt v31.4s, v4.4s, v2.4s
+	VBIT V31.B16, V4.B16, V2.B16
+	WORD $0x6ea3e49f // fcmgt v31.4s, v4.4s, v3.4s
+	VBIT V31.B16, V4.B16, V3.B16
+
+skip71:
+	MOVD gate_len+104(FP), R16
+	CMP $0, R16
+	BEQ skip72
+	VMOVI $0, V4.B16
+	MOVD gate_base+96(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86925 // ldr q5, [x9, x8]
+	WORD $0x6ea4e4a5 // fcmgt v5.4s, v5.4s, v4.4s
+	VAND V5.B16, V0.B16, V0.B16
+	ADD R10<<2, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ce86925 // ldr q5, [x9, x8]
+	WORD $0x6ea4e4a5 // fcmgt v5.4s, v5.4s, v4.4s
+	VAND V5.B16, V1.B16, V1.B16
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86925 // ldr q5, [x9, x8]
+	WORD $0x6ea4e4a5 // fcmgt v5.4s, v5.4s, v4.4s
+	VAND V5.B16, V2.B16, V2.B16
+	ADD R10<<2, R9, R21
+	MOVD $0(R21), R9
+	WORD $0x3ce86925 // ldr q5, [x9, x8]
+	WORD $0x6ea4e4a4 // fcmgt v4.4s, v5.4s, v4.4s
+	VAND V4.B16, V3.B16, V3.B16
+
+skip72:
+	MOVD factor_len+128(FP), R16
+	CMP $0, R16
+	BEQ skip73
+	MOVD factor_base+120(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86924 // ldr q4, [x9, x8]
+	WORD $0x6e20dc80 // fmul v0.4s, v4.4s, v0.4s
+	ADD R10<<2, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ce86924 // ldr q4, [x9, x8]
+	WORD $0x6e21dc81 // fmul v1.4s, v4.4s, v1.4s
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86924 // ldr q4, [x9, x8]
+	WORD $0x6e22dc82 // fmul v2.4s, v4.4s, v2.4s
+	ADD R10<<2, R9, R21
+	MOVD $0(R21), R9
+	WORD $0x3ce86924 // ldr q4, [x9, x8]
+	WORD $0x6e23dc83 // fmul v3.4s, v4.4s, v3.4s
+
+skip73:
+	MOVD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ca86920 // str q0, [x9, x8]
+	ADD R10<<2, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ca86921 // str q1, [x9, x8]
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ca86922 // str q2, [x9, x8]
+	ADD R10<<2, R9, R21
+	MOVD $0(R21), R9
+	WORD $0x3ca86923 // str q3, [x9, x8]
+	ADD $16, R8
+	SUBS $16, R7
+	BGE loop65
+
+done66:
+	ADDS $16, R7
+	BEQ done75
+
+tail74:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD bias_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip76
+	MOVD bias_base+72(FP), R9
+	FMOVS (R9)(R8), F3
+	VMOV V3.B16, V0.B16
+	VMOV V3.B16, V1.B16
+	VMOV V3.B16, V2.B16
+
+skip76:
+	MOVBU add+200(FP), R16
+	CMP $0, R16
+	BEQ skip77
+	MOVD c_base+0(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	FMOVS (R9)(R8), F4
+	WORD $0x4e20d480 // fadd v0.4s, v4.4s, v0.4s
+	ADD R10<<2, R9, R19
+	MOVD $0(R19), R9
+	FMOVS (R9)(R8), F4
+	WORD $0x4e21d481 // fadd v1.4s, v4.4s, v1.4s
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	FMOVS (R9)(R8), F4
+	WORD $0x4e22d482 // fadd v2.4s, v4.4s, v2.4s
+	ADD R10<<2, R9, R21
+	MOVD $0(R21), R9
+	FMOVS (R9)(R8), F4
+	WORD $0x4e23d483 // fadd v3.4s, v4.4s, v3.4s
+
+skip77:
+	MOVD aStride+176(FP), R9
+	LSL $2, R9, R9
+	MOVD R3, R10
+	MOVD R9, R11
+	MOVD $3, R17
+	MUL R17, R11, R11
+	ADD R3, R11
+	MOVD b_base+48(FP), R12
+	MOVD bStride+192(FP), R13
+	LSL $2, R13, R13
+	MOVD depth+160(FP), R14
+	SUBS $1, R14
+	BLT done79
+
+loop78:
+	FMOVS (R12)(R8), F4
+	FMOVS 0(R10), F5
+	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
+	FMOVS (R10)(R9), F5
+	WORD $0x4f851081 // fmla v1.4s, v4.4s, v5.s[0]
+	ADD R9<<1, R10, R19
+	FMOVS 0(R19), F5
+	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
+	FMOVS 0(R11), F5
+	WORD $0x4f851083 // fmla v3.4s, v4.4s, v5.s[0]
+	ADD R6, R10
+	ADD R6, R11
+	ADD R13, R12
+	SUBS $1, R14
+	BGE loop78
+
+done79:
+	ADD $1, R14
+	MOVBU relu+201(FP), R16
+	CMP $0, R16
+	BEQ skip80
+	VMOVI $0, V4.B16
+	WORD $0x6ea0e49f // fcmgt v31.4s, v4.4s, v0.4s
+	VBIT V31.B16, V4.B16, V0.B16
+	WORD $0x6ea1e49f // fcmgt v31.4s, v4.4s, v1.4s
+	VBIT V31.B16, V4.B16, V1.B16
+	WORD $0x6ea2e49f // fcmgt v31.4s, v4.4s, v2.4s
+	VBIT V31.B16, V4.B16, V2.B16
+	WORD $0x6ea3e49f // fcmgt v31.4s, v4.4s, v3.4s
+	VBIT V31.B16, V4.B16, V3.B16
+
+skip80:
+	MOVD gate_len+104(FP), R16
+	CMP $0, R16
+	BEQ skip81
+	VMOVI $0, V4.B16
+	MOVD gate_base+96(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	FMOVS (R9)(R8), F5
+	WORD $0x6ea4e4a5 // fcmgt v5.4s, v5.4s, v4.4s
+	VAND V5.B16, V0.B16, V0.B16
+	ADD R10<<2, R9, R19
+	MOVD $0(R19), R9
+	FMOVS (R9)(R8), F5
+	WORD $0x6ea4e4a5 // fcmgt v5.4s, v5.4s, v4.4s
+	VAND V5.B16, V1.B16, V1.B16
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	FMOVS (R9)(R8), F5
+	WORD $0x6ea4e4a5 // fcmgt v5.4s, v5.4s, v4.4s
+	VAND V5.B16, V2.B16, V2.B16
+	ADD R10<<2, R9, R21
+	MOVD $0(R21), R9
+	FMOVS (R9)(R8), F5
+	WORD $0x6ea4e4a4 // fcmgt v4.4s, v5.4s, v4.4s
+	VAND V4.B16, V3.B16, V3.B16
+
+skip81:
+	MOVD factor_len+128(FP), R16
+	CMP $0, R16
+	BEQ skip82
+	MOVD factor_base+120(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	FMOVS (R9)(R8), F4
+	WORD $0x6e20dc80 // fmul v0.4s, v4.4s, v0.4s
+	ADD R10<<2, R9, R19
+	MOVD $0(R19), R9
+	FMOVS (R9)(R8), F4
+	WORD $0x6e21dc81 // fmul v1.4s, v4.4s, v1.4s
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	FMOVS (R9)(R8), F4
+	WORD $0x6e22dc82 // fmul v2.4s, v4.4s, v2.4s
+	ADD R10<<2, R9, R21
+	MOVD $0(R21), R9
+	FMOVS (R9)(R8), F4
+	WORD $0x6e23dc83 // fmul v3.4s, v4.4s, v3.4s
+
+skip82:
+	MOVD R0, R9
+	MOVD cStride+168(FP), R10
+	FMOVS F0, (R9)(R8)
+	ADD R10<<2, R9, R19
+	MOVD $0(R19), R9
+	FMOVS F1, (R9)(R8)
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	FMOVS F2, (R9)(R8)
+	ADD R10<<2, R9, R21
+	MOVD $0(R21), R9
+	FMOVS F3, (R9)(R8)
+	ADD $4, R8
+	SUBS $4, R7
+	BGT tail74
+
+done75:
+	MOVD cStride+168(FP), R3
+	LSL $4, R3, R3
+	ADD R3, R0
+	MOVD aStride+176(FP), R3
+	LSL $4, R3, R3
+	ADD R3, R1
+	SUBS $4, R2
+	BGE loop42
+
+done43:
+	ADD $4, R2
+	SUBS $2, R2
+	BLT done84
+
+loop83:
+	MOVD R1, R3
+	MOVD aStep+184(FP), R6
+	LSL $2, R6, R6
+	MOVD aStride+176(FP), R16
+	CMP $1, R16
+	BNE skip85
+	MOVD cols+152(FP), R16
+	CMP $32, R16
+	BLT skip85
+	MOVD $local-6144(SP), R7
+	MOVD depth+160(FP), R8
+	SUBS $1, R8
+	BLT done87
+
+loop86:
+	FMOVD 0(R3), F0
+	FMOVD F0, 0(R7)
+	MOVD $15(R3), R17
+	PRFM (R17), PLDL2KEEP
+	ADD R6, R3
+	ADD $8, R7
+	SUBS $1, R8
+	BGE loop86
+
+done87:
+	ADD $1, R8
+	MOVD $local-6144(SP), R3
+	MOVD $8, R6
+
+skip85:
+	MOVD cols+152(FP), R7
+	LSL $2, R7, R7
+	EOR R8, R8
+	SUBS $128, R7
+	BLT done89
+
+loop88:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD bias_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip90
+	MOVD bias_base+72(FP), R9
+	WORD $0x3ce86921 // ldr q1, [x9, x8]
+	VMOV V1.B16, V0.B16
+	VMOV V1.B16, V8.B16
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F2
+	VMOV V2.B16, V1.B16
+	VMOV V2.B16, V9.B16
+	FMOVQ 32(R19), F3
+	VMOV V3.B16, V2.B16
+	VMOV V3.B16, V10.B16
+	FMOVQ 48(R19), F4
+	VMOV V4.B16, V3.B16
+	VMOV V4.B16, V11.B16
+	FMOVQ 64(R19), F5
+	VMOV V5.B16, V4.B16
+	VMOV V5.B16, V12.B16
+	FMOVQ 80(R19), F6
+	VMOV V6.B16, V5.B16
+	VMOV V6.B16, V13.B16
+	FMOVQ 96(R19), F7
+	VMOV V7.B16, V6.B16
+	VMOV V7.B16, V14.B16
+	FMOVQ 112(R19), F15
+	VMOV V15.B16, V7.B16
+
+skip90:
+	MOVBU add+200(FP), R16
+	CMP $0, R16
+	BEQ skip91
+	MOVD c_base+0(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86930 // ldr q16, [x9, x8]
+	WORD $0x4e20d600 // fadd v0.4s, v16.4s, v0.4s
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F16
+	WORD $0x4e21d601 // fadd v1.4s, v16.4s, v1.4s
+	FMOVQ 32(R19), F16
+	WORD $0x4e22d602 // fadd v2.4s, v16.4s, v2.4s
+	FMOVQ 48(R19), F16
+	WORD $0x4e23d603 // fadd v3.4s, v16.4s, v3.4s
+	FMOVQ 64(R19), F16
+	WORD $0x4e24d604 // fadd v4.4s, v16.4s, v4.4s
+	FMOVQ 80(R19), F16
+	WORD $0x4e25d605 // fadd v5.4s, v16.4s, v5.4s
+	FMOVQ 96(R19), F16
+	WORD $0x4e26d606 // fadd v6.4s, v16.4s, v6.4s
+	FMOVQ 112(R19), F16
+	WORD $0x4e27d607 // fadd v7.4s, v16.4s, v7.4s
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86930 // ldr q16, [x9, x8]
+	WORD $0x4e28d608 // fadd v8.4s, v16.4s, v8.4s
+	ADD R8, R9, R21
+	FMOVQ 16(R21), F16
+	WORD $0x4e29d609 // fadd v9.4s, v16.4s, v9.4s
+	FMOVQ 32(R21), F16
+	WORD $0x4e2ad60a // fadd v10.4s, v16.4s, v10.4s
+	FMOVQ 48(R21), F16
+	WORD $0x4e2bd60b // fadd v11.4s, v16.4s, v11.4s
+	FMOVQ 64(R21), F16
+	WORD $0x4e2cd60c // fadd v12.4s, v16.4s, v12.4s
+	FMOVQ 80(R21), F16
+	WORD $0x4e2dd60d // fadd v13.4s, v16.4s, v13.4s
+	FMOVQ 96(R21), F16
+	WORD $0x4e2ed60e // fadd v14.4s, v16.4s, v14.4s
+	FMOVQ 112(R21), F16
+	WORD $0x4e2fd60f // fadd v15.4s, v16.4s, v15.4s
+
+skip91:
+	MOVD aStride+176(FP), R9
+	LSL $2, R9, R9
+	MOVD R3, R10
+	MOVD b_base+48(FP), R11
+	MOVD bStride+192(FP), R12
+	LSL $2, R12, R12
+	MOVD depth+160(FP), R13
+	SUBS $1, R13
+	BLT done93
+
+loop92:
+	WORD $0x3ce86970 // ldr q16, [x11, x8]
+	ADD R8, R11, R19
+	FMOVQ 16(R19), F17
+	FMOVQ 32(R19), F18
+	FMOVQ 48(R19), F19
+	FMOVQ 64(R19), F20
+	FMOVQ 80(R19), F21
+	FMOVQ 96(R19), F22
+	FMOVQ 112(R19), F23
+	FMOVS 0(R10), F24
+	WORD $0x4f981200 // fmla v0.4s, v16.4s, v24.s[0]
+	WORD $0x4f981221 // fmla v1.4s, v17.4s, v24.s[0]
+	WORD $0x4f981242 // fmla v2.4s, v18.4s, v24.s[0]
+	WORD $0x4f981263 // fmla v3.4s, v19.4s, v24.s[0]
+	WORD $0x4f981284 // fmla v4.4s, v20.4s, v24.s[0]
+	WORD $0x4f9812a5 // fmla v5.4s, v21.4s, v24.s[0]
+	WORD $0x4f9812c6 // fmla v6.4s, v22.4s, v24.s[0]
+	WORD $0x4f9812e7 // fmla v7.4s, v23.4s, v24.s[0]
+	FMOVS (R10)(R9), F24
+	WORD $0x4f981208 // fmla v8.4s, v16.4s, v24.s[0]
+	WORD $0x4f981229 // fmla v9.4s, v17.4s, v24.s[0]
+	WORD $0x4f98124a // fmla v10.4s, v18.4s, v24.s[0]
+	WORD $0x4f98126b // fmla v11.4s, v19.4s, v24.s[0]
+	WORD $0x4f98128c // fmla v12.4s, v20.4s, v24.s[0]
+	WORD $0x4f9812ad // fmla v13.4s, v21.4s, v24.s[0]
+	WORD $0x4f9812ce // fmla v14.4s, v22.4s, v24.s[0]
+	WORD $0x4f9812ef // fmla v15.4s, v23.4s, v24.s[0]
+	ADD R6, R10
+	ADD R12, R11
+	SUBS $1, R13
+	BGE loop92
+
+done93:
+	ADD $1, R13
+	MOVBU relu+201(FP), R16
+	CMP $0, R16
+	BEQ skip94
+	VMOVI $0, V16.B16
+	WORD $0x6ea0e61f // fcmgt v31.4s, v16.4s, v0.4s
+	VBIT V31.B16, V16.B16, V0.B16
+	WORD $0x6ea1e61f // fcmgt v31.4s, v16.4s, v1.4s
+	VBIT V31.B16, V16.B16, V1.B16
+	WORD $0x6ea2e61f // fcmgt v31.4s, v16.4s, v2.4s
+	VBIT V31.B16, V16.B16, V2.B16
+	WORD $0x6ea3e61f // fcmgt v31.4s, v16.4s, v3.4s
+	VBIT V31.B16, V16.B16, V3.B16
+	WORD $0x6ea4e61f // fcmgt v31.4s, v16.4s, v4.4s
+	VBIT V31.B16, V16.B16, V4.B16
+	WORD $0x6ea5e61f // fcmgt v31.4s, v16.4s, v5.4s
+	VBIT V31.B16, V16.B16, V5.B16
+	WORD $0x6ea6e61f // fcmgt v31.4s, v16.4s, v6.4s
+	VBIT V31.B16, V16.B16, V6.B16
+	WORD $0x6ea7e61f // fcmgt v31.4s, v16.4s, v7.4s
+	VBIT V31.B16, V16.B16, V7.B16
+	WORD $0x6ea8e61f // fcmgt v31.4s, v16.4s, v8.4s
+	VBIT V31.B16, V16.B16, V8.B16
+	WORD $0x6ea9e61f // fcmgt v31.4s, v16.4s, v9.4s
+	VBIT V31.B16, V16.B16, V9.B16
+	WORD $0x6eaae61f // fcmgt v31.4s, v16.4s, v10.4s
+	VBIT V31.B16, V16.B16, V10.B16
+	WORD $0x6eabe61f // fcmgt v31.4s, v16.4s, v11.4s
+	VBIT V31.B16, V16.B16, V11.B16
+	WORD $0x6eace61f // fcmgt v31.4s, v16.4s, v12.4s
+	VBIT V31.B16, V16.B16, V12.B16
+	WORD $0x6eade61f // fcmgt v31.4s, v16.4s, v13.4s
+	VBIT V31.B16, V16.B16, V13.B16
+	WORD $0x6eaee61f // fcmgt v31.4s, v16.4s, v14.4s
+	VBIT V31.B16, V16.B16, V14.B16
+	WORD $0x6eafe61f // fcmgt v31.4s, v16.4s, v15.4s
+	VBIT V31.B16, V16.B16, V15.B16
+
+skip94:
+	MOVD gate_len+104(FP), R16
+	CMP $0, R16
+	BEQ skip95
+	VMOVI $0, V16.B16
+	MOVD gate_base+96(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86931 // ldr q17, [x9, x8]
+	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
+	VAND V17.B16, V0.B16, V0.B16
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F17
+	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
+	VAND V17.B16, V1.B16, V1.B16
+	FMOVQ 32(R19), F17
+	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
+	VAND V17.B16, V2.B16, V2.B16
+	FMOVQ 48(R19), F17
+	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
+	VAND V17.B16, V3.B16, V3.B16
+	FMOVQ 64(R19), F17
+	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
+	VAND V17.B16, V4.B16, V4.B16
+	FMOVQ 80(R19), F17
+	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
+	VAND V17.B16, V5.B16, V5.B16
+	FMOVQ 96(R19), F17
+	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
+	VAND V17.B16, V6.B16, V6.B16
+	FMOVQ 112(R19), F17
+	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
+	VAND V17.B16, V7.B16, V7.B16
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86931 // ldr q17, [x9, x8]
+	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
+	VAND V17.B16, V8.B16, V8.B16
+	ADD R8, R9, R21
+	FMOVQ 16(R21), F17
+	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
+	VAND V17.B16, V9.B16, V9.B16
+	FMOVQ 32(R21), F17
+	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
+	VAND V17.B16, V10.B16, V10.B16
+	FMOVQ 48(R21), F17
+	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
+	VAND V17.B16, V11.B16, V11.B16
+	FMOVQ 64(R21), F17
+	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
+	VAND V17.B16, V12.B16, V12.B16
+	FMOVQ 80(R21), F17
+	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
+	VAND V17.B16, V13.B16, V13.B16
+	FMOVQ 96(R21), F17
+	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
+	VAND V17.B16, V14.B16, V14.B16
+	FMOVQ 112(R21), F17
+	WORD $0x6eb0e630 // fcmgt v16.4s, v17.4s, v16.4s
+	VAND V16.B16, V15.B16, V15.B16
+
+skip95:
+	MOVD factor_len+128(FP), R16
+	CMP $0, R16
+	BEQ skip96
+	MOVD factor_base+120(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86930 // ldr q16, [x9, x8]
+	WORD $0x6e20de00 // fmul v0.4s, v16.4s, v0.4s
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F16
+	WORD $0x6e21de01 // fmul v1.4s, v16.4s, v1.4s
+	FMOVQ 32(R19), F16
+	WORD $0x6e22de02 // fmul v2.4s, v16.4s, v2.4s
+	FMOVQ 48(R19), F16
+	WORD $0x6e23de03 // fmul v3.4s, v16.4s, v3.4s
+	FMOVQ 64(R19), F16
+	WORD $0x6e24de04 // fmul v4.4s, v16.4s, v4.4s
+	FMOVQ 80(R19), F16
+	WORD $0x6e25de05 // fmul v5.4s, v16.4s, v5.4s
+	FMOVQ 96(R19), F16
+	WORD $0x6e26de06 // fmul v6.4s, v16.4s, v6.4s
+	FMOVQ 112(R19), F16
+	WORD $0x6e27de07 // fmul v7.4s, v16.4s, v7.4s
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86930 // ldr q16, [x9, x8]
+	WORD $0x6e28de08 // fmul v8.4s, v16.4s, v8.4s
+	ADD R8, R9, R21
+	FMOVQ 16(R21), F16
+	WORD $0x6e29de09 // fmul v9.4s, v16.4s, v9.4s
+	FMOVQ 32(R21), F16
+	WORD $0x6e2ade0a // fmul v10.4s, v16.4s, v10.4s
+	FMOVQ 48(R21), F16
+	WORD $0x6e2bde0b // fmul v11.4s, v16.4s, v11.4s
+	FMOVQ 64(R21), F16
+	WORD $0x6e2cde0c // fmul v12.4s, v16.4s, v12.4s
+	FMOVQ 80(R21), F16
+	WORD $0x6e2dde0d // fmul v13.4s, v16.4s, v13.4s
+	FMOVQ 96(R21), F16
+	WORD $0x6e2ede0e // fmul v14.4s, v16.4s, v14.4s
+	FMOVQ 112(R21), F16
+	WORD $0x6e2fde0f // fmul v15.4s, v16.4s, v15.4s
+
+skip96:
+	MOVD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ca86920 // str q0, [x9, x8]
+	ADD R8, R9, R19
 	FMOVQ F1, 16(R19)
 	FMOVQ F2, 32(R19)
 	FMOVQ F3, 48(R19)
@@ -7994,150 +8772,3319 @@ skip97:
 	FMOVQ F5, 80(R19)
 	FMOVQ F6, 96(R19)
 	FMOVQ F7, 112(R19)
-	ADD $128, R9
-	SUBS $128, R8
-	BGE loop90
-
-done91:
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ca86928 // str q8, [x9, x8]
+	ADD R8, R9, R21
+	FMOVQ F9, 16(R21)
+	FMOVQ F10, 32(R21)
+	FMOVQ F11, 48(R21)
+	FMOVQ F12, 64(R21)
+	FMOVQ F13, 80(R21)
+	FMOVQ F14, 96(R21)
+	FMOVQ F15, 112(R21)
 	ADD $128, R8
-	SUBS $16, R8
-	BLT done99
+	SUBS $128, R7
+	BGE loop88
 
-loop98:
+done89:
+	ADD $128, R7
+	SUBS $64, R7
+	BLT done98
+
+loop97:
 	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
 	MOVD bias_len+80(FP), R16
 	CMP $0, R16
+	BEQ skip99
+	MOVD bias_base+72(FP), R9
+	WORD $0x3ce86921 // ldr q1, [x9, x8]
+	VMOV V1.B16, V0.B16
+	VMOV V1.B16, V4.B16
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F2
+	VMOV V2.B16, V1.B16
+	VMOV V2.B16, V5.B16
+	FMOVQ 32(R19), F3
+	VMOV V3.B16, V2.B16
+	VMOV V3.B16, V6.B16
+	FMOVQ 48(R19), F7
+	VMOV V7.B16, V3.B16
+
+skip99:
+	MOVBU add+200(FP), R16
+	CMP $0, R16
 	BEQ skip100
-	FMOVS 0(R2), F0
-	VDUP V0.S[0], V0.S4
+	MOVD c_base+0(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86928 // ldr q8, [x9, x8]
+	WORD $0x4e20d500 // fadd v0.4s, v8.4s, v0.4s
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F8
+	WORD $0x4e21d501 // fadd v1.4s, v8.4s, v1.4s
+	FMOVQ 32(R19), F8
+	WORD $0x4e22d502 // fadd v2.4s, v8.4s, v2.4s
+	FMOVQ 48(R19), F8
+	WORD $0x4e23d503 // fadd v3.4s, v8.4s, v3.4s
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86928 // ldr q8, [x9, x8]
+	WORD $0x4e24d504 // fadd v4.4s, v8.4s, v4.4s
+	ADD R8, R9, R21
+	FMOVQ 16(R21), F8
+	WORD $0x4e25d505 // fadd v5.4s, v8.4s, v5.4s
+	FMOVQ 32(R21), F8
+	WORD $0x4e26d506 // fadd v6.4s, v8.4s, v6.4s
+	FMOVQ 48(R21), F8
+	WORD $0x4e27d507 // fadd v7.4s, v8.4s, v7.4s
 
 skip100:
-	MOVBU add+176(FP), R16
-	CMP $0, R16
-	BEQ skip101
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ce96941 // ldr q1, [x10, x9]
-	WORD $0x4e20d420 // fadd v0.4s, v1.4s, v0.4s
-
-skip101:
-	MOVD aStride+152(FP), R10
-	LSL $2, R10, R10
-	MOVD R6, R10
+	MOVD aStride+176(FP), R9
+	LSL $2, R9, R9
+	MOVD R3, R10
 	MOVD b_base+48(FP), R11
-	MOVD bStride+168(FP), R12
+	MOVD bStride+192(FP), R12
 	LSL $2, R12, R12
-	MOVD depth+136(FP), R13
+	MOVD depth+160(FP), R13
 	SUBS $1, R13
-	BLT done103
+	BLT done102
 
-loop102:
-	WORD $0x3ce96961 // ldr q1, [x11, x9]
-	FMOVS 0(R10), F2
-	WORD $0x4f821020 // fmla v0.4s, v1.4s, v2.s[0]
-	ADD R7, R10
+loop101:
+	WORD $0x3ce86968 // ldr q8, [x11, x8]
+	ADD R8, R11, R19
+	FMOVQ 16(R19), F9
+	FMOVQ 32(R19), F10
+	FMOVQ 48(R19), F11
+	FMOVS 0(R10), F12
+	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
+	FMOVS (R10)(R9), F12
+	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
+	ADD R6, R10
 	ADD R12, R11
 	SUBS $1, R13
-	BGE loop102
+	BGE loop101
 
-done103:
+done102:
 	ADD $1, R13
-	MOVBU relu+177(FP), R16
+	MOVBU relu+201(FP), R16
 	CMP $0, R16
-	BEQ skip104
-	VMOVI $0, V1.B16
-	WORD $0x6ea0e43f // fcmgt v31.4s, v1.4s, v0.4s
-	VBIT V31.B16, V1.B16, V0.B16
+	BEQ skip103
+	VMOVI $0, V8.B16
+	WORD $0x6ea0e51f // fcmgt v31.4s, v8.4s, v0.4s
+	VBIT V31.B16, V8.B16, V0.B16
+	WORD $0x6ea1e51f // fcmgt v31.4s, v8.4s, v1.4s
+	VBIT V31.B16, V8.B16, V1.B16
+	WORD $0x6ea2e51f // fcmgt v31.4s, v8.4s, v2.4s
+	VBIT V31.B16, V8.B16, V2.B16
+	WORD $0x6ea3e51f // fcmgt v31.4s, v8.4s, v3.4s
+	VBIT V31.B16, V8.B16, V3.B16
+	WORD $0x6ea4e51f // fcmgt v31.4s, v8.4s, v4.4s
+	VBIT V31.B16, V8.B16, V4.B16
+	WORD $0x6ea5e51f // fcmgt v31.4s, v8.4s, v5.4s
+	VBIT V31.B16, V8.B16, V5.B16
+	WORD $0x6ea6e51f // fcmgt v31.4s, v8.4s, v6.4s
+	VBIT V31.B16, V8.B16, V6.B16
+	WORD $0x6ea7e51f // fcmgt v31.4s, v8.4s, v7.4s
+	VBIT V31.B16, V8.B16, V7.B16
 
-skip104:
+skip103:
 	MOVD gate_len+104(FP), R16
 	CMP $0, R16
+	BEQ skip104
+	VMOVI $0, V8.B16
+	MOVD gate_base+96(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86929 // ldr q9, [x9, x8]
+	WORD $0x6ea8e529 // fcmgt v9.4s, v9.4s, v8.4s
+	VAND V9.B16, V0.B16, V0.B16
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F9
+	WORD $0x6ea8e529 // fcmgt v9.4s, v9.4s, v8.4s
+	VAND V9.B16, V1.B16, V1.B16
+	FMOVQ 32(R19), F9
+	WORD $0x6ea8e529 // fcmgt v9.4s, v9.4s, v8.4s
+	VAND V9.B16, V2.B16, V2.B16
+	FMOVQ 48(R19), F9
+	WORD $0x6ea8e529 // fcmgt v9.4s, v9.4s, v8.4s
+	VAND V9.B16, V3.B16, V3.B16
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86929 // ldr q9, [x9, x8]
+	WORD $0x6ea8e529 // fcmgt v9.4s, v9.4s, v8.4s
+	VAND V9.B16, V4.B16, V4.B16
+	ADD R8, R9, R21
+	FMOVQ 16(R21), F9
+	WORD $0x6ea8e529 // fcmgt v9.4s, v9.4s, v8.4s
+	VAND V9.B16, V5.B16, V5.B16
+	FMOVQ 32(R21), F9
+	WORD $0x6ea8e529 // fcmgt v9.4s, v9.4s, v8.4s
+	VAND V9.B16, V6.B16, V6.B16
+	FMOVQ 48(R21), F9
+	WORD $0x6ea8e528 // fcmgt v8.4s, v9.4s, v8.4s
+	VAND V8.B16, V7.B16, V7.B16
+
+skip104:
+	MOVD factor_len+128(FP), R16
+	CMP $0, R16
 	BEQ skip105
+	MOVD factor_base+120(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86928 // ldr q8, [x9, x8]
+	WORD $0x6e20dd00 // fmul v0.4s, v8.4s, v0.4s
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F8
+	WORD $0x6e21dd01 // fmul v1.4s, v8.4s, v1.4s
+	FMOVQ 32(R19), F8
+	WORD $0x6e22dd02 // fmul v2.4s, v8.4s, v2.4s
+	FMOVQ 48(R19), F8
+	WORD $0x6e23dd03 // fmul v3.4s, v8.4s, v3.4s
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ce86928 // ldr q8, [x9, x8]
+	WORD $0x6e24dd04 // fmul v4.4s, v8.4s, v4.4s
+	ADD R8, R9, R21
+	FMOVQ 16(R21), F8
+	WORD $0x6e25dd05 // fmul v5.4s, v8.4s, v5.4s
+	FMOVQ 32(R21), F8
+	WORD $0x6e26dd06 // fmul v6.4s, v8.4s, v6.4s
+	FMOVQ 48(R21), F8
+	WORD $0x6e27dd07 // fmul v7.4s, v8.4s, v7.4s
 
 skip105:
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	WORD $0x3ca96940 // str q0, [x10, x9]
-	ADD $16, R9
-	SUBS $16, R8
-	BGE loop98
+	MOVD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ca86920 // str q0, [x9, x8]
+	ADD R8, R9, R19
+	FMOVQ F1, 16(R19)
+	FMOVQ F2, 32(R19)
+	FMOVQ F3, 48(R19)
+	ADD R10<<2, R9, R20
+	MOVD $0(R20), R9
+	WORD $0x3ca86924 // str q4, [x9, x8]
+	ADD R8, R9, R21
+	FMOVQ F5, 16(R21)
+	FMOVQ F6, 32(R21)
+	FMOVQ F7, 48(R21)
+	ADD $64, R8
+	SUBS $64, R7
+	BGE loop97
 
-done99:
-	ADDS $16, R8
-	BEQ done107
+done98:
+	ADD $64, R7
+	SUBS $16, R7
+	BLT done107
 
-tail106:
+loop106:
 	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
 	MOVD bias_len+80(FP), R16
 	CMP $0, R16
 	BEQ skip108
-	FMOVS 0(R2), F0
-	VDUP V0.S[0], V0.S4
+	MOVD bias_base+72(FP), R9
+	WORD $0x3ce86921 // ldr q1, [x9, x8]
+	VMOV V1.B16, V0.B16
 
 skip108:
-	MOVBU add+176(FP), R16
+	MOVBU add+200(FP), R16
 	CMP $0, R16
 	BEQ skip109
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	FMOVS (R10)(R9), F1
-	WORD $0x4e20d420 // fadd v0.4s, v1.4s, v0.4s
+	MOVD c_base+0(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86922 // ldr q2, [x9, x8]
+	WORD $0x4e20d440 // fadd v0.4s, v2.4s, v0.4s
+	ADD R10<<2, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ce86922 // ldr q2, [x9, x8]
+	WORD $0x4e21d441 // fadd v1.4s, v2.4s, v1.4s
 
 skip109:
-	MOVD aStride+152(FP), R10
-	LSL $2, R10, R10
-	MOVD R6, R10
+	MOVD aStride+176(FP), R9
+	LSL $2, R9, R9
+	MOVD R3, R10
 	MOVD b_base+48(FP), R11
-	MOVD bStride+168(FP), R12
+	MOVD bStride+192(FP), R12
 	LSL $2, R12, R12
-	MOVD depth+136(FP), R13
+	MOVD depth+160(FP), R13
 	SUBS $1, R13
 	BLT done111
 
 loop110:
-	FMOVS (R11)(R9), F1
-	FMOVS 0(R10), F2
-	WORD $0x4f821020 // fmla v0.4s, v1.4s, v2.s[0]
-	ADD R7, R10
+	WORD $0x3ce86962 // ldr q2, [x11, x8]
+	FMOVS 0(R10), F3
+	WORD $0x4f831040 // fmla v0.4s, v2.4s, v3.s[0]
+	FMOVS (R10)(R9), F3
+	WORD $0x4f831041 // fmla v1.4s, v2.4s, v3.s[0]
+	ADD R6, R10
 	ADD R12, R11
 	SUBS $1, R13
 	BGE loop110
 
 done111:
 	ADD $1, R13
-	MOVBU relu+177(FP), R16
+	MOVBU relu+201(FP), R16
 	CMP $0, R16
 	BEQ skip112
-	VMOVI $0, V1.B16
-	WORD $0x6ea0e43f // fcmgt v31.4s, v1.4s, v0.4s
-	VBIT V31.B16, V1.B16, V0.B16
+	VMOVI $0, V2.B16
+	WORD $0x6ea0e45f // fcmgt v31.4s, v2.4s, v0.4s
+	VBIT V31.B16, V2.B16, V0.B16
+	WORD $0x6ea1e45f // fcmgt v31.4s, v2.4s, v1.4s
+	VBIT V31.B16, V2.B16, V1.B16
 
 skip112:
 	MOVD gate_len+104(FP), R16
 	CMP $0, R16
 	BEQ skip113
+	VMOVI $0, V2.B16
+	MOVD gate_base+96(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86923 // ldr q3, [x9, x8]
+	WORD $0x6ea2e463 // fcmgt v3.4s, v3.4s, v2.4s
+	VAND V3.B16, V0.B16, V0.B16
+	ADD R10<<2, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ce86923 // ldr q3, [x9, x8]
+	WORD $0x6ea2e462 // fcmgt v2.4s, v3.4s, v2.4s
+	VAND V2.B16, V1.B16, V1.B16
 
 skip113:
-	MOVD R0, R10
-	MOVD cStride+144(FP), R11
-	FMOVS F0, (R10)(R9)
-	ADD $4, R9
-	SUBS $4, R8
-	BGT tail106
+	MOVD factor_len+128(FP), R16
+	CMP $0, R16
+	BEQ skip114
+	MOVD factor_base+120(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86922 // ldr q2, [x9, x8]
+	WORD $0x6e20dc40 // fmul v0.4s, v2.4s, v0.4s
+	ADD R10<<2, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ce86922 // ldr q2, [x9, x8]
+	WORD $0x6e21dc41 // fmul v1.4s, v2.4s, v1.4s
+
+skip114:
+	MOVD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ca86920 // str q0, [x9, x8]
+	ADD R10<<2, R9, R19
+	MOVD $0(R19), R9
+	WORD $0x3ca86921 // str q1, [x9, x8]
+	ADD $16, R8
+	SUBS $16, R7
+	BGE loop106
 
 done107:
-	MOVD cStride+144(FP), R6
-	LSL $2, R6, R6
-	ADD R6, R0
-	MOVD aStride+152(FP), R6
-	LSL $2, R6, R6
-	ADD R6, R1
-	ADD $4, R2
-	SUBS $1, R3
-	BGE loop88
+	ADDS $16, R7
+	BEQ done116
 
-done89:
-	ADD $1, R3
+tail115:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD bias_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip117
+	MOVD bias_base+72(FP), R9
+	FMOVS (R9)(R8), F1
+	VMOV V1.B16, V0.B16
+
+skip117:
+	MOVBU add+200(FP), R16
+	CMP $0, R16
+	BEQ skip118
+	MOVD c_base+0(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	FMOVS (R9)(R8), F2
+	WORD $0x4e20d440 // fadd v0.4s, v2.4s, v0.4s
+	ADD R10<<2, R9, R19
+	MOVD $0(R19), R9
+	FMOVS (R9)(R8), F2
+	WORD $0x4e21d441 // fadd v1.4s, v2.4s, v1.4s
+
+skip118:
+	MOVD aStride+176(FP), R9
+	LSL $2, R9, R9
+	MOVD R3, R10
+	MOVD b_base+48(FP), R11
+	MOVD bStride+192(FP), R12
+	LSL $2, R12, R12
+	MOVD depth+160(FP), R13
+	SUBS $1, R13
+	BLT done120
+
+loop119:
+	FMOVS (R11)(R8), F2
+	FMOVS 0(R10), F3
+	WORD $0x4f831040 // fmla v0.4s, v2.4s, v3.s[0]
+	FMOVS (R10)(R9), F3
+	WORD $0x4f831041 // fmla v1.4s, v2.4s, v3.s[0]
+	ADD R6, R10
+	ADD R12, R11
+	SUBS $1, R13
+	BGE loop119
+
+done120:
+	ADD $1, R13
+	MOVBU relu+201(FP), R16
+	CMP $0, R16
+	BEQ skip121
+	VMOVI $0, V2.B16
+	WORD $0x6ea0e45f // fcmgt v31.4s, v2.4s, v0.4s
+	VBIT V31.B16, V2.B16, V0.B16
+	WORD $0x6ea1e45f // fcmgt v31.4s, v2.4s, v1.4s
+	VBIT V31.B16, V2.B16, V1.B16
+
+skip121:
+	MOVD gate_len+104(FP), R16
+	CMP $0, R16
+	BEQ skip122
+	VMOVI $0, V2.B16
+	MOVD gate_base+96(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	FMOVS (R9)(R8), F3
+	WORD $0x6ea2e463 // fcmgt v3.4s, v3.4s, v2.4s
+	VAND V3.B16, V0.B16, V0.B16
+	ADD R10<<2, R9, R19
+	MOVD $0(R19), R9
+	FMOVS (R9)(R8), F3
+	WORD $0x6ea2e462 // fcmgt v2.4s, v3.4s, v2.4s
+	VAND V2.B16, V1.B16, V1.B16
+
+skip122:
+	MOVD factor_len+128(FP), R16
+	CMP $0, R16
+	BEQ skip123
+	MOVD factor_base+120(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	FMOVS (R9)(R8), F2
+	WORD $0x6e20dc40 // fmul v0.4s, v2.4s, v0.4s
+	ADD R10<<2, R9, R19
+	MOVD $0(R19), R9
+	FMOVS (R9)(R8), F2
+	WORD $0x6e21dc41 // fmul v1.4s, v2.4s, v1.4s
+
+skip123:
+	MOVD R0, R9
+	MOVD cStride+168(FP), R10
+	FMOVS F0, (R9)(R8)
+	ADD R10<<2, R9, R19
+	MOVD $0(R19), R9
+	FMOVS F1, (R9)(R8)
+	ADD $4, R8
+	SUBS $4, R7
+	BGT tail115
+
+done116:
+	MOVD cStride+168(FP), R3
+	LSL $3, R3, R3
+	ADD R3, R0
+	MOVD aStride+176(FP), R3
+	LSL $3, R3, R3
+	ADD R3, R1
+	SUBS $2, R2
+	BGE loop83
+
+done84:
+	ADD $2, R2
+	SUBS $1, R2
+	BLT done125
+
+loop124:
+	MOVD R1, R3
+	MOVD aStep+184(FP), R6
+	LSL $2, R6, R6
+	MOVD cols+152(FP), R7
+	LSL $2, R7, R7
+	EOR R8, R8
+	SUBS $128, R7
+	BLT done127
+
+loop126:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD bias_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip128
+	MOVD bias_base+72(FP), R9
+	WORD $0x3ce86920 // ldr q0, [x9, x8]
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F1
+	FMOVQ 32(R19), F2
+	FMOVQ 48(R19), F3
+	FMOVQ 64(R19), F4
+	FMOVQ 80(R19), F5
+	FMOVQ 96(R19), F6
+	FMOVQ 112(R19), F7
+
+skip128:
+	MOVBU add+200(FP), R16
+	CMP $0, R16
+	BEQ skip129
+	MOVD c_base+0(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86928 // ldr q8, [x9, x8]
+	WORD $0x4e20d500 // fadd v0.4s, v8.4s, v0.4s
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F8
+	WORD $0x4e21d501 // fadd v1.4s, v8.4s, v1.4s
+	FMOVQ 32(R19), F8
+	WORD $0x4e22d502 // fadd v2.4s, v8.4s, v2.4s
+	FMOVQ 48(R19), F8
+	WORD $0x4e23d503 // fadd v3.4s, v8.4s, v3.4s
+	FMOVQ 64(R19), F8
+	WORD $0x4e24d504 // fadd v4.4s, v8.4s, v4.4s
+	FMOVQ 80(R19), F8
+	WORD $0x4e25d505 // fadd v5.4s, v8.4s, v5.4s
+	FMOVQ 96(R19), F8
+	WORD $0x4e26d506 // fadd v6.4s, v8.4s, v6.4s
+	FMOVQ 112(R19), F8
+	WORD $0x4e27d507 // fadd v7.4s, v8.4s, v7.4s
+
+skip129:
+	MOVD aStride+176(FP), R9
+	LSL $2, R9, R9
+	MOVD R3, R9
+	MOVD b_base+48(FP), R10
+	MOVD bStride+192(FP), R11
+	LSL $2, R11, R11
+	MOVD depth+160(FP), R12
+	SUBS $1, R12
+	BLT done131
+
+loop130:
+	WORD $0x3ce86948 // ldr q8, [x10, x8]
+	ADD R8, R10, R19
+	FMOVQ 16(R19), F9
+	FMOVQ 32(R19), F10
+	FMOVQ 48(R19), F11
+	FMOVQ 64(R19), F12
+	FMOVQ 80(R19), F13
+	FMOVQ 96(R19), F14
+	FMOVQ 112(R19), F15
+	FMOVS 0(R9), F16
+	WORD $0x4f901100 // fmla v0.4s, v8.4s, v16.s[0]
+	WORD $0x4f901121 // fmla v1.4s, v9.4s, v16.s[0]
+	WORD $0x4f901142 // fmla v2.4s, v10.4s, v16.s[0]
+	WORD $0x4f901163 // fmla v3.4s, v11.4s, v16.s[0]
+	WORD $0x4f901184 // fmla v4.4s, v12.4s, v16.s[0]
+	WORD $0x4f9011a5 // fmla v5.4s, v13.4s, v16.s[0]
+	WORD $0x4f9011c6 // fmla v6.4s, v14.4s, v16.s[0]
+	WORD $0x4f9011e7 // fmla v7.4s, v15.4s, v16.s[0]
+	ADD R6, R9
+	ADD R11, R10
+	SUBS $1, R12
+	BGE loop130
+
+done131:
+	ADD $1, R12
+	MOVBU relu+201(FP), R16
+	CMP $0, R16
+	BEQ skip132
+	VMOVI $0, V8.B16
+	WORD $0x6ea0e51f // fcmgt v31.4s, v8.4s, v0.4s
+	VBIT V31.B16, V8.B16, V0.B16
+	WORD $0x6ea1e51f // fcmgt v31.4s, v8.4s, v1.4s
+	VBIT V31.B16, V8.B16, V1.B16
+	WORD $0x6ea2e51f // fcmgt v31.4s, v8.4s, v2.4s
+	VBIT V31.B16, V8.B16, V2.B16
+	WORD $0x6ea3e51f // fcmgt v31.4s, v8.4s, v3.4s
+	VBIT V31.B16, V8.B16, V3.B16
+	WORD $0x6ea4e51f // fcmgt v31.4s, v8.4s, v4.4s
+	VBIT V31.B16, V8.B16, V4.B16
+	WORD $0x6ea5e51f // fcmgt v31.4s, v8.4s, v5.4s
+	VBIT V31.B16, V8.B16, V5.B16
+	WORD $0x6ea6e51f // fcmgt v31.4s, v8.4s, v6.4s
+	VBIT V31.B16, V8.B16, V6.B16
+	WORD $0x6ea7e51f // fcmgt v31.4s, v8.4s, v7.4s
+	VBIT V31.B16, V8.B16, V7.B16
+
+skip132:
+	MOVD gate_len+104(FP), R16
+	CMP $0, R16
+	BEQ skip133
+	VMOVI $0, V8.B16
+	MOVD gate_base+96(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86929 // ldr q9, [x9, x8]
+	WORD $0x6ea8e529 // fcmgt v9.4s, v9.4s, v8.4s
+	VAND V9.B16, V0.B16, V0.B16
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F9
+	WORD $0x6ea8e529 // fcmgt v9.4s, v9.4s, v8.4s
+	VAND V9.B16, V1.B16, V1.B16
+	FMOVQ 32(R19), F9
+	WORD $0x6ea8e529 // fcmgt v9.4s, v9.4s, v8.4s
+	VAND V9.B16, V2.B16, V2.B16
+	FMOVQ 48(R19), F9
+	WORD $0x6ea8e529 // fcmgt v9.4s, v9.4s, v8.4s
+	VAND V9.B16, V3.B16, V3.B16
+	FMOVQ 64(R19), F9
+	WORD $0x6ea8e529 // fcmgt v9.4s, v9.4s, v8.4s
+	VAND V9.B16, V4.B16, V4.B16
+	FMOVQ 80(R19), F9
+	WORD $0x6ea8e529 // fcmgt v9.4s, v9.4s, v8.4s
+	VAND V9.B16, V5.B16, V5.B16
+	FMOVQ 96(R19), F9
+	WORD $0x6ea8e529 // fcmgt v9.4s, v9.4s, v8.4s
+	VAND V9.B16, V6.B16, V6.B16
+	FMOVQ 112(R19), F9
+	WORD $0x6ea8e528 // fcmgt v8.4s, v9.4s, v8.4s
+	VAND V8.B16, V7.B16, V7.B16
+
+skip133:
+	MOVD factor_len+128(FP), R16
+	CMP $0, R16
+	BEQ skip134
+	MOVD factor_base+120(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86928 // ldr q8, [x9, x8]
+	WORD $0x6e20dd00 // fmul v0.4s, v8.4s, v0.4s
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F8
+	WORD $0x6e21dd01 // fmul v1.4s, v8.4s, v1.4s
+	FMOVQ 32(R19), F8
+	WORD $0x6e22dd02 // fmul v2.4s, v8.4s, v2.4s
+	FMOVQ 48(R19), F8
+	WORD $0x6e23dd03 // fmul v3.4s, v8.4s, v3.4s
+	FMOVQ 64(R19), F8
+	WORD $0x6e24dd04 // fmul v4.4s, v8.4s, v4.4s
+	FMOVQ 80(R19), F8
+	WORD $0x6e25dd05 // fmul v5.4s, v8.4s, v5.4s
+	FMOVQ 96(R19), F8
+	WORD $0x6e26dd06 // fmul v6.4s, v8.4s, v6.4s
+	FMOVQ 112(R19), F8
+	WORD $0x6e27dd07 // fmul v7.4s, v8.4s, v7.4s
+
+skip134:
+	MOVD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ca86920 // str q0, [x9, x8]
+	ADD R8, R9, R19
+	FMOVQ F1, 16(R19)
+	FMOVQ F2, 32(R19)
+	FMOVQ F3, 48(R19)
+	FMOVQ F4, 64(R19)
+	FMOVQ F5, 80(R19)
+	FMOVQ F6, 96(R19)
+	FMOVQ F7, 112(R19)
+	ADD $128, R8
+	SUBS $128, R7
+	BGE loop126
+
+done127:
+	ADD $128, R7
+	SUBS $64, R7
+	BLT done136
+
+loop135:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD bias_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip137
+	MOVD bias_base+72(FP), R9
+	WORD $0x3ce86920 // ldr q0, [x9, x8]
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F1
+	FMOVQ 32(R19), F2
+	FMOVQ 48(R19), F3
+
+skip137:
+	MOVBU add+200(FP), R16
+	CMP $0, R16
+	BEQ skip138
+	MOVD c_base+0(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86924 // ldr q4, [x9, x8]
+	WORD $0x4e20d480 // fadd v0.4s, v4.4s, v0.4s
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F4
+	WORD $0x4e21d481 // fadd v1.4s, v4.4s, v1.4s
+	FMOVQ 32(R19), F4
+	WORD $0x4e22d482 // fadd v2.4s, v4.4s, v2.4s
+	FMOVQ 48(R19), F4
+	WORD $0x4e23d483 // fadd v3.4s, v4.4s, v3.4s
+
+skip138:
+	MOVD aStride+176(FP), R9
+	LSL $2, R9, R9
+	MOVD R3, R9
+	MOVD b_base+48(FP), R10
+	MOVD bStride+192(FP), R11
+	LSL $2, R11, R11
+	MOVD depth+160(FP), R12
+	SUBS $1, R12
+	BLT done140
+
+loop139:
+	WORD $0x3ce86944 // ldr q4, [x10, x8]
+	ADD R8, R10, R19
+	FMOVQ 16(R19), F5
+	FMOVQ 32(R19), F6
+	FMOVQ 48(R19), F7
+	FMOVS 0(R9), F8
+	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
+	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
+	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
+	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
+	ADD R6, R9
+	ADD R11, R10
+	SUBS $1, R12
+	BGE loop139
+
+done140:
+	ADD $1, R12
+	MOVBU relu+201(FP), R16
+	CMP $0, R16
+	BEQ skip141
+	VMOVI $0, V4.B16
+	WORD $0x6ea0e49f // fcmgt v31.4s, v4.4s, v0.4s
+	VBIT V31.B16, V4.B16, V0.B16
+	WORD $0x6ea1e49f // fcmgt v31.4s, v4.4s, v1.4s
+	VBIT V31.B16, V4.B16, V1.B16
+	WORD $0x6ea2e49f // fcmgt v31.4s, v4.4s, v2.4s
+	VBIT V31.B16, V4.B16, V2.B16
+	WORD $0x6ea3e49f // fcmgt v31.4s, v4.4s, v3.4s
+	VBIT V31.B16, V4.B16, V3.B16
+
+skip141:
+	MOVD gate_len+104(FP), R16
+	CMP $0, R16
+	BEQ skip142
+	VMOVI $0, V4.B16
+	MOVD gate_base+96(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86925 // ldr q5, [x9, x8]
+	WORD $0x6ea4e4a5 // fcmgt v5.4s, v5.4s, v4.4s
+	VAND V5.B16, V0.B16, V0.B16
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F5
+	WORD $0x6ea4e4a5 // fcmgt v5.4s, v5.4s, v4.4s
+	VAND V5.B16, V1.B16, V1.B16
+	FMOVQ 32(R19), F5
+	WORD $0x6ea4e4a5 // fcmgt v5.4s, v5.4s, v4.4s
+	VAND V5.B16, V2.B16, V2.B16
+	FMOVQ 48(R19), F5
+	WORD $0x6ea4e4a4 // fcmgt v4.4s, v5.4s, v4.4s
+	VAND V4.B16, V3.B16, V3.B16
+
+skip142:
+	MOVD factor_len+128(FP), R16
+	CMP $0, R16
+	BEQ skip143
+	MOVD factor_base+120(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86924 // ldr q4, [x9, x8]
+	WORD $0x6e20dc80 // fmul v0.4s, v4.4s, v0.4s
+	ADD R8, R9, R19
+	FMOVQ 16(R19), F4
+	WORD $0x6e21dc81 // fmul v1.4s, v4.4s, v1.4s
+	FMOVQ 32(R19), F4
+	WORD $0x6e22dc82 // fmul v2.4s, v4.4s, v2.4s
+	FMOVQ 48(R19), F4
+	WORD $0x6e23dc83 // fmul v3.4s, v4.4s, v3.4s
+
+skip143:
+	MOVD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ca86920 // str q0, [x9, x8]
+	ADD R8, R9, R19
+	FMOVQ F1, 16(R19)
+	FMOVQ F2, 32(R19)
+	FMOVQ F3, 48(R19)
+	ADD $64, R8
+	SUBS $64, R7
+	BGE loop135
+
+done136:
+	ADD $64, R7
+	SUBS $16, R7
+	BLT done145
+
+loop144:
+	VMOVI $0, V0.B16
+	MOVD bias_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip146
+	MOVD bias_base+72(FP), R9
+	WORD $0x3ce86920 // ldr q0, [x9, x8]
+
+skip146:
+	MOVBU add+200(FP), R16
+	CMP $0, R16
+	BEQ skip147
+	MOVD c_base+0(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86921 // ldr q1, [x9, x8]
+	WORD $0x4e20d420 // fadd v0.4s, v1.4s, v0.4s
+
+skip147:
+	MOVD aStride+176(FP), R9
+	LSL $2, R9, R9
+	MOVD R3, R9
+	MOVD b_base+48(FP), R10
+	MOVD bStride+192(FP), R11
+	LSL $2, R11, R11
+	MOVD depth+160(FP), R12
+	SUBS $1, R12
+	BLT done149
+
+loop148:
+	WORD $0x3ce86941 // ldr q1, [x10, x8]
+	FMOVS 0(R9), F2
+	WORD $0x4f821020 // fmla v0.4s, v1.4s, v2.s[0]
+	ADD R6, R9
+	ADD R11, R10
+	SUBS $1, R12
+	BGE loop148
+
+done149:
+	ADD $1, R12
+	MOVBU relu+201(FP), R16
+	CMP $0, R16
+	BEQ skip150
+	VMOVI $0, V1.B16
+	WORD $0x6ea0e43f // fcmgt v31.4s, v1.4s, v0.4s
+	VBIT V31.B16, V1.B16, V0.B16
+
+skip150:
+	MOVD gate_len+104(FP), R16
+	CMP $0, R16
+	BEQ skip151
+	VMOVI $0, V1.B16
+	MOVD gate_base+96(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86922 // ldr q2, [x9, x8]
+	WORD $0x6ea1e441 // fcmgt v1.4s, v2.4s, v1.4s
+	VAND V1.B16, V0.B16, V0.B16
+
+skip151:
+	MOVD factor_len+128(FP), R16
+	CMP $0, R16
+	BEQ skip152
+	MOVD factor_base+120(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ce86921 // ldr q1, [x9, x8]
+	WORD $0x6e20dc20 // fmul v0.4s, v1.4s, v0.4s
+
+skip152:
+	MOVD R0, R9
+	MOVD cStride+168(FP), R10
+	WORD $0x3ca86920 // str q0, [x9, x8]
+	ADD $16, R8
+	SUBS $16, R7
+	BGE loop144
+
+done145:
+	ADDS $16, R7
+	BEQ done154
+
+tail153:
+	VMOVI $0, V0.B16
+	MOVD bias_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip155
+	MOVD bias_base+72(FP), R9
+	FMOVS (R9)(R8), F0
+
+skip155:
+	MOVBU add+200(FP), R16
+	CMP $0, R16
+	BEQ skip156
+	MOVD c_base+0(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	FMOVS (R9)(R8), F1
+	WORD $0x4e20d420 // fadd v0.4s, v1.4s, v0.4s
+
+skip156:
+	MOVD aStride+176(FP), R9
+	LSL $2, R9, R9
+	MOVD R3, R9
+	MOVD b_base+48(FP), R10
+	MOVD bStride+192(FP), R11
+	LSL $2, R11, R11
+	MOVD depth+160(FP), R12
+	SUBS $1, R12
+	BLT done158
+
+loop157:
+	FMOVS (R10)(R8), F1
+	FMOVS 0(R9), F2
+	WORD $0x4f821020 // fmla v0.4s, v1.4s, v2.s[0]
+	ADD R6, R9
+	ADD R11, R10
+	SUBS $1, R12
+	BGE loop157
+
+done158:
+	ADD $1, R12
+	MOVBU relu+201(FP), R16
+	CMP $0, R16
+	BEQ skip159
+	VMOVI $0, V1.B16
+	WORD $0x6ea0e43f // fcmgt v31.4s, v1.4s, v0.4s
+	VBIT V31.B16, V1.B16, V0.B16
+
+skip159:
+	MOVD gate_len+104(FP), R16
+	CMP $0, R16
+	BEQ skip160
+	VMOVI $0, V1.B16
+	MOVD gate_base+96(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	FMOVS (R9)(R8), F2
+	WORD $0x6ea1e441 // fcmgt v1.4s, v2.4s, v1.4s
+	VAND V1.B16, V0.B16, V0.B16
+
+skip160:
+	MOVD factor_len+128(FP), R16
+	CMP $0, R16
+	BEQ skip161
+	MOVD factor_base+120(FP), R9
+	MOVD c_base+0(FP), R16
+	SUB R16, R9
+	ADD R0, R9
+	MOVD cStride+168(FP), R10
+	FMOVS (R9)(R8), F1
+	WORD $0x6e20dc20 // fmul v0.4s, v1.4s, v0.4s
+
+skip161:
+	MOVD R0, R9
+	MOVD cStride+168(FP), R10
+	FMOVS F0, (R9)(R8)
+	ADD $4, R8
+	SUBS $4, R7
+	BGT tail153
+
+done154:
+	MOVD cStride+168(FP), R3
+	LSL $2, R3, R3
+	ADD R3, R0
+	MOVD aStride+176(FP), R3
+	LSL $2, R3, R3
+	ADD R3, R1
+	SUBS $1, R2
+	BGE loop124
+
+done125:
+	ADD $1, R2
+	RET
+
+// func outerProductsWidenedNEON(c []float64, a []float32, b []float32, rows int, cols int, depth int, cStride int, aStride int, aStep int, bStride int)
+TEXT ·outerProductsWidenedNEON(SB), $6144-128
+	MOVD c_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD rows+72(FP), R2
+	SUBS $6, R2
+	BLT done2
+
+loop1:
+	MOVD R1, R3
+	MOVD aStep+112(FP), R6
+	LSL $2, R6, R6
+	MOVD aStride+104(FP), R16
+	CMP $1, R16
+	BNE skip3
+	MOVD cols+80(FP), R16
+	CMP $32, R16
+	BLT skip3
+	MOVD $local-6144(SP), R7
+	MOVD depth+88(FP), R8
+	SUBS $1, R8
+	BLT done5
+
+loop4:
+	FMOVD 0(R3), F0
+	FMOVD F0, 0(R7)
+	FMOVD 8(R3), F0
+	FMOVD F0, 8(R7)
+	FMOVD 16(R3), F0
+	FMOVD F0, 16(R7)
+	MOVD $47(R3), R17
+	PRFM (R17), PLDL2KEEP
+	ADD R6, R3
+	ADD $24, R7
+	SUBS $1, R8
+	BGE loop4
+
+done5:
+	ADD $1, R8
+	MOVD $local-6144(SP), R3
+	MOVD $24, R6
+
+skip3:
+	MOVD cols+80(FP), R7
+	LSL $2, R7, R7
+	EOR R8, R8
+	SUBS $64, R7
+	BLT done7
+
+loop6:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	MOVD aStride+104(FP), R9
+	LSL $2, R9, R9
+	MOVD R3, R10
+	MOVD R9, R11
+	MOVD $3, R17
+	MUL R17, R11, R11
+	ADD R3, R11
+	MOVD b_base+48(FP), R12
+	MOVD bStride+120(FP), R13
+	LSL $2, R13, R13
+	MOVD depth+88(FP), R14
+	SUBS $1, R14
+	BLT done9
+
+loop8:
+	WORD $0x3ce86998 // ldr q24, [x12, x8]
+	ADD R8, R12, R19
+	FMOVQ 16(R19), F25
+	FMOVQ 32(R19), F26
+	FMOVQ 48(R19), F27
+	FMOVS 0(R10), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	FMOVS (R10)(R9), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	ADD R9<<1, R10, R20
+	FMOVS 0(R20), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	FMOVS 0(R11), F28
+	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
+	FMOVS (R11)(R9), F28
+	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
+	ADD R9<<1, R11, R21
+	FMOVS 0(R21), F28
+	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
+	ADD R6, R10
+	ADD R6, R11
+	ADD R13, R12
+	SUBS $1, R14
+	BGE loop8
+
+done9:
+	ADD $1, R14
+	MOVD R8, R9
+	LSL $1, R9, R9
+	MOVD R0, R10
+	MOVD cStride+96(FP), R11
+	WORD $0x3ce96958 // ldr q24, [x10, x9]
+	WORD $0x0e617819 // fcvtl v25.2d, v0.2s
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	WORD $0x3ca96958 // str q24, [x10, x9]
+	ADD R9, R10, R19
+	FMOVQ 32(R19), F24
+	WORD $0x0e617839 // fcvtl v25.2d, v1.2s
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	FMOVQ F24, 32(R19)
+	FMOVQ 64(R19), F24
+	WORD $0x0e617859 // fcvtl v25.2d, v2.2s
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	FMOVQ F24, 64(R19)
+	FMOVQ 96(R19), F24
+	WORD $0x0e617879 // fcvtl v25.2d, v3.2s
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	FMOVQ F24, 96(R19)
+	ADD R11<<3, R10, R20
+	MOVD $0(R20), R10
+	WORD $0x3ce96958 // ldr q24, [x10, x9]
+	WORD $0x0e617899 // fcvtl v25.2d, v4.2s
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	WORD $0x3ca96958 // str q24, [x10, x9]
+	ADD R9, R10, R21
+	FMOVQ 32(R21), F24
+	WORD $0x0e6178b9 // fcvtl v25.2d, v5.2s
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	FMOVQ F24, 32(R21)
+	FMOVQ 64(R21), F24
+	WORD $0x0e6178d9 // fcvtl v25.2d, v6.2s
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	FMOVQ F24, 64(R21)
+	FMOVQ 96(R21), F24
+	WORD $0x0e6178f9 // fcvtl v25.2d, v7.2s
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	FMOVQ F24, 96(R21)
+	ADD R11<<3, R10, R22
+	MOVD $0(R22), R10
+	WORD $0x3ce96958 // ldr q24, [x10, x9]
+	WORD $0x0e617919 // fcvtl v25.2d, v8.2s
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	WORD $0x3ca96958 // str q24, [x10, x9]
+	ADD R9, R10, R23
+	FMOVQ 32(R23), F24
+	WORD $0x0e617939 // fcvtl v25.2d, v9.2s
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	FMOVQ F24, 32(R23)
+	FMOVQ 64(R23), F24
+	WORD $0x0e617959 // fcvtl v25.2d, v10.2s
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	FMOVQ F24, 64(R23)
+	FMOVQ 96(R23), F24
+	WORD $0x0e617979 // fcvtl v25.2d, v11.2s
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	FMOVQ F24, 96(R23)
+	ADD R11<<3, R10, R24
+	MOVD $0(R24), R10
+	WORD $0x3ce96958 // ldr q24, [x10, x9]
+	WORD $0x0e617999 // fcvtl v25.2d, v12.2s
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	WORD $0x3ca96958 // str q24, [x10, x9]
+	ADD R9, R10, R25
+	FMOVQ 32(R25), F24
+	WORD $0x0e6179b9 // fcvtl v25.2d, v13.2s
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	FMOVQ F24, 32(R25)
+	FMOVQ 64(R25), F24
+	WORD $0x0e6179d9 // fcvtl v25.2d, v14.2s
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	FMOVQ F24, 64(R25)
+	FMOVQ 96(R25), F24
+	WORD $0x0e6179f9 // fcvtl v25.2d, v15.2s
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	FMOVQ F24, 96(R25)
+	ADD R11<<3, R10, R19
+	MOVD $0(R19), R10
+	WORD $0x3ce96958 // ldr q24, [x10, x9]
+	WORD $0x0e617a19 // fcvtl v25.2d, v16.2s
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	WORD $0x3ca96958 // str q24, [x10, x9]
+	ADD R9, R10, R20
+	FMOVQ 32(R20), F24
+	WORD $0x0e617a39 // fcvtl v25.2d, v17.2s
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	FMOVQ F24, 32(R20)
+	FMOVQ 64(R20), F24
+	WORD $0x0e617a59 // fcvtl v25.2d, v18.2s
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	FMOVQ F24, 64(R20)
+	FMOVQ 96(R20), F24
+	WORD $0x0e617a79 // fcvtl v25.2d, v19.2s
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	FMOVQ F24, 96(R20)
+	ADD R11<<3, R10, R21
+	MOVD $0(R21), R10
+	WORD $0x3ce96958 // ldr q24, [x10, x9]
+	WORD $0x0e617a99 // fcvtl v25.2d, v20.2s
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	WORD $0x3ca96958 // str q24, [x10, x9]
+	ADD R9, R10, R22
+	FMOVQ 32(R22), F24
+	WORD $0x0e617ab9 // fcvtl v25.2d, v21.2s
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	FMOVQ F24, 32(R22)
+	FMOVQ 64(R22), F24
+	WORD $0x0e617ad9 // fcvtl v25.2d, v22.2s
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	FMOVQ F24, 64(R22)
+	FMOVQ 96(R22), F24
+	WORD $0x0e617af9 // fcvtl v25.2d, v23.2s
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	FMOVQ F24, 96(R22)
+	MOVD R0, R10
+	MOVD cStride+96(FP), R11
+	ADD R9, R10, R23
+	FMOVQ 16(R23), F24
+	VZIP2 V0.D2, V0.D2, V0.D2
+	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD $0x4e60d700 // fadd v0.2d, v24.2d, v0.2d
+	FMOVQ F0, 16(R23)
+	FMOVQ 48(R23), F0
+	VZIP2 V1.D2, V1.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 48(R23)
+	FMOVQ 80(R23), F0
+	VZIP2 V2.D2, V2.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 80(R23)
+	FMOVQ 112(R23), F0
+	VZIP2 V3.D2, V3.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 112(R23)
+	ADD R11<<3, R10, R24
+	MOVD $0(R24), R10
+	ADD R9, R10, R25
+	FMOVQ 16(R25), F0
+	VZIP2 V4.D2, V4.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 16(R25)
+	FMOVQ 48(R25), F0
+	VZIP2 V5.D2, V5.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 48(R25)
+	FMOVQ 80(R25), F0
+	VZIP2 V6.D2, V6.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 80(R25)
+	FMOVQ 112(R25), F0
+	VZIP2 V7.D2, V7.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 112(R25)
+	ADD R11<<3, R10, R19
+	MOVD $0(R19), R10
+	ADD R9, R10, R20
+	FMOVQ 16(R20), F0
+	VZIP2 V8.D2, V8.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 16(R20)
+	FMOVQ 48(R20), F0
+	VZIP2 V9.D2, V9.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 48(R20)
+	FMOVQ 80(R20), F0
+	VZIP2 V10.D2, V10.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 80(R20)
+	FMOVQ 112(R20), F0
+	VZIP2 V11.D2, V11.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 112(R20)
+	ADD R11<<3, R10, R21
+	MOVD $0(R21), R10
+	ADD R9, R10, R22
+	FMOVQ 16(R22), F0
+	VZIP2 V12.D2, V12.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 16(R22)
+	FMOVQ 48(R22), F0
+	VZIP2 V13.D2, V13.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 48(R22)
+	FMOVQ 80(R22), F0
+	VZIP2 V14.D2, V14.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 80(R22)
+	FMOVQ 112(R22), F0
+	VZIP2 V15.D2, V15.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 112(R22)
+	ADD R11<<3, R10, R23
+	MOVD $0(R23), R10
+	ADD R9, R10, R24
+	FMOVQ 16(R24), F0
+	VZIP2 V16.D2, V16.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 16(R24)
+	FMOVQ 48(R24), F0
+	VZIP2 V17.D2, V17.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 48(R24)
+	FMOVQ 80(R24), F0
+	VZIP2 V18.D2, V18.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 80(R24)
+	FMOVQ 112(R24), F0
+	VZIP2 V19.D2, V19.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 112(R24)
+	ADD R11<<3, R10, R25
+	MOVD $0(R25), R10
+	ADD R9, R10, R19
+	FMOVQ 16(R19), F0
+	VZIP2 V20.D2, V20.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 16(R19)
+	FMOVQ 48(R19), F0
+	VZIP2 V21.D2, V21.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 48(R19)
+	FMOVQ 80(R19), F0
+	VZIP2 V22.D2, V22.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 80(R19)
+	FMOVQ 112(R19), F0
+	VZIP2 V23.D2, V23.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 112(R19)
+	ADD $64, R8
+	SUBS $64, R7
+	BGE loop6
+
+done7:
+	ADD $64, R7
+	SUBS $32, R7
+	BLT done11
+
+loop10:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	MOVD aStride+104(FP), R9
+	LSL $2, R9, R9
+	MOVD R3, R10
+	MOVD R9, R11
+	MOVD $3, R17
+	MUL R17, R11, R11
+	ADD R3, R11
+	MOVD b_base+48(FP), R12
+	MOVD bStride+120(FP), R13
+	LSL $2, R13, R13
+	MOVD depth+88(FP), R14
+	SUBS $1, R14
+	BLT done13
+
+loop12:
+	WORD $0x3ce8698c // ldr q12, [x12, x8]
+	ADD R8, R12, R19
+	FMOVQ 16(R19), F13
+	FMOVS 0(R10), F14
+	WORD $0x4f8e1180 // fmla v0.4s, v12.4s, v14.s[0]
+	WORD $0x4f8e11a1 // fmla v1.4s, v13.4s, v14.s[0]
+	FMOVS (R10)(R9), F14
+	WORD $0x4f8e1182 // fmla v2.4s, v12.4s, v14.s[0]
+	WORD $0x4f8e11a3 // fmla v3.4s, v13.4s, v14.s[0]
+	ADD R9<<1, R10, R20
+	FMOVS 0(R20), F14
+	WORD $0x4f8e1184 // fmla v4.4s, v12.4s, v14.s[0]
+	WORD $0x4f8e11a5 // fmla v5.4s, v13.4s, v14.s[0]
+	FMOVS 0(R11), F14
+	WORD $0x4f8e1186 // fmla v6.4s, v12.4s, v14.s[0]
+	WORD $0x4f8e11a7 // fmla v7.4s, v13.4s, v14.s[0]
+	FMOVS (R11)(R9), F14
+	WORD $0x4f8e1188 // fmla v8.4s, v12.4s, v14.s[0]
+	WORD $0x4f8e11a9 // fmla v9.4s, v13.4s, v14.s[0]
+	ADD R9<<1, R11, R21
+	FMOVS 0(R21), F14
+	WORD $0x4f8e118a // fmla v10.4s, v12.4s, v14.s[0]
+	WORD $0x4f8e11ab // fmla v11.4s, v13.4s, v14.s[0]
+	ADD R6, R10
+	ADD R6, R11
+	ADD R13, R12
+	SUBS $1, R14
+	BGE loop12
+
+done13:
+	ADD $1, R14
+	MOVD R8, R9
+	LSL $1, R9, R9
+	MOVD R0, R10
+	MOVD cStride+96(FP), R11
+	WORD $0x3ce9694c // ldr q12, [x10, x9]
+	WORD $0x0e61780d // fcvtl v13.2d, v0.2s
+	WORD $0x4e6dd58c // fadd v12.2d, v12.2d, v13.2d
+	WORD $0x3ca9694c // str q12, [x10, x9]
+	ADD R9, R10, R19
+	FMOVQ 32(R19), F12
+	WORD $0x0e61782d // fcvtl v13.2d, v1.2s
+	WORD $0x4e6dd58c // fadd v12.2d, v12.2d, v13.2d
+	FMOVQ F12, 32(R19)
+	ADD R11<<3, R10, R20
+	MOVD $0(R20), R10
+	WORD $0x3ce9694c // ldr q12, [x10, x9]
+	WORD $0x0e61784d // fcvtl v13.2d, v2.2s
+	WORD $0x4e6dd58c // fadd v12.2d, v12.2d, v13.2d
+	WORD $0x3ca9694c // str q12, [x10, x9]
+	ADD R9, R10, R21
+	FMOVQ 32(R21), F12
+	WORD $0x0e61786d // fcvtl v13.2d, v3.2s
+	WORD $0x4e6dd58c // fadd v12.2d, v12.2d, v13.2d
+	FMOVQ F12, 32(R21)
+	ADD R11<<3, R10, R22
+	MOVD $0(R22), R10
+	WORD $0x3ce9694c // ldr q12, [x10, x9]
+	WORD $0x0e61788d // fcvtl v13.2d, v4.2s
+	WORD $0x4e6dd58c // fadd v12.2d, v12.2d, v13.2d
+	WORD $0x3ca9694c // str q12, [x10, x9]
+	ADD R9, R10, R23
+	FMOVQ 32(R23), F12
+	WORD $0x0e6178ad // fcvtl v13.2d, v5.2s
+	WORD $0x4e6dd58c // fadd v12.2d, v12.2d, v13.2d
+	FMOVQ F12, 32(R23)
+	ADD R11<<3, R10, R24
+	MOVD $0(R24), R10
+	WORD $0x3ce9694c // ldr q12, [x10, x9]
+	WORD $0x0e6178cd // fcvtl v13.2d, v6.2s
+	WORD $0x4e6dd58c // fadd v12.2d, v12.2d, v13.2d
+	WORD $0x3ca9694c // str q12, [x10, x9]
+	ADD R9, R10, R25
+	FMOVQ 32(R25), F12
+	WORD $0x0e6178ed // fcvtl v13.2d, v7.2s
+	WORD $0x4e6dd58c // fadd v12.2d, v12.2d, v13.2d
+	FMOVQ F12, 32(R25)
+	ADD R11<<3, R10, R19
+	MOVD $0(R19), R10
+	WORD $0x3ce9694c // ldr q12, [x10, x9]
+	WORD $0x0e61790d // fcvtl v13.2d, v8.2s
+	WORD $0x4e6dd58c // fadd v12.2d, v12.2d, v13.2d
+	WORD $0x3ca9694c // str q12, [x10, x9]
+	ADD R9, R10, R20
+	FMOVQ 32(R20), F12
+	WORD $0x0e61792d // fcvtl v13.2d, v9.2s
+	WORD $0x4e6dd58c // fadd v12.2d, v12.2d, v13.2d
+	FMOVQ F12, 32(R20)
+	ADD R11<<3, R10, R21
+	MOVD $0(R21), R10
+	WORD $0x3ce9694c // ldr q12, [x10, x9]
+	WORD $0x0e61794d // fcvtl v13.2d, v10.2s
+	WORD $0x4e6dd58c // fadd v12.2d, v12.2d, v13.2d
+	WORD $0x3ca9694c // str q12, [x10, x9]
+	ADD R9, R10, R22
+	FMOVQ 32(R22), F12
+	WORD $0x0e61796d // fcvtl v13.2d, v11.2s
+	WORD $0x4e6dd58c // fadd v12.2d, v12.2d, v13.2d
+	FMOVQ F12, 32(R22)
+	MOVD R0, R10
+	MOVD cStride+96(FP), R11
+	ADD R9, R10, R23
+	FMOVQ 16(R23), F12
+	VZIP2 V0.D2, V0.D2, V0.D2
+	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD $0x4e60d580 // fadd v0.2d, v12.2d, v0.2d
+	FMOVQ F0, 16(R23)
+	FMOVQ 48(R23), F0
+	VZIP2 V1.D2, V1.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 48(R23)
+	ADD R11<<3, R10, R24
+	MOVD $0(R24), R10
+	ADD R9, R10, R25
+	FMOVQ 16(R25), F0
+	VZIP2 V2.D2, V2.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 16(R25)
+	FMOVQ 48(R25), F0
+	VZIP2 V3.D2, V3.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 48(R25)
+	ADD R11<<3, R10, R19
+	MOVD $0(R19), R10
+	ADD R9, R10, R20
+	FMOVQ 16(R20), F0
+	VZIP2 V4.D2, V4.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 16(R20)
+	FMOVQ 48(R20), F0
+	VZIP2 V5.D2, V5.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 48(R20)
+	ADD R11<<3, R10, R21
+	MOVD $0(R21), R10
+	ADD R9, R10, R22
+	FMOVQ 16(R22), F0
+	VZIP2 V6.D2, V6.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 16(R22)
+	FMOVQ 48(R22), F0
+	VZIP2 V7.D2, V7.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 48(R22)
+	ADD R11<<3, R10, R23
+	MOVD $0(R23), R10
+	ADD R9, R10, R24
+	FMOVQ 16(R24), F0
+	VZIP2 V8.D2, V8.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 16(R24)
+	FMOVQ 48(R24), F0
+	VZIP2 V9.D2, V9.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 48(R24)
+	ADD R11<<3, R10, R25
+	MOVD $0(R25), R10
+	ADD R9, R10, R19
+	FMOVQ 16(R19), F0
+	VZIP2 V10.D2, V10.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 16(R19)
+	FMOVQ 48(R19), F0
+	VZIP2 V11.D2, V11.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 48(R19)
+	ADD $32, R8
+	SUBS $32, R7
+	BGE loop10
+
+done11:
+	ADD $32, R7
+	SUBS $16, R7
+	BLT done15
+
+loop14:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	MOVD aStride+104(FP), R9
+	LSL $2, R9, R9
+	MOVD R3, R10
+	MOVD R9, R11
+	MOVD $3, R17
+	MUL R17, R11, R11
+	ADD R3, R11
+	MOVD b_base+48(FP), R12
+	MOVD bStride+120(FP), R13
+	LSL $2, R13, R13
+	MOVD depth+88(FP), R14
+	SUBS $1, R14
+	BLT done17
+
+loop16:
+	WORD $0x3ce86986 // ldr q6, [x12, x8]
+	FMOVS 0(R10), F7
+	WORD $0x4f8710c0 // fmla v0.4s, v6.4s, v7.s[0]
+	FMOVS (R10)(R9), F7
+	WORD $0x4f8710c1 // fmla v1.4s, v6.4s, v7.s[0]
+	ADD R9<<1, R10, R19
+	FMOVS 0(R19), F7
+	WORD $0x4f8710c2 // fmla v2.4s, v6.4s, v7.s[0]
+	FMOVS 0(R11), F7
+	WORD $0x4f8710c3 // fmla v3.4s, v6.4s, v7.s[0]
+	FMOVS (R11)(R9), F7
+	WORD $0x4f8710c4 // fmla v4.4s, v6.4s, v7.s[0]
+	ADD R9<<1, R11, R20
+	FMOVS 0(R20), F7
+	WORD $0x4f8710c5 // fmla v5.4s, v6.4s, v7.s[0]
+	ADD R6, R10
+	ADD R6, R11
+	ADD R13, R12
+	SUBS $1, R14
+	BGE loop16
+
+done17:
+	ADD $1, R14
+	MOVD R8, R9
+	LSL $1, R9, R9
+	MOVD R0, R10
+	MOVD cStride+96(FP), R11
+	WORD $0x3ce96946 // ldr q6, [x10, x9]
+	WORD $0x0e617807 // fcvtl v7.2d, v0.2s
+	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
+	WORD $0x3ca96946 // str q6, [x10, x9]
+	ADD R11<<3, R10, R19
+	MOVD $0(R19), R10
+	WORD $0x3ce96946 // ldr q6, [x10, x9]
+	WORD $0x0e617827 // fcvtl v7.2d, v1.2s
+	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
+	WORD $0x3ca96946 // str q6, [x10, x9]
+	ADD R11<<3, R10, R20
+	MOVD $0(R20), R10
+	WORD $0x3ce96946 // ldr q6, [x10, x9]
+	WORD $0x0e617847 // fcvtl v7.2d, v2.2s
+	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
+	WORD $0x3ca96946 // str q6, [x10, x9]
+	ADD R11<<3, R10, R21
+	MOVD $0(R21), R10
+	WORD $0x3ce96946 // ldr q6, [x10, x9]
+	WORD $0x0e617867 // fcvtl v7.2d, v3.2s
+	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
+	WORD $0x3ca96946 // str q6, [x10, x9]
+	ADD R11<<3, R10, R22
+	MOVD $0(R22), R10
+	WORD $0x3ce96946 // ldr q6, [x10, x9]
+	WORD $0x0e617887 // fcvtl v7.2d, v4.2s
+	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
+	WORD $0x3ca96946 // str q6, [x10, x9]
+	ADD R11<<3, R10, R23
+	MOVD $0(R23), R10
+	WORD $0x3ce96946 // ldr q6, [x10, x9]
+	WORD $0x0e6178a7 // fcvtl v7.2d, v5.2s
+	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
+	WORD $0x3ca96946 // str q6, [x10, x9]
+	MOVD R0, R10
+	MOVD cStride+96(FP), R11
+	ADD R9, R10, R24
+	FMOVQ 16(R24), F6
+	VZIP2 V0.D2, V0.D2, V0.D2
+	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD $0x4e60d4c0 // fadd v0.2d, v6.2d, v0.2d
+	FMOVQ F0, 16(R24)
+	ADD R11<<3, R10, R25
+	MOVD $0(R25), R10
+	ADD R9, R10, R19
+	FMOVQ 16(R19), F0
+	VZIP2 V1.D2, V1.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 16(R19)
+	ADD R11<<3, R10, R20
+	MOVD $0(R20), R10
+	ADD R9, R10, R21
+	FMOVQ 16(R21), F0
+	VZIP2 V2.D2, V2.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 16(R21)
+	ADD R11<<3, R10, R22
+	MOVD $0(R22), R10
+	ADD R9, R10, R23
+	FMOVQ 16(R23), F0
+	VZIP2 V3.D2, V3.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 16(R23)
+	ADD R11<<3, R10, R24
+	MOVD $0(R24), R10
+	ADD R9, R10, R25
+	FMOVQ 16(R25), F0
+	VZIP2 V4.D2, V4.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 16(R25)
+	ADD R11<<3, R10, R19
+	MOVD $0(R19), R10
+	ADD R9, R10, R20
+	FMOVQ 16(R20), F0
+	VZIP2 V5.D2, V5.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 16(R20)
+	ADD $16, R8
+	SUBS $16, R7
+	BGE loop14
+
+done15:
+	ADDS $16, R7
+	BEQ done19
+
+tail18:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	MOVD aStride+104(FP), R9
+	LSL $2, R9, R9
+	MOVD R3, R10
+	MOVD R9, R11
+	MOVD $3, R17
+	MUL R17, R11, R11
+	ADD R3, R11
+	MOVD b_base+48(FP), R12
+	MOVD bStride+120(FP), R13
+	LSL $2, R13, R13
+	MOVD depth+88(FP), R14
+	SUBS $1, R14
+	BLT done21
+
+loop20:
+	FMOVS (R12)(R8), F6
+	FMOVS 0(R10), F7
+	WORD $0x4f8710c0 // fmla v0.4s, v6.4s, v7.s[0]
+	FMOVS (R10)(R9), F7
+	WORD $0x4f8710c1 // fmla v1.4s, v6.4s, v7.s[0]
+	ADD R9<<1, R10, R19
+	FMOVS 0(R19), F7
+	WORD $0x4f8710c2 // fmla v2.4s, v6.4s, v7.s[0]
+	FMOVS 0(R11), F7
+	WORD $0x4f8710c3 // fmla v3.4s, v6.4s, v7.s[0]
+	FMOVS (R11)(R9), F7
+	WORD $0x4f8710c4 // fmla v4.4s, v6.4s, v7.s[0]
+	ADD R9<<1, R11, R20
+	FMOVS 0(R20), F7
+	WORD $0x4f8710c5 // fmla v5.4s, v6.4s, v7.s[0]
+	ADD R6, R10
+	ADD R6, R11
+	ADD R13, R12
+	SUBS $1, R14
+	BGE loop20
+
+done21:
+	ADD $1, R14
+	MOVD R8, R9
+	LSL $1, R9, R9
+	MOVD R7, R10
+	LSL $1, R10, R10
+	MOVD R0, R10
+	MOVD cStride+96(FP), R11
+	FMOVD (R10)(R9), F6
+	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD $0x4e60d4c0 // fadd v0.2d, v6.2d, v0.2d
+	FMOVD F0, (R10)(R9)
+	ADD R11<<3, R10, R19
+	MOVD $0(R19), R10
+	FMOVD (R10)(R9), F0
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, (R10)(R9)
+	ADD R11<<3, R10, R20
+	MOVD $0(R20), R10
+	FMOVD (R10)(R9), F0
+	WORD $0x0e617841 // fcvtl v1.2d, v2.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, (R10)(R9)
+	ADD R11<<3, R10, R21
+	MOVD $0(R21), R10
+	FMOVD (R10)(R9), F0
+	WORD $0x0e617861 // fcvtl v1.2d, v3.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, (R10)(R9)
+	ADD R11<<3, R10, R22
+	MOVD $0(R22), R10
+	FMOVD (R10)(R9), F0
+	WORD $0x0e617881 // fcvtl v1.2d, v4.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, (R10)(R9)
+	ADD R11<<3, R10, R23
+	MOVD $0(R23), R10
+	FMOVD (R10)(R9), F0
+	WORD $0x0e6178a1 // fcvtl v1.2d, v5.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, (R10)(R9)
+	ADD $4, R8
+	SUBS $4, R7
+	BGT tail18
+
+done19:
+	MOVD cStride+96(FP), R3
+	MOVD $48, R17
+	MUL R17, R3, R3
+	ADD R3, R0
+	MOVD aStride+104(FP), R3
+	MOVD $24, R17
+	MUL R17, R3, R3
+	ADD R3, R1
+	SUBS $6, R2
+	BGE loop1
+
+done2:
+	ADD $6, R2
+	SUBS $4, R2
+	BLT done24
+
+loop23:
+	MOVD R1, R3
+	MOVD aStep+112(FP), R6
+	LSL $2, R6, R6
+	MOVD aStride+104(FP), R16
+	CMP $1, R16
+	BNE skip25
+	MOVD cols+80(FP), R16
+	CMP $32, R16
+	BLT skip25
+	MOVD $local-6144(SP), R7
+	MOVD depth+88(FP), R8
+	SUBS $1, R8
+	BLT done27
+
+loop26:
+	FMOVD 0(R3), F0
+	FMOVD F0, 0(R7)
+	FMOVD 8(R3), F0
+	FMOVD F0, 8(R7)
+	MOVD $31(R3), R17
+	PRFM (R17), PLDL2KEEP
+	ADD R6, R3
+	ADD $16, R7
+	SUBS $1, R8
+	BGE loop26
+
+done27:
+	ADD $1, R8
+	MOVD $local-6144(SP), R3
+	MOVD $16, R6
+
+skip25:
+	MOVD cols+80(FP), R7
+	LSL $2, R7, R7
+	EOR R8, R8
+	SUBS $64, R7
+	BLT done29
+
+loop28:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD aStride+104(FP), R9
+	LSL $2, R9, R9
+	MOVD R3, R10
+	MOVD R9, R11
+	MOVD $3, R17
+	MUL R17, R11, R11
+	ADD R3, R11
+	MOVD b_base+48(FP), R12
+	MOVD bStride+120(FP), R13
+	LSL $2, R13, R13
+	MOVD depth+88(FP), R14
+	SUBS $1, R14
+	BLT done31
+
+loop30:
+	WORD $0x3ce86990 // ldr q16, [x12, x8]
+	ADD R8, R12, R19
+	FMOVQ 16(R19), F17
+	FMOVQ 32(R19), F18
+	FMOVQ 48(R19), F19
+	FMOVS 0(R10), F20
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	FMOVS (R10)(R9), F20
+	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
+	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
+	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
+	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
+	ADD R9<<1, R10, R20
+	FMOVS 0(R20), F20
+	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
+	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
+	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
+	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
+	FMOVS 0(R11), F20
+	WORD $0x4f94120c // fmla v12.4s, v16.4s, v20.s[0]
+	WORD $0x4f94122d // fmla v13.4s, v17.4s, v20.s[0]
+	WORD $0x4f94124e // fmla v14.4s, v18.4s, v20.s[0]
+	WORD $0x4f94126f // fmla v15.4s, v19.4s, v20.s[0]
+	ADD R6, R10
+	ADD R6, R11
+	ADD R13, R12
+	SUBS $1, R14
+	BGE loop30
+
+done31:
+	ADD $1, R14
+	MOVD R8, R9
+	LSL $1, R9, R9
+	MOVD R0, R10
+	MOVD cStride+96(FP), R11
+	WORD $0x3ce96950 // ldr q16, [x10, x9]
+	WORD $0x0e617811 // fcvtl v17.2d, v0.2s
+	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+	WORD $0x3ca96950 // str q16, [x10, x9]
+	ADD R9, R10, R19
+	FMOVQ 32(R19), F16
+	WORD $0x0e617831 // fcvtl v17.2d, v1.2s
+	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+	FMOVQ F16, 32(R19)
+	FMOVQ 64(R19), F16
+	WORD $0x0e617851 // fcvtl v17.2d, v2.2s
+	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+	FMOVQ F16, 64(R19)
+	FMOVQ 96(R19), F16
+	WORD $0x0e617871 // fcvtl v17.2d, v3.2s
+	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+	FMOVQ F16, 96(R19)
+	ADD R11<<3, R10, R20
+	MOVD $0(R20), R10
+	WORD $0x3ce96950 // ldr q16, [x10, x9]
+	WORD $0x0e617891 // fcvtl v17.2d, v4.2s
+	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+	WORD $0x3ca96950 // str q16, [x10, x9]
+	ADD R9, R10, R21
+	FMOVQ 32(R21), F16
+	WORD $0x0e6178b1 // fcvtl v17.2d, v5.2s
+	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+	FMOVQ F16, 32(R21)
+	FMOVQ 64(R21), F16
+	WORD $0x0e6178d1 // fcvtl v17.2d, v6.2s
+	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+	FMOVQ F16, 64(R21)
+	FMOVQ 96(R21), F16
+	WORD $0x0e6178f1 // fcvtl v17.2d, v7.2s
+	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+	FMOVQ F16, 96(R21)
+	ADD R11<<3, R10, R22
+	MOVD $0(R22), R10
+	WORD $0x3ce96950 // ldr q16, [x10, x9]
+	WORD $0x0e617911 // fcvtl v17.2d, v8.2s
+	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+	WORD $0x3ca96950 // str q16, [x10, x9]
+	ADD R9, R10, R23
+	FMOVQ 32(R23), F16
+	WORD $0x0e617931 // fcvtl v17.2d, v9.2s
+	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+	FMOVQ F16, 32(R23)
+	FMOVQ 64(R23), F16
+	WORD $0x0e617951 // fcvtl v17.2d, v10.2s
+	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+	FMOVQ F16, 64(R23)
+	FMOVQ 96(R23), F16
+	WORD $0x0e617971 // fcvtl v17.2d, v11.2s
+	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+	FMOVQ F16, 96(R23)
+	ADD R11<<3, R10, R24
+	MOVD $0(R24), R10
+	WORD $0x3ce96950 // ldr q16, [x10, x9]
+	WORD $0x0e617991 // fcvtl v17.2d, v12.2s
+	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+	WORD $0x3ca96950 // str q16, [x10, x9]
+	ADD R9, R10, R25
+	FMOVQ 32(R25), F16
+	WORD $0x0e6179b1 // fcvtl v17.2d, v13.2s
+	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+	FMOVQ F16, 32(R25)
+	FMOVQ 64(R25), F16
+	WORD $0x0e6179d1 // fcvtl v17.2d, v14.2s
+	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+	FMOVQ F16, 64(R25)
+	FMOVQ 96(R25), F16
+	WORD $0x0e6179f1 // fcvtl v17.2d, v15.2s
+	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+	FMOVQ F16, 96(R25)
+	MOVD R0, R10
+	MOVD cStride+96(FP), R11
+	ADD R9, R10, R19
+	FMOVQ 16(R19), F16
+	VZIP2 V0.D2, V0.D2, V0.D2
+	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD $0x4e60d600 // fadd v0.2d, v16.2d, v0.2d
+	FMOVQ F0, 16(R19)
+	FMOVQ 48(R19), F0
+	VZIP2 V1.D2, V1.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 48(R19)
+	FMOVQ 80(R19), F0
+	VZIP2 V2.D2, V2.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 80(R19)
+	FMOVQ 112(R19), F0
+	VZIP2 V3.D2, V3.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 112(R19)
+	ADD R11<<3, R10, R20
+	MOVD $0(R20), R10
+	ADD R9, R10, R21
+	FMOVQ 16(R21), F0
+	VZIP2 V4.D2, V4.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 16(R21)
+	FMOVQ 48(R21), F0
+	VZIP2 V5.D2, V5.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 48(R21)
+	FMOVQ 80(R21), F0
+	VZIP2 V6.D2, V6.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 80(R21)
+	FMOVQ 112(R21), F0
+	VZIP2 V7.D2, V7.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 112(R21)
+	ADD R11<<3, R10, R22
+	MOVD $0(R22), R10
+	ADD R9, R10, R23
+	FMOVQ 16(R23), F0
+	VZIP2 V8.D2, V8.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 16(R23)
+	FMOVQ 48(R23), F0
+	VZIP2 V9.D2, V9.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 48(R23)
+	FMOVQ 80(R23), F0
+	VZIP2 V10.D2, V10.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 80(R23)
+	FMOVQ 112(R23), F0
+	VZIP2 V11.D2, V11.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 112(R23)
+	ADD R11<<3, R10, R24
+	MOVD $0(R24), R10
+	ADD R9, R10, R25
+	FMOVQ 16(R25), F0
+	VZIP2 V12.D2, V12.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 16(R25)
+	FMOVQ 48(R25), F0
+	VZIP2 V13.D2, V13.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 48(R25)
+	FMOVQ 80(R25), F0
+	VZIP2 V14.D2, V14.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 80(R25)
+	FMOVQ 112(R25), F0
+	VZIP2 V15.D2, V15.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 112(R25)
+	ADD $64, R8
+	SUBS $64, R7
+	BGE loop28
+
+done29:
+	ADD $64, R7
+	SUBS $32, R7
+	BLT done33
+
+loop32:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD aStride+104(FP), R9
+	LSL $2, R9, R9
+	MOVD R3, R10
+	MOVD R9, R11
+	MOVD $3, R17
+	MUL R17, R11, R11
+	ADD R3, R11
+	MOVD b_base+48(FP), R12
+	MOVD bStride+120(FP), R13
+	LSL $2, R13, R13
+	MOVD depth+88(FP), R14
+	SUBS $1, R14
+	BLT done35
+
+loop34:
+	WORD $0x3ce86988 // ldr q8, [x12, x8]
+	ADD R8, R12, R19
+	FMOVQ 16(R19), F9
+	FMOVS 0(R10), F10
+	WORD $0x4f8a1100 // fmla v0.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1121 // fmla v1.4s, v9.4s, v10.s[0]
+	FMOVS (R10)(R9), F10
+	WORD $0x4f8a1102 // fmla v2.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1123 // fmla v3.4s, v9.4s, v10.s[0]
+	ADD R9<<1, R10, R20
+	FMOVS 0(R20), F10
+	WORD $0x4f8a1104 // fmla v4.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1125 // fmla v5.4s, v9.4s, v10.s[0]
+	FMOVS 0(R11), F10
+	WORD $0x4f8a1106 // fmla v6.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1127 // fmla v7.4s, v9.4s, v10.s[0]
+	ADD R6, R10
+	ADD R6, R11
+	ADD R13, R12
+	SUBS $1, R14
+	BGE loop34
+
+done35:
+	ADD $1, R14
+	MOVD R8, R9
+	LSL $1, R9, R9
+	MOVD R0, R10
+	MOVD cStride+96(FP), R11
+	WORD $0x3ce96948 // ldr q8, [x10, x9]
+	WORD $0x0e617809 // fcvtl v9.2d, v0.2s
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+	WORD $0x3ca96948 // str q8, [x10, x9]
+	ADD R9, R10, R19
+	FMOVQ 32(R19), F8
+	WORD $0x0e617829 // fcvtl v9.2d, v1.2s
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+	FMOVQ F8, 32(R19)
+	ADD R11<<3, R10, R20
+	MOVD $0(R20), R10
+	WORD $0x3ce96948 // ldr q8, [x10, x9]
+	WORD $0x0e617849 // fcvtl v9.2d, v2.2s
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+	WORD $0x3ca96948 // str q8, [x10, x9]
+	ADD R9, R10, R21
+	FMOVQ 32(R21), F8
+	WORD $0x0e617869 // fcvtl v9.2d, v3.2s
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+	FMOVQ F8, 32(R21)
+	ADD R11<<3, R10, R22
+	MOVD $0(R22), R10
+	WORD $0x3ce96948 // ldr q8, [x10, x9]
+	WORD $0x0e617889 // fcvtl v9.2d, v4.2s
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+	WORD $0x3ca96948 // str q8, [x10, x9]
+	ADD R9, R10, R23
+	FMOVQ 32(R23), F8
+	WORD $0x0e6178a9 // fcvtl v9.2d, v5.2s
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+	FMOVQ F8, 32(R23)
+	ADD R11<<3, R10, R24
+	MOVD $0(R24), R10
+	WORD $0x3ce96948 // ldr q8, [x10, x9]
+	WORD $0x0e6178c9 // fcvtl v9.2d, v6.2s
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+	WORD $0x3ca96948 // str q8, [x10, x9]
+	ADD R9, R10, R25
+	FMOVQ 32(R25), F8
+	WORD $0x0e6178e9 // fcvtl v9.2d, v7.2s
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+	FMOVQ F8, 32(R25)
+	MOVD R0, R10
+	MOVD cStride+96(FP), R11
+	ADD R9, R10, R19
+	FMOVQ 16(R19), F8
+	VZIP2 V0.D2, V0.D2, V0.D2
+	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD $0x4e60d500 // fadd v0.2d, v8.2d, v0.2d
+	FMOVQ F0, 16(R19)
+	FMOVQ 48(R19), F0
+	VZIP2 V1.D2, V1.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 48(R19)
+	ADD R11<<3, R10, R20
+	MOVD $0(R20), R10
+	ADD R9, R10, R21
+	FMOVQ 16(R21), F0
+	VZIP2 V2.D2, V2.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 16(R21)
+	FMOVQ 48(R21), F0
+	VZIP2 V3.D2, V3.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 48(R21)
+	ADD R11<<3, R10, R22
+	MOVD $0(R22), R10
+	ADD R9, R10, R23
+	FMOVQ 16(R23), F0
+	VZIP2 V4.D2, V4.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 16(R23)
+	FMOVQ 48(R23), F0
+	VZIP2 V5.D2, V5.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 48(R23)
+	ADD R11<<3, R10, R24
+	MOVD $0(R24), R10
+	ADD R9, R10, R25
+	FMOVQ 16(R25), F0
+	VZIP2 V6.D2, V6.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 16(R25)
+	FMOVQ 48(R25), F0
+	VZIP2 V7.D2, V7.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 48(R25)
+	ADD $32, R8
+	SUBS $32, R7
+	BGE loop32
+
+done33:
+	ADD $32, R7
+	SUBS $16, R7
+	BLT done37
+
+loop36:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD aStride+104(FP), R9
+	LSL $2, R9, R9
+	MOVD R3, R10
+	MOVD R9, R11
+	MOVD $3, R17
+	MUL R17, R11, R11
+	ADD R3, R11
+	MOVD b_base+48(FP), R12
+	MOVD bStride+120(FP), R13
+	LSL $2, R13, R13
+	MOVD depth+88(FP), R14
+	SUBS $1, R14
+	BLT done39
+
+loop38:
+	WORD $0x3ce86984 // ldr q4, [x12, x8]
+	FMOVS 0(R10), F5
+	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
+	FMOVS (R10)(R9), F5
+	WORD $0x4f851081 // fmla v1.4s, v4.4s, v5.s[0]
+	ADD R9<<1, R10, R19
+	FMOVS 0(R19), F5
+	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
+	FMOVS 0(R11), F5
+	WORD $0x4f851083 // fmla v3.4s, v4.4s, v5.s[0]
+	ADD R6, R10
+	ADD R6, R11
+	ADD R13, R12
+	SUBS $1, R14
+	BGE loop38
+
+done39:
+	ADD $1, R14
+	MOVD R8, R9
+	LSL $1, R9, R9
+	MOVD R0, R10
+	MOVD cStride+96(FP), R11
+	WORD $0x3ce96944 // ldr q4, [x10, x9]
+	WORD $0x0e617805 // fcvtl v5.2d, v0.2s
+	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
+	WORD $0x3ca96944 // str q4, [x10, x9]
+	ADD R11<<3, R10, R19
+	MOVD $0(R19), R10
+	WORD $0x3ce96944 // ldr q4, [x10, x9]
+	WORD $0x0e617825 // fcvtl v5.2d, v1.2s
+	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
+	WORD $0x3ca96944 // str q4, [x10, x9]
+	ADD R11<<3, R10, R20
+	MOVD $0(R20), R10
+	WORD $0x3ce96944 // ldr q4, [x10, x9]
+	WORD $0x0e617845 // fcvtl v5.2d, v2.2s
+	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
+	WORD $0x3ca96944 // str q4, [x10, x9]
+	ADD R11<<3, R10, R21
+	MOVD $0(R21), R10
+	WORD $0x3ce96944 // ldr q4, [x10, x9]
+	WORD $0x0e617865 // fcvtl v5.2d, v3.2s
+	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
+	WORD $0x3ca96944 // str q4, [x10, x9]
+	MOVD R0, R10
+	MOVD cStride+96(FP), R11
+	ADD R9, R10, R22
+	FMOVQ 16(R22), F4
+	VZIP2 V0.D2, V0.D2, V0.D2
+	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD $0x4e60d480 // fadd v0.2d, v4.2d, v0.2d
+	FMOVQ F0, 16(R22)
+	ADD R11<<3, R10, R23
+	MOVD $0(R23), R10
+	ADD R9, R10, R24
+	FMOVQ 16(R24), F0
+	VZIP2 V1.D2, V1.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 16(R24)
+	ADD R11<<3, R10, R25
+	MOVD $0(R25), R10
+	ADD R9, R10, R19
+	FMOVQ 16(R19), F0
+	VZIP2 V2.D2, V2.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 16(R19)
+	ADD R11<<3, R10, R20
+	MOVD $0(R20), R10
+	ADD R9, R10, R21
+	FMOVQ 16(R21), F0
+	VZIP2 V3.D2, V3.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 16(R21)
+	ADD $16, R8
+	SUBS $16, R7
+	BGE loop36
+
+done37:
+	ADDS $16, R7
+	BEQ done41
+
+tail40:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD aStride+104(FP), R9
+	LSL $2, R9, R9
+	MOVD R3, R10
+	MOVD R9, R11
+	MOVD $3, R17
+	MUL R17, R11, R11
+	ADD R3, R11
+	MOVD b_base+48(FP), R12
+	MOVD bStride+120(FP), R13
+	LSL $2, R13, R13
+	MOVD depth+88(FP), R14
+	SUBS $1, R14
+	BLT done43
+
+loop42:
+	FMOVS (R12)(R8), F4
+	FMOVS 0(R10), F5
+	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
+	FMOVS (R10)(R9), F5
+	WORD $0x4f851081 // fmla v1.4s, v4.4s, v5.s[0]
+	ADD R9<<1, R10, R19
+	FMOVS 0(R19), F5
+	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
+	FMOVS 0(R11), F5
+	WORD $0x4f851083 // fmla v3.4s, v4.4s, v5.s[0]
+	ADD R6, R10
+	ADD R6, R11
+	ADD R13, R12
+	SUBS $1, R14
+	BGE loop42
+
+done43:
+	ADD $1, R14
+	MOVD R8, R9
+	LSL $1, R9, R9
+	MOVD R7, R10
+	LSL $1, R10, R10
+	MOVD R0, R10
+	MOVD cStride+96(FP), R11
+	FMOVD (R10)(R9), F4
+	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD $0x4e60d480 // fadd v0.2d, v4.2d, v0.2d
+	FMOVD F0, (R10)(R9)
+	ADD R11<<3, R10, R19
+	MOVD $0(R19), R10
+	FMOVD (R10)(R9), F0
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, (R10)(R9)
+	ADD R11<<3, R10, R20
+	MOVD $0(R20), R10
+	FMOVD (R10)(R9), F0
+	WORD $0x0e617841 // fcvtl v1.2d, v2.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, (R10)(R9)
+	ADD R11<<3, R10, R21
+	MOVD $0(R21), R10
+	FMOVD (R10)(R9), F0
+	WORD $0x0e617861 // fcvtl v1.2d, v3.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, (R10)(R9)
+	ADD $4, R8
+	SUBS $4, R7
+	BGT tail40
+
+done41:
+	MOVD cStride+96(FP), R3
+	LSL $5, R3, R3
+	ADD R3, R0
+	MOVD aStride+104(FP), R3
+	LSL $4, R3, R3
+	ADD R3, R1
+	SUBS $4, R2
+	BGE loop23
+
+done24:
+	ADD $4, R2
+	SUBS $2, R2
+	BLT done46
+
+loop45:
+	MOVD R1, R3
+	MOVD aStep+112(FP), R6
+	LSL $2, R6, R6
+	MOVD aStride+104(FP), R16
+	CMP $1, R16
+	BNE skip47
+	MOVD cols+80(FP), R16
+	CMP $32, R16
+	BLT skip47
+	MOVD $local-6144(SP), R7
+	MOVD depth+88(FP), R8
+	SUBS $1, R8
+	BLT done49
+
+loop48:
+	FMOVD 0(R3), F0
+	FMOVD F0, 0(R7)
+	MOVD $15(R3), R17
+	PRFM (R17), PLDL2KEEP
+	ADD R6, R3
+	ADD $8, R7
+	SUBS $1, R8
+	BGE loop48
+
+done49:
+	ADD $1, R8
+	MOVD $local-6144(SP), R3
+	MOVD $8, R6
+
+skip47:
+	MOVD cols+80(FP), R7
+	LSL $2, R7, R7
+	EOR R8, R8
+	SUBS $128, R7
+	BLT done51
+
+loop50:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD aStride+104(FP), R9
+	LSL $2, R9, R9
+	MOVD R3, R10
+	MOVD b_base+48(FP), R11
+	MOVD bStride+120(FP), R12
+	LSL $2, R12, R12
+	MOVD depth+88(FP), R13
+	SUBS $1, R13
+	BLT done53
+
+loop52:
+	WORD $0x3ce86970 // ldr q16, [x11, x8]
+	ADD R8, R11, R19
+	FMOVQ 16(R19), F17
+	FMOVQ 32(R19), F18
+	FMOVQ 48(R19), F19
+	FMOVQ 64(R19), F20
+	FMOVQ 80(R19), F21
+	FMOVQ 96(R19), F22
+	FMOVQ 112(R19), F23
+	FMOVS 0(R10), F24
+	WORD $0x4f981200 // fmla v0.4s, v16.4s, v24.s[0]
+	WORD $0x4f981221 // fmla v1.4s, v17.4s, v24.s[0]
+	WORD $0x4f981242 // fmla v2.4s, v18.4s, v24.s[0]
+	WORD $0x4f981263 // fmla v3.4s, v19.4s, v24.s[0]
+	WORD $0x4f981284 // fmla v4.4s, v20.4s, v24.s[0]
+	WORD $0x4f9812a5 // fmla v5.4s, v21.4s, v24.s[0]
+	WORD $0x4f9812c6 // fmla v6.4s, v22.4s, v24.s[0]
+	WORD $0x4f9812e7 // fmla v7.4s, v23.4s, v24.s[0]
+	FMOVS (R10)(R9), F24
+	WORD $0x4f981208 // fmla v8.4s, v16.4s, v24.s[0]
+	WORD $0x4f981229 // fmla v9.4s, v17.4s, v24.s[0]
+	WORD $0x4f98124a // fmla v10.4s, v18.4s, v24.s[0]
+	WORD $0x4f98126b // fmla v11.4s, v19.4s, v24.s[0]
+	WORD $0x4f98128c // fmla v12.4s, v20.4s, v24.s[0]
+	WORD $0x4f9812ad // fmla v13.4s, v21.4s, v24.s[0]
+	WORD $0x4f9812ce // fmla v14.4s, v22.4s, v24.s[0]
+	WORD $0x4f9812ef // fmla v15.4s, v23.4s, v24.s[0]
+	ADD R6, R10
+	ADD R12, R11
+	SUBS $1, R13
+	BGE loop52
+
+done53:
+	ADD $1, R13
+	MOVD R8, R9
+	LSL $1, R9, R9
+	MOVD R0, R10
+	MOVD cStride+96(FP), R11
+	WORD $0x3ce96950 // ldr q16, [x10, x9]
+	WORD $0x0e617811 // fcvtl v17.2d, v0.2s
+	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+	WORD $0x3ca96950 // str q16, [x10, x9]
+	ADD R9, R10, R19
+	FMOVQ 32(R19), F16
+	WORD $0x0e617831 // fcvtl v17.2d, v1.2s
+	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+	FMOVQ F16, 32(R19)
+	FMOVQ 64(R19), F16
+	WORD $0x0e617851 // fcvtl v17.2d, v2.2s
+	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+	FMOVQ F16, 64(R19)
+	FMOVQ 96(R19), F16
+	WORD $0x0e617871 // fcvtl v17.2d, v3.2s
+	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+	FMOVQ F16, 96(R19)
+	FMOVQ 128(R19), F16
+	WORD $0x0e617891 // fcvtl v17.2d, v4.2s
+	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+	FMOVQ F16, 128(R19)
+	FMOVQ 160(R19), F16
+	WORD $0x0e6178b1 // fcvtl v17.2d, v5.2s
+	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+	FMOVQ F16, 160(R19)
+	FMOVQ 192(R19), F16
+	WORD $0x0e6178d1 // fcvtl v17.2d, v6.2s
+	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+	FMOVQ F16, 192(R19)
+	FMOVQ 224(R19), F16
+	WORD $0x0e6178f1 // fcvtl v17.2d, v7.2s
+	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+	FMOVQ F16, 224(R19)
+	ADD R11<<3, R10, R20
+	MOVD $0(R20), R10
+	WORD $0x3ce96950 // ldr q16, [x10, x9]
+	WORD $0x0e617911 // fcvtl v17.2d, v8.2s
+	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+	WORD $0x3ca96950 // str q16, [x10, x9]
+	ADD R9, R10, R21
+	FMOVQ 32(R21), F16
+	WORD $0x0e617931 // fcvtl v17.2d, v9.2s
+	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+	FMOVQ F16, 32(R21)
+	FMOVQ 64(R21), F16
+	WORD $0x0e617951 // fcvtl v17.2d, v10.2s
+	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+	FMOVQ F16, 64(R21)
+	FMOVQ 96(R21), F16
+	WORD $0x0e617971 // fcvtl v17.2d, v11.2s
+	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+	FMOVQ F16, 96(R21)
+	FMOVQ 128(R21), F16
+	WORD $0x0e617991 // fcvtl v17.2d, v12.2s
+	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+	FMOVQ F16, 128(R21)
+	FMOVQ 160(R21), F16
+	WORD $0x0e6179b1 // fcvtl v17.2d, v13.2s
+	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+	FMOVQ F16, 160(R21)
+	FMOVQ 192(R21), F16
+	WORD $0x0e6179d1 // fcvtl v17.2d, v14.2s
+	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+	FMOVQ F16, 192(R21)
+	FMOVQ 224(R21), F16
+	WORD $0x0e6179f1 // fcvtl v17.2d, v15.2s
+	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+	FMOVQ F16, 224(R21)
+	MOVD R0, R10
+	MOVD cStride+96(FP), R11
+	ADD R9, R10, R22
+	FMOVQ 16(R22), F16
+	VZIP2 V0.D2, V0.D2, V0.D2
+	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD $0x4e60d600 // fadd v0.2d, v16.2d, v0.2d
+	FMOVQ F0, 16(R22)
+	FMOVQ 48(R22), F0
+	VZIP2 V1.D2, V1.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 48(R22)
+	FMOVQ 80(R22), F0
+	VZIP2 V2.D2, V2.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 80(R22)
+	FMOVQ 112(R22), F0
+	VZIP2 V3.D2, V3.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 112(R22)
+	FMOVQ 144(R22), F0
+	VZIP2 V4.D2, V4.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 144(R22)
+	FMOVQ 176(R22), F0
+	VZIP2 V5.D2, V5.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 176(R22)
+	FMOVQ 208(R22), F0
+	VZIP2 V6.D2, V6.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 208(R22)
+	FMOVQ 240(R22), F0
+	VZIP2 V7.D2, V7.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 240(R22)
+	ADD R11<<3, R10, R23
+	MOVD $0(R23), R10
+	ADD R9, R10, R24
+	FMOVQ 16(R24), F0
+	VZIP2 V8.D2, V8.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 16(R24)
+	FMOVQ 48(R24), F0
+	VZIP2 V9.D2, V9.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 48(R24)
+	FMOVQ 80(R24), F0
+	VZIP2 V10.D2, V10.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 80(R24)
+	FMOVQ 112(R24), F0
+	VZIP2 V11.D2, V11.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 112(R24)
+	FMOVQ 144(R24), F0
+	VZIP2 V12.D2, V12.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 144(R24)
+	FMOVQ 176(R24), F0
+	VZIP2 V13.D2, V13.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 176(R24)
+	FMOVQ 208(R24), F0
+	VZIP2 V14.D2, V14.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 208(R24)
+	FMOVQ 240(R24), F0
+	VZIP2 V15.D2, V15.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 240(R24)
+	ADD $128, R8
+	SUBS $128, R7
+	BGE loop50
+
+done51:
+	ADD $128, R7
+	SUBS $64, R7
+	BLT done55
+
+loop54:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD aStride+104(FP), R9
+	LSL $2, R9, R9
+	MOVD R3, R10
+	MOVD b_base+48(FP), R11
+	MOVD bStride+120(FP), R12
+	LSL $2, R12, R12
+	MOVD depth+88(FP), R13
+	SUBS $1, R13
+	BLT done57
+
+loop56:
+	WORD $0x3ce86968 // ldr q8, [x11, x8]
+	ADD R8, R11, R19
+	FMOVQ 16(R19), F9
+	FMOVQ 32(R19), F10
+	FMOVQ 48(R19), F11
+	FMOVS 0(R10), F12
+	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
+	FMOVS (R10)(R9), F12
+	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
+	ADD R6, R10
+	ADD R12, R11
+	SUBS $1, R13
+	BGE loop56
+
+done57:
+	ADD $1, R13
+	MOVD R8, R9
+	LSL $1, R9, R9
+	MOVD R0, R10
+	MOVD cStride+96(FP), R11
+	WORD $0x3ce96948 // ldr q8, [x10, x9]
+	WORD $0x0e617809 // fcvtl v9.2d, v0.2s
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+	WORD $0x3ca96948 // str q8, [x10, x9]
+	ADD R9, R10, R19
+	FMOVQ 32(R19), F8
+	WORD $0x0e617829 // fcvtl v9.2d, v1.2s
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+	FMOVQ F8, 32(R19)
+	FMOVQ 64(R19), F8
+	WORD $0x0e617849 // fcvtl v9.2d, v2.2s
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+	FMOVQ F8, 64(R19)
+	FMOVQ 96(R19), F8
+	WORD $0x0e617869 // fcvtl v9.2d, v3.2s
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+	FMOVQ F8, 96(R19)
+	ADD R11<<3, R10, R20
+	MOVD $0(R20), R10
+	WORD $0x3ce96948 // ldr q8, [x10, x9]
+	WORD $0x0e617889 // fcvtl v9.2d, v4.2s
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+	WORD $0x3ca96948 // str q8, [x10, x9]
+	ADD R9, R10, R21
+	FMOVQ 32(R21), F8
+	WORD $0x0e6178a9 // fcvtl v9.2d, v5.2s
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+	FMOVQ F8, 32(R21)
+	FMOVQ 64(R21), F8
+	WORD $0x0e6178c9 // fcvtl v9.2d, v6.2s
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+	FMOVQ F8, 64(R21)
+	FMOVQ 96(R21), F8
+	WORD $0x0e6178e9 // fcvtl v9.2d, v7.2s
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+	FMOVQ F8, 96(R21)
+	MOVD R0, R10
+	MOVD cStride+96(FP), R11
+	ADD R9, R10, R22
+	FMOVQ 16(R22), F8
+	VZIP2 V0.D2, V0.D2, V0.D2
+	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD $0x4e60d500 // fadd v0.2d, v8.2d, v0.2d
+	FMOVQ F0, 16(R22)
+	FMOVQ 48(R22), F0
+	VZIP2 V1.D2, V1.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 48(R22)
+	FMOVQ 80(R22), F0
+	VZIP2 V2.D2, V2.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 80(R22)
+	FMOVQ 112(R22), F0
+	VZIP2 V3.D2, V3.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 112(R22)
+	ADD R11<<3, R10, R23
+	MOVD $0(R23), R10
+	ADD R9, R10, R24
+	FMOVQ 16(R24), F0
+	VZIP2 V4.D2, V4.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 16(R24)
+	FMOVQ 48(R24), F0
+	VZIP2 V5.D2, V5.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 48(R24)
+	FMOVQ 80(R24), F0
+	VZIP2 V6.D2, V6.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 80(R24)
+	FMOVQ 112(R24), F0
+	VZIP2 V7.D2, V7.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 112(R24)
+	ADD $64, R8
+	SUBS $64, R7
+	BGE loop54
+
+done55:
+	ADD $64, R7
+	SUBS $16, R7
+	BLT done59
+
+loop58:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD aStride+104(FP), R9
+	LSL $2, R9, R9
+	MOVD R3, R10
+	MOVD b_base+48(FP), R11
+	MOVD bStride+120(FP), R12
+	LSL $2, R12, R12
+	MOVD depth+88(FP), R13
+	SUBS $1, R13
+	BLT done61
+
+loop60:
+	WORD $0x3ce86962 // ldr q2, [x11, x8]
+	FMOVS 0(R10), F3
+	WORD $0x4f831040 // fmla v0.4s, v2.4s, v3.s[0]
+	FMOVS (R10)(R9), F3
+	WORD $0x4f831041 // fmla v1.4s, v2.4s, v3.s[0]
+	ADD R6, R10
+	ADD R12, R11
+	SUBS $1, R13
+	BGE loop60
+
+done61:
+	ADD $1, R13
+	MOVD R8, R9
+	LSL $1, R9, R9
+	MOVD R0, R10
+	MOVD cStride+96(FP), R11
+	WORD $0x3ce96942 // ldr q2, [x10, x9]
+	WORD $0x0e617803 // fcvtl v3.2d, v0.2s
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	WORD $0x3ca96942 // str q2, [x10, x9]
+	ADD R11<<3, R10, R19
+	MOVD $0(R19), R10
+	WORD $0x3ce96942 // ldr q2, [x10, x9]
+	WORD $0x0e617823 // fcvtl v3.2d, v1.2s
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	WORD $0x3ca96942 // str q2, [x10, x9]
+	MOVD R0, R10
+	MOVD cStride+96(FP), R11
+	ADD R9, R10, R20
+	FMOVQ 16(R20), F2
+	VZIP2 V0.D2, V0.D2, V0.D2
+	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD $0x4e60d440 // fadd v0.2d, v2.2d, v0.2d
+	FMOVQ F0, 16(R20)
+	ADD R11<<3, R10, R21
+	MOVD $0(R21), R10
+	ADD R9, R10, R22
+	FMOVQ 16(R22), F0
+	VZIP2 V1.D2, V1.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 16(R22)
+	ADD $16, R8
+	SUBS $16, R7
+	BGE loop58
+
+done59:
+	ADDS $16, R7
+	BEQ done63
+
+tail62:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD aStride+104(FP), R9
+	LSL $2, R9, R9
+	MOVD R3, R10
+	MOVD b_base+48(FP), R11
+	MOVD bStride+120(FP), R12
+	LSL $2, R12, R12
+	MOVD depth+88(FP), R13
+	SUBS $1, R13
+	BLT done65
+
+loop64:
+	FMOVS (R11)(R8), F2
+	FMOVS 0(R10), F3
+	WORD $0x4f831040 // fmla v0.4s, v2.4s, v3.s[0]
+	FMOVS (R10)(R9), F3
+	WORD $0x4f831041 // fmla v1.4s, v2.4s, v3.s[0]
+	ADD R6, R10
+	ADD R12, R11
+	SUBS $1, R13
+	BGE loop64
+
+done65:
+	ADD $1, R13
+	MOVD R8, R9
+	LSL $1, R9, R9
+	MOVD R7, R10
+	LSL $1, R10, R10
+	MOVD R0, R10
+	MOVD cStride+96(FP), R11
+	FMOVD (R10)(R9), F2
+	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD $0x4e60d440 // fadd v0.2d, v2.2d, v0.2d
+	FMOVD F0, (R10)(R9)
+	ADD R11<<3, R10, R19
+	MOVD $0(R19), R10
+	FMOVD (R10)(R9), F0
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, (R10)(R9)
+	ADD $4, R8
+	SUBS $4, R7
+	BGT tail62
+
+done63:
+	MOVD cStride+96(FP), R3
+	LSL $4, R3, R3
+	ADD R3, R0
+	MOVD aStride+104(FP), R3
+	LSL $3, R3, R3
+	ADD R3, R1
+	SUBS $2, R2
+	BGE loop45
+
+done46:
+	ADD $2, R2
+	SUBS $1, R2
+	BLT done68
+
+loop67:
+	MOVD R1, R3
+	MOVD aStep+112(FP), R6
+	LSL $2, R6, R6
+	MOVD cols+80(FP), R7
+	LSL $2, R7, R7
+	EOR R8, R8
+	SUBS $128, R7
+	BLT done70
+
+loop69:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD aStride+104(FP), R9
+	LSL $2, R9, R9
+	MOVD R3, R9
+	MOVD b_base+48(FP), R10
+	MOVD bStride+120(FP), R11
+	LSL $2, R11, R11
+	MOVD depth+88(FP), R12
+	SUBS $1, R12
+	BLT done72
+
+loop71:
+	WORD $0x3ce86948 // ldr q8, [x10, x8]
+	ADD R8, R10, R19
+	FMOVQ 16(R19), F9
+	FMOVQ 32(R19), F10
+	FMOVQ 48(R19), F11
+	FMOVQ 64(R19), F12
+	FMOVQ 80(R19), F13
+	FMOVQ 96(R19), F14
+	FMOVQ 112(R19), F15
+	FMOVS 0(R9), F16
+	WORD $0x4f901100 // fmla v0.4s, v8.4s, v16.s[0]
+	WORD $0x4f901121 // fmla v1.4s, v9.4s, v16.s[0]
+	WORD $0x4f901142 // fmla v2.4s, v10.4s, v16.s[0]
+	WORD $0x4f901163 // fmla v3.4s, v11.4s, v16.s[0]
+	WORD $0x4f901184 // fmla v4.4s, v12.4s, v16.s[0]
+	WORD $0x4f9011a5 // fmla v5.4s, v13.4s, v16.s[0]
+	WORD $0x4f9011c6 // fmla v6.4s, v14.4s, v16.s[0]
+	WORD $0x4f9011e7 // fmla v7.4s, v15.4s, v16.s[0]
+	ADD R6, R9
+	ADD R11, R10
+	SUBS $1, R12
+	BGE loop71
+
+done72:
+	ADD $1, R12
+	MOVD R8, R9
+	LSL $1, R9, R9
+	MOVD R0, R10
+	MOVD cStride+96(FP), R11
+	WORD $0x3ce96948 // ldr q8, [x10, x9]
+	WORD $0x0e617809 // fcvtl v9.2d, v0.2s
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+	WORD $0x3ca96948 // str q8, [x10, x9]
+	ADD R9, R10, R19
+	FMOVQ 32(R19), F8
+	WORD $0x0e617829 // fcvtl v9.2d, v1.2s
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+	FMOVQ F8, 32(R19)
+	FMOVQ 64(R19), F8
+	WORD $0x0e617849 // fcvtl v9.2d, v2.2s
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+	FMOVQ F8, 64(R19)
+	FMOVQ 96(R19), F8
+	WORD $0x0e617869 // fcvtl v9.2d, v3.2s
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+	FMOVQ F8, 96(R19)
+	FMOVQ 128(R19), F8
+	WORD $0x0e617889 // fcvtl v9.2d, v4.2s
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+	FMOVQ F8, 128(R19)
+	FMOVQ 160(R19), F8
+	WORD $0x0e6178a9 // fcvtl v9.2d, v5.2s
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+	FMOVQ F8, 160(R19)
+	FMOVQ 192(R19), F8
+	WORD $0x0e6178c9 // fcvtl v9.2d, v6.2s
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+	FMOVQ F8, 192(R19)
+	FMOVQ 224(R19), F8
+	WORD $0x0e6178e9 // fcvtl v9.2d, v7.2s
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+	FMOVQ F8, 224(R19)
+	MOVD R0, R10
+	MOVD cStride+96(FP), R11
+	ADD R9, R10, R20
+	FMOVQ 16(R20), F8
+	VZIP2 V0.D2, V0.D2, V0.D2
+	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD $0x4e60d500 // fadd v0.2d, v8.2d, v0.2d
+	FMOVQ F0, 16(R20)
+	FMOVQ 48(R20), F0
+	VZIP2 V1.D2, V1.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 48(R20)
+	FMOVQ 80(R20), F0
+	VZIP2 V2.D2, V2.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 80(R20)
+	FMOVQ 112(R20), F0
+	VZIP2 V3.D2, V3.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 112(R20)
+	FMOVQ 144(R20), F0
+	VZIP2 V4.D2, V4.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 144(R20)
+	FMOVQ 176(R20), F0
+	VZIP2 V5.D2, V5.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 176(R20)
+	FMOVQ 208(R20), F0
+	VZIP2 V6.D2, V6.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 208(R20)
+	FMOVQ 240(R20), F0
+	VZIP2 V7.D2, V7.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 240(R20)
+	ADD $128, R8
+	SUBS $128, R7
+	BGE loop69
+
+done70:
+	ADD $128, R7
+	SUBS $64, R7
+	BLT done74
+
+loop73:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD aStride+104(FP), R9
+	LSL $2, R9, R9
+	MOVD R3, R9
+	MOVD b_base+48(FP), R10
+	MOVD bStride+120(FP), R11
+	LSL $2, R11, R11
+	MOVD depth+88(FP), R12
+	SUBS $1, R12
+	BLT done76
+
+loop75:
+	WORD $0x3ce86944 // ldr q4, [x10, x8]
+	ADD R8, R10, R19
+	FMOVQ 16(R19), F5
+	FMOVQ 32(R19), F6
+	FMOVQ 48(R19), F7
+	FMOVS 0(R9), F8
+	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
+	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
+	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
+	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
+	ADD R6, R9
+	ADD R11, R10
+	SUBS $1, R12
+	BGE loop75
+
+done76:
+	ADD $1, R12
+	MOVD R8, R9
+	LSL $1, R9, R9
+	MOVD R0, R10
+	MOVD cStride+96(FP), R11
+	WORD $0x3ce96944 // ldr q4, [x10, x9]
+	WORD $0x0e617805 // fcvtl v5.2d, v0.2s
+	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
+	WORD $0x3ca96944 // str q4, [x10, x9]
+	ADD R9, R10, R19
+	FMOVQ 32(R19), F4
+	WORD $0x0e617825 // fcvtl v5.2d, v1.2s
+	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
+	FMOVQ F4, 32(R19)
+	FMOVQ 64(R19), F4
+	WORD $0x0e617845 // fcvtl v5.2d, v2.2s
+	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
+	FMOVQ F4, 64(R19)
+	FMOVQ 96(R19), F4
+	WORD $0x0e617865 // fcvtl v5.2d, v3.2s
+	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
+	FMOVQ F4, 96(R19)
+	MOVD R0, R10
+	MOVD cStride+96(FP), R11
+	ADD R9, R10, R20
+	FMOVQ 16(R20), F4
+	VZIP2 V0.D2, V0.D2, V0.D2
+	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD $0x4e60d480 // fadd v0.2d, v4.2d, v0.2d
+	FMOVQ F0, 16(R20)
+	FMOVQ 48(R20), F0
+	VZIP2 V1.D2, V1.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 48(R20)
+	FMOVQ 80(R20), F0
+	VZIP2 V2.D2, V2.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 80(R20)
+	FMOVQ 112(R20), F0
+	VZIP2 V3.D2, V3.D2, V1.D2
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 112(R20)
+	ADD $64, R8
+	SUBS $64, R7
+	BGE loop73
+
+done74:
+	ADD $64, R7
+	SUBS $16, R7
+	BLT done78
+
+loop77:
+	VMOVI $0, V0.B16
+	MOVD aStride+104(FP), R9
+	LSL $2, R9, R9
+	MOVD R3, R9
+	MOVD b_base+48(FP), R10
+	MOVD bStride+120(FP), R11
+	LSL $2, R11, R11
+	MOVD depth+88(FP), R12
+	SUBS $1, R12
+	BLT done80
+
+loop79:
+	WORD $0x3ce86941 // ldr q1, [x10, x8]
+	FMOVS 0(R9), F2
+	WORD $0x4f821020 // fmla v0.4s, v1.4s, v2.s[0]
+	ADD R6, R9
+	ADD R11, R10
+	SUBS $1, R12
+	BGE loop79
+
+done80:
+	ADD $1, R12
+	MOVD R8, R9
+	LSL $1, R9, R9
+	MOVD R0, R10
+	MOVD cStride+96(FP), R11
+	WORD $0x3ce96941 // ldr q1, [x10, x9]
+	WORD $0x0e617802 // fcvtl v2.2d, v0.2s
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+	WORD $0x3ca96941 // str q1, [x10, x9]
+	MOVD R0, R10
+	MOVD cStride+96(FP), R11
+	ADD R9, R10, R19
+	FMOVQ 16(R19), F1
+	VZIP2 V0.D2, V0.D2, V0.D2
+	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD $0x4e60d420 // fadd v0.2d, v1.2d, v0.2d
+	FMOVQ F0, 16(R19)
+	ADD $16, R8
+	SUBS $16, R7
+	BGE loop77
+
+done78:
+	ADDS $16, R7
+	BEQ done82
+
+tail81:
+	VMOVI $0, V0.B16
+	MOVD aStride+104(FP), R9
+	LSL $2, R9, R9
+	MOVD R3, R9
+	MOVD b_base+48(FP), R10
+	MOVD bStride+120(FP), R11
+	LSL $2, R11, R11
+	MOVD depth+88(FP), R12
+	SUBS $1, R12
+	BLT done84
+
+loop83:
+	FMOVS (R10)(R8), F1
+	FMOVS 0(R9), F2
+	WORD $0x4f821020 // fmla v0.4s, v1.4s, v2.s[0]
+	ADD R6, R9
+	ADD R11, R10
+	SUBS $1, R12
+	BGE loop83
+
+done84:
+	ADD $1, R12
+	MOVD R8, R9
+	LSL $1, R9, R9
+	MOVD R7, R10
+	LSL $1, R10, R10
+	MOVD R0, R10
+	MOVD cStride+96(FP), R11
+	FMOVD (R10)(R9), F1
+	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD $0x4e60d420 // fadd v0.2d, v1.2d, v0.2d
+	FMOVD F0, (R10)(R9)
+	ADD $4, R8
+	SUBS $4, R7
+	BGT tail81
+
+done82:
+	MOVD cStride+96(FP), R3
+	LSL $3, R3, R3
+	ADD R3, R0
+	MOVD aStride+104(FP), R3
+	LSL $2, R3, R3
+	ADD R3, R1
+	SUBS $1, R2
+	BGE loop67
+
+done68:
+	ADD $1, R2
 	RET
 
 // func innerProductsNEON(c []float64, a []float64, b []float64, rows int, cols int, depth int, cStride int, aStride int, bStride int, sign float64)
@@ -8896,20 +12843,2603 @@ done9:
 	ADD $1, R8
 	RET
 
+// func relu64NEON(a []float64, slope []float64, z []float64, keep []float64)
+TEXT ·relu64NEON(SB), NOSPLIT, $0-96
+	MOVD $vectors<>(SB), R26
+	MOVD a_base+0(FP), R0
+	MOVD slope_base+24(FP), R1
+	MOVD z_base+48(FP), R2
+	MOVD keep_base+72(FP), R3
+	MOVD a_len+8(FP), R6
+	LSL $3, R6, R6
+	EOR R7, R7
+	SUBS $64, R6
+	BLT done2
+
+loop1:
+	WORD $0x3ce76840 // ldr q0, [x2, x7]
+	ADD R7, R2, R19
+	FMOVQ 16(R19), F1
+	FMOVQ 32(R19), F2
+	FMOVQ 48(R19), F3
+	VMOVI $0, V4.B16
+	WORD $0x6ee0e49f // fcmgt v31.2d, v4.2d, v0.2d
+	VBIT V31.B16, V4.B16, V0.B16
+	WORD $0x6ee1e49f // fcmgt v31.2d, v4.2d, v1.2d
+	VBIT V31.B16, V4.B16, V1.B16
+	WORD $0x6ee2e49f // fcmgt v31.2d, v4.2d, v2.2d
+	VBIT V31.B16, V4.B16, V2.B16
+	WORD $0x6ee3e49f // fcmgt v31.2d, v4.2d, v3.2d
+	VBIT V31.B16, V4.B16, V3.B16
+	MOVD slope_len+32(FP), R16
+	CMP $0, R16
+	BEQ skip3
+	VMOVI $0, V4.B16
+	WORD $0x6ee4e405 // fcmgt v5.2d, v0.2d, v4.2d
+	WORD $0x6ee4e426 // fcmgt v6.2d, v1.2d, v4.2d
+	WORD $0x6ee4e447 // fcmgt v7.2d, v2.2d, v4.2d
+	WORD $0x6ee4e464 // fcmgt v4.2d, v3.2d, v4.2d
+	FMOVQ 0(R26), F8
+	VAND V5.B16, V8.B16, V5.B16
+	VAND V6.B16, V8.B16, V6.B16
+	VAND V7.B16, V8.B16, V7.B16
+	VAND V4.B16, V8.B16, V4.B16
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip4
+	WORD $0x3ce76868 // ldr q8, [x3, x7]
+	ADD R7, R3, R20
+	FMOVQ 16(R20), F9
+	FMOVQ 32(R20), F10
+	FMOVQ 48(R20), F11
+	WORD $0x6e65dd05 // fmul v5.2d, v8.2d, v5.2d
+	WORD $0x6e66dd26 // fmul v6.2d, v9.2d, v6.2d
+	WORD $0x6e67dd47 // fmul v7.2d, v10.2d, v7.2d
+	WORD $0x6e64dd64 // fmul v4.2d, v11.2d, v4.2d
+
+skip4:
+	WORD $0x3ca76825 // str q5, [x1, x7]
+	ADD R7, R1, R19
+	FMOVQ F6, 16(R19)
+	FMOVQ F7, 32(R19)
+	FMOVQ F4, 48(R19)
+
+skip3:
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip5
+	WORD $0x3ce76864 // ldr q4, [x3, x7]
+	ADD R7, R3, R19
+	FMOVQ 16(R19), F5
+	FMOVQ 32(R19), F6
+	FMOVQ 48(R19), F7
+	WORD $0x6e60dc80 // fmul v0.2d, v4.2d, v0.2d
+	WORD $0x6e61dca1 // fmul v1.2d, v5.2d, v1.2d
+	WORD $0x6e62dcc2 // fmul v2.2d, v6.2d, v2.2d
+	WORD $0x6e63dce3 // fmul v3.2d, v7.2d, v3.2d
+
+skip5:
+	WORD $0x3ca76800 // str q0, [x0, x7]
+	ADD R7, R0, R19
+	FMOVQ F1, 16(R19)
+	FMOVQ F2, 32(R19)
+	FMOVQ F3, 48(R19)
+	ADD $64, R7
+	SUBS $64, R6
+	BGE loop1
+
+done2:
+	ADD $64, R6
+	SUBS $16, R6
+	BLT done7
+
+loop6:
+	WORD $0x3ce76840 // ldr q0, [x2, x7]
+	VMOVI $0, V1.B16
+	WORD $0x6ee0e43f // fcmgt v31.2d, v1.2d, v0.2d
+	VBIT V31.B16, V1.B16, V0.B16
+	MOVD slope_len+32(FP), R16
+	CMP $0, R16
+	BEQ skip8
+	VMOVI $0, V1.B16
+	WORD $0x6ee1e401 // fcmgt v1.2d, v0.2d, v1.2d
+	FMOVQ 0(R26), F2
+	VAND V1.B16, V2.B16, V1.B16
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip9
+	WORD $0x3ce76862 // ldr q2, [x3, x7]
+	WORD $0x6e61dc41 // fmul v1.2d, v2.2d, v1.2d
+
+skip9:
+	WORD $0x3ca76821 // str q1, [x1, x7]
+
+skip8:
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip10
+	WORD $0x3ce76861 // ldr q1, [x3, x7]
+	WORD $0x6e60dc20 // fmul v0.2d, v1.2d, v0.2d
+
+skip10:
+	WORD $0x3ca76800 // str q0, [x0, x7]
+	ADD $16, R7
+	SUBS $16, R6
+	BGE loop6
+
+done7:
+	ADDS $16, R6
+	BEQ done12
+
+tail11:
+	FMOVD (R2)(R7), F0
+	VMOVI $0, V1.B16
+	WORD $0x6ee0e43f // fcmgt v31.2d, v1.2d, v0.2d
+	VBIT V31.B16, V1.B16, V0.B16
+	MOVD slope_len+32(FP), R16
+	CMP $0, R16
+	BEQ skip13
+	VMOVI $0, V1.B16
+	WORD $0x6ee1e401 // fcmgt v1.2d, v0.2d, v1.2d
+	FMOVQ 0(R26), F2
+	VAND V1.B16, V2.B16, V1.B16
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip14
+	FMOVD (R3)(R7), F2
+	WORD $0x6e61dc41 // fmul v1.2d, v2.2d, v1.2d
+
+skip14:
+	FMOVD F1, (R1)(R7)
+
+skip13:
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip15
+	FMOVD (R3)(R7), F1
+	WORD $0x6e60dc20 // fmul v0.2d, v1.2d, v0.2d
+
+skip15:
+	FMOVD F0, (R0)(R7)
+	ADD $8, R7
+	SUBS $8, R6
+	BGT tail11
+
+done12:
+	RET
+
+// func relu32NEON(a []float32, slope []float32, z []float32, keep []float32)
+TEXT ·relu32NEON(SB), NOSPLIT, $0-96
+	MOVD $vectors<>(SB), R26
+	MOVD a_base+0(FP), R0
+	MOVD slope_base+24(FP), R1
+	MOVD z_base+48(FP), R2
+	MOVD keep_base+72(FP), R3
+	MOVD a_len+8(FP), R6
+	LSL $2, R6, R6
+	EOR R7, R7
+	SUBS $64, R6
+	BLT done2
+
+loop1:
+	WORD $0x3ce76840 // ldr q0, [x2, x7]
+	ADD R7, R2, R19
+	FMOVQ 16(R19), F1
+	FMOVQ 32(R19), F2
+	FMOVQ 48(R19), F3
+	VMOVI $0, V4.B16
+	WORD $0x6ea0e49f // fcmgt v31.4s, v4.4s, v0.4s
+	VBIT V31.B16, V4.B16, V0.B16
+	WORD $0x6ea1e49f // fcmgt v31.4s, v4.4s, v1.4s
+	VBIT V31.B16, V4.B16, V1.B16
+	WORD $0x6ea2e49f // fcmgt v31.4s, v4.4s, v2.4s
+	VBIT V31.B16, V4.B16, V2.B16
+	WORD $0x6ea3e49f // fcmgt v31.4s, v4.4s, v3.4s
+	VBIT V31.B16, V4.B16, V3.B16
+	MOVD slope_len+32(FP), R16
+	CMP $0, R16
+	BEQ skip3
+	VMOVI $0, V4.B16
+	WORD $0x6ea4e405 // fcmgt v5.4s, v0.4s, v4.4s
+	WORD $0x6ea4e426 // fcmgt v6.4s, v1.4s, v4.4s
+	WORD $0x6ea4e447 // fcmgt v7.4s, v2.4s, v4.4s
+	WORD $0x6ea4e464 // fcmgt v4.4s, v3.4s, v4.4s
+	FMOVQ 704(R26), F8
+	VAND V5.B16, V8.B16, V5.B16
+	VAND V6.B16, V8.B16, V6.B16
+	VAND V7.B16, V8.B16, V7.B16
+	VAND V4.B16, V8.B16, V4.B16
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip4
+	WORD $0x3ce76868 // ldr q8, [x3, x7]
+	ADD R7, R3, R20
+	FMOVQ 16(R20), F9
+	FMOVQ 32(R20), F10
+	FMOVQ 48(R20), F11
+	WORD $0x6e25dd05 // fmul v5.4s, v8.4s, v5.4s
+	WORD $0x6e26dd26 // fmul v6.4s, v9.4s, v6.4s
+	WORD $0x6e27dd47 // fmul v7.4s, v10.4s, v7.4s
+	WORD $0x6e24dd64 // fmul v4.4s, v11.4s, v4.4s
+
+skip4:
+	WORD $0x3ca76825 // str q5, [x1, x7]
+	ADD R7, R1, R19
+	FMOVQ F6, 16(R19)
+	FMOVQ F7, 32(R19)
+	FMOVQ F4, 48(R19)
+
+skip3:
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip5
+	WORD $0x3ce76864 // ldr q4, [x3, x7]
+	ADD R7, R3, R19
+	FMOVQ 16(R19), F5
+	FMOVQ 32(R19), F6
+	FMOVQ 48(R19), F7
+	WORD $0x6e20dc80 // fmul v0.4s, v4.4s, v0.4s
+	WORD $0x6e21dca1 // fmul v1.4s, v5.4s, v1.4s
+	WORD $0x6e22dcc2 // fmul v2.4s, v6.4s, v2.4s
+	WORD $0x6e23dce3 // fmul v3.4s, v7.4s, v3.4s
+
+skip5:
+	WORD $0x3ca76800 // str q0, [x0, x7]
+	ADD R7, R0, R19
+	FMOVQ F1, 16(R19)
+	FMOVQ F2, 32(R19)
+	FMOVQ F3, 48(R19)
+	ADD $64, R7
+	SUBS $64, R6
+	BGE loop1
+
+done2:
+	ADD $64, R6
+	SUBS $16, R6
+	BLT done7
+
+loop6:
+	WORD $0x3ce76840 // ldr q0, [x2, x7]
+	VMOVI $0, V1.B16
+	WORD $0x6ea0e43f // fcmgt v31.4s, v1.4s, v0.4s
+	VBIT V31.B16, V1.B16, V0.B16
+	MOVD slope_len+32(FP), R16
+	CMP $0, R16
+	BEQ skip8
+	VMOVI $0, V1.B16
+	WORD $0x6ea1e401 // fcmgt v1.4s, v0.4s, v1.4s
+	FMOVQ 704(R26), F2
+	VAND V1.B16, V2.B16, V1.B16
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip9
+	WORD $0x3ce76862 // ldr q2, [x3, x7]
+	WORD $0x6e21dc41 // fmul v1.4s, v2.4s, v1.4s
+
+skip9:
+	WORD $0x3ca76821 // str q1, [x1, x7]
+
+skip8:
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip10
+	WORD $0x3ce76861 // ldr q1, [x3, x7]
+	WORD $0x6e20dc20 // fmul v0.4s, v1.4s, v0.4s
+
+skip10:
+	WORD $0x3ca76800 // str q0, [x0, x7]
+	ADD $16, R7
+	SUBS $16, R6
+	BGE loop6
+
+done7:
+	ADDS $16, R6
+	BEQ done12
+
+tail11:
+	FMOVS (R2)(R7), F0
+	VMOVI $0, V1.B16
+	WORD $0x6ea0e43f // fcmgt v31.4s, v1.4s, v0.4s
+	VBIT V31.B16, V1.B16, V0.B16
+	MOVD slope_len+32(FP), R16
+	CMP $0, R16
+	BEQ skip13
+	VMOVI $0, V1.B16
+	WORD $0x6ea1e401 // fcmgt v1.4s, v0.4s, v1.4s
+	FMOVQ 704(R26), F2
+	VAND V1.B16, V2.B16, V1.B16
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip14
+	FMOVS (R3)(R7), F2
+	WORD $0x6e21dc41 // fmul v1.4s, v2.4s, v1.4s
+
+skip14:
+	FMOVS F1, (R1)(R7)
+
+skip13:
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip15
+	FMOVS (R3)(R7), F1
+	WORD $0x6e20dc20 // fmul v0.4s, v1.4s, v0.4s
+
+skip15:
+	FMOVS F0, (R0)(R7)
+	ADD $4, R7
+	SUBS $4, R6
+	BGT tail11
+
+done12:
+	RET
+
+// func sigmoid64NEON(a []float64, slope []float64, z []float64, keep []float64)
+TEXT ·sigmoid64NEON(SB), NOSPLIT, $0-96
+	MOVD $vectors<>(SB), R26
+	MOVD a_base+0(FP), R0
+	MOVD slope_base+24(FP), R1
+	MOVD z_base+48(FP), R2
+	MOVD keep_base+72(FP), R3
+	MOVD a_len+8(FP), R6
+	LSL $3, R6, R6
+	EOR R7, R7
+	SUBS $64, R6
+	BLT done2
+
+loop1:
+	WORD $0x3ce76840 // ldr q0, [x2, x7]
+	ADD R7, R2, R19
+	FMOVQ 16(R19), F1
+	FMOVQ 32(R19), F2
+	FMOVQ 48(R19), F3
+	FMOVQ 672(R26), F4
+	VORR V4.B16, V0.B16, V0.B16
+	VORR V4.B16, V1.B16, V1.B16
+	VORR V4.B16, V2.B16, V2.B16
+	VORR V4.B16, V3.B16, V3.B16
+	FMOVQ 352(R26), F4
+	WORD $0x6ee0e485 // fcmgt v5.2d, v4.2d, v0.2d
+	WORD $0x6ee1e486 // fcmgt v6.2d, v4.2d, v1.2d
+	WORD $0x6ee2e487 // fcmgt v7.2d, v4.2d, v2.2d
+	WORD $0x6ee3e484 // fcmgt v4.2d, v4.2d, v3.2d
+	FMOVQ 688(R26), F8
+	VBIT V5.B16, V8.B16, V0.B16
+	VBIT V6.B16, V8.B16, V1.B16
+	VBIT V7.B16, V8.B16, V2.B16
+	VBIT V4.B16, V8.B16, V3.B16
+	FMOVQ 112(R26), F4
+	VMOV V4.B16, V5.B16
+	VMOV V4.B16, V6.B16
+	VMOV V4.B16, V7.B16
+	FMOVQ 128(R26), F8
+	VFMLA V8.D2, V0.D2, V5.D2
+	VFMLA V8.D2, V1.D2, V6.D2
+	VFMLA V8.D2, V2.D2, V7.D2
+	VFMLA V8.D2, V3.D2, V4.D2
+	FMOVQ 112(R26), F8
+	WORD $0x4ee8d4a9 // fsub v9.2d, v5.2d, v8.2d
+	WORD $0x4ee8d4ca // fsub v10.2d, v6.2d, v8.2d
+	WORD $0x4ee8d4eb // fsub v11.2d, v7.2d, v8.2d
+	WORD $0x4ee8d488 // fsub v8.2d, v4.2d, v8.2d
+	FMOVQ 144(R26), F12
+	VFMLS V12.D2, V9.D2, V0.D2
+	VFMLS V12.D2, V10.D2, V1.D2
+	VFMLS V12.D2, V11.D2, V2.D2
+	VFMLS V12.D2, V8.D2, V3.D2
+	FMOVQ 160(R26), F12
+	VFMLS V12.D2, V9.D2, V0.D2
+	VFMLS V12.D2, V10.D2, V1.D2
+	VFMLS V12.D2, V11.D2, V2.D2
+	VFMLS V12.D2, V8.D2, V3.D2
+	VSHL $52, V5.D2, V5.D2
+	VSHL $52, V6.D2, V6.D2
+	VSHL $52, V7.D2, V7.D2
+	VSHL $52, V4.D2, V4.D2
+	FMOVQ 176(R26), F8
+	VMOV V8.B16, V9.B16
+	VMOV V8.B16, V10.B16
+	VMOV V8.B16, V11.B16
+	FMOVQ 192(R26), F12
+	FMOVQ 192(R26), F13
+	FMOVQ 192(R26), F14
+	FMOVQ 192(R26), F15
+	VFMLA V0.D2, V9.D2, V12.D2
+	VFMLA V1.D2, V10.D2, V13.D2
+	VFMLA V2.D2, V11.D2, V14.D2
+	VFMLA V3.D2, V8.D2, V15.D2
+	FMOVQ 208(R26), F8
+	FMOVQ 208(R26), F9
+	FMOVQ 208(R26), F10
+	FMOVQ 208(R26), F11
+	VFMLA V0.D2, V12.D2, V8.D2
+	VFMLA V1.D2, V13.D2, V9.D2
+	VFMLA V2.D2, V14.D2, V10.D2
+	VFMLA V3.D2, V15.D2, V11.D2
+	FMOVQ 224(R26), F12
+	FMOVQ 224(R26), F13
+	FMOVQ 224(R26), F14
+	FMOVQ 224(R26), F15
+	VFMLA V0.D2, V8.D2, V12.D2
+	VFMLA V1.D2, V9.D2, V13.D2
+	VFMLA V2.D2, V10.D2, V14.D2
+	VFMLA V3.D2, V11.D2, V15.D2
+	FMOVQ 240(R26), F8
+	FMOVQ 240(R26), F9
+	FMOVQ 240(R26), F10
+	FMOVQ 240(R26), F11
+	VFMLA V0.D2, V12.D2, V8.D2
+	VFMLA V1.D2, V13.D2, V9.D2
+	VFMLA V2.D2, V14.D2, V10.D2
+	VFMLA V3.D2, V15.D2, V11.D2
+	FMOVQ 256(R26), F12
+	FMOVQ 256(R26), F13
+	FMOVQ 256(R26), F14
+	FMOVQ 256(R26), F15
+	VFMLA V0.D2, V8.D2, V12.D2
+	VFMLA V1.D2, V9.D2, V13.D2
+	VFMLA V2.D2, V10.D2, V14.D2
+	VFMLA V3.D2, V11.D2, V15.D2
+	FMOVQ 272(R26), F8
+	FMOVQ 272(R26), F9
+	FMOVQ 272(R26), F10
+	FMOVQ 272(R26), F11
+	VFMLA V0.D2, V12.D2, V8.D2
+	VFMLA V1.D2, V13.D2, V9.D2
+	VFMLA V2.D2, V14.D2, V10.D2
+	VFMLA V3.D2, V15.D2, V11.D2
+	FMOVQ 288(R26), F12
+	FMOVQ 288(R26), F13
+	FMOVQ 288(R26), F14
+	FMOVQ 288(R26), F15
+	VFMLA V0.D2, V8.D2, V12.D2
+	VFMLA V1.D2, V9.D2, V13.D2
+	VFMLA V2.D2, V10.D2, V14.D2
+	VFMLA V3.D2, V11.D2, V15.D2
+	FMOVQ 304(R26), F8
+	FMOVQ 304(R26), F9
+	FMOVQ 304(R26), F10
+	FMOVQ 304(R26), F11
+	VFMLA V0.D2, V12.D2, V8.D2
+	VFMLA V1.D2, V13.D2, V9.D2
+	VFMLA V2.D2, V14.D2, V10.D2
+	VFMLA V3.D2, V15.D2, V11.D2
+	FMOVQ 320(R26), F12
+	FMOVQ 320(R26), F13
+	FMOVQ 320(R26), F14
+	FMOVQ 320(R26), F15
+	VFMLA V0.D2, V8.D2, V12.D2
+	VFMLA V1.D2, V9.D2, V13.D2
+	VFMLA V2.D2, V10.D2, V14.D2
+	VFMLA V3.D2, V11.D2, V15.D2
+	FMOVQ 0(R26), F8
+	FMOVQ 0(R26), F9
+	FMOVQ 0(R26), F10
+	FMOVQ 0(R26), F11
+	VFMLA V0.D2, V12.D2, V8.D2
+	VFMLA V1.D2, V13.D2, V9.D2
+	VFMLA V2.D2, V14.D2, V10.D2
+	VFMLA V3.D2, V15.D2, V11.D2
+	FMOVQ 0(R26), F12
+	VMOV V12.B16, V31.B16
+	VFMLA V0.D2, V8.D2, V31.D2
+	VMOV V31.B16, V8.B16
+	VMOV V12.B16, V31.B16
+	VFMLA V1.D2, V9.D2, V31.D2
+	VMOV V31.B16, V9.B16
+	VMOV V12.B16, V31.B16
+	VFMLA V2.D2, V10.D2, V31.D2
+	VMOV V31.B16, V10.B16
+	VMOV V12.B16, V31.B16
+	VFMLA V3.D2, V11.D2, V31.D2
+	VMOV V31.B16, V11.B16
+	WORD $0x6e65dd00 // fmul v0.2d, v8.2d, v5.2d
+	WORD $0x6e66dd21 // fmul v1.2d, v9.2d, v6.2d
+	WORD $0x6e67dd42 // fmul v2.2d, v10.2d, v7.2d
+	WORD $0x6e64dd63 // fmul v3.2d, v11.2d, v4.2d
+	WORD $0x3ce76844 // ldr q4, [x2, x7]
+	FMOVQ 16(R19), F5
+	FMOVQ 32(R19), F6
+	FMOVQ 48(R19), F7
+	VMOVI $0, V8.B16
+	WORD $0x6ee4e504 // fcmgt v4.2d, v8.2d, v4.2d
+	WORD $0x6ee5e505 // fcmgt v5.2d, v8.2d, v5.2d
+	WORD $0x6ee6e506 // fcmgt v6.2d, v8.2d, v6.2d
+	WORD $0x6ee7e507 // fcmgt v7.2d, v8.2d, v7.2d
+	FMOVQ 0(R26), F8
+	VBSL V8.B16, V0.B16, V4.B16
+	VBSL V8.B16, V1.B16, V5.B16
+	VBSL V8.B16, V2.B16, V6.B16
+	VBSL V8.B16, V3.B16, V7.B16
+	FMOVQ 0(R26), F8
+	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+	WORD $0x4e68d421 // fadd v1.2d, v1.2d, v8.2d
+	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
+	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
+	WORD $0x6e60fc80 // fdiv v0.2d, v4.2d, v0.2d
+	WORD $0x6e61fca1 // fdiv v1.2d, v5.2d, v1.2d
+	WORD $0x6e62fcc2 // fdiv v2.2d, v6.2d, v2.2d
+	WORD $0x6e63fce3 // fdiv v3.2d, v7.2d, v3.2d
+	MOVD slope_len+32(FP), R16
+	CMP $0, R16
+	BEQ skip3
+	VMOV V0.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	VMOV V2.B16, V6.B16
+	VMOV V3.B16, V7.B16
+	VFMLS V0.D2, V0.D2, V4.D2
+	VFMLS V1.D2, V1.D2, V5.D2
+	VFMLS V2.D2, V2.D2, V6.D2
+	VFMLS V3.D2, V3.D2, V7.D2
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip4
+	WORD $0x3ce76868 // ldr q8, [x3, x7]
+	ADD R7, R3, R20
+	FMOVQ 16(R20), F9
+	FMOVQ 32(R20), F10
+	FMOVQ 48(R20), F11
+	WORD $0x6e64dd04 // fmul v4.2d, v8.2d, v4.2d
+	WORD $0x6e65dd25 // fmul v5.2d, v9.2d, v5.2d
+	WORD $0x6e66dd46 // fmul v6.2d, v10.2d, v6.2d
+	WORD $0x6e67dd67 // fmul v7.2d, v11.2d, v7.2d
+
+skip4:
+	WORD $0x3ca76824 // str q4, [x1, x7]
+	ADD R7, R1, R19
+	FMOVQ F5, 16(R19)
+	FMOVQ F6, 32(R19)
+	FMOVQ F7, 48(R19)
+
+skip3:
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip5
+	WORD $0x3ce76864 // ldr q4, [x3, x7]
+	ADD R7, R3, R19
+	FMOVQ 16(R19), F5
+	FMOVQ 32(R19), F6
+	FMOVQ 48(R19), F7
+	WORD $0x6e60dc80 // fmul v0.2d, v4.2d, v0.2d
+	WORD $0x6e61dca1 // fmul v1.2d, v5.2d, v1.2d
+	WORD $0x6e62dcc2 // fmul v2.2d, v6.2d, v2.2d
+	WORD $0x6e63dce3 // fmul v3.2d, v7.2d, v3.2d
+
+skip5:
+	WORD $0x3ca76800 // str q0, [x0, x7]
+	ADD R7, R0, R19
+	FMOVQ F1, 16(R19)
+	FMOVQ F2, 32(R19)
+	FMOVQ F3, 48(R19)
+	ADD $64, R7
+	SUBS $64, R6
+	BGE loop1
+
+done2:
+	ADD $64, R6
+	SUBS $16, R6
+	BLT done7
+
+loop6:
+	WORD $0x3ce76840 // ldr q0, [x2, x7]
+	FMOVQ 672(R26), F1
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 352(R26), F1
+	WORD $0x6ee0e421 // fcmgt v1.2d, v1.2d, v0.2d
+	FMOVQ 688(R26), F2
+	VBIT V1.B16, V2.B16, V0.B16
+	FMOVQ 112(R26), F1
+	FMOVQ 128(R26), F2
+	VFMLA V2.D2, V0.D2, V1.D2
+	FMOVQ 112(R26), F2
+	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
+	FMOVQ 144(R26), F3
+	VFMLS V3.D2, V2.D2, V0.D2
+	FMOVQ 160(R26), F3
+	VFMLS V3.D2, V2.D2, V0.D2
+	VSHL $52, V1.D2, V1.D2
+	FMOVQ 176(R26), F2
+	FMOVQ 192(R26), F3
+	VFMLA V0.D2, V2.D2, V3.D2
+	FMOVQ 208(R26), F2
+	VFMLA V0.D2, V3.D2, V2.D2
+	FMOVQ 224(R26), F3
+	VFMLA V0.D2, V2.D2, V3.D2
+	FMOVQ 240(R26), F2
+	VFMLA V0.D2, V3.D2, V2.D2
+	FMOVQ 256(R26), F3
+	VFMLA V0.D2, V2.D2, V3.D2
+	FMOVQ 272(R26), F2
+	VFMLA V0.D2, V3.D2, V2.D2
+	FMOVQ 288(R26), F3
+	VFMLA V0.D2, V2.D2, V3.D2
+	FMOVQ 304(R26), F2
+	VFMLA V0.D2, V3.D2, V2.D2
+	FMOVQ 320(R26), F3
+	VFMLA V0.D2, V2.D2, V3.D2
+	FMOVQ 0(R26), F2
+	VFMLA V0.D2, V3.D2, V2.D2
+	FMOVQ 0(R26), F3
+	VMOV V3.B16, V31.B16
+	VFMLA V0.D2, V2.D2, V31.D2
+	VMOV V31.B16, V2.B16
+	WORD $0x6e61dc40 // fmul v0.2d, v2.2d, v1.2d
+	WORD $0x3ce76841 // ldr q1, [x2, x7]
+	VMOVI $0, V2.B16
+	WORD $0x6ee1e441 // fcmgt v1.2d, v2.2d, v1.2d
+	FMOVQ 0(R26), F2
+	VBSL V2.B16, V0.B16, V1.B16
+	FMOVQ 0(R26), F2
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x6e60fc20 // fdiv v0.2d, v1.2d, v0.2d
+	MOVD slope_len+32(FP), R16
+	CMP $0, R16
+	BEQ skip8
+	VMOV V0.B16, V1.B16
+	VFMLS V0.D2, V0.D2, V1.D2
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip9
+	WORD $0x3ce76862 // ldr q2, [x3, x7]
+	WORD $0x6e61dc41 // fmul v1.2d, v2.2d, v1.2d
+
+skip9:
+	WORD $0x3ca76821 // str q1, [x1, x7]
+
+skip8:
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip10
+	WORD $0x3ce76861 // ldr q1, [x3, x7]
+	WORD $0x6e60dc20 // fmul v0.2d, v1.2d, v0.2d
+
+skip10:
+	WORD $0x3ca76800 // str q0, [x0, x7]
+	ADD $16, R7
+	SUBS $16, R6
+	BGE loop6
+
+done7:
+	ADDS $16, R6
+	BEQ done12
+
+tail11:
+	FMOVD (R2)(R7), F0
+	FMOVQ 672(R26), F1
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 352(R26), F1
+	WORD $0x6ee0e421 // fcmgt v1.2d, v1.2d, v0.2d
+	FMOVQ 688(R26), F2
+	VBIT V1.B16, V2.B16, V0.B16
+	FMOVQ 112(R26), F1
+	FMOVQ 128(R26), F2
+	VFMLA V2.D2, V0.D2, V1.D2
+	FMOVQ 112(R26), F2
+	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
+	FMOVQ 144(R26), F3
+	VFMLS V3.D2, V2.D2, V0.D2
+	FMOVQ 160(R26), F3
+	VFMLS V3.D2, V2.D2, V0.D2
+	VSHL $52, V1.D2, V1.D2
+	FMOVQ 176(R26), F2
+	FMOVQ 192(R26), F3
+	VFMLA V0.D2, V2.D2, V3.D2
+	FMOVQ 208(R26), F2
+	VFMLA V0.D2, V3.D2, V2.D2
+	FMOVQ 224(R26), F3
+	VFMLA V0.D2, V2.D2, V3.D2
+	FMOVQ 240(R26), F2
+	VFMLA V0.D2, V3.D2, V2.D2
+	FMOVQ 256(R26), F3
+	VFMLA V0.D2, V2.D2, V3.D2
+	FMOVQ 272(R26), F2
+	VFMLA V0.D2, V3.D2, V2.D2
+	FMOVQ 288(R26), F3
+	VFMLA V0.D2, V2.D2, V3.D2
+	FMOVQ 304(R26), F2
+	VFMLA V0.D2, V3.D2, V2.D2
+	FMOVQ 320(R26), F3
+	VFMLA V0.D2, V2.D2, V3.D2
+	FMOVQ 0(R26), F2
+	VFMLA V0.D2, V3.D2, V2.D2
+	FMOVQ 0(R26), F3
+	VMOV V3.B16, V31.B16
+	VFMLA V0.D2, V2.D2, V31.D2
+	VMOV V31.B16, V2.B16
+	WORD $0x6e61dc40 // fmul v0.2d, v2.2d, v1.2d
+	FMOVD (R2)(R7), F1
+	VMOVI $0, V2.B16
+	WORD $0x6ee1e441 // fcmgt v1.2d, v2.2d, v1.2d
+	FMOVQ 0(R26), F2
+	VBSL V2.B16, V0.B16, V1.B16
+	FMOVQ 0(R26), F2
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x6e60fc20 // fdiv v0.2d, v1.2d, v0.2d
+	MOVD slope_len+32(FP), R16
+	CMP $0, R16
+	BEQ skip13
+	VMOV V0.B16, V1.B16
+	VFMLS V0.D2, V0.D2, V1.D2
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip14
+	FMOVD (R3)(R7), F2
+	WORD $0x6e61dc41 // fmul v1.2d, v2.2d, v1.2d
+
+skip14:
+	FMOVD F1, (R1)(R7)
+
+skip13:
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip15
+	FMOVD (R3)(R7), F1
+	WORD $0x6e60dc20 // fmul v0.2d, v1.2d, v0.2d
+
+skip15:
+	FMOVD F0, (R0)(R7)
+	ADD $8, R7
+	SUBS $8, R6
+	BGT tail11
+
+done12:
+	RET
+
+// func sigmoid32NEON(a []float32, slope []float32, z []float32, keep []float32)
+TEXT ·sigmoid32NEON(SB), NOSPLIT, $0-96
+	MOVD $vectors<>(SB), R26
+	MOVD a_base+0(FP), R0
+	MOVD slope_base+24(FP), R1
+	MOVD z_base+48(FP), R2
+	MOVD keep_base+72(FP), R3
+	MOVD a_len+8(FP), R6
+	LSL $2, R6, R6
+	EOR R7, R7
+	SUBS $64, R6
+	BLT done2
+
+loop1:
+	WORD $0x3ce76840 // ldr q0, [x2, x7]
+	ADD R7, R2, R19
+	FMOVQ 16(R19), F1
+	FMOVQ 32(R19), F2
+	FMOVQ 48(R19), F3
+	FMOVQ 720(R26), F4
+	WORD $0x6ea0e49f // fcmgt v31.4s, v4.4s, v0.4s
+	VBIT V31.B16, V4.B16, V0.B16
+	WORD $0x6ea1e49f // fcmgt v31.4s, v4.4s, v1.4s
+	VBIT V31.B16, V4.B16, V1.B16
+	WORD $0x6ea2e49f // fcmgt v31.4s, v4.4s, v2.4s
+	VBIT V31.B16, V4.B16, V2.B16
+	WORD $0x6ea3e49f // fcmgt v31.4s, v4.4s, v3.4s
+	VBIT V31.B16, V4.B16, V3.B16
+	FMOVQ 736(R26), F4
+	WORD $0x6ea4e41f // fcmgt v31.4s, v0.4s, v4.4s
+	VBIT V31.B16, V4.B16, V0.B16
+	WORD $0x6ea4e43f // fcmgt v31.4s, v1.4s, v4.4s
+	VBIT V31.B16, V4.B16, V1.B16
+	WORD $0x6ea4e45f // fcmgt v31.4s, v2.4s, v4.4s
+	VBIT V31.B16, V4.B16, V2.B16
+	WORD $0x6ea4e47f // fcmgt v31.4s, v3.4s, v4.4s
+	VBIT V31.B16, V4.B16, V3.B16
+	FMOVQ 752(R26), F4
+	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
+	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
+	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	FMOVQ 768(R26), F4
+	WORD $0x4e24d405 // fadd v5.4s, v0.4s, v4.4s
+	WORD $0x4e24d426 // fadd v6.4s, v1.4s, v4.4s
+	WORD $0x4e24d447 // fadd v7.4s, v2.4s, v4.4s
+	WORD $0x4e24d464 // fadd v4.4s, v3.4s, v4.4s
+	FMOVQ 768(R26), F8
+	WORD $0x4ea8d4a9 // fsub v9.4s, v5.4s, v8.4s
+	WORD $0x4ea8d4ca // fsub v10.4s, v6.4s, v8.4s
+	WORD $0x4ea8d4eb // fsub v11.4s, v7.4s, v8.4s
+	WORD $0x4ea8d488 // fsub v8.4s, v4.4s, v8.4s
+	WORD $0x4ea9d400 // fsub v0.4s, v0.4s, v9.4s
+	WORD $0x4eaad421 // fsub v1.4s, v1.4s, v10.4s
+	WORD $0x4eabd442 // fsub v2.4s, v2.4s, v11.4s
+	WORD $0x4ea8d463 // fsub v3.4s, v3.4s, v8.4s
+	FMOVQ 784(R26), F8
+	VMOV V8.B16, V9.B16
+	VMOV V8.B16, V10.B16
+	VMOV V8.B16, V11.B16
+	FMOVQ 800(R26), F12
+	FMOVQ 800(R26), F13
+	FMOVQ 800(R26), F14
+	FMOVQ 800(R26), F15
+	VFMLA V0.S4, V9.S4, V12.S4
+	VFMLA V1.S4, V10.S4, V13.S4
+	VFMLA V2.S4, V11.S4, V14.S4
+	VFMLA V3.S4, V8.S4, V15.S4
+	FMOVQ 816(R26), F8
+	FMOVQ 816(R26), F9
+	FMOVQ 816(R26), F10
+	FMOVQ 816(R26), F11
+	VFMLA V0.S4, V12.S4, V8.S4
+	VFMLA V1.S4, V13.S4, V9.S4
+	VFMLA V2.S4, V14.S4, V10.S4
+	VFMLA V3.S4, V15.S4, V11.S4
+	FMOVQ 832(R26), F12
+	FMOVQ 832(R26), F13
+	FMOVQ 832(R26), F14
+	FMOVQ 832(R26), F15
+	VFMLA V0.S4, V8.S4, V12.S4
+	VFMLA V1.S4, V9.S4, V13.S4
+	VFMLA V2.S4, V10.S4, V14.S4
+	VFMLA V3.S4, V11.S4, V15.S4
+	FMOVQ 848(R26), F8
+	FMOVQ 848(R26), F9
+	FMOVQ 848(R26), F10
+	FMOVQ 848(R26), F11
+	VFMLA V0.S4, V12.S4, V8.S4
+	VFMLA V1.S4, V13.S4, V9.S4
+	VFMLA V2.S4, V14.S4, V10.S4
+	VFMLA V3.S4, V15.S4, V11.S4
+	FMOVQ 864(R26), F12
+	FMOVQ 864(R26), F13
+	FMOVQ 864(R26), F14
+	FMOVQ 864(R26), F15
+	VFMLA V0.S4, V8.S4, V12.S4
+	VFMLA V1.S4, V9.S4, V13.S4
+	VFMLA V2.S4, V10.S4, V14.S4
+	VFMLA V3.S4, V11.S4, V15.S4
+	FMOVQ 704(R26), F8
+	FMOVQ 704(R26), F9
+	FMOVQ 704(R26), F10
+	FMOVQ 704(R26), F11
+	VFMLA V0.S4, V12.S4, V8.S4
+	VFMLA V1.S4, V13.S4, V9.S4
+	VFMLA V2.S4, V14.S4, V10.S4
+	VFMLA V3.S4, V15.S4, V11.S4
+	FMOVQ 704(R26), F0
+	VSHL $23, V5.S4, V1.S4
+	VSHL $23, V6.S4, V2.S4
+	VSHL $23, V7.S4, V3.S4
+	VSHL $23, V4.S4, V4.S4
+	FMOVQ 704(R26), F5
+	VMOV V5.B16, V31.B16
+	VFMLA V1.S4, V8.S4, V31.S4
+	VMOV V31.B16, V8.B16
+	VMOV V5.B16, V31.B16
+	VFMLA V2.S4, V9.S4, V31.S4
+	VMOV V31.B16, V9.B16
+	VMOV V5.B16, V31.B16
+	VFMLA V3.S4, V10.S4, V31.S4
+	VMOV V31.B16, V10.B16
+	VMOV V5.B16, V31.B16
+	VFMLA V4.S4, V11.S4, V31.S4
+	VMOV V31.B16, V11.B16
+	WORD $0x6e28fc01 // fdiv v1.4s, v0.4s, v8.4s
+	WORD $0x6e29fc02 // fdiv v2.4s, v0.4s, v9.4s
+	WORD $0x6e2afc03 // fdiv v3.4s, v0.4s, v10.4s
+	WORD $0x6e2bfc00 // fdiv v0.4s, v0.4s, v11.4s
+	MOVD slope_len+32(FP), R16
+	CMP $0, R16
+	BEQ skip3
+	VMOV V1.B16, V4.B16
+	VMOV V2.B16, V5.B16
+	VMOV V3.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VFMLS V1.S4, V1.S4, V4.S4
+	VFMLS V2.S4, V2.S4, V5.S4
+	VFMLS V3.S4, V3.S4, V6.S4
+	VFMLS V0.S4, V0.S4, V7.S4
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip4
+	WORD $0x3ce76868 // ldr q8, [x3, x7]
+	ADD R7, R3, R20
+	FMOVQ 16(R20), F9
+	FMOVQ 32(R20), F10
+	FMOVQ 48(R20), F11
+	WORD $0x6e24dd04 // fmul v4.4s, v8.4s, v4.4s
+	WORD $0x6e25dd25 // fmul v5.4s, v9.4s, v5.4s
+	WORD $0x6e26dd46 // fmul v6.4s, v10.4s, v6.4s
+	WORD $0x6e27dd67 // fmul v7.4s, v11.4s, v7.4s
+
+skip4:
+	WORD $0x3ca76824 // str q4, [x1, x7]
+	ADD R7, R1, R19
+	FMOVQ F5, 16(R19)
+	FMOVQ F6, 32(R19)
+	FMOVQ F7, 48(R19)
+
+skip3:
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip5
+	WORD $0x3ce76864 // ldr q4, [x3, x7]
+	ADD R7, R3, R19
+	FMOVQ 16(R19), F5
+	FMOVQ 32(R19), F6
+	FMOVQ 48(R19), F7
+	WORD $0x6e21dc81 // fmul v1.4s, v4.4s, v1.4s
+	WORD $0x6e22dca2 // fmul v2.4s, v5.4s, v2.4s
+	WORD $0x6e23dcc3 // fmul v3.4s, v6.4s, v3.4s
+	WORD $0x6e20dce0 // fmul v0.4s, v7.4s, v0.4s
+
+skip5:
+	WORD $0x3ca76801 // str q1, [x0, x7]
+	ADD R7, R0, R19
+	FMOVQ F2, 16(R19)
+	FMOVQ F3, 32(R19)
+	FMOVQ F0, 48(R19)
+	ADD $64, R7
+	SUBS $64, R6
+	BGE loop1
+
+done2:
+	ADD $64, R6
+	SUBS $16, R6
+	BLT done7
+
+loop6:
+	WORD $0x3ce76840 // ldr q0, [x2, x7]
+	FMOVQ 720(R26), F1
+	WORD $0x6ea0e43f // fcmgt v31.4s, v1.4s, v0.4s
+	VBIT V31.B16, V1.B16, V0.B16
+	FMOVQ 736(R26), F1
+	WORD $0x6ea1e41f // fcmgt v31.4s, v0.4s, v1.4s
+	VBIT V31.B16, V1.B16, V0.B16
+	FMOVQ 752(R26), F1
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	FMOVQ 768(R26), F1
+	WORD $0x4e21d401 // fadd v1.4s, v0.4s, v1.4s
+	FMOVQ 768(R26), F2
+	WORD $0x4ea2d422 // fsub v2.4s, v1.4s, v2.4s
+	WORD $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
+	FMOVQ 784(R26), F2
+	FMOVQ 800(R26), F3
+	VFMLA V0.S4, V2.S4, V3.S4
+	FMOVQ 816(R26), F2
+	VFMLA V0.S4, V3.S4, V2.S4
+	FMOVQ 832(R26), F3
+	VFMLA V0.S4, V2.S4, V3.S4
+	FMOVQ 848(R26), F2
+	VFMLA V0.S4, V3.S4, V2.S4
+	FMOVQ 864(R26), F3
+	VFMLA V0.S4, V2.S4, V3.S4
+	FMOVQ 704(R26), F2
+	VFMLA V0.S4, V3.S4, V2.S4
+	FMOVQ 704(R26), F0
+	VSHL $23, V1.S4, V1.S4
+	FMOVQ 704(R26), F3
+	VMOV V3.B16, V31.B16
+	VFMLA V1.S4, V2.S4, V31.S4
+	VMOV V31.B16, V2.B16
+	WORD $0x6e22fc00 // fdiv v0.4s, v0.4s, v2.4s
+	MOVD slope_len+32(FP), R16
+	CMP $0, R16
+	BEQ skip8
+	VMOV V0.B16, V1.B16
+	VFMLS V0.S4, V0.S4, V1.S4
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip9
+	WORD $0x3ce76862 // ldr q2, [x3, x7]
+	WORD $0x6e21dc41 // fmul v1.4s, v2.4s, v1.4s
+
+skip9:
+	WORD $0x3ca76821 // str q1, [x1, x7]
+
+skip8:
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip10
+	WORD $0x3ce76861 // ldr q1, [x3, x7]
+	WORD $0x6e20dc20 // fmul v0.4s, v1.4s, v0.4s
+
+skip10:
+	WORD $0x3ca76800 // str q0, [x0, x7]
+	ADD $16, R7
+	SUBS $16, R6
+	BGE loop6
+
+done7:
+	ADDS $16, R6
+	BEQ done12
+
+tail11:
+	FMOVS (R2)(R7), F0
+	FMOVQ 720(R26), F1
+	WORD $0x6ea0e43f // fcmgt v31.4s, v1.4s, v0.4s
+	VBIT V31.B16, V1.B16, V0.B16
+	FMOVQ 736(R26), F1
+	WORD $0x6ea1e41f // fcmgt v31.4s, v0.4s, v1.4s
+	VBIT V31.B16, V1.B16, V0.B16
+	FMOVQ 752(R26), F1
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	FMOVQ 768(R26), F1
+	WORD $0x4e21d401 // fadd v1.4s, v0.4s, v1.4s
+	FMOVQ 768(R26), F2
+	WORD $0x4ea2d422 // fsub v2.4s, v1.4s, v2.4s
+	WORD $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
+	FMOVQ 784(R26), F2
+	FMOVQ 800(R26), F3
+	VFMLA V0.S4, V2.S4, V3.S4
+	FMOVQ 816(R26), F2
+	VFMLA V0.S4, V3.S4, V2.S4
+	FMOVQ 832(R26), F3
+	VFMLA V0.S4, V2.S4, V3.S4
+	FMOVQ 848(R26), F2
+	VFMLA V0.S4, V3.S4, V2.S4
+	FMOVQ 864(R26), F3
+	VFMLA V0.S4, V2.S4, V3.S4
+	FMOVQ 704(R26), F2
+	VFMLA V0.S4, V3.S4, V2.S4
+	FMOVQ 704(R26), F0
+	VSHL $23, V1.S4, V1.S4
+	FMOVQ 704(R26), F3
+	VMOV V3.B16, V31.B16
+	VFMLA V1.S4, V2.S4, V31.S4
+	VMOV V31.B16, V2.B16
+	WORD $0x6e22fc00 // fdiv v0.4s, v0.4s, v2.4s
+	MOVD slope_len+32(FP), R16
+	CMP $0, R16
+	BEQ skip13
+	VMOV V0.B16, V1.B16
+	VFMLS V0.S4, V0.S4, V1.S4
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip14
+	FMOVS (R3)(R7), F2
+	WORD $0x6e21dc41 // fmul v1.4s, v2.4s, v1.4s
+
+skip14:
+	FMOVS F1, (R1)(R7)
+
+skip13:
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip15
+	FMOVS (R3)(R7), F1
+	WORD $0x6e20dc20 // fmul v0.4s, v1.4s, v0.4s
+
+skip15:
+	FMOVS F0, (R0)(R7)
+	ADD $4, R7
+	SUBS $4, R6
+	BGT tail11
+
+done12:
+	RET
+
+// func tanh64NEON(a []float64, slope []float64, z []float64, keep []float64)
+TEXT ·tanh64NEON(SB), NOSPLIT, $0-96
+	MOVD $vectors<>(SB), R26
+	MOVD a_base+0(FP), R0
+	MOVD slope_base+24(FP), R1
+	MOVD z_base+48(FP), R2
+	MOVD keep_base+72(FP), R3
+	MOVD a_len+8(FP), R6
+	LSL $3, R6, R6
+	EOR R7, R7
+	SUBS $64, R6
+	BLT done2
+
+loop1:
+	WORD $0x3ce76840 // ldr q0, [x2, x7]
+	ADD R7, R2, R19
+	FMOVQ 16(R19), F1
+	FMOVQ 32(R19), F2
+	FMOVQ 48(R19), F3
+	FMOVQ 16(R26), F4
+	VAND V4.B16, V0.B16, V0.B16
+	VAND V4.B16, V1.B16, V1.B16
+	VAND V4.B16, V2.B16, V2.B16
+	VAND V4.B16, V3.B16, V3.B16
+	FMOVQ 880(R26), F4
+	WORD $0x6ee4e41f // fcmgt v31.2d, v0.2d, v4.2d
+	VBIT V31.B16, V4.B16, V0.B16
+	WORD $0x6ee4e43f // fcmgt v31.2d, v1.2d, v4.2d
+	VBIT V31.B16, V4.B16, V1.B16
+	WORD $0x6ee4e45f // fcmgt v31.2d, v2.2d, v4.2d
+	VBIT V31.B16, V4.B16, V2.B16
+	WORD $0x6ee4e47f // fcmgt v31.2d, v3.2d, v4.2d
+	VBIT V31.B16, V4.B16, V3.B16
+	WORD $0x4e60d400 // fadd v0.2d, v0.2d, v0.2d
+	WORD $0x4e61d421 // fadd v1.2d, v1.2d, v1.2d
+	WORD $0x4e62d442 // fadd v2.2d, v2.2d, v2.2d
+	WORD $0x4e63d463 // fadd v3.2d, v3.2d, v3.2d
+	FMOVQ 112(R26), F4
+	VMOV V4.B16, V5.B16
+	VMOV V4.B16, V6.B16
+	VMOV V4.B16, V7.B16
+	FMOVQ 128(R26), F8
+	VFMLA V8.D2, V0.D2, V5.D2
+	VFMLA V8.D2, V1.D2, V6.D2
+	VFMLA V8.D2, V2.D2, V7.D2
+	VFMLA V8.D2, V3.D2, V4.D2
+	FMOVQ 112(R26), F8
+	WORD $0x4ee8d4a9 // fsub v9.2d, v5.2d, v8.2d
+	WORD $0x4ee8d4ca // fsub v10.2d, v6.2d, v8.2d
+	WORD $0x4ee8d4eb // fsub v11.2d, v7.2d, v8.2d
+	WORD $0x4ee8d488 // fsub v8.2d, v4.2d, v8.2d
+	FMOVQ 144(R26), F12
+	VFMLS V12.D2, V9.D2, V0.D2
+	VFMLS V12.D2, V10.D2, V1.D2
+	VFMLS V12.D2, V11.D2, V2.D2
+	VFMLS V12.D2, V8.D2, V3.D2
+	FMOVQ 160(R26), F12
+	VFMLS V12.D2, V9.D2, V0.D2
+	VFMLS V12.D2, V10.D2, V1.D2
+	VFMLS V12.D2, V11.D2, V2.D2
+	VFMLS V12.D2, V8.D2, V3.D2
+	VSHL $52, V5.D2, V5.D2
+	VSHL $52, V6.D2, V6.D2
+	VSHL $52, V7.D2, V7.D2
+	VSHL $52, V4.D2, V4.D2
+	FMOVQ 176(R26), F8
+	VMOV V8.B16, V9.B16
+	VMOV V8.B16, V10.B16
+	VMOV V8.B16, V11.B16
+	FMOVQ 192(R26), F12
+	FMOVQ 192(R26), F13
+	FMOVQ 192(R26), F14
+	FMOVQ 192(R26), F15
+	VFMLA V0.D2, V9.D2, V12.D2
+	VFMLA V1.D2, V10.D2, V13.D2
+	VFMLA V2.D2, V11.D2, V14.D2
+	VFMLA V3.D2, V8.D2, V15.D2
+	FMOVQ 208(R26), F8
+	FMOVQ 208(R26), F9
+	FMOVQ 208(R26), F10
+	FMOVQ 208(R26), F11
+	VFMLA V0.D2, V12.D2, V8.D2
+	VFMLA V1.D2, V13.D2, V9.D2
+	VFMLA V2.D2, V14.D2, V10.D2
+	VFMLA V3.D2, V15.D2, V11.D2
+	FMOVQ 224(R26), F12
+	FMOVQ 224(R26), F13
+	FMOVQ 224(R26), F14
+	FMOVQ 224(R26), F15
+	VFMLA V0.D2, V8.D2, V12.D2
+	VFMLA V1.D2, V9.D2, V13.D2
+	VFMLA V2.D2, V10.D2, V14.D2
+	VFMLA V3.D2, V11.D2, V15.D2
+	FMOVQ 240(R26), F8
+	FMOVQ 240(R26), F9
+	FMOVQ 240(R26), F10
+	FMOVQ 240(R26), F11
+	VFMLA V0.D2, V12.D2, V8.D2
+	VFMLA V1.D2, V13.D2, V9.D2
+	VFMLA V2.D2, V14.D2, V10.D2
+	VFMLA V3.D2, V15.D2, V11.D2
+	FMOVQ 256(R26), F12
+	FMOVQ 256(R26), F13
+	FMOVQ 256(R26), F14
+	FMOVQ 256(R26), F15
+	VFMLA V0.D2, V8.D2, V12.D2
+	VFMLA V1.D2, V9.D2, V13.D2
+	VFMLA V2.D2, V10.D2, V14.D2
+	VFMLA V3.D2, V11.D2, V15.D2
+	FMOVQ 272(R26), F8
+	FMOVQ 272(R26), F9
+	FMOVQ 272(R26), F10
+	FMOVQ 272(R26), F11
+	VFMLA V0.D2, V12.D2, V8.D2
+	VFMLA V1.D2, V13.D2, V9.D2
+	VFMLA V2.D2, V14.D2, V10.D2
+	VFMLA V3.D2, V15.D2, V11.D2
+	FMOVQ 288(R26), F12
+	FMOVQ 288(R26), F13
+	FMOVQ 288(R26), F14
+	FMOVQ 288(R26), F15
+	VFMLA V0.D2, V8.D2, V12.D2
+	VFMLA V1.D2, V9.D2, V13.D2
+	VFMLA V2.D2, V10.D2, V14.D2
+	VFMLA V3.D2, V11.D2, V15.D2
+	FMOVQ 304(R26), F8
+	FMOVQ 304(R26), F9
+	FMOVQ 304(R26), F10
+	FMOVQ 304(R26), F11
+	VFMLA V0.D2, V12.D2, V8.D2
+	VFMLA V1.D2, V13.D2, V9.D2
+	VFMLA V2.D2, V14.D2, V10.D2
+	VFMLA V3.D2, V15.D2, V11.D2
+	FMOVQ 320(R26), F12
+	FMOVQ 320(R26), F13
+	FMOVQ 320(R26), F14
+	FMOVQ 320(R26), F15
+	VFMLA V0.D2, V8.D2, V12.D2
+	VFMLA V1.D2, V9.D2, V13.D2
+	VFMLA V2.D2, V10.D2, V14.D2
+	VFMLA V3.D2, V11.D2, V15.D2
+	FMOVQ 0(R26), F8
+	FMOVQ 0(R26), F9
+	FMOVQ 0(R26), F10
+	FMOVQ 0(R26), F11
+	VFMLA V0.D2, V12.D2, V8.D2
+	VFMLA V1.D2, V13.D2, V9.D2
+	VFMLA V2.D2, V14.D2, V10.D2
+	VFMLA V3.D2, V15.D2, V11.D2
+	WORD $0x6e60dd00 // fmul v0.2d, v8.2d, v0.2d
+	WORD $0x6e61dd21 // fmul v1.2d, v9.2d, v1.2d
+	WORD $0x6e62dd42 // fmul v2.2d, v10.2d, v2.2d
+	WORD $0x6e63dd63 // fmul v3.2d, v11.2d, v3.2d
+	FMOVQ 0(R26), F8
+	WORD $0x4ee8d4a9 // fsub v9.2d, v5.2d, v8.2d
+	WORD $0x4ee8d4ca // fsub v10.2d, v6.2d, v8.2d
+	WORD $0x4ee8d4eb // fsub v11.2d, v7.2d, v8.2d
+	WORD $0x4ee8d488 // fsub v8.2d, v4.2d, v8.2d
+	VMOV V9.B16, V31.B16
+	VFMLA V5.D2, V0.D2, V31.D2
+	VMOV V31.B16, V0.B16
+	VMOV V10.B16, V31.B16
+	VFMLA V6.D2, V1.D2, V31.D2
+	VMOV V31.B16, V1.B16
+	VMOV V11.B16, V31.B16
+	VFMLA V7.D2, V2.D2, V31.D2
+	VMOV V31.B16, V2.B16
+	VMOV V8.B16, V31.B16
+	VFMLA V4.D2, V3.D2, V31.D2
+	VMOV V31.B16, V3.B16
+	FMOVQ 896(R26), F4
+	WORD $0x4e64d405 // fadd v5.2d, v0.2d, v4.2d
+	WORD $0x4e64d426 // fadd v6.2d, v1.2d, v4.2d
+	WORD $0x4e64d447 // fadd v7.2d, v2.2d, v4.2d
+	WORD $0x4e64d464 // fadd v4.2d, v3.2d, v4.2d
+	WORD $0x6e65fc00 // fdiv v0.2d, v0.2d, v5.2d
+	WORD $0x6e66fc21 // fdiv v1.2d, v1.2d, v6.2d
+	WORD $0x6e67fc42 // fdiv v2.2d, v2.2d, v7.2d
+	WORD $0x6e64fc63 // fdiv v3.2d, v3.2d, v4.2d
+	WORD $0x3ce76844 // ldr q4, [x2, x7]
+	FMOVQ 16(R19), F5
+	FMOVQ 32(R19), F6
+	FMOVQ 48(R19), F7
+	FMOVQ 672(R26), F8
+	VAND V8.B16, V4.B16, V4.B16
+	VAND V8.B16, V5.B16, V5.B16
+	VAND V8.B16, V6.B16, V6.B16
+	VAND V8.B16, V7.B16, V7.B16
+	VORR V4.B16, V0.B16, V0.B16
+	VORR V5.B16, V1.B16, V1.B16
+	VORR V6.B16, V2.B16, V2.B16
+	VORR V7.B16, V3.B16, V3.B16
+	MOVD slope_len+32(FP), R16
+	CMP $0, R16
+	BEQ skip3
+	FMOVQ 0(R26), F4
+	VMOV V4.B16, V5.B16
+	VMOV V4.B16, V6.B16
+	VMOV V4.B16, V7.B16
+	VFMLS V0.D2, V0.D2, V5.D2
+	VFMLS V1.D2, V1.D2, V6.D2
+	VFMLS V2.D2, V2.D2, V7.D2
+	VFMLS V3.D2, V3.D2, V4.D2
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip4
+	WORD $0x3ce76868 // ldr q8, [x3, x7]
+	ADD R7, R3, R20
+	FMOVQ 16(R20), F9
+	FMOVQ 32(R20), F10
+	FMOVQ 48(R20), F11
+	WORD $0x6e65dd05 // fmul v5.2d, v8.2d, v5.2d
+	WORD $0x6e66dd26 // fmul v6.2d, v9.2d, v6.2d
+	WORD $0x6e67dd47 // fmul v7.2d, v10.2d, v7.2d
+	WORD $0x6e64dd64 // fmul v4.2d, v11.2d, v4.2d
+
+skip4:
+	WORD $0x3ca76825 // str q5, [x1, x7]
+	ADD R7, R1, R19
+	FMOVQ F6, 16(R19)
+	FMOVQ F7, 32(R19)
+	FMOVQ F4, 48(R19)
+
+skip3:
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip5
+	WORD $0x3ce76864 // ldr q4, [x3, x7]
+	ADD R7, R3, R19
+	FMOVQ 16(R19), F5
+	FMOVQ 32(R19), F6
+	FMOVQ 48(R19), F7
+	WORD $0x6e60dc80 // fmul v0.2d, v4.2d, v0.2d
+	WORD $0x6e61dca1 // fmul v1.2d, v5.2d, v1.2d
+	WORD $0x6e62dcc2 // fmul v2.2d, v6.2d, v2.2d
+	WORD $0x6e63dce3 // fmul v3.2d, v7.2d, v3.2d
+
+skip5:
+	WORD $0x3ca76800 // str q0, [x0, x7]
+	ADD R7, R0, R19
+	FMOVQ F1, 16(R19)
+	FMOVQ F2, 32(R19)
+	FMOVQ F3, 48(R19)
+	ADD $64, R7
+	SUBS $64, R6
+	BGE loop1
+
+done2:
+	ADD $64, R6
+	SUBS $16, R6
+	BLT done7
+
+loop6:
+	WORD $0x3ce76840 // ldr q0, [x2, x7]
+	FMOVQ 16(R26), F1
+	VAND V1.B16, V0.B16, V0.B16
+	FMOVQ 880(R26), F1
+	WORD $0x6ee1e41f // fcmgt v31.2d, v0.2d, v1.2d
+	VBIT V31.B16, V1.B16, V0.B16
+	WORD $0x4e60d400 // fadd v0.2d, v0.2d, v0.2d
+	FMOVQ 112(R26), F1
+	FMOVQ 128(R26), F2
+	VFMLA V2.D2, V0.D2, V1.D2
+	FMOVQ 112(R26), F2
+	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
+	FMOVQ 144(R26), F3
+	VFMLS V3.D2, V2.D2, V0.D2
+	FMOVQ 160(R26), F3
+	VFMLS V3.D2, V2.D2, V0.D2
+	VSHL $52, V1.D2, V1.D2
+	FMOVQ 176(R26), F2
+	FMOVQ 192(R26), F3
+	VFMLA V0.D2, V2.D2, V3.D2
+	FMOVQ 208(R26), F2
+	VFMLA V0.D2, V3.D2, V2.D2
+	FMOVQ 224(R26), F3
+	VFMLA V0.D2, V2.D2, V3.D2
+	FMOVQ 240(R26), F2
+	VFMLA V0.D2, V3.D2, V2.D2
+	FMOVQ 256(R26), F3
+	VFMLA V0.D2, V2.D2, V3.D2
+	FMOVQ 272(R26), F2
+	VFMLA V0.D2, V3.D2, V2.D2
+	FMOVQ 288(R26), F3
+	VFMLA V0.D2, V2.D2, V3.D2
+	FMOVQ 304(R26), F2
+	VFMLA V0.D2, V3.D2, V2.D2
+	FMOVQ 320(R26), F3
+	VFMLA V0.D2, V2.D2, V3.D2
+	FMOVQ 0(R26), F2
+	VFMLA V0.D2, V3.D2, V2.D2
+	WORD $0x6e60dc40 // fmul v0.2d, v2.2d, v0.2d
+	FMOVQ 0(R26), F2
+	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
+	VMOV V2.B16, V31.B16
+	VFMLA V1.D2, V0.D2, V31.D2
+	VMOV V31.B16, V0.B16
+	FMOVQ 896(R26), F1
+	WORD $0x4e61d401 // fadd v1.2d, v0.2d, v1.2d
+	WORD $0x6e61fc00 // fdiv v0.2d, v0.2d, v1.2d
+	WORD $0x3ce76841 // ldr q1, [x2, x7]
+	FMOVQ 672(R26), F2
+	VAND V2.B16, V1.B16, V1.B16
+	VORR V1.B16, V0.B16, V0.B16
+	MOVD slope_len+32(FP), R16
+	CMP $0, R16
+	BEQ skip8
+	FMOVQ 0(R26), F1
+	VFMLS V0.D2, V0.D2, V1.D2
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip9
+	WORD $0x3ce76862 // ldr q2, [x3, x7]
+	WORD $0x6e61dc41 // fmul v1.2d, v2.2d, v1.2d
+
+skip9:
+	WORD $0x3ca76821 // str q1, [x1, x7]
+
+skip8:
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip10
+	WORD $0x3ce76861 // ldr q1, [x3, x7]
+	WORD $0x6e60dc20 // fmul v0.2d, v1.2d, v0.2d
+
+skip10:
+	WORD $0x3ca76800 // str q0, [x0, x7]
+	ADD $16, R7
+	SUBS $16, R6
+	BGE loop6
+
+done7:
+	ADDS $16, R6
+	BEQ done12
+
+tail11:
+	FMOVD (R2)(R7), F0
+	FMOVQ 16(R26), F1
+	VAND V1.B16, V0.B16, V0.B16
+	FMOVQ 880(R26), F1
+	WORD $0x6ee1e41f // fcmgt v31.2d, v0.2d, v1.2d
+	VBIT V31.B16, V1.B16, V0.B16
+	WORD $0x4e60d400 // fadd v0.2d, v0.2d, v0.2d
+	FMOVQ 112(R26), F1
+	FMOVQ 128(R26), F2
+	VFMLA V2.D2, V0.D2, V1.D2
+	FMOVQ 112(R26), F2
+	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
+	FMOVQ 144(R26), F3
+	VFMLS V3.D2, V2.D2, V0.D2
+	FMOVQ 160(R26), F3
+	VFMLS V3.D2, V2.D2, V0.D2
+	VSHL $52, V1.D2, V1.D2
+	FMOVQ 176(R26), F2
+	FMOVQ 192(R26), F3
+	VFMLA V0.D2, V2.D2, V3.D2
+	FMOVQ 208(R26), F2
+	VFMLA V0.D2, V3.D2, V2.D2
+	FMOVQ 224(R26), F3
+	VFMLA V0.D2, V2.D2, V3.D2
+	FMOVQ 240(R26), F2
+	VFMLA V0.D2, V3.D2, V2.D2
+	FMOVQ 256(R26), F3
+	VFMLA V0.D2, V2.D2, V3.D2
+	FMOVQ 272(R26), F2
+	VFMLA V0.D2, V3.D2, V2.D2
+	FMOVQ 288(R26), F3
+	VFMLA V0.D2, V2.D2, V3.D2
+	FMOVQ 304(R26), F2
+	VFMLA V0.D2, V3.D2, V2.D2
+	FMOVQ 320(R26), F3
+	VFMLA V0.D2, V2.D2, V3.D2
+	FMOVQ 0(R26), F2
+	VFMLA V0.D2, V3.D2, V2.D2
+	WORD $0x6e60dc40 // fmul v0.2d, v2.2d, v0.2d
+	FMOVQ 0(R26), F2
+	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
+	VMOV V2.B16, V31.B16
+	VFMLA V1.D2, V0.D2, V31.D2
+	VMOV V31.B16, V0.B16
+	FMOVQ 896(R26), F1
+	WORD $0x4e61d401 // fadd v1.2d, v0.2d, v1.2d
+	WORD $0x6e61fc00 // fdiv v0.2d, v0.2d, v1.2d
+	FMOVD (R2)(R7), F1
+	FMOVQ 672(R26), F2
+	VAND V2.B16, V1.B16, V1.B16
+	VORR V1.B16, V0.B16, V0.B16
+	MOVD slope_len+32(FP), R16
+	CMP $0, R16
+	BEQ skip13
+	FMOVQ 0(R26), F1
+	VFMLS V0.D2, V0.D2, V1.D2
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip14
+	FMOVD (R3)(R7), F2
+	WORD $0x6e61dc41 // fmul v1.2d, v2.2d, v1.2d
+
+skip14:
+	FMOVD F1, (R1)(R7)
+
+skip13:
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip15
+	FMOVD (R3)(R7), F1
+	WORD $0x6e60dc20 // fmul v0.2d, v1.2d, v0.2d
+
+skip15:
+	FMOVD F0, (R0)(R7)
+	ADD $8, R7
+	SUBS $8, R6
+	BGT tail11
+
+done12:
+	RET
+
+// func tanh32NEON(a []float32, slope []float32, z []float32, keep []float32)
+TEXT ·tanh32NEON(SB), NOSPLIT, $0-96
+	MOVD $vectors<>(SB), R26
+	MOVD a_base+0(FP), R0
+	MOVD slope_base+24(FP), R1
+	MOVD z_base+48(FP), R2
+	MOVD keep_base+72(FP), R3
+	MOVD a_len+8(FP), R6
+	LSL $2, R6, R6
+	EOR R7, R7
+	SUBS $64, R6
+	BLT done2
+
+loop1:
+	WORD $0x3ce76840 // ldr q0, [x2, x7]
+	ADD R7, R2, R19
+	FMOVQ 16(R19), F1
+	FMOVQ 32(R19), F2
+	FMOVQ 48(R19), F3
+	FMOVQ 912(R26), F4
+	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
+	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
+	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	FMOVQ 720(R26), F4
+	WORD $0x6ea0e49f // fcmgt v31.4s, v4.4s, v0.4s
+	VBIT V31.B16, V4.B16, V0.B16
+	WORD $0x6ea1e49f // fcmgt v31.4s, v4.4s, v1.4s
+	VBIT V31.B16, V4.B16, V1.B16
+	WORD $0x6ea2e49f // fcmgt v31.4s, v4.4s, v2.4s
+	VBIT V31.B16, V4.B16, V2.B16
+	WORD $0x6ea3e49f // fcmgt v31.4s, v4.4s, v3.4s
+	VBIT V31.B16, V4.B16, V3.B16
+	FMOVQ 736(R26), F4
+	WORD $0x6ea4e41f // fcmgt v31.4s, v0.4s, v4.4s
+	VBIT V31.B16, V4.B16, V0.B16
+	WORD $0x6ea4e43f // fcmgt v31.4s, v1.4s, v4.4s
+	VBIT V31.B16, V4.B16, V1.B16
+	WORD $0x6ea4e45f // fcmgt v31.4s, v2.4s, v4.4s
+	VBIT V31.B16, V4.B16, V2.B16
+	WORD $0x6ea4e47f // fcmgt v31.4s, v3.4s, v4.4s
+	VBIT V31.B16, V4.B16, V3.B16
+	FMOVQ 752(R26), F4
+	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
+	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
+	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	FMOVQ 768(R26), F4
+	WORD $0x4e24d405 // fadd v5.4s, v0.4s, v4.4s
+	WORD $0x4e24d426 // fadd v6.4s, v1.4s, v4.4s
+	WORD $0x4e24d447 // fadd v7.4s, v2.4s, v4.4s
+	WORD $0x4e24d464 // fadd v4.4s, v3.4s, v4.4s
+	FMOVQ 768(R26), F8
+	WORD $0x4ea8d4a9 // fsub v9.4s, v5.4s, v8.4s
+	WORD $0x4ea8d4ca // fsub v10.4s, v6.4s, v8.4s
+	WORD $0x4ea8d4eb // fsub v11.4s, v7.4s, v8.4s
+	WORD $0x4ea8d488 // fsub v8.4s, v4.4s, v8.4s
+	WORD $0x4ea9d400 // fsub v0.4s, v0.4s, v9.4s
+	WORD $0x4eaad421 // fsub v1.4s, v1.4s, v10.4s
+	WORD $0x4eabd442 // fsub v2.4s, v2.4s, v11.4s
+	WORD $0x4ea8d463 // fsub v3.4s, v3.4s, v8.4s
+	FMOVQ 784(R26), F8
+	VMOV V8.B16, V9.B16
+	VMOV V8.B16, V10.B16
+	VMOV V8.B16, V11.B16
+	FMOVQ 800(R26), F12
+	FMOVQ 800(R26), F13
+	FMOVQ 800(R26), F14
+	FMOVQ 800(R26), F15
+	VFMLA V0.S4, V9.S4, V12.S4
+	VFMLA V1.S4, V10.S4, V13.S4
+	VFMLA V2.S4, V11.S4, V14.S4
+	VFMLA V3.S4, V8.S4, V15.S4
+	FMOVQ 816(R26), F8
+	FMOVQ 816(R26), F9
+	FMOVQ 816(R26), F10
+	FMOVQ 816(R26), F11
+	VFMLA V0.S4, V12.S4, V8.S4
+	VFMLA V1.S4, V13.S4, V9.S4
+	VFMLA V2.S4, V14.S4, V10.S4
+	VFMLA V3.S4, V15.S4, V11.S4
+	FMOVQ 832(R26), F12
+	FMOVQ 832(R26), F13
+	FMOVQ 832(R26), F14
+	FMOVQ 832(R26), F15
+	VFMLA V0.S4, V8.S4, V12.S4
+	VFMLA V1.S4, V9.S4, V13.S4
+	VFMLA V2.S4, V10.S4, V14.S4
+	VFMLA V3.S4, V11.S4, V15.S4
+	FMOVQ 848(R26), F8
+	FMOVQ 848(R26), F9
+	FMOVQ 848(R26), F10
+	FMOVQ 848(R26), F11
+	VFMLA V0.S4, V12.S4, V8.S4
+	VFMLA V1.S4, V13.S4, V9.S4
+	VFMLA V2.S4, V14.S4, V10.S4
+	VFMLA V3.S4, V15.S4, V11.S4
+	FMOVQ 864(R26), F12
+	FMOVQ 864(R26), F13
+	FMOVQ 864(R26), F14
+	FMOVQ 864(R26), F15
+	VFMLA V0.S4, V8.S4, V12.S4
+	VFMLA V1.S4, V9.S4, V13.S4
+	VFMLA V2.S4, V10.S4, V14.S4
+	VFMLA V3.S4, V11.S4, V15.S4
+	FMOVQ 704(R26), F8
+	FMOVQ 704(R26), F9
+	FMOVQ 704(R26), F10
+	FMOVQ 704(R26), F11
+	VFMLA V0.S4, V12.S4, V8.S4
+	VFMLA V1.S4, V13.S4, V9.S4
+	VFMLA V2.S4, V14.S4, V10.S4
+	VFMLA V3.S4, V15.S4, V11.S4
+	FMOVQ 704(R26), F0
+	VSHL $23, V5.S4, V1.S4
+	VSHL $23, V6.S4, V2.S4
+	VSHL $23, V7.S4, V3.S4
+	VSHL $23, V4.S4, V4.S4
+	FMOVQ 704(R26), F5
+	VMOV V5.B16, V31.B16
+	VFMLA V1.S4, V8.S4, V31.S4
+	VMOV V31.B16, V8.B16
+	VMOV V5.B16, V31.B16
+	VFMLA V2.S4, V9.S4, V31.S4
+	VMOV V31.B16, V9.B16
+	VMOV V5.B16, V31.B16
+	VFMLA V3.S4, V10.S4, V31.S4
+	VMOV V31.B16, V10.B16
+	VMOV V5.B16, V31.B16
+	VFMLA V4.S4, V11.S4, V31.S4
+	VMOV V31.B16, V11.B16
+	WORD $0x6e28fc01 // fdiv v1.4s, v0.4s, v8.4s
+	WORD $0x6e29fc02 // fdiv v2.4s, v0.4s, v9.4s
+	WORD $0x6e2afc03 // fdiv v3.4s, v0.4s, v10.4s
+	WORD $0x6e2bfc00 // fdiv v0.4s, v0.4s, v11.4s
+	FMOVQ 912(R26), F4
+	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
+	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
+	FMOVQ 704(R26), F4
+	WORD $0x4ea4d421 // fsub v1.4s, v1.4s, v4.4s
+	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4ea4d400 // fsub v0.4s, v0.4s, v4.4s
+	MOVD slope_len+32(FP), R16
+	CMP $0, R16
+	BEQ skip3
+	FMOVQ 704(R26), F4
+	VMOV V4.B16, V5.B16
+	VMOV V4.B16, V6.B16
+	VMOV V4.B16, V7.B16
+	VFMLS V1.S4, V1.S4, V5.S4
+	VFMLS V2.S4, V2.S4, V6.S4
+	VFMLS V3.S4, V3.S4, V7.S4
+	VFMLS V0.S4, V0.S4, V4.S4
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip4
+	WORD $0x3ce76868 // ldr q8, [x3, x7]
+	ADD R7, R3, R20
+	FMOVQ 16(R20), F9
+	FMOVQ 32(R20), F10
+	FMOVQ 48(R20), F11
+	WORD $0x6e25dd05 // fmul v5.4s, v8.4s, v5.4s
+	WORD $0x6e26dd26 // fmul v6.4s, v9.4s, v6.4s
+	WORD $0x6e27dd47 // fmul v7.4s, v10.4s, v7.4s
+	WORD $0x6e24dd64 // fmul v4.4s, v11.4s, v4.4s
+
+skip4:
+	WORD $0x3ca76825 // str q5, [x1, x7]
+	ADD R7, R1, R19
+	FMOVQ F6, 16(R19)
+	FMOVQ F7, 32(R19)
+	FMOVQ F4, 48(R19)
+
+skip3:
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip5
+	WORD $0x3ce76864 // ldr q4, [x3, x7]
+	ADD R7, R3, R19
+	FMOVQ 16(R19), F5
+	FMOVQ 32(R19), F6
+	FMOVQ 48(R19), F7
+	WORD $0x6e21dc81 // fmul v1.4s, v4.4s, v1.4s
+	WORD $0x6e22dca2 // fmul v2.4s, v5.4s, v2.4s
+	WORD $0x6e23dcc3 // fmul v3.4s, v6.4s, v3.4s
+	WORD $0x6e20dce0 // fmul v0.4s, v7.4s, v0.4s
+
+skip5:
+	WORD $0x3ca76801 // str q1, [x0, x7]
+	ADD R7, R0, R19
+	FMOVQ F2, 16(R19)
+	FMOVQ F3, 32(R19)
+	FMOVQ F0, 48(R19)
+	ADD $64, R7
+	SUBS $64, R6
+	BGE loop1
+
+done2:
+	ADD $64, R6
+	SUBS $16, R6
+	BLT done7
+
+loop6:
+	WORD $0x3ce76840 // ldr q0, [x2, x7]
+	FMOVQ 912(R26), F1
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	FMOVQ 720(R26), F1
+	WORD $0x6ea0e43f // fcmgt v31.4s, v1.4s, v0.4s
+	VBIT V31.B16, V1.B16, V0.B16
+	FMOVQ 736(R26), F1
+	WORD $0x6ea1e41f // fcmgt v31.4s, v0.4s, v1.4s
+	VBIT V31.B16, V1.B16, V0.B16
+	FMOVQ 752(R26), F1
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	FMOVQ 768(R26), F1
+	WORD $0x4e21d401 // fadd v1.4s, v0.4s, v1.4s
+	FMOVQ 768(R26), F2
+	WORD $0x4ea2d422 // fsub v2.4s, v1.4s, v2.4s
+	WORD $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
+	FMOVQ 784(R26), F2
+	FMOVQ 800(R26), F3
+	VFMLA V0.S4, V2.S4, V3.S4
+	FMOVQ 816(R26), F2
+	VFMLA V0.S4, V3.S4, V2.S4
+	FMOVQ 832(R26), F3
+	VFMLA V0.S4, V2.S4, V3.S4
+	FMOVQ 848(R26), F2
+	VFMLA V0.S4, V3.S4, V2.S4
+	FMOVQ 864(R26), F3
+	VFMLA V0.S4, V2.S4, V3.S4
+	FMOVQ 704(R26), F2
+	VFMLA V0.S4, V3.S4, V2.S4
+	FMOVQ 704(R26), F0
+	VSHL $23, V1.S4, V1.S4
+	FMOVQ 704(R26), F3
+	VMOV V3.B16, V31.B16
+	VFMLA V1.S4, V2.S4, V31.S4
+	VMOV V31.B16, V2.B16
+	WORD $0x6e22fc00 // fdiv v0.4s, v0.4s, v2.4s
+	FMOVQ 912(R26), F1
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	FMOVQ 704(R26), F1
+	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	MOVD slope_len+32(FP), R16
+	CMP $0, R16
+	BEQ skip8
+	FMOVQ 704(R26), F1
+	VFMLS V0.S4, V0.S4, V1.S4
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip9
+	WORD $0x3ce76862 // ldr q2, [x3, x7]
+	WORD $0x6e21dc41 // fmul v1.4s, v2.4s, v1.4s
+
+skip9:
+	WORD $0x3ca76821 // str q1, [x1, x7]
+
+skip8:
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip10
+	WORD $0x3ce76861 // ldr q1, [x3, x7]
+	WORD $0x6e20dc20 // fmul v0.4s, v1.4s, v0.4s
+
+skip10:
+	WORD $0x3ca76800 // str q0, [x0, x7]
+	ADD $16, R7
+	SUBS $16, R6
+	BGE loop6
+
+done7:
+	ADDS $16, R6
+	BEQ done12
+
+tail11:
+	FMOVS (R2)(R7), F0
+	FMOVQ 912(R26), F1
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	FMOVQ 720(R26), F1
+	WORD $0x6ea0e43f // fcmgt v31.4s, v1.4s, v0.4s
+	VBIT V31.B16, V1.B16, V0.B16
+	FMOVQ 736(R26), F1
+	WORD $0x6ea1e41f // fcmgt v31.4s, v0.4s, v1.4s
+	VBIT V31.B16, V1.B16, V0.B16
+	FMOVQ 752(R26), F1
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	FMOVQ 768(R26), F1
+	WORD $0x4e21d401 // fadd v1.4s, v0.4s, v1.4s
+	FMOVQ 768(R26), F2
+	WORD $0x4ea2d422 // fsub v2.4s, v1.4s, v2.4s
+	WORD $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
+	FMOVQ 784(R26), F2
+	FMOVQ 800(R26), F3
+	VFMLA V0.S4, V2.S4, V3.S4
+	FMOVQ 816(R26), F2
+	VFMLA V0.S4, V3.S4, V2.S4
+	FMOVQ 832(R26), F3
+	VFMLA V0.S4, V2.S4, V3.S4
+	FMOVQ 848(R26), F2
+	VFMLA V0.S4, V3.S4, V2.S4
+	FMOVQ 864(R26), F3
+	VFMLA V0.S4, V2.S4, V3.S4
+	FMOVQ 704(R26), F2
+	VFMLA V0.S4, V3.S4, V2.S4
+	FMOVQ 704(R26), F0
+	VSHL $23, V1.S4, V1.S4
+	FMOVQ 704(R26), F3
+	VMOV V3.B16, V31.B16
+	VFMLA V1.S4, V2.S4, V31.S4
+	VMOV V31.B16, V2.B16
+	WORD $0x6e22fc00 // fdiv v0.4s, v0.4s, v2.4s
+	FMOVQ 912(R26), F1
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	FMOVQ 704(R26), F1
+	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	MOVD slope_len+32(FP), R16
+	CMP $0, R16
+	BEQ skip13
+	FMOVQ 704(R26), F1
+	VFMLS V0.S4, V0.S4, V1.S4
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip14
+	FMOVS (R3)(R7), F2
+	WORD $0x6e21dc41 // fmul v1.4s, v2.4s, v1.4s
+
+skip14:
+	FMOVS F1, (R1)(R7)
+
+skip13:
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip15
+	FMOVS (R3)(R7), F1
+	WORD $0x6e20dc20 // fmul v0.4s, v1.4s, v0.4s
+
+skip15:
+	FMOVS F0, (R0)(R7)
+	ADD $4, R7
+	SUBS $4, R6
+	BGT tail11
+
+done12:
+	RET
+
+// func silu64NEON(a []float64, slope []float64, z []float64, keep []float64)
+TEXT ·silu64NEON(SB), NOSPLIT, $0-96
+	MOVD $vectors<>(SB), R26
+	MOVD a_base+0(FP), R0
+	MOVD slope_base+24(FP), R1
+	MOVD z_base+48(FP), R2
+	MOVD keep_base+72(FP), R3
+	MOVD a_len+8(FP), R6
+	LSL $3, R6, R6
+	EOR R7, R7
+	SUBS $64, R6
+	BLT done2
+
+loop1:
+	WORD $0x3ce76840 // ldr q0, [x2, x7]
+	ADD R7, R2, R19
+	FMOVQ 16(R19), F1
+	FMOVQ 32(R19), F2
+	FMOVQ 48(R19), F3
+	FMOVQ 672(R26), F4
+	VORR V4.B16, V0.B16, V0.B16
+	VORR V4.B16, V1.B16, V1.B16
+	VORR V4.B16, V2.B16, V2.B16
+	VORR V4.B16, V3.B16, V3.B16
+	FMOVQ 352(R26), F4
+	WORD $0x6ee0e485 // fcmgt v5.2d, v4.2d, v0.2d
+	WORD $0x6ee1e486 // fcmgt v6.2d, v4.2d, v1.2d
+	WORD $0x6ee2e487 // fcmgt v7.2d, v4.2d, v2.2d
+	WORD $0x6ee3e484 // fcmgt v4.2d, v4.2d, v3.2d
+	FMOVQ 688(R26), F8
+	VBIT V5.B16, V8.B16, V0.B16
+	VBIT V6.B16, V8.B16, V1.B16
+	VBIT V7.B16, V8.B16, V2.B16
+	VBIT V4.B16, V8.B16, V3.B16
+	FMOVQ 112(R26), F4
+	VMOV V4.B16, V5.B16
+	VMOV V4.B16, V6.B16
+	VMOV V4.B16, V7.B16
+	FMOVQ 128(R26), F8
+	VFMLA V8.D2, V0.D2, V5.D2
+	VFMLA V8.D2, V1.D2, V6.D2
+	VFMLA V8.D2, V2.D2, V7.D2
+	VFMLA V8.D2, V3.D2, V4.D2
+	FMOVQ 112(R26), F8
+	WORD $0x4ee8d4a9 // fsub v9.2d, v5.2d, v8.2d
+	WORD $0x4ee8d4ca // fsub v10.2d, v6.2d, v8.2d
+	WORD $0x4ee8d4eb // fsub v11.2d, v7.2d, v8.2d
+	WORD $0x4ee8d488 // fsub v8.2d, v4.2d, v8.2d
+	FMOVQ 144(R26), F12
+	VFMLS V12.D2, V9.D2, V0.D2
+	VFMLS V12.D2, V10.D2, V1.D2
+	VFMLS V12.D2, V11.D2, V2.D2
+	VFMLS V12.D2, V8.D2, V3.D2
+	FMOVQ 160(R26), F12
+	VFMLS V12.D2, V9.D2, V0.D2
+	VFMLS V12.D2, V10.D2, V1.D2
+	VFMLS V12.D2, V11.D2, V2.D2
+	VFMLS V12.D2, V8.D2, V3.D2
+	VSHL $52, V5.D2, V5.D2
+	VSHL $52, V6.D2, V6.D2
+	VSHL $52, V7.D2, V7.D2
+	VSHL $52, V4.D2, V4.D2
+	FMOVQ 176(R26), F8
+	VMOV V8.B16, V9.B16
+	VMOV V8.B16, V10.B16
+	VMOV V8.B16, V11.B16
+	FMOVQ 192(R26), F12
+	FMOVQ 192(R26), F13
+	FMOVQ 192(R26), F14
+	FMOVQ 192(R26), F15
+	VFMLA V0.D2, V9.D2, V12.D2
+	VFMLA V1.D2, V10.D2, V13.D2
+	VFMLA V2.D2, V11.D2, V14.D2
+	VFMLA V3.D2, V8.D2, V15.D2
+	FMOVQ 208(R26), F8
+	FMOVQ 208(R26), F9
+	FMOVQ 208(R26), F10
+	FMOVQ 208(R26), F11
+	VFMLA V0.D2, V12.D2, V8.D2
+	VFMLA V1.D2, V13.D2, V9.D2
+	VFMLA V2.D2, V14.D2, V10.D2
+	VFMLA V3.D2, V15.D2, V11.D2
+	FMOVQ 224(R26), F12
+	FMOVQ 224(R26), F13
+	FMOVQ 224(R26), F14
+	FMOVQ 224(R26), F15
+	VFMLA V0.D2, V8.D2, V12.D2
+	VFMLA V1.D2, V9.D2, V13.D2
+	VFMLA V2.D2, V10.D2, V14.D2
+	VFMLA V3.D2, V11.D2, V15.D2
+	FMOVQ 240(R26), F8
+	FMOVQ 240(R26), F9
+	FMOVQ 240(R26), F10
+	FMOVQ 240(R26), F11
+	VFMLA V0.D2, V12.D2, V8.D2
+	VFMLA V1.D2, V13.D2, V9.D2
+	VFMLA V2.D2, V14.D2, V10.D2
+	VFMLA V3.D2, V15.D2, V11.D2
+	FMOVQ 256(R26), F12
+	FMOVQ 256(R26), F13
+	FMOVQ 256(R26), F14
+	FMOVQ 256(R26), F15
+	VFMLA V0.D2, V8.D2, V12.D2
+	VFMLA V1.D2, V9.D2, V13.D2
+	VFMLA V2.D2, V10.D2, V14.D2
+	VFMLA V3.D2, V11.D2, V15.D2
+	FMOVQ 272(R26), F8
+	FMOVQ 272(R26), F9
+	FMOVQ 272(R26), F10
+	FMOVQ 272(R26), F11
+	VFMLA V0.D2, V12.D2, V8.D2
+	VFMLA V1.D2, V13.D2, V9.D2
+	VFMLA V2.D2, V14.D2, V10.D2
+	VFMLA V3.D2, V15.D2, V11.D2
+	FMOVQ 288(R26), F12
+	FMOVQ 288(R26), F13
+	FMOVQ 288(R26), F14
+	FMOVQ 288(R26), F15
+	VFMLA V0.D2, V8.D2, V12.D2
+	VFMLA V1.D2, V9.D2, V13.D2
+	VFMLA V2.D2, V10.D2, V14.D2
+	VFMLA V3.D2, V11.D2, V15.D2
+	FMOVQ 304(R26), F8
+	FMOVQ 304(R26), F9
+	FMOVQ 304(R26), F10
+	FMOVQ 304(R26), F11
+	VFMLA V0.D2, V12.D2, V8.D2
+	VFMLA V1.D2, V13.D2, V9.D2
+	VFMLA V2.D2, V14.D2, V10.D2
+	VFMLA V3.D2, V15.D2, V11.D2
+	FMOVQ 320(R26), F12
+	FMOVQ 320(R26), F13
+	FMOVQ 320(R26), F14
+	FMOVQ 320(R26), F15
+	VFMLA V0.D2, V8.D2, V12.D2
+	VFMLA V1.D2, V9.D2, V13.D2
+	VFMLA V2.D2, V10.D2, V14.D2
+	VFMLA V3.D2, V11.D2, V15.D2
+	FMOVQ 0(R26), F8
+	FMOVQ 0(R26), F9
+	FMOVQ 0(R26), F10
+	FMOVQ 0(R26), F11
+	VFMLA V0.D2, V12.D2, V8.D2
+	VFMLA V1.D2, V13.D2, V9.D2
+	VFMLA V2.D2, V14.D2, V10.D2
+	VFMLA V3.D2, V15.D2, V11.D2
+	FMOVQ 0(R26), F12
+	VMOV V12.B16, V31.B16
+	VFMLA V0.D2, V8.D2, V31.D2
+	VMOV V31.B16, V8.B16
+	VMOV V12.B16, V31.B16
+	VFMLA V1.D2, V9.D2, V31.D2
+	VMOV V31.B16, V9.B16
+	VMOV V12.B16, V31.B16
+	VFMLA V2.D2, V10.D2, V31.D2
+	VMOV V31.B16, V10.B16
+	VMOV V12.B16, V31.B16
+	VFMLA V3.D2, V11.D2, V31.D2
+	VMOV V31.B16, V11.B16
+	WORD $0x6e65dd00 // fmul v0.2d, v8.2d, v5.2d
+	WORD $0x6e66dd21 // fmul v1.2d, v9.2d, v6.2d
+	WORD $0x6e67dd42 // fmul v2.2d, v10.2d, v7.2d
+	WORD $0x6e64dd63 // fmul v3.2d, v11.2d, v4.2d
+	WORD $0x3ce76844 // ldr q4, [x2, x7]
+	FMOVQ 16(R19), F5
+	FMOVQ 32(R19), F6
+	FMOVQ 48(R19), F7
+	VMOVI $0, V8.B16
+	WORD $0x6ee4e504 // fcmgt v4.2d, v8.2d, v4.2d
+	WORD $0x6ee5e505 // fcmgt v5.2d, v8.2d, v5.2d
+	WORD $0x6ee6e506 // fcmgt v6.2d, v8.2d, v6.2d
+	WORD $0x6ee7e507 // fcmgt v7.2d, v8.2d, v7.2d
+	FMOVQ 0(R26), F8
+	VBSL V8.B16, V0.B16, V4.B16
+	VBSL V8.B16, V1.B16, V5.B16
+	VBSL V8.B16, V2.B16, V6.B16
+	VBSL V8.B16, V3.B16, V7.B16
+	FMOVQ 0(R26), F8
+	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+	WORD $0x4e68d421 // fadd v1.2d, v1.2d, v8.2d
+	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
+	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
+	WORD $0x6e60fc80 // fdiv v0.2d, v4.2d, v0.2d
+	WORD $0x6e61fca1 // fdiv v1.2d, v5.2d, v1.2d
+	WORD $0x6e62fcc2 // fdiv v2.2d, v6.2d, v2.2d
+	WORD $0x6e63fce3 // fdiv v3.2d, v7.2d, v3.2d
+	WORD $0x3ce76844 // ldr q4, [x2, x7]
+	FMOVQ 16(R19), F5
+	FMOVQ 32(R19), F6
+	FMOVQ 48(R19), F7
+	WORD $0x6e60dc84 // fmul v4.2d, v4.2d, v0.2d
+	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
+	WORD $0x6e62dcc6 // fmul v6.2d, v6.2d, v2.2d
+	WORD $0x6e63dce7 // fmul v7.2d, v7.2d, v3.2d
+	MOVD slope_len+32(FP), R16
+	CMP $0, R16
+	BEQ skip3
+	WORD $0x4e64d408 // fadd v8.2d, v0.2d, v4.2d
+	WORD $0x4e65d429 // fadd v9.2d, v1.2d, v5.2d
+	WORD $0x4e66d44a // fadd v10.2d, v2.2d, v6.2d
+	WORD $0x4e67d46b // fadd v11.2d, v3.2d, v7.2d
+	VFMLS V0.D2, V4.D2, V8.D2
+	VFMLS V1.D2, V5.D2, V9.D2
+	VFMLS V2.D2, V6.D2, V10.D2
+	VFMLS V3.D2, V7.D2, V11.D2
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip4
+	WORD $0x3ce76860 // ldr q0, [x3, x7]
+	ADD R7, R3, R20
+	FMOVQ 16(R20), F1
+	FMOVQ 32(R20), F2
+	FMOVQ 48(R20), F3
+	WORD $0x6e68dc08 // fmul v8.2d, v0.2d, v8.2d
+	WORD $0x6e69dc29 // fmul v9.2d, v1.2d, v9.2d
+	WORD $0x6e6adc4a // fmul v10.2d, v2.2d, v10.2d
+	WORD $0x6e6bdc6b // fmul v11.2d, v3.2d, v11.2d
+
+skip4:
+	WORD $0x3ca76828 // str q8, [x1, x7]
+	ADD R7, R1, R19
+	FMOVQ F9, 16(R19)
+	FMOVQ F10, 32(R19)
+	FMOVQ F11, 48(R19)
+
+skip3:
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip5
+	WORD $0x3ce76860 // ldr q0, [x3, x7]
+	ADD R7, R3, R19
+	FMOVQ 16(R19), F1
+	FMOVQ 32(R19), F2
+	FMOVQ 48(R19), F3
+	WORD $0x6e64dc04 // fmul v4.2d, v0.2d, v4.2d
+	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
+	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
+	WORD $0x6e67dc67 // fmul v7.2d, v3.2d, v7.2d
+
+skip5:
+	WORD $0x3ca76804 // str q4, [x0, x7]
+	ADD R7, R0, R19
+	FMOVQ F5, 16(R19)
+	FMOVQ F6, 32(R19)
+	FMOVQ F7, 48(R19)
+	ADD $64, R7
+	SUBS $64, R6
+	BGE loop1
+
+done2:
+	ADD $64, R6
+	SUBS $16, R6
+	BLT done7
+
+loop6:
+	WORD $0x3ce76840 // ldr q0, [x2, x7]
+	FMOVQ 672(R26), F1
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 352(R26), F1
+	WORD $0x6ee0e421 // fcmgt v1.2d, v1.2d, v0.2d
+	FMOVQ 688(R26), F2
+	VBIT V1.B16, V2.B16, V0.B16
+	FMOVQ 112(R26), F1
+	FMOVQ 128(R26), F2
+	VFMLA V2.D2, V0.D2, V1.D2
+	FMOVQ 112(R26), F2
+	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
+	FMOVQ 144(R26), F3
+	VFMLS V3.D2, V2.D2, V0.D2
+	FMOVQ 160(R26), F3
+	VFMLS V3.D2, V2.D2, V0.D2
+	VSHL $52, V1.D2, V1.D2
+	FMOVQ 176(R26), F2
+	FMOVQ 192(R26), F3
+	VFMLA V0.D2, V2.D2, V3.D2
+	FMOVQ 208(R26), F2
+	VFMLA V0.D2, V3.D2, V2.D2
+	FMOVQ 224(R26), F3
+	VFMLA V0.D2, V2.D2, V3.D2
+	FMOVQ 240(R26), F2
+	VFMLA V0.D2, V3.D2, V2.D2
+	FMOVQ 256(R26), F3
+	VFMLA V0.D2, V2.D2, V3.D2
+	FMOVQ 272(R26), F2
+	VFMLA V0.D2, V3.D2, V2.D2
+	FMOVQ 288(R26), F3
+	VFMLA V0.D2, V2.D2, V3.D2
+	FMOVQ 304(R26), F2
+	VFMLA V0.D2, V3.D2, V2.D2
+	FMOVQ 320(R26), F3
+	VFMLA V0.D2, V2.D2, V3.D2
+	FMOVQ 0(R26), F2
+	VFMLA V0.D2, V3.D2, V2.D2
+	FMOVQ 0(R26), F3
+	VMOV V3.B16, V31.B16
+	VFMLA V0.D2, V2.D2, V31.D2
+	VMOV V31.B16, V2.B16
+	WORD $0x6e61dc40 // fmul v0.2d, v2.2d, v1.2d
+	WORD $0x3ce76841 // ldr q1, [x2, x7]
+	VMOVI $0, V2.B16
+	WORD $0x6ee1e441 // fcmgt v1.2d, v2.2d, v1.2d
+	FMOVQ 0(R26), F2
+	VBSL V2.B16, V0.B16, V1.B16
+	FMOVQ 0(R26), F2
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x6e60fc20 // fdiv v0.2d, v1.2d, v0.2d
+	WORD $0x3ce76841 // ldr q1, [x2, x7]
+	WORD $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
+	MOVD slope_len+32(FP), R16
+	CMP $0, R16
+	BEQ skip8
+	WORD $0x4e61d402 // fadd v2.2d, v0.2d, v1.2d
+	VFMLS V0.D2, V1.D2, V2.D2
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip9
+	WORD $0x3ce76860 // ldr q0, [x3, x7]
+	WORD $0x6e62dc02 // fmul v2.2d, v0.2d, v2.2d
+
+skip9:
+	WORD $0x3ca76822 // str q2, [x1, x7]
+
+skip8:
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip10
+	WORD $0x3ce76860 // ldr q0, [x3, x7]
+	WORD $0x6e61dc01 // fmul v1.2d, v0.2d, v1.2d
+
+skip10:
+	WORD $0x3ca76801 // str q1, [x0, x7]
+	ADD $16, R7
+	SUBS $16, R6
+	BGE loop6
+
+done7:
+	ADDS $16, R6
+	BEQ done12
+
+tail11:
+	FMOVD (R2)(R7), F0
+	FMOVQ 672(R26), F1
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 352(R26), F1
+	WORD $0x6ee0e421 // fcmgt v1.2d, v1.2d, v0.2d
+	FMOVQ 688(R26), F2
+	VBIT V1.B16, V2.B16, V0.B16
+	FMOVQ 112(R26), F1
+	FMOVQ 128(R26), F2
+	VFMLA V2.D2, V0.D2, V1.D2
+	FMOVQ 112(R26), F2
+	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
+	FMOVQ 144(R26), F3
+	VFMLS V3.D2, V2.D2, V0.D2
+	FMOVQ 160(R26), F3
+	VFMLS V3.D2, V2.D2, V0.D2
+	VSHL $52, V1.D2, V1.D2
+	FMOVQ 176(R26), F2
+	FMOVQ 192(R26), F3
+	VFMLA V0.D2, V2.D2, V3.D2
+	FMOVQ 208(R26), F2
+	VFMLA V0.D2, V3.D2, V2.D2
+	FMOVQ 224(R26), F3
+	VFMLA V0.D2, V2.D2, V3.D2
+	FMOVQ 240(R26), F2
+	VFMLA V0.D2, V3.D2, V2.D2
+	FMOVQ 256(R26), F3
+	VFMLA V0.D2, V2.D2, V3.D2
+	FMOVQ 272(R26), F2
+	VFMLA V0.D2, V3.D2, V2.D2
+	FMOVQ 288(R26), F3
+	VFMLA V0.D2, V2.D2, V3.D2
+	FMOVQ 304(R26), F2
+	VFMLA V0.D2, V3.D2, V2.D2
+	FMOVQ 320(R26), F3
+	VFMLA V0.D2, V2.D2, V3.D2
+	FMOVQ 0(R26), F2
+	VFMLA V0.D2, V3.D2, V2.D2
+	FMOVQ 0(R26), F3
+	VMOV V3.B16, V31.B16
+	VFMLA V0.D2, V2.D2, V31.D2
+	VMOV V31.B16, V2.B16
+	WORD $0x6e61dc40 // fmul v0.2d, v2.2d, v1.2d
+	FMOVD (R2)(R7), F1
+	VMOVI $0, V2.B16
+	WORD $0x6ee1e441 // fcmgt v1.2d, v2.2d, v1.2d
+	FMOVQ 0(R26), F2
+	VBSL V2.B16, V0.B16, V1.B16
+	FMOVQ 0(R26), F2
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x6e60fc20 // fdiv v0.2d, v1.2d, v0.2d
+	FMOVD (R2)(R7), F1
+	WORD $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
+	MOVD slope_len+32(FP), R16
+	CMP $0, R16
+	BEQ skip13
+	WORD $0x4e61d402 // fadd v2.2d, v0.2d, v1.2d
+	VFMLS V0.D2, V1.D2, V2.D2
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip14
+	FMOVD (R3)(R7), F0
+	WORD $0x6e62dc02 // fmul v2.2d, v0.2d, v2.2d
+
+skip14:
+	FMOVD F2, (R1)(R7)
+
+skip13:
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip15
+	FMOVD (R3)(R7), F0
+	WORD $0x6e61dc01 // fmul v1.2d, v0.2d, v1.2d
+
+skip15:
+	FMOVD F1, (R0)(R7)
+	ADD $8, R7
+	SUBS $8, R6
+	BGT tail11
+
+done12:
+	RET
+
+// func silu32NEON(a []float32, slope []float32, z []float32, keep []float32)
+TEXT ·silu32NEON(SB), NOSPLIT, $0-96
+	MOVD $vectors<>(SB), R26
+	MOVD a_base+0(FP), R0
+	MOVD slope_base+24(FP), R1
+	MOVD z_base+48(FP), R2
+	MOVD keep_base+72(FP), R3
+	MOVD a_len+8(FP), R6
+	LSL $2, R6, R6
+	EOR R7, R7
+	SUBS $64, R6
+	BLT done2
+
+loop1:
+	WORD $0x3ce76840 // ldr q0, [x2, x7]
+	ADD R7, R2, R19
+	FMOVQ 16(R19), F1
+	FMOVQ 32(R19), F2
+	FMOVQ 48(R19), F3
+	FMOVQ 720(R26), F4
+	WORD $0x6ea0e49f // fcmgt v31.4s, v4.4s, v0.4s
+	VBIT V31.B16, V4.B16, V0.B16
+	WORD $0x6ea1e49f // fcmgt v31.4s, v4.4s, v1.4s
+	VBIT V31.B16, V4.B16, V1.B16
+	WORD $0x6ea2e49f // fcmgt v31.4s, v4.4s, v2.4s
+	VBIT V31.B16, V4.B16, V2.B16
+	WORD $0x6ea3e49f // fcmgt v31.4s, v4.4s, v3.4s
+	VBIT V31.B16, V4.B16, V3.B16
+	FMOVQ 736(R26), F4
+	WORD $0x6ea4e41f // fcmgt v31.4s, v0.4s, v4.4s
+	VBIT V31.B16, V4.B16, V0.B16
+	WORD $0x6ea4e43f // fcmgt v31.4s, v1.4s, v4.4s
+	VBIT V31.B16, V4.B16, V1.B16
+	WORD $0x6ea4e45f // fcmgt v31.4s, v2.4s, v4.4s
+	VBIT V31.B16, V4.B16, V2.B16
+	WORD $0x6ea4e47f // fcmgt v31.4s, v3.4s, v4.4s
+	VBIT V31.B16, V4.B16, V3.B16
+	FMOVQ 752(R26), F4
+	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
+	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
+	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	FMOVQ 768(R26), F4
+	WORD $0x4e24d405 // fadd v5.4s, v0.4s, v4.4s
+	WORD $0x4e24d426 // fadd v6.4s, v1.4s, v4.4s
+	WORD $0x4e24d447 // fadd v7.4s, v2.4s, v4.4s
+	WORD $0x4e24d464 // fadd v4.4s, v3.4s, v4.4s
+	FMOVQ 768(R26), F8
+	WORD $0x4ea8d4a9 // fsub v9.4s, v5.4s, v8.4s
+	WORD $0x4ea8d4ca // fsub v10.4s, v6.4s, v8.4s
+	WORD $0x4ea8d4eb // fsub v11.4s, v7.4s, v8.4s
+	WORD $0x4ea8d488 // fsub v8.4s, v4.4s, v8.4s
+	WORD $0x4ea9d400 // fsub v0.4s, v0.4s, v9.4s
+	WORD $0x4eaad421 // fsub v1.4s, v1.4s, v10.4s
+	WORD $0x4eabd442 // fsub v2.4s, v2.4s, v11.4s
+	WORD $0x4ea8d463 // fsub v3.4s, v3.4s, v8.4s
+	FMOVQ 784(R26), F8
+	VMOV V8.B16, V9.B16
+	VMOV V8.B16, V10.B16
+	VMOV V8.B16, V11.B16
+	FMOVQ 800(R26), F12
+	FMOVQ 800(R26), F13
+	FMOVQ 800(R26), F14
+	FMOVQ 800(R26), F15
+	VFMLA V0.S4, V9.S4, V12.S4
+	VFMLA V1.S4, V10.S4, V13.S4
+	VFMLA V2.S4, V11.S4, V14.S4
+	VFMLA V3.S4, V8.S4, V15.S4
+	FMOVQ 816(R26), F8
+	FMOVQ 816(R26), F9
+	FMOVQ 816(R26), F10
+	FMOVQ 816(R26), F11
+	VFMLA V0.S4, V12.S4, V8.S4
+	VFMLA V1.S4, V13.S4, V9.S4
+	VFMLA V2.S4, V14.S4, V10.S4
+	VFMLA V3.S4, V15.S4, V11.S4
+	FMOVQ 832(R26), F12
+	FMOVQ 832(R26), F13
+	FMOVQ 832(R26), F14
+	FMOVQ 832(R26), F15
+	VFMLA V0.S4, V8.S4, V12.S4
+	VFMLA V1.S4, V9.S4, V13.S4
+	VFMLA V2.S4, V10.S4, V14.S4
+	VFMLA V3.S4, V11.S4, V15.S4
+	FMOVQ 848(R26), F8
+	FMOVQ 848(R26), F9
+	FMOVQ 848(R26), F10
+	FMOVQ 848(R26), F11
+	VFMLA V0.S4, V12.S4, V8.S4
+	VFMLA V1.S4, V13.S4, V9.S4
+	VFMLA V2.S4, V14.S4, V10.S4
+	VFMLA V3.S4, V15.S4, V11.S4
+	FMOVQ 864(R26), F12
+	FMOVQ 864(R26), F13
+	FMOVQ 864(R26), F14
+	FMOVQ 864(R26), F15
+	VFMLA V0.S4, V8.S4, V12.S4
+	VFMLA V1.S4, V9.S4, V13.S4
+	VFMLA V2.S4, V10.S4, V14.S4
+	VFMLA V3.S4, V11.S4, V15.S4
+	FMOVQ 704(R26), F8
+	FMOVQ 704(R26), F9
+	FMOVQ 704(R26), F10
+	FMOVQ 704(R26), F11
+	VFMLA V0.S4, V12.S4, V8.S4
+	VFMLA V1.S4, V13.S4, V9.S4
+	VFMLA V2.S4, V14.S4, V10.S4
+	VFMLA V3.S4, V15.S4, V11.S4
+	FMOVQ 704(R26), F0
+	VSHL $23, V5.S4, V1.S4
+	VSHL $23, V6.S4, V2.S4
+	VSHL $23, V7.S4, V3.S4
+	VSHL $23, V4.S4, V4.S4
+	FMOVQ 704(R26), F5
+	VMOV V5.B16, V31.B16
+	VFMLA V1.S4, V8.S4, V31.S4
+	VMOV V31.B16, V8.B16
+	VMOV V5.B16, V31.B16
+	VFMLA V2.S4, V9.S4, V31.S4
+	VMOV V31.B16, V9.B16
+	VMOV V5.B16, V31.B16
+	VFMLA V3.S4, V10.S4, V31.S4
+	VMOV V31.B16, V10.B16
+	VMOV V5.B16, V31.B16
+	VFMLA V4.S4, V11.S4, V31.S4
+	VMOV V31.B16, V11.B16
+	WORD $0x6e28fc01 // fdiv v1.4s, v0.4s, v8.4s
+	WORD $0x6e29fc02 // fdiv v2.4s, v0.4s, v9.4s
+	WORD $0x6e2afc03 // fdiv v3.4s, v0.4s, v10.4s
+	WORD $0x6e2bfc00 // fdiv v0.4s, v0.4s, v11.4s
+	WORD $0x3ce76844 // ldr q4, [x2, x7]
+	FMOVQ 16(R19), F5
+	FMOVQ 32(R19), F6
+	FMOVQ 48(R19), F7
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
+	WORD $0x6e22dca5 // fmul v5.4s, v5.4s, v2.4s
+	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
+	MOVD slope_len+32(FP), R16
+	CMP $0, R16
+	BEQ skip3
+	WORD $0x4e24d428 // fadd v8.4s, v1.4s, v4.4s
+	WORD $0x4e25d449 // fadd v9.4s, v2.4s, v5.4s
+	WORD $0x4e26d46a // fadd v10.4s, v3.4s, v6.4s
+	WORD $0x4e27d40b // fadd v11.4s, v0.4s, v7.4s
+	VFMLS V1.S4, V4.S4, V8.S4
+	VFMLS V2.S4, V5.S4, V9.S4
+	VFMLS V3.S4, V6.S4, V10.S4
+	VFMLS V0.S4, V7.S4, V11.S4
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip4
+	WORD $0x3ce76860 // ldr q0, [x3, x7]
+	ADD R7, R3, R20
+	FMOVQ 16(R20), F1
+	FMOVQ 32(R20), F2
+	FMOVQ 48(R20), F3
+	WORD $0x6e28dc08 // fmul v8.4s, v0.4s, v8.4s
+	WORD $0x6e29dc29 // fmul v9.4s, v1.4s, v9.4s
+	WORD $0x6e2adc4a // fmul v10.4s, v2.4s, v10.4s
+	WORD $0x6e2bdc6b // fmul v11.4s, v3.4s, v11.4s
+
+skip4:
+	WORD $0x3ca76828 // str q8, [x1, x7]
+	ADD R7, R1, R19
+	FMOVQ F9, 16(R19)
+	FMOVQ F10, 32(R19)
+	FMOVQ F11, 48(R19)
+
+skip3:
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip5
+	WORD $0x3ce76860 // ldr q0, [x3, x7]
+	ADD R7, R3, R19
+	FMOVQ 16(R19), F1
+	FMOVQ 32(R19), F2
+	FMOVQ 48(R19), F3
+	WORD $0x6e24dc04 // fmul v4.4s, v0.4s, v4.4s
+	WORD $0x6e25dc25 // fmul v5.4s, v1.4s, v5.4s
+	WORD $0x6e26dc46 // fmul v6.4s, v2.4s, v6.4s
+	WORD $0x6e27dc67 // fmul v7.4s, v3.4s, v7.4s
+
+skip5:
+	WORD $0x3ca76804 // str q4, [x0, x7]
+	ADD R7, R0, R19
+	FMOVQ F5, 16(R19)
+	FMOVQ F6, 32(R19)
+	FMOVQ F7, 48(R19)
+	ADD $64, R7
+	SUBS $64, R6
+	BGE loop1
+
+done2:
+	ADD $64, R6
+	SUBS $16, R6
+	BLT done7
+
+loop6:
+	WORD $0x3ce76840 // ldr q0, [x2, x7]
+	FMOVQ 720(R26), F1
+	WORD $0x6ea0e43f // fcmgt v31.4s, v1.4s, v0.4s
+	VBIT V31.B16, V1.B16, V0.B16
+	FMOVQ 736(R26), F1
+	WORD $0x6ea1e41f // fcmgt v31.4s, v0.4s, v1.4s
+	VBIT V31.B16, V1.B16, V0.B16
+	FMOVQ 752(R26), F1
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	FMOVQ 768(R26), F1
+	WORD $0x4e21d401 // fadd v1.4s, v0.4s, v1.4s
+	FMOVQ 768(R26), F2
+	WORD $0x4ea2d422 // fsub v2.4s, v1.4s, v2.4s
+	WORD $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
+	FMOVQ 784(R26), F2
+	FMOVQ 800(R26), F3
+	VFMLA V0.S4, V2.S4, V3.S4
+	FMOVQ 816(R26), F2
+	VFMLA V0.S4, V3.S4, V2.S4
+	FMOVQ 832(R26), F3
+	VFMLA V0.S4, V2.S4, V3.S4
+	FMOVQ 848(R26), F2
+	VFMLA V0.S4, V3.S4, V2.S4
+	FMOVQ 864(R26), F3
+	VFMLA V0.S4, V2.S4, V3.S4
+	FMOVQ 704(R26), F2
+	VFMLA V0.S4, V3.S4, V2.S4
+	FMOVQ 704(R26), F0
+	VSHL $23, V1.S4, V1.S4
+	FMOVQ 704(R26), F3
+	VMOV V3.B16, V31.B16
+	VFMLA V1.S4, V2.S4, V31.S4
+	VMOV V31.B16, V2.B16
+	WORD $0x6e22fc00 // fdiv v0.4s, v0.4s, v2.4s
+	WORD $0x3ce76841 // ldr q1, [x2, x7]
+	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
+	MOVD slope_len+32(FP), R16
+	CMP $0, R16
+	BEQ skip8
+	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
+	VFMLS V0.S4, V1.S4, V2.S4
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip9
+	WORD $0x3ce76860 // ldr q0, [x3, x7]
+	WORD $0x6e22dc02 // fmul v2.4s, v0.4s, v2.4s
+
+skip9:
+	WORD $0x3ca76822 // str q2, [x1, x7]
+
+skip8:
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip10
+	WORD $0x3ce76860 // ldr q0, [x3, x7]
+	WORD $0x6e21dc01 // fmul v1.4s, v0.4s, v1.4s
+
+skip10:
+	WORD $0x3ca76801 // str q1, [x0, x7]
+	ADD $16, R7
+	SUBS $16, R6
+	BGE loop6
+
+done7:
+	ADDS $16, R6
+	BEQ done12
+
+tail11:
+	FMOVS (R2)(R7), F0
+	FMOVQ 720(R26), F1
+	WORD $0x6ea0e43f // fcmgt v31.4s, v1.4s, v0.4s
+	VBIT V31.B16, V1.B16, V0.B16
+	FMOVQ 736(R26), F1
+	WORD $0x6ea1e41f // fcmgt v31.4s, v0.4s, v1.4s
+	VBIT V31.B16, V1.B16, V0.B16
+	FMOVQ 752(R26), F1
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	FMOVQ 768(R26), F1
+	WORD $0x4e21d401 // fadd v1.4s, v0.4s, v1.4s
+	FMOVQ 768(R26), F2
+	WORD $0x4ea2d422 // fsub v2.4s, v1.4s, v2.4s
+	WORD $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
+	FMOVQ 784(R26), F2
+	FMOVQ 800(R26), F3
+	VFMLA V0.S4, V2.S4, V3.S4
+	FMOVQ 816(R26), F2
+	VFMLA V0.S4, V3.S4, V2.S4
+	FMOVQ 832(R26), F3
+	VFMLA V0.S4, V2.S4, V3.S4
+	FMOVQ 848(R26), F2
+	VFMLA V0.S4, V3.S4, V2.S4
+	FMOVQ 864(R26), F3
+	VFMLA V0.S4, V2.S4, V3.S4
+	FMOVQ 704(R26), F2
+	VFMLA V0.S4, V3.S4, V2.S4
+	FMOVQ 704(R26), F0
+	VSHL $23, V1.S4, V1.S4
+	FMOVQ 704(R26), F3
+	VMOV V3.B16, V31.B16
+	VFMLA V1.S4, V2.S4, V31.S4
+	VMOV V31.B16, V2.B16
+	WORD $0x6e22fc00 // fdiv v0.4s, v0.4s, v2.4s
+	FMOVS (R2)(R7), F1
+	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
+	MOVD slope_len+32(FP), R16
+	CMP $0, R16
+	BEQ skip13
+	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
+	VFMLS V0.S4, V1.S4, V2.S4
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip14
+	FMOVS (R3)(R7), F0
+	WORD $0x6e22dc02 // fmul v2.4s, v0.4s, v2.4s
+
+skip14:
+	FMOVS F2, (R1)(R7)
+
+skip13:
+	MOVD keep_len+80(FP), R16
+	CMP $0, R16
+	BEQ skip15
+	FMOVS (R3)(R7), F0
+	WORD $0x6e21dc01 // fmul v1.4s, v0.4s, v1.4s
+
+skip15:
+	FMOVS F1, (R0)(R7)
+	ADD $4, R7
+	SUBS $4, R6
+	BGT tail11
+
+done12:
+	RET
+
 // func narrowNEON(dst []float32, x []float64)
 TEXT ·narrowNEON(SB), NOSPLIT, $0-48
 	MOVD $vectors<>(SB), R26
-	MOVD dst_base+0(FP), R0
-	MOVD x_base+24(FP), R1
-	FMOVQ 736(R26), F0
+	MOVD x_base+24(FP), R0
+	FMOVQ 928(R26), F0
+	MOVD dst_base+0(FP), R1
 	MOVD $0, R2
 	MOVD dst_len+8(FP), R3
 	SUBS $8, R3
 	BLT done2
 
 loop1:
-	WORD $0x3ce26821 // ldr q1, [x1, x2]
-	ADD R2, R1, R19
+	WORD $0x3ce26801 // ldr q1, [x0, x2]
+	ADD R2, R0, R19
 	FMOVQ 16(R19), F2
 	FMOVQ 32(R19), F3
 	FMOVQ 48(R19), F4
@@ -8931,15 +15461,15 @@ loop1:
 	VAND V8.B16, V3.B16, V3.B16
 	VAND V5.B16, V4.B16, V4.B16
 	WORD $0x0e616821 // fcvtn v1.2s, v1.2d
-	FMOVD F1, 0(R0)
+	FMOVD F1, 0(R1)
 	WORD $0x0e616841 // fcvtn v1.2s, v2.2d
-	FMOVD F1, 8(R0)
+	FMOVD F1, 8(R1)
 	WORD $0x0e616861 // fcvtn v1.2s, v3.2d
-	FMOVD F1, 16(R0)
+	FMOVD F1, 16(R1)
 	WORD $0x0e616881 // fcvtn v1.2s, v4.2d
-	FMOVD F1, 24(R0)
+	FMOVD F1, 24(R1)
 	ADD $64, R2
-	ADD $32, R0
+	ADD $32, R1
 	SUBS $8, R3
 	BGE loop1
 
@@ -8947,791 +15477,168 @@ done2:
 	ADD $8, R3
 	RET
 
-// func mul32NEON(dst []float32, x []float32, y []float32)
-TEXT ·mul32NEON(SB), NOSPLIT, $0-72
-	MOVD dst_base+0(FP), R0
-	MOVD x_base+24(FP), R1
-	MOVD y_base+48(FP), R2
-	MOVD dst_len+8(FP), R3
-	LSL $2, R3, R3
-	EOR R6, R6
-	SUBS $64, R3
+// func standardizeBy32NEON(dst []float32, x []float64, centre float64, scale float64, r []float64)
+TEXT ·standardizeBy32NEON(SB), NOSPLIT, $0-88
+	MOVD x_base+24(FP), R0
+	FMOVD centre+48(FP), F0
+	VDUP V0.D[0], V0.D2
+	FMOVD scale+56(FP), F1
+	VDUP V1.D[0], V1.D2
+	MOVD r_base+64(FP), R1
+	MOVD dst_base+0(FP), R2
+	MOVD $0, R3
+	MOVD dst_len+8(FP), R6
+	SUBS $8, R6
 	BLT done2
 
 loop1:
-	WORD $0x3ce66820 // ldr q0, [x1, x6]
-	ADD R6, R1, R19
-	FMOVQ 16(R19), F1
-	FMOVQ 32(R19), F2
-	FMOVQ 48(R19), F3
-	WORD $0x3ce66844 // ldr q4, [x2, x6]
-	ADD R6, R2, R20
-	FMOVQ 16(R20), F5
-	FMOVQ 32(R20), F6
-	FMOVQ 48(R20), F7
-	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
-	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
-	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
-	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
-	WORD $0x3ca66800 // str q0, [x0, x6]
-	ADD R6, R0, R21
-	FMOVQ F1, 16(R21)
-	FMOVQ F2, 32(R21)
-	FMOVQ F3, 48(R21)
-	ADD $64, R6
-	SUBS $64, R3
-	BGE loop1
-
-done2:
+	WORD $0x3ce36802 // ldr q2, [x0, x3]
+	ADD R3, R0, R19
+	FMOVQ 16(R19), F3
+	FMOVQ 32(R19), F4
+	FMOVQ 48(R19), F5
+	WORD $0x4ee0d442 // fsub v2.2d, v2.2d, v0.2d
+	WORD $0x4ee0d463 // fsub v3.2d, v3.2d, v0.2d
+	WORD $0x4ee0d484 // fsub v4.2d, v4.2d, v0.2d
+	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
+	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
+	WORD $0x6e61dc84 // fmul v4.2d, v4.2d, v1.2d
+	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
+	WORD $0x3ce36826 // ldr q6, [x1, x3]
+	ADD R3, R1, R20
+	FMOVQ 16(R20), F7
+	FMOVQ 32(R20), F8
+	FMOVQ 48(R20), F9
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	WORD $0x0e616842 // fcvtn v2.2s, v2.2d
+	FMOVD F2, 0(R2)
+	WORD $0x0e616862 // fcvtn v2.2s, v3.2d
+	FMOVD F2, 8(R2)
+	WORD $0x0e616882 // fcvtn v2.2s, v4.2d
+	FMOVD F2, 16(R2)
+	WORD $0x0e6168a2 // fcvtn v2.2s, v5.2d
+	FMOVD F2, 24(R2)
 	ADD $64, R3
-	SUBS $16, R3
-	BLT done4
-
-loop3:
-	WORD $0x3ce66820 // ldr q0, [x1, x6]
-	WORD $0x3ce66841 // ldr q1, [x2, x6]
-	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
-	WORD $0x3ca66800 // str q0, [x0, x6]
-	ADD $16, R6
-	SUBS $16, R3
-	BGE loop3
-
-done4:
-	ADDS $16, R3
-	BEQ done6
-
-tail5:
-	FMOVS (R1)(R6), F0
-	FMOVS (R2)(R6), F1
-	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
-	FMOVS F0, (R0)(R6)
-	ADD $4, R6
-	SUBS $4, R3
-	BGT tail5
-
-done6:
-	RET
-
-// func relu32NEON(a []float32, slope []float32, z []float32, keep []float32)
-TEXT ·relu32NEON(SB), NOSPLIT, $0-96
-	MOVD $vectors<>(SB), R26
-	MOVD a_base+0(FP), R0
-	MOVD slope_base+24(FP), R1
-	MOVD z_base+48(FP), R2
-	MOVD keep_base+72(FP), R3
-	MOVD a_len+8(FP), R6
-	LSL $2, R6, R6
-	EOR R7, R7
-	SUBS $32, R6
-	BLT done2
-
-loop1:
-	WORD $0x3ce76840 // ldr q0, [x2, x7]
-	ADD R7, R2, R19
-	FMOVQ 16(R19), F1
-	VMOVI $0, V2.B16
-	WORD $0x6ea0e45f // fcmgt v31.4s, v2.4s, v0.4s
-	VBIT V31.B16, V2.B16, V0.B16
-	WORD $0x6ea1e45f // fcmgt v31.4s, v2.4s, v1.4s
-	VBIT V31.B16, V2.B16, V1.B16
-	FMOVQ 752(R26), F2
-	WORD $0x6e22dc03 // fmul v3.4s, v0.4s, v2.4s
-	WORD $0x6e22dc22 // fmul v2.4s, v1.4s, v2.4s
-	FMOVQ 768(R26), F4
-	WORD $0x6ea4e47f // fcmgt v31.4s, v3.4s, v4.4s
-	VBIT V31.B16, V4.B16, V3.B16
-	WORD $0x6ea4e45f // fcmgt v31.4s, v2.4s, v4.4s
-	VBIT V31.B16, V4.B16, V2.B16
-	WORD $0x3ce76864 // ldr q4, [x3, x7]
-	ADD R7, R3, R20
-	FMOVQ 16(R20), F5
-	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
-	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
-	WORD $0x3ca76800 // str q0, [x0, x7]
-	ADD R7, R0, R21
-	FMOVQ F1, 16(R21)
-	WORD $0x6e24dc60 // fmul v0.4s, v3.4s, v4.4s
-	WORD $0x6e25dc41 // fmul v1.4s, v2.4s, v5.4s
-	WORD $0x3ca76820 // str q0, [x1, x7]
-	ADD R7, R1, R22
-	FMOVQ F1, 16(R22)
-	ADD $32, R7
-	SUBS $32, R6
+	ADD $32, R2
+	SUBS $8, R6
 	BGE loop1
 
 done2:
-	ADD $32, R6
-	SUBS $16, R6
-	BLT done4
-
-loop3:
-	WORD $0x3ce76840 // ldr q0, [x2, x7]
-	VMOVI $0, V1.B16
-	WORD $0x6ea0e43f // fcmgt v31.4s, v1.4s, v0.4s
-	VBIT V31.B16, V1.B16, V0.B16
-	FMOVQ 752(R26), F1
-	WORD $0x6e21dc01 // fmul v1.4s, v0.4s, v1.4s
-	FMOVQ 768(R26), F2
-	WORD $0x6ea2e43f // fcmgt v31.4s, v1.4s, v2.4s
-	VBIT V31.B16, V2.B16, V1.B16
-	WORD $0x3ce76862 // ldr q2, [x3, x7]
-	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
-	WORD $0x3ca76800 // str q0, [x0, x7]
-	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
-	WORD $0x3ca76820 // str q0, [x1, x7]
-	ADD $16, R7
-	SUBS $16, R6
-	BGE loop3
-
-done4:
-	ADDS $16, R6
-	BEQ done6
-
-tail5:
-	FMOVS (R2)(R7), F0
-	VMOVI $0, V1.B16
-	WORD $0x6ea0e43f // fcmgt v31.4s, v1.4s, v0.4s
-	VBIT V31.B16, V1.B16, V0.B16
-	FMOVQ 752(R26), F1
-	WORD $0x6e21dc01 // fmul v1.4s, v0.4s, v1.4s
-	FMOVQ 768(R26), F2
-	WORD $0x6ea2e43f // fcmgt v31.4s, v1.4s, v2.4s
-	VBIT V31.B16, V2.B16, V1.B16
-	FMOVS (R3)(R7), F2
-	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
-	FMOVS F0, (R0)(R7)
-	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
-	FMOVS F0, (R1)(R7)
-	ADD $4, R7
-	SUBS $4, R6
-	BGT tail5
-
-done6:
+	ADD $8, R6
 	RET
 
-// func sigmoid32NEON(a []float32, slope []float32, z []float32, keep []float32)
-TEXT ·sigmoid32NEON(SB), NOSPLIT, $0-96
-	MOVD $vectors<>(SB), R26
-	MOVD a_base+0(FP), R0
-	MOVD slope_base+24(FP), R1
-	MOVD z_base+48(FP), R2
-	MOVD keep_base+72(FP), R3
-	MOVD a_len+8(FP), R6
-	LSL $2, R6, R6
-	EOR R7, R7
-	SUBS $32, R6
+// func widenNEON(dst []float64, x []float32)
+TEXT ·widenNEON(SB), NOSPLIT, $0-48
+	MOVD x_base+24(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD dst_len+8(FP), R2
+	SUBS $8, R2
 	BLT done2
 
 loop1:
-	WORD $0x3ce76840 // ldr q0, [x2, x7]
-	ADD R7, R2, R19
-	FMOVQ 16(R19), F1
-	FMOVQ 784(R26), F2
-	WORD $0x6ea0e45f // fcmgt v31.4s, v2.4s, v0.4s
-	VBIT V31.B16, V2.B16, V0.B16
-	WORD $0x6ea1e45f // fcmgt v31.4s, v2.4s, v1.4s
-	VBIT V31.B16, V2.B16, V1.B16
-	FMOVQ 800(R26), F2
-	WORD $0x6ea2e41f // fcmgt v31.4s, v0.4s, v2.4s
-	VBIT V31.B16, V2.B16, V0.B16
-	WORD $0x6ea2e43f // fcmgt v31.4s, v1.4s, v2.4s
-	VBIT V31.B16, V2.B16, V1.B16
-	FMOVQ 816(R26), F2
-	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
-	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
-	FMOVQ 832(R26), F2
-	WORD $0x4e22d403 // fadd v3.4s, v0.4s, v2.4s
-	WORD $0x4e22d422 // fadd v2.4s, v1.4s, v2.4s
-	FMOVQ 832(R26), F4
-	WORD $0x4ea4d465 // fsub v5.4s, v3.4s, v4.4s
-	WORD $0x4ea4d444 // fsub v4.4s, v2.4s, v4.4s
-	WORD $0x4ea5d400 // fsub v0.4s, v0.4s, v5.4s
-	WORD $0x4ea4d421 // fsub v1.4s, v1.4s, v4.4s
-	FMOVQ 848(R26), F4
-	VMOV V4.B16, V5.B16
-	FMOVQ 864(R26), F6
-	FMOVQ 864(R26), F7
-	VFMLA V0.S4, V5.S4, V6.S4
-	VFMLA V1.S4, V4.S4, V7.S4
-	FMOVQ 880(R26), F4
-	FMOVQ 880(R26), F5
-	VFMLA V0.S4, V6.S4, V4.S4
-	VFMLA V1.S4, V7.S4, V5.S4
-	FMOVQ 896(R26), F6
-	FMOVQ 896(R26), F7
-	VFMLA V0.S4, V4.S4, V6.S4
-	VFMLA V1.S4, V5.S4, V7.S4
-	FMOVQ 912(R26), F4
-	FMOVQ 912(R26), F5
-	VFMLA V0.S4, V6.S4, V4.S4
-	VFMLA V1.S4, V7.S4, V5.S4
-	FMOVQ 928(R26), F6
-	FMOVQ 928(R26), F7
-	VFMLA V0.S4, V4.S4, V6.S4
-	VFMLA V1.S4, V5.S4, V7.S4
-	FMOVQ 768(R26), F4
-	FMOVQ 768(R26), F5
-	VFMLA V0.S4, V6.S4, V4.S4
-	VFMLA V1.S4, V7.S4, V5.S4
-	FMOVQ 768(R26), F0
-	VSHL $23, V3.S4, V1.S4
-	VSHL $23, V2.S4, V2.S4
-	FMOVQ 768(R26), F3
-	VMOV V3.B16, V31.B16
-	VFMLA V1.S4, V4.S4, V31.S4
-	VMOV V31.B16, V4.B16
-	VMOV V3.B16, V31.B16
-	VFMLA V2.S4, V5.S4, V31.S4
-	VMOV V31.B16, V5.B16
-	WORD $0x6e24fc01 // fdiv v1.4s, v0.4s, v4.4s
-	WORD $0x6e25fc00 // fdiv v0.4s, v0.4s, v5.4s
-	VMOV V1.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VFMLS V1.S4, V1.S4, V2.S4
-	VFMLS V0.S4, V0.S4, V3.S4
-	WORD $0x3ce76864 // ldr q4, [x3, x7]
-	ADD R7, R3, R20
-	FMOVQ 16(R20), F5
-	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
-	WORD $0x6e25dc00 // fmul v0.4s, v0.4s, v5.4s
-	WORD $0x3ca76801 // str q1, [x0, x7]
-	ADD R7, R0, R21
-	FMOVQ F0, 16(R21)
-	WORD $0x6e24dc40 // fmul v0.4s, v2.4s, v4.4s
-	WORD $0x6e25dc61 // fmul v1.4s, v3.4s, v5.4s
-	WORD $0x3ca76820 // str q0, [x1, x7]
-	ADD R7, R1, R22
-	FMOVQ F1, 16(R22)
-	ADD $32, R7
-	SUBS $32, R6
+	FMOVD 0(R0), F30
+	WORD $0x0e617bc0 // fcvtl v0.2d, v30.2s
+	FMOVQ F0, 0(R1)
+	FMOVD 8(R0), F30
+	WORD $0x0e617bc0 // fcvtl v0.2d, v30.2s
+	FMOVQ F0, 16(R1)
+	FMOVD 16(R0), F30
+	WORD $0x0e617bc0 // fcvtl v0.2d, v30.2s
+	FMOVQ F0, 32(R1)
+	FMOVD 24(R0), F30
+	WORD $0x0e617bc0 // fcvtl v0.2d, v30.2s
+	FMOVQ F0, 48(R1)
+	ADD $32, R0
+	ADD $64, R1
+	SUBS $8, R2
 	BGE loop1
 
 done2:
-	ADD $32, R6
-	SUBS $16, R6
-	BLT done4
-
-loop3:
-	WORD $0x3ce76840 // ldr q0, [x2, x7]
-	FMOVQ 784(R26), F1
-	WORD $0x6ea0e43f // fcmgt v31.4s, v1.4s, v0.4s
-	VBIT V31.B16, V1.B16, V0.B16
-	FMOVQ 800(R26), F1
-	WORD $0x6ea1e41f // fcmgt v31.4s, v0.4s, v1.4s
-	VBIT V31.B16, V1.B16, V0.B16
-	FMOVQ 816(R26), F1
-	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
-	FMOVQ 832(R26), F1
-	WORD $0x4e21d401 // fadd v1.4s, v0.4s, v1.4s
-	FMOVQ 832(R26), F2
-	WORD $0x4ea2d422 // fsub v2.4s, v1.4s, v2.4s
-	WORD $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
-	FMOVQ 848(R26), F2
-	FMOVQ 864(R26), F3
-	VFMLA V0.S4, V2.S4, V3.S4
-	FMOVQ 880(R26), F2
-	VFMLA V0.S4, V3.S4, V2.S4
-	FMOVQ 896(R26), F3
-	VFMLA V0.S4, V2.S4, V3.S4
-	FMOVQ 912(R26), F2
-	VFMLA V0.S4, V3.S4, V2.S4
-	FMOVQ 928(R26), F3
-	VFMLA V0.S4, V2.S4, V3.S4
-	FMOVQ 768(R26), F2
-	VFMLA V0.S4, V3.S4, V2.S4
-	FMOVQ 768(R26), F0
-	VSHL $23, V1.S4, V1.S4
-	FMOVQ 768(R26), F3
-	VMOV V3.B16, V31.B16
-	VFMLA V1.S4, V2.S4, V31.S4
-	VMOV V31.B16, V2.B16
-	WORD $0x6e22fc00 // fdiv v0.4s, v0.4s, v2.4s
-	VMOV V0.B16, V1.B16
-	VFMLS V0.S4, V0.S4, V1.S4
-	WORD $0x3ce76862 // ldr q2, [x3, x7]
-	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
-	WORD $0x3ca76800 // str q0, [x0, x7]
-	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
-	WORD $0x3ca76820 // str q0, [x1, x7]
-	ADD $16, R7
-	SUBS $16, R6
-	BGE loop3
-
-done4:
-	ADDS $16, R6
-	BEQ done6
-
-tail5:
-	FMOVS (R2)(R7), F0
-	FMOVQ 784(R26), F1
-	WORD $0x6ea0e43f // fcmgt v31.4s, v1.4s, v0.4s
-	VBIT V31.B16, V1.B16, V0.B16
-	FMOVQ 800(R26), F1
-	WORD $0x6ea1e41f // fcmgt v31.4s, v0.4s, v1.4s
-	VBIT V31.B16, V1.B16, V0.B16
-	FMOVQ 816(R26), F1
-	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
-	FMOVQ 832(R26), F1
-	WORD $0x4e21d401 // fadd v1.4s, v0.4s, v1.4s
-	FMOVQ 832(R26), F2
-	WORD $0x4ea2d422 // fsub v2.4s, v1.4s, v2.4s
-	WORD $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
-	FMOVQ 848(R26), F2
-	FMOVQ 864(R26), F3
-	VFMLA V0.S4, V2.S4, V3.S4
-	FMOVQ 880(R26), F2
-	VFMLA V0.S4, V3.S4, V2.S4
-	FMOVQ 896(R26), F3
-	VFMLA V0.S4, V2.S4, V3.S4
-	FMOVQ 912(R26), F2
-	VFMLA V0.S4, V3.S4, V2.S4
-	FMOVQ 928(R26), F3
-	VFMLA V0.S4, V2.S4, V3.S4
-	FMOVQ 768(R26), F2
-	VFMLA V0.S4, V3.S4, V2.S4
-	FMOVQ 768(R26), F0
-	VSHL $23, V1.S4, V1.S4
-	FMOVQ 768(R26), F3
-	VMOV V3.B16, V31.B16
-	VFMLA V1.S4, V2.S4, V31.S4
-	VMOV V31.B16, V2.B16
-	WORD $0x6e22fc00 // fdiv v0.4s, v0.4s, v2.4s
-	VMOV V0.B16, V1.B16
-	VFMLS V0.S4, V0.S4, V1.S4
-	FMOVS (R3)(R7), F2
-	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
-	FMOVS F0, (R0)(R7)
-	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
-	FMOVS F0, (R1)(R7)
-	ADD $4, R7
-	SUBS $4, R6
-	BGT tail5
-
-done6:
+	ADD $8, R2
 	RET
 
-// func tanh32NEON(a []float32, slope []float32, z []float32, keep []float32)
-TEXT ·tanh32NEON(SB), NOSPLIT, $0-96
-	MOVD $vectors<>(SB), R26
-	MOVD a_base+0(FP), R0
-	MOVD slope_base+24(FP), R1
-	MOVD z_base+48(FP), R2
-	MOVD keep_base+72(FP), R3
-	MOVD a_len+8(FP), R6
-	LSL $2, R6, R6
-	EOR R7, R7
-	SUBS $32, R6
+// func transposeFour64NEON(dst []float64, stride int, a []float64, b []float64, c []float64, d []float64)
+TEXT ·transposeFour64NEON(SB), NOSPLIT, $0-128
+	MOVD dst_base+0(FP), R0
+	MOVD stride+24(FP), R1
+	LSL $3, R1, R1
+	MOVD $0, R2
+	MOVD a_base+32(FP), R3
+	MOVD b_base+56(FP), R6
+	MOVD c_base+80(FP), R7
+	MOVD d_base+104(FP), R8
+	MOVD a_len+40(FP), R9
+	SUBS $2, R9
 	BLT done2
 
 loop1:
-	WORD $0x3ce76840 // ldr q0, [x2, x7]
-	ADD R7, R2, R19
-	FMOVQ 16(R19), F1
-	WORD $0x4e20d400 // fadd v0.4s, v0.4s, v0.4s
-	WORD $0x4e21d421 // fadd v1.4s, v1.4s, v1.4s
-	FMOVQ 784(R26), F2
-	WORD $0x6ea0e45f // fcmgt v31.4s, v2.4s, v0.4s
-	VBIT V31.B16, V2.B16, V0.B16
-	WORD $0x6ea1e45f // fcmgt v31.4s, v2.4s, v1.4s
-	VBIT V31.B16, V2.B16, V1.B16
-	FMOVQ 800(R26), F2
-	WORD $0x6ea2e41f // fcmgt v31.4s, v0.4s, v2.4s
-	VBIT V31.B16, V2.B16, V0.B16
-	WORD $0x6ea2e43f // fcmgt v31.4s, v1.4s, v2.4s
-	VBIT V31.B16, V2.B16, V1.B16
-	FMOVQ 816(R26), F2
-	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
-	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
-	FMOVQ 832(R26), F2
-	WORD $0x4e22d403 // fadd v3.4s, v0.4s, v2.4s
-	WORD $0x4e22d422 // fadd v2.4s, v1.4s, v2.4s
-	FMOVQ 832(R26), F4
-	WORD $0x4ea4d465 // fsub v5.4s, v3.4s, v4.4s
-	WORD $0x4ea4d444 // fsub v4.4s, v2.4s, v4.4s
-	WORD $0x4ea5d400 // fsub v0.4s, v0.4s, v5.4s
-	WORD $0x4ea4d421 // fsub v1.4s, v1.4s, v4.4s
-	FMOVQ 848(R26), F4
-	VMOV V4.B16, V5.B16
-	FMOVQ 864(R26), F6
-	FMOVQ 864(R26), F7
-	VFMLA V0.S4, V5.S4, V6.S4
-	VFMLA V1.S4, V4.S4, V7.S4
-	FMOVQ 880(R26), F4
-	FMOVQ 880(R26), F5
-	VFMLA V0.S4, V6.S4, V4.S4
-	VFMLA V1.S4, V7.S4, V5.S4
-	FMOVQ 896(R26), F6
-	FMOVQ 896(R26), F7
-	VFMLA V0.S4, V4.S4, V6.S4
-	VFMLA V1.S4, V5.S4, V7.S4
-	FMOVQ 912(R26), F4
-	FMOVQ 912(R26), F5
-	VFMLA V0.S4, V6.S4, V4.S4
-	VFMLA V1.S4, V7.S4, V5.S4
-	FMOVQ 928(R26), F6
-	FMOVQ 928(R26), F7
-	VFMLA V0.S4, V4.S4, V6.S4
-	VFMLA V1.S4, V5.S4, V7.S4
-	FMOVQ 768(R26), F4
-	FMOVQ 768(R26), F5
-	VFMLA V0.S4, V6.S4, V4.S4
-	VFMLA V1.S4, V7.S4, V5.S4
-	FMOVQ 768(R26), F0
-	VSHL $23, V3.S4, V1.S4
-	VSHL $23, V2.S4, V2.S4
-	FMOVQ 768(R26), F3
-	VMOV V3.B16, V31.B16
-	VFMLA V1.S4, V4.S4, V31.S4
-	VMOV V31.B16, V4.B16
-	VMOV V3.B16, V31.B16
-	VFMLA V2.S4, V5.S4, V31.S4
-	VMOV V31.B16, V5.B16
-	WORD $0x6e24fc01 // fdiv v1.4s, v0.4s, v4.4s
-	WORD $0x6e25fc00 // fdiv v0.4s, v0.4s, v5.4s
-	FMOVQ 944(R26), F2
-	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
-	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
-	FMOVQ 768(R26), F2
-	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
-	WORD $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
-	FMOVQ 768(R26), F2
-	VMOV V2.B16, V3.B16
-	VFMLS V1.S4, V1.S4, V3.S4
-	VFMLS V0.S4, V0.S4, V2.S4
-	WORD $0x3ce76864 // ldr q4, [x3, x7]
-	ADD R7, R3, R20
-	FMOVQ 16(R20), F5
-	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
-	WORD $0x6e25dc00 // fmul v0.4s, v0.4s, v5.4s
-	WORD $0x3ca76801 // str q1, [x0, x7]
-	ADD R7, R0, R21
-	FMOVQ F0, 16(R21)
-	WORD $0x6e24dc60 // fmul v0.4s, v3.4s, v4.4s
-	WORD $0x6e25dc41 // fmul v1.4s, v2.4s, v5.4s
-	WORD $0x3ca76820 // str q0, [x1, x7]
-	ADD R7, R1, R22
-	FMOVQ F1, 16(R22)
-	ADD $32, R7
-	SUBS $32, R6
+	WORD $0x3ce26860 // ldr q0, [x3, x2]
+	WORD $0x3ce268c1 // ldr q1, [x6, x2]
+	WORD $0x3ce268e2 // ldr q2, [x7, x2]
+	WORD $0x3ce26903 // ldr q3, [x8, x2]
+	VZIP1 V1.D2, V0.D2, V4.D2
+	FMOVQ F4, 0(R0)
+	VZIP1 V3.D2, V2.D2, V4.D2
+	FMOVQ F4, 16(R0)
+	ADD R1, R0
+	VZIP2 V1.D2, V0.D2, V0.D2
+	FMOVQ F0, 0(R0)
+	VZIP2 V3.D2, V2.D2, V0.D2
+	FMOVQ F0, 16(R0)
+	ADD R1, R0
+	ADD $16, R2
+	SUBS $2, R9
 	BGE loop1
 
 done2:
-	ADD $32, R6
-	SUBS $16, R6
-	BLT done4
-
-loop3:
-	WORD $0x3ce76840 // ldr q0, [x2, x7]
-	WORD $0x4e20d400 // fadd v0.4s, v0.4s, v0.4s
-	FMOVQ 784(R26), F1
-	WORD $0x6ea0e43f // fcmgt v31.4s, v1.4s, v0.4s
-	VBIT V31.B16, V1.B16, V0.B16
-	FMOVQ 800(R26), F1
-	WORD $0x6ea1e41f // fcmgt v31.4s, v0.4s, v1.4s
-	VBIT V31.B16, V1.B16, V0.B16
-	FMOVQ 816(R26), F1
-	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
-	FMOVQ 832(R26), F1
-	WORD $0x4e21d401 // fadd v1.4s, v0.4s, v1.4s
-	FMOVQ 832(R26), F2
-	WORD $0x4ea2d422 // fsub v2.4s, v1.4s, v2.4s
-	WORD $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
-	FMOVQ 848(R26), F2
-	FMOVQ 864(R26), F3
-	VFMLA V0.S4, V2.S4, V3.S4
-	FMOVQ 880(R26), F2
-	VFMLA V0.S4, V3.S4, V2.S4
-	FMOVQ 896(R26), F3
-	VFMLA V0.S4, V2.S4, V3.S4
-	FMOVQ 912(R26), F2
-	VFMLA V0.S4, V3.S4, V2.S4
-	FMOVQ 928(R26), F3
-	VFMLA V0.S4, V2.S4, V3.S4
-	FMOVQ 768(R26), F2
-	VFMLA V0.S4, V3.S4, V2.S4
-	FMOVQ 768(R26), F0
-	VSHL $23, V1.S4, V1.S4
-	FMOVQ 768(R26), F3
-	VMOV V3.B16, V31.B16
-	VFMLA V1.S4, V2.S4, V31.S4
-	VMOV V31.B16, V2.B16
-	WORD $0x6e22fc00 // fdiv v0.4s, v0.4s, v2.4s
-	FMOVQ 944(R26), F1
-	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
-	FMOVQ 768(R26), F1
-	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
-	FMOVQ 768(R26), F1
-	VFMLS V0.S4, V0.S4, V1.S4
-	WORD $0x3ce76862 // ldr q2, [x3, x7]
-	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
-	WORD $0x3ca76800 // str q0, [x0, x7]
-	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
-	WORD $0x3ca76820 // str q0, [x1, x7]
-	ADD $16, R7
-	SUBS $16, R6
-	BGE loop3
-
-done4:
-	ADDS $16, R6
-	BEQ done6
-
-tail5:
-	FMOVS (R2)(R7), F0
-	WORD $0x4e20d400 // fadd v0.4s, v0.4s, v0.4s
-	FMOVQ 784(R26), F1
-	WORD $0x6ea0e43f // fcmgt v31.4s, v1.4s, v0.4s
-	VBIT V31.B16, V1.B16, V0.B16
-	FMOVQ 800(R26), F1
-	WORD $0x6ea1e41f // fcmgt v31.4s, v0.4s, v1.4s
-	VBIT V31.B16, V1.B16, V0.B16
-	FMOVQ 816(R26), F1
-	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
-	FMOVQ 832(R26), F1
-	WORD $0x4e21d401 // fadd v1.4s, v0.4s, v1.4s
-	FMOVQ 832(R26), F2
-	WORD $0x4ea2d422 // fsub v2.4s, v1.4s, v2.4s
-	WORD $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
-	FMOVQ 848(R26), F2
-	FMOVQ 864(R26), F3
-	VFMLA V0.S4, V2.S4, V3.S4
-	FMOVQ 880(R26), F2
-	VFMLA V0.S4, V3.S4, V2.S4
-	FMOVQ 896(R26), F3
-	VFMLA V0.S4, V2.S4, V3.S4
-	FMOVQ 912(R26), F2
-	VFMLA V0.S4, V3.S4, V2.S4
-	FMOVQ 928(R26), F3
-	VFMLA V0.S4, V2.S4, V3.S4
-	FMOVQ 768(R26), F2
-	VFMLA V0.S4, V3.S4, V2.S4
-	FMOVQ 768(R26), F0
-	VSHL $23, V1.S4, V1.S4
-	FMOVQ 768(R26), F3
-	VMOV V3.B16, V31.B16
-	VFMLA V1.S4, V2.S4, V31.S4
-	VMOV V31.B16, V2.B16
-	WORD $0x6e22fc00 // fdiv v0.4s, v0.4s, v2.4s
-	FMOVQ 944(R26), F1
-	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
-	FMOVQ 768(R26), F1
-	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
-	FMOVQ 768(R26), F1
-	VFMLS V0.S4, V0.S4, V1.S4
-	FMOVS (R3)(R7), F2
-	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
-	FMOVS F0, (R0)(R7)
-	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
-	FMOVS F0, (R1)(R7)
-	ADD $4, R7
-	SUBS $4, R6
-	BGT tail5
-
-done6:
+	ADD $2, R9
 	RET
 
-// func silu32NEON(a []float32, slope []float32, z []float32, keep []float32)
-TEXT ·silu32NEON(SB), NOSPLIT, $0-96
-	MOVD $vectors<>(SB), R26
-	MOVD a_base+0(FP), R0
-	MOVD slope_base+24(FP), R1
-	MOVD z_base+48(FP), R2
-	MOVD keep_base+72(FP), R3
-	MOVD a_len+8(FP), R6
-	LSL $2, R6, R6
-	EOR R7, R7
-	SUBS $32, R6
+// func transposeFour32NEON(dst []float32, stride int, a []float32, b []float32, c []float32, d []float32)
+TEXT ·transposeFour32NEON(SB), NOSPLIT, $0-128
+	MOVD dst_base+0(FP), R0
+	MOVD stride+24(FP), R1
+	LSL $2, R1, R1
+	MOVD $0, R2
+	MOVD a_base+32(FP), R3
+	MOVD b_base+56(FP), R6
+	MOVD c_base+80(FP), R7
+	MOVD d_base+104(FP), R8
+	MOVD a_len+40(FP), R9
+	SUBS $4, R9
 	BLT done2
 
 loop1:
-	WORD $0x3ce76840 // ldr q0, [x2, x7]
-	ADD R7, R2, R19
-	FMOVQ 16(R19), F1
-	FMOVQ 784(R26), F2
-	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
-	VBSL V0.B16, V2.B16, V3.B16
-	WORD $0x6ea1e45f // fcmgt v31.4s, v2.4s, v1.4s
-	VBIF V31.B16, V1.B16, V2.B16
-	FMOVQ 800(R26), F4
-	WORD $0x6ea4e47f // fcmgt v31.4s, v3.4s, v4.4s
-	VBIT V31.B16, V4.B16, V3.B16
-	WORD $0x6ea4e45f // fcmgt v31.4s, v2.4s, v4.4s
-	VBIT V31.B16, V4.B16, V2.B16
-	FMOVQ 816(R26), F4
-	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
-	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
-	FMOVQ 832(R26), F4
-	WORD $0x4e24d465 // fadd v5.4s, v3.4s, v4.4s
-	WORD $0x4e24d444 // fadd v4.4s, v2.4s, v4.4s
-	FMOVQ 832(R26), F6
-	WORD $0x4ea6d4a7 // fsub v7.4s, v5.4s, v6.4s
-	WORD $0x4ea6d486 // fsub v6.4s, v4.4s, v6.4s
-	WORD $0x4ea7d463 // fsub v3.4s, v3.4s, v7.4s
-	WORD $0x4ea6d442 // fsub v2.4s, v2.4s, v6.4s
-	FMOVQ 848(R26), F6
-	VMOV V6.B16, V7.B16
-	FMOVQ 864(R26), F8
-	FMOVQ 864(R26), F9
-	VFMLA V3.S4, V7.S4, V8.S4
-	VFMLA V2.S4, V6.S4, V9.S4
-	FMOVQ 880(R26), F6
-	FMOVQ 880(R26), F7
-	VFMLA V3.S4, V8.S4, V6.S4
-	VFMLA V2.S4, V9.S4, V7.S4
-	FMOVQ 896(R26), F8
-	FMOVQ 896(R26), F9
-	VFMLA V3.S4, V6.S4, V8.S4
-	VFMLA V2.S4, V7.S4, V9.S4
-	FMOVQ 912(R26), F6
-	FMOVQ 912(R26), F7
-	VFMLA V3.S4, V8.S4, V6.S4
-	VFMLA V2.S4, V9.S4, V7.S4
-	FMOVQ 928(R26), F8
-	FMOVQ 928(R26), F9
-	VFMLA V3.S4, V6.S4, V8.S4
-	VFMLA V2.S4, V7.S4, V9.S4
-	FMOVQ 768(R26), F6
-	FMOVQ 768(R26), F7
-	VFMLA V3.S4, V8.S4, V6.S4
-	VFMLA V2.S4, V9.S4, V7.S4
-	FMOVQ 768(R26), F2
-	VSHL $23, V5.S4, V3.S4
-	VSHL $23, V4.S4, V4.S4
-	FMOVQ 768(R26), F5
-	VMOV V5.B16, V31.B16
-	VFMLA V3.S4, V6.S4, V31.S4
-	VMOV V31.B16, V6.B16
-	VMOV V5.B16, V31.B16
-	VFMLA V4.S4, V7.S4, V31.S4
-	VMOV V31.B16, V7.B16
-	WORD $0x6e26fc43 // fdiv v3.4s, v2.4s, v6.4s
-	WORD $0x6e27fc42 // fdiv v2.4s, v2.4s, v7.4s
-	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
-	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
-	WORD $0x4e20d464 // fadd v4.4s, v3.4s, v0.4s
-	WORD $0x4e21d445 // fadd v5.4s, v2.4s, v1.4s
-	VFMLS V3.S4, V0.S4, V4.S4
-	VFMLS V2.S4, V1.S4, V5.S4
-	WORD $0x3ce76862 // ldr q2, [x3, x7]
-	ADD R7, R3, R20
-	FMOVQ 16(R20), F3
-	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
-	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
-	WORD $0x3ca76800 // str q0, [x0, x7]
-	ADD R7, R0, R21
-	FMOVQ F1, 16(R21)
-	WORD $0x6e22dc80 // fmul v0.4s, v4.4s, v2.4s
-	WORD $0x6e23dca1 // fmul v1.4s, v5.4s, v3.4s
-	WORD $0x3ca76820 // str q0, [x1, x7]
-	ADD R7, R1, R22
-	FMOVQ F1, 16(R22)
-	ADD $32, R7
-	SUBS $32, R6
+	WORD $0x3ce26860 // ldr q0, [x3, x2]
+	WORD $0x3ce268c1 // ldr q1, [x6, x2]
+	WORD $0x3ce268e2 // ldr q2, [x7, x2]
+	WORD $0x3ce26903 // ldr q3, [x8, x2]
+	VZIP1 V1.S4, V0.S4, V4.S4
+	VZIP1 V3.S4, V2.S4, V5.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	VZIP2 V3.S4, V2.S4, V1.S4
+	VZIP1 V5.D2, V4.D2, V2.D2
+	FMOVQ F2, 0(R0)
+	ADD R1, R0
+	VZIP2 V5.D2, V4.D2, V2.D2
+	FMOVQ F2, 0(R0)
+	ADD R1, R0
+	VZIP1 V1.D2, V0.D2, V2.D2
+	FMOVQ F2, 0(R0)
+	ADD R1, R0
+	VZIP2 V1.D2, V0.D2, V0.D2
+	FMOVQ F0, 0(R0)
+	ADD R1, R0
+	ADD $16, R2
+	SUBS $4, R9
 	BGE loop1
 
 done2:
-	ADD $32, R6
-	SUBS $16, R6
-	BLT done4
-
-loop3:
-	WORD $0x3ce76840 // ldr q0, [x2, x7]
-	FMOVQ 784(R26), F1
-	WORD $0x6ea0e43f // fcmgt v31.4s, v1.4s, v0.4s
-	VBIF V31.B16, V0.B16, V1.B16
-	FMOVQ 800(R26), F2
-	WORD $0x6ea2e43f // fcmgt v31.4s, v1.4s, v2.4s
-	VBIT V31.B16, V2.B16, V1.B16
-	FMOVQ 816(R26), F2
-	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
-	FMOVQ 832(R26), F2
-	WORD $0x4e22d422 // fadd v2.4s, v1.4s, v2.4s
-	FMOVQ 832(R26), F3
-	WORD $0x4ea3d443 // fsub v3.4s, v2.4s, v3.4s
-	WORD $0x4ea3d421 // fsub v1.4s, v1.4s, v3.4s
-	FMOVQ 848(R26), F3
-	FMOVQ 864(R26), F4
-	VFMLA V1.S4, V3.S4, V4.S4
-	FMOVQ 880(R26), F3
-	VFMLA V1.S4, V4.S4, V3.S4
-	FMOVQ 896(R26), F4
-	VFMLA V1.S4, V3.S4, V4.S4
-	FMOVQ 912(R26), F3
-	VFMLA V1.S4, V4.S4, V3.S4
-	FMOVQ 928(R26), F4
-	VFMLA V1.S4, V3.S4, V4.S4
-	FMOVQ 768(R26), F3
-	VFMLA V1.S4, V4.S4, V3.S4
-	FMOVQ 768(R26), F1
-	VSHL $23, V2.S4, V2.S4
-	FMOVQ 768(R26), F4
-	VMOV V4.B16, V31.B16
-	VFMLA V2.S4, V3.S4, V31.S4
-	VMOV V31.B16, V3.B16
-	WORD $0x6e23fc21 // fdiv v1.4s, v1.4s, v3.4s
-	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
-	WORD $0x4e20d422 // fadd v2.4s, v1.4s, v0.4s
-	VFMLS V1.S4, V0.S4, V2.S4
-	WORD $0x3ce76861 // ldr q1, [x3, x7]
-	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
-	WORD $0x3ca76800 // str q0, [x0, x7]
-	WORD $0x6e21dc40 // fmul v0.4s, v2.4s, v1.4s
-	WORD $0x3ca76820 // str q0, [x1, x7]
-	ADD $16, R7
-	SUBS $16, R6
-	BGE loop3
-
-done4:
-	ADDS $16, R6
-	BEQ done6
-
-tail5:
-	FMOVS (R2)(R7), F0
-	FMOVQ 784(R26), F1
-	WORD $0x6ea0e43f // fcmgt v31.4s, v1.4s, v0.4s
-	VBIF V31.B16, V0.B16, V1.B16
-	FMOVQ 800(R26), F2
-	WORD $0x6ea2e43f // fcmgt v31.4s, v1.4s, v2.4s
-	VBIT V31.B16, V2.B16, V1.B16
-	FMOVQ 816(R26), F2
-	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
-	FMOVQ 832(R26), F2
-	WORD $0x4e22d422 // fadd v2.4s, v1.4s, v2.4s
-	FMOVQ 832(R26), F3
-	WORD $0x4ea3d443 // fsub v3.4s, v2.4s, v3.4s
-	WORD $0x4ea3d421 // fsub v1.4s, v1.4s, v3.4s
-	FMOVQ 848(R26), F3
-	FMOVQ 864(R26), F4
-	VFMLA V1.S4, V3.S4, V4.S4
-	FMOVQ 880(R26), F3
-	VFMLA V1.S4, V4.S4, V3.S4
-	FMOVQ 896(R26), F4
-	VFMLA V1.S4, V3.S4, V4.S4
-	FMOVQ 912(R26), F3
-	VFMLA V1.S4, V4.S4, V3.S4
-	FMOVQ 928(R26), F4
-	VFMLA V1.S4, V3.S4, V4.S4
-	FMOVQ 768(R26), F3
-	VFMLA V1.S4, V4.S4, V3.S4
-	FMOVQ 768(R26), F1
-	VSHL $23, V2.S4, V2.S4
-	FMOVQ 768(R26), F4
-	VMOV V4.B16, V31.B16
-	VFMLA V2.S4, V3.S4, V31.S4
-	VMOV V31.B16, V3.B16
-	WORD $0x6e23fc21 // fdiv v1.4s, v1.4s, v3.4s
-	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
-	WORD $0x4e20d422 // fadd v2.4s, v1.4s, v0.4s
-	VFMLS V1.S4, V0.S4, V2.S4
-	FMOVS (R3)(R7), F1
-	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
-	FMOVS F0, (R0)(R7)
-	WORD $0x6e21dc40 // fmul v0.4s, v2.4s, v1.4s
-	FMOVS F0, (R1)(R7)
-	ADD $4, R7
-	SUBS $4, R6
-	BGT tail5
-
-done6:
+	ADD $4, R9
 	RET
 
 // func addRowsNEON(dst []float64, src []float64, width int, to []int32, from []int32, value []float64, factor float64)
@@ -10381,7 +16288,7 @@ loop1:
 	FMOVQ 0(R1), F30
 	VCMEQ V30.B16, V1.B16, V3.B16
 	VORR V2.B16, V3.B16, V2.B16
-	FMOVQ 960(R26), F30
+	FMOVQ 944(R26), F30
 	WORD $0x4e20a85f // cmlt v31.16b, v2.16b, #0
 	VAND V30.B16, V31.B16, V31.B16
 	VADDP V31.B16, V31.B16, V31.B16
@@ -10394,7 +16301,7 @@ loop1:
 	FMOVQ 16(R1), F30
 	VCMEQ V30.B16, V1.B16, V3.B16
 	VORR V2.B16, V3.B16, V2.B16
-	FMOVQ 960(R26), F30
+	FMOVQ 944(R26), F30
 	WORD $0x4e20a85f // cmlt v31.16b, v2.16b, #0
 	VAND V30.B16, V31.B16, V31.B16
 	VADDP V31.B16, V31.B16, V31.B16
@@ -10407,7 +16314,7 @@ loop1:
 	FMOVQ 32(R1), F30
 	VCMEQ V30.B16, V1.B16, V3.B16
 	VORR V2.B16, V3.B16, V2.B16
-	FMOVQ 960(R26), F30
+	FMOVQ 944(R26), F30
 	WORD $0x4e20a85f // cmlt v31.16b, v2.16b, #0
 	VAND V30.B16, V31.B16, V31.B16
 	VADDP V31.B16, V31.B16, V31.B16
@@ -10420,7 +16327,7 @@ loop1:
 	FMOVQ 48(R1), F30
 	VCMEQ V30.B16, V1.B16, V3.B16
 	VORR V2.B16, V3.B16, V2.B16
-	FMOVQ 960(R26), F30
+	FMOVQ 944(R26), F30
 	WORD $0x4e20a85f // cmlt v31.16b, v2.16b, #0
 	VAND V30.B16, V31.B16, V31.B16
 	VADDP V31.B16, V31.B16, V31.B16
@@ -10590,7 +16497,7 @@ loop2:
 	FMOVQ 17(R22), F30
 	VAND V30.B16, V7.B16, V7.B16
 	VCMEQ V7.B16, V6.B16, V8.B16
-	FMOVQ 960(R26), F30
+	FMOVQ 944(R26), F30
 	WORD $0x4e20a91f // cmlt v31.16b, v8.16b, #0
 	VAND V30.B16, V31.B16, V31.B16
 	VADDP V31.B16, V31.B16, V31.B16
@@ -10609,7 +16516,7 @@ loop2:
 	FMOVQ 112(R8), F30
 	VTBL V30.B16, [V7.B16], V7.B16
 	WORD $0x6e210ce8 // uqadd v8.16b, v7.16b, v1.16b
-	FMOVQ 960(R26), F30
+	FMOVQ 944(R26), F30
 	WORD $0x4e20a91f // cmlt v31.16b, v8.16b, #0
 	VAND V30.B16, V31.B16, V31.B16
 	VADDP V31.B16, V31.B16, V31.B16
@@ -10727,45 +16634,43 @@ DATA vectors<>+640(SB)/8, $0x3f8999999999a3dd
 DATA vectors<>+648(SB)/8, $0x3f8999999999a3dd
 DATA vectors<>+656(SB)/8, $0x3fb5555555555555
 DATA vectors<>+664(SB)/8, $0x3fb5555555555555
-DATA vectors<>+672(SB)/8, $0x4034000000000000
-DATA vectors<>+680(SB)/8, $0x4034000000000000
-DATA vectors<>+688(SB)/8, $0x4000000000000000
-DATA vectors<>+696(SB)/8, $0x4000000000000000
-DATA vectors<>+704(SB)/8, $0x8000000000000000
-DATA vectors<>+712(SB)/8, $0x8000000000000000
-DATA vectors<>+720(SB)/8, $0xc08628b76e3a7b61
-DATA vectors<>+728(SB)/8, $0xc08628b76e3a7b61
-DATA vectors<>+736(SB)/8, $0x3c32725dd1d243ac
-DATA vectors<>+744(SB)/8, $0x3c32725dd1d243ac
-DATA vectors<>+752(SB)/8, $0x7149f2ca7149f2ca
-DATA vectors<>+760(SB)/8, $0x7149f2ca7149f2ca
-DATA vectors<>+768(SB)/8, $0x3f8000003f800000
-DATA vectors<>+776(SB)/8, $0x3f8000003f800000
-DATA vectors<>+784(SB)/8, $0xc1f00000c1f00000
-DATA vectors<>+792(SB)/8, $0xc1f00000c1f00000
-DATA vectors<>+800(SB)/8, $0x41f0000041f00000
-DATA vectors<>+808(SB)/8, $0x41f0000041f00000
-DATA vectors<>+816(SB)/8, $0xbfb8aa3bbfb8aa3b
-DATA vectors<>+824(SB)/8, $0xbfb8aa3bbfb8aa3b
-DATA vectors<>+832(SB)/8, $0x4b40007f4b40007f
-DATA vectors<>+840(SB)/8, $0x4b40007f4b40007f
-DATA vectors<>+848(SB)/8, $0x3921848939218489
-DATA vectors<>+856(SB)/8, $0x3921848939218489
-DATA vectors<>+864(SB)/8, $0x3aaec3ff3aaec3ff
-DATA vectors<>+872(SB)/8, $0x3aaec3ff3aaec3ff
-DATA vectors<>+880(SB)/8, $0x3c1d955b3c1d955b
-DATA vectors<>+888(SB)/8, $0x3c1d955b3c1d955b
-DATA vectors<>+896(SB)/8, $0x3d6358473d635847
-DATA vectors<>+904(SB)/8, $0x3d6358473d635847
-DATA vectors<>+912(SB)/8, $0x3e75fdf03e75fdf0
-DATA vectors<>+920(SB)/8, $0x3e75fdf03e75fdf0
-DATA vectors<>+928(SB)/8, $0x3f3172183f317218
-DATA vectors<>+936(SB)/8, $0x3f3172183f317218
-DATA vectors<>+944(SB)/8, $0x4000000040000000
-DATA vectors<>+952(SB)/8, $0x4000000040000000
-DATA vectors<>+960(SB)/8, $0x8040201008040201
-DATA vectors<>+968(SB)/8, $0x8040201008040201
-GLOBL vectors<>(SB), RODATA|NOPTR, $976
+DATA vectors<>+672(SB)/8, $0x8000000000000000
+DATA vectors<>+680(SB)/8, $0x8000000000000000
+DATA vectors<>+688(SB)/8, $0xc08628b76e3a7b61
+DATA vectors<>+696(SB)/8, $0xc08628b76e3a7b61
+DATA vectors<>+704(SB)/8, $0x3f8000003f800000
+DATA vectors<>+712(SB)/8, $0x3f8000003f800000
+DATA vectors<>+720(SB)/8, $0xc1f00000c1f00000
+DATA vectors<>+728(SB)/8, $0xc1f00000c1f00000
+DATA vectors<>+736(SB)/8, $0x41f0000041f00000
+DATA vectors<>+744(SB)/8, $0x41f0000041f00000
+DATA vectors<>+752(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA vectors<>+760(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA vectors<>+768(SB)/8, $0x4b40007f4b40007f
+DATA vectors<>+776(SB)/8, $0x4b40007f4b40007f
+DATA vectors<>+784(SB)/8, $0x3921848939218489
+DATA vectors<>+792(SB)/8, $0x3921848939218489
+DATA vectors<>+800(SB)/8, $0x3aaec3ff3aaec3ff
+DATA vectors<>+808(SB)/8, $0x3aaec3ff3aaec3ff
+DATA vectors<>+816(SB)/8, $0x3c1d955b3c1d955b
+DATA vectors<>+824(SB)/8, $0x3c1d955b3c1d955b
+DATA vectors<>+832(SB)/8, $0x3d6358473d635847
+DATA vectors<>+840(SB)/8, $0x3d6358473d635847
+DATA vectors<>+848(SB)/8, $0x3e75fdf03e75fdf0
+DATA vectors<>+856(SB)/8, $0x3e75fdf03e75fdf0
+DATA vectors<>+864(SB)/8, $0x3f3172183f317218
+DATA vectors<>+872(SB)/8, $0x3f3172183f317218
+DATA vectors<>+880(SB)/8, $0x4034000000000000
+DATA vectors<>+888(SB)/8, $0x4034000000000000
+DATA vectors<>+896(SB)/8, $0x4000000000000000
+DATA vectors<>+904(SB)/8, $0x4000000000000000
+DATA vectors<>+912(SB)/8, $0x4000000040000000
+DATA vectors<>+920(SB)/8, $0x4000000040000000
+DATA vectors<>+928(SB)/8, $0x3c32725dd1d243ac
+DATA vectors<>+936(SB)/8, $0x3c32725dd1d243ac
+DATA vectors<>+944(SB)/8, $0x8040201008040201
+DATA vectors<>+952(SB)/8, $0x8040201008040201
+GLOBL vectors<>(SB), RODATA|NOPTR, $960
 
 DATA decimalTables<>+0(SB)/8, $0x0000000000000000
 DATA decimalTables<>+8(SB)/8, $0x0000000000000000

@@ -85,7 +85,9 @@ func TestShortSlicesPanic(t *testing.T) {
 		func() { ScatterSparse(long, []int32{0}, nil, nil, long[:1]) },
 		func() { AddMul(square, square, cut) },
 		func() { AddTMul(square, NewMatrix(3, 2), square) },
-		func() { SetTMul(square, square, square, long[:2], false) },
+		func() { Multiply(square, square, square, Fused[float64]{Bias: long[:2]}) },
+		func() { Multiply(square, square, square, Fused[float64]{Factor: short}) },
+		func() { Activate(Tanh, long, short, long, nil) },
 		func() { AddMulT(square, square, NewMatrix(3, 2)) },
 		func() { AddGram(cut, square) },
 		func() { AddGram32(square, Matrix32{make([]float32, 8), 3, 3, 3}) },
@@ -104,7 +106,9 @@ func TestNothingAllocates(t *testing.T) {
 			Softplus(y[:], z[:], x[:])
 			AddColumns(z[:], [][]float64{x[:]}, y[:], y[:])
 			DotColumns(z[:], [][]float64{x[:]}, y[:], y[:], x[:])
-			SetTMul(c, a, a, y[:], true)
+			Multiply(c, a, a, Fused[float64]{Bias: y[:], ReLU: true})
+			AddColumnSums(y[:], Matrix32{narrow[:], 4, 4, 4})
+			Activate(SiLU, x[:], y[:], z[:], nil)
 			AddMulT(c, a, a)
 			AddGram(c, a)
 			AddGram32(c, Matrix32{narrow[:], 4, 4, 4})

@@ -1,7 +1,18 @@
 package kernel
 
+import "unsafe"
+
 // Float is either precision.
 type Float interface{ float32 | float64 }
+
+// SizeOf returns the bytes in a T.
+func SizeOf[T Float]() int { return int(unsafe.Sizeof(T(0))) }
+
+// IsSingle reports whether T is float32.
+func IsSingle[T Float]() bool { return unsafe.Sizeof(T(0)) == 4 }
+
+// as returns a slice under the type that it is known to have.
+func as[U, T Float](x []T) []U { return *(*[]U)(unsafe.Pointer(&x)) }
 
 // Grid is a row-major view: entry (i, j) is Data[i*Stride+j].
 type Grid[T Float] struct {
@@ -18,6 +29,11 @@ type (
 
 // NewMatrix allocates a matrix of zeros.
 func NewMatrix(rows, cols int) Matrix { return Matrix{make([]float64, rows*cols), rows, cols, cols} }
+
+// Packed views so many rows of data, with no gaps between them.
+func Packed[T Float](data []T, rows, cols int) Grid[T] {
+	return Grid[T]{data[:rows*cols], rows, cols, cols}
+}
 
 // Row returns row i.
 func (m Grid[T]) Row(i int) []T { return m.from(i, 0)[:m.Cols] }

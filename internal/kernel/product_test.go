@@ -80,7 +80,7 @@ func TestProducts(t *testing.T) {
 		for _, shape := range shapes(rng) {
 			rows, cols, depth := shape[0], shape[1], shape[2]
 			c, a, b := fencedMatrix(t, rng, rows, cols), fencedMatrix(t, rng, rows, depth), fencedMatrix(t, rng, depth, cols)
-			aT, bT, bias := transposed(t, rng, a), transposed(t, rng, b), fenced(t, rng, rows)
+			aT, bT, bias := transposed(t, rng, a), transposed(t, rng, b), fenced(t, rng, cols)
 			p := plainProduct(a, bT)
 			check := func(run func(), want func(i, j int, old float64) float64) {
 				requireEntries(t, c, false, 1e-12, run, want)
@@ -94,12 +94,14 @@ func TestProducts(t *testing.T) {
 			check(func() { SubMulT(c, a, bT) }, func(i, j int, old float64) float64 { return old - p[i][j] })
 			check(func() { SetMul(c, a, b) }, set)
 			gate := fenced(t, rng, len(c.Data))
-			check(func() { SetMulWhere(c, a, b, gate) }, func(i, j int, _ float64) float64 {
+			check(func() { Multiply(c, a, b, Fused[float64]{Gate: gate}) }, func(i, j int, _ float64) float64 {
 				return max(0, math.Copysign(1, gate[i*c.Stride+j])) * p[i][j]
 			})
-			check(func() { SetTMul(c, aT, b, nil, false) }, set)
-			check(func() { SetTMul(c, aT, b, bias, false) }, func(i, j int, _ float64) float64 { return bias[i] + p[i][j] })
-			check(func() { SetTMul(c, aT, b, bias, true) }, func(i, j int, _ float64) float64 { return max(0, bias[i]+p[i][j]) })
+			check(func() { Multiply(c, a, b, Fused[float64]{Factor: gate}) }, func(i, j int, _ float64) float64 { return gate[i*c.Stride+j] * p[i][j] })
+			check(func() { SetTMul(c, aT, b) }, set)
+			check(func() { Multiply(c, a, b, Fused[float64]{Bias: bias}) }, func(i, j int, _ float64) float64 { return bias[j] + p[i][j] })
+			check(func() { Multiply(c, a, b, Fused[float64]{Bias: bias, ReLU: true}) }, func(i, j int, _ float64) float64 { return max(0, bias[j]+p[i][j]) })
+			requireEntries(t, Packed(bias, 1, cols), false, 1e-12, func() { AddColumnSums(bias, b) }, func(_, j int, old float64) float64 { return old + Sum(bT.Row(j)) })
 		}
 	})
 }
@@ -144,7 +146,7 @@ func TestAnEntryDoesNotDependOnItsNeighbours(t *testing.T) {
 func TestFusedReluKeepsNaN(t *testing.T) {
 	onEachPath(t, func(t *testing.T, _ *rand.Rand) {
 		c := Matrix{[]float64{inf, inf, nan}, 1, 3, 3}
-		SetTMul(c, Matrix{[]float64{2}, 1, 1, 1}, Matrix{[]float64{nan, -1, 1}, 1, 3, 3}, nil, true)
+		Multiply(c, Matrix{[]float64{2}, 1, 1, 1}, Matrix{[]float64{nan, -1, 1}, 1, 3, 3}, Fused[float64]{ReLU: true})
 		requireNear(t, []float64{nan, 0, 2}, c.Data, 0)
 	})
 }

@@ -29,8 +29,24 @@ func UnpackRows(dst Matrix, records []float64, rows []int32) {
 	}
 }
 
+// Transpose sets dst to the transpose of m.
+func Transpose[T Float](dst, m Grid[T]) {
+	if dst.need(m.Cols, m.Rows); m.Cols == 1 && m.Stride == 1 || m.Rows == 1 && dst.Stride == 1 {
+		copy(dst.Data, m.Data[:m.Rows*m.Cols])
+		return
+	}
+	for i := 0; i < m.Rows; i += 4 {
+		var four [4][]T
+		count := min(4, m.Rows-i)
+		for j := range count {
+			four[j] = m.Row(i + j)
+		}
+		transpose(dst.from(0, i), dst.Stride, four[:count])
+	}
+}
+
 // transpose sets dst[i·stride+j] to from[j][i], for up to four slices.
-func transpose(dst []float64, stride int, from [][]float64) {
+func transpose[T Float](dst []T, stride int, from [][]T) {
 	n, done := len(from[0]), 0
 	if len(from) == 4 && n >= 4 {
 		done = n &^ 3
@@ -45,9 +61,9 @@ func transpose(dst []float64, stride int, from [][]float64) {
 	}
 }
 
-func transposeFourGo(dst []float64, stride int, a, b, c, d []float64) {
+func transposeFourGo[T Float](dst []T, stride int, a, b, c, d []T) {
 	for i := range a {
-		to := (*[4]float64)(dst[i*stride:])
+		to := (*[4]T)(dst[i*stride:])
 		to[0], to[1], to[2], to[3] = a[i], b[i], c[i], d[i]
 	}
 }

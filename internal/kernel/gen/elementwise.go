@@ -1,17 +1,9 @@
 package main
 
-import (
-	. "github.com/mmcloughlin/avo/build"
-	. "github.com/mmcloughlin/avo/operand"
-)
-
 func elementwiseKernels() {
 	pairwise("mul", func(x, y vec) vec { return x.mul(y) })
 	pairwise("sub", func(x, y vec) vec { return x.sub(y) })
 	pairwise("larger", func(x, y vec) vec { return x.is(unordered, x).choose(x, y.atLeast(x)) })
-	pairwise("reluBack", func(grad, a vec) vec { return a.is(greater, zeros(1)).keep(grad) })
-	pairwise("tanhBack", func(grad, a vec) vec { return constant(1).copies(len(a)).subProduct(a, a).mul(grad) })
-	pairwise("sigmoidBack", func(grad, a vec) vec { return grad.mul(a).mul(constant(1).sub(a)) })
 
 	kernel("axpy(y []float64, a float64, x []float64)", func() {
 		y, a, x := base("y"), scalar("a"), base("x")
@@ -25,7 +17,6 @@ func elementwiseKernels() {
 		dst, x, centre, scale, r := base("dst"), base("x"), scalar("centre"), scalar("scale"), base("r")
 		each("dst", 4, func(s span) { s.store(dst, s.load(x).sub(centre).mul(scale).mul(s.load(r))) })
 	})
-	kernel("standardizeBy32(dst []float32, x []float64, centre, scale float64, r []float64)", standardizeBy32)
 	kernel("fillGaps(filled, indicator, x []float64, fill float64)", fillGaps)
 	kernel("adam(x, m, v, grad []float64, step, beta1, beta2, epsilon float64)", adam)
 	kernel("adaGrad(x, squares, grad []float64, step, epsilon float64)", adaGrad)
@@ -36,19 +27,6 @@ func pairwise(name string, formula func(x, y vec) vec) {
 	kernel(name+"(dst, x, y []float64)", func() {
 		dst, x, y := base("dst"), base("x"), base("y")
 		each("dst", 4, func(s span) { s.store(dst, formula(s.load(x), s.load(y))) })
-	})
-}
-
-// standardizeBy32 needs a length that is a multiple of 8, since its stores are half as wide as its loads.
-func standardizeBy32() {
-	dst, x, centre, scale, r := base("dst"), base("x"), scalar("centre"), scalar("scale"), base("r")
-	s := span{offset: clone(U32(0)), vectors: 64 / target.bytes()}
-	consume(length("dst"), 8, func() {
-		for i, v := range s.load(x).sub(centre).mul(scale).mul(s.load(r)) {
-			target.storeNarrow(Mem{Base: dst, Disp: i * target.bytes() / 2}, v)
-		}
-		ADDQ(U8(64), s.offset)
-		ADDQ(U8(32), dst)
 	})
 }
 

@@ -40,12 +40,8 @@ var (
 type input func() vec
 
 func functionKernels() {
-	function("relu", 4, func(x input) vec { return x().atLeast(zeros(1)) })
 	function("exp", 4, exp)
 	function("log", 2, logarithm)
-	function("tanh", 4, tanh)
-	function("sigmoid", 4, func(x input) vec { return sigmoid(x, decay(x())) })
-	function("silu", 2, func(x input) vec { return sigmoid(x, decay(x())).mul(x()) })
 	kernel("softplus(value, slope, x []float64)", softplus)
 }
 

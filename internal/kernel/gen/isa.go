@@ -29,6 +29,8 @@ type isa interface {
 	fold(v reg.VecVirtual, combine instruction) reg.VecVirtual
 	// storeNarrow rounds v to float32, which takes half the bytes.
 	storeNarrow(to Mem, v reg.VecVirtual)
+	// widen returns in float64 the float32s of v's first half, which is 0, or of its second.
+	widen(v reg.VecVirtual, half int) reg.VecVirtual
 }
 
 // avx2 holds a condition in a vector, and a prefix as an address in a table of masks,
@@ -61,7 +63,7 @@ func (avx2) storePrefix(to Mem, prefix reg.Register, v reg.VecVirtual) {
 
 func (avx2) compare(a reg.VecVirtual, is predicate, b reg.VecVirtual) reg.Register {
 	condition := target.register()
-	VCMPPD(U8(is), b, a, condition)
+	lane.compare(U8(is), b, a, condition)
 	return condition
 }
 
@@ -83,6 +85,16 @@ func (avx2) storeNarrow(to Mem, v reg.VecVirtual) {
 	half := XMM()
 	VCVTPD2PSY(v, half)
 	VMOVUPS(half, to)
+}
+
+func (avx2) widen(v reg.VecVirtual, half int) reg.VecVirtual {
+	wide := YMM()
+	if half == 1 {
+		VEXTRACTF128(U8(1), v, wide.AsX())
+		v = wide
+	}
+	VCVTPS2PD(v.AsX(), wide)
+	return wide
 }
 
 // avx512 holds conditions and prefixes in mask registers.
@@ -111,7 +123,7 @@ func (avx512) storePrefix(to Mem, prefix reg.Register, v reg.VecVirtual) { VMOVU
 
 func (avx512) compare(a reg.VecVirtual, is predicate, b reg.VecVirtual) reg.Register {
 	condition := K()
-	VCMPPD(U8(is), b, a, condition)
+	lane.compare(U8(is), b, a, condition)
 	return condition
 }
 
@@ -124,7 +136,7 @@ func (avx512) choose(condition reg.Register, yes, no reg.VecVirtual) reg.VecVirt
 
 func (avx512) keep(condition reg.Register, v reg.VecVirtual) reg.VecVirtual {
 	kept := ZMM()
-	VMOVAPD_Z(v, condition, kept)
+	lane.moveOrZero(v, condition, kept)
 	return kept
 }
 
@@ -139,4 +151,14 @@ func (avx512) storeNarrow(to Mem, v reg.VecVirtual) {
 	half := YMM()
 	VCVTPD2PS(v, half)
 	VMOVUPS(half, to)
+}
+
+func (avx512) widen(v reg.VecVirtual, half int) reg.VecVirtual {
+	wide := ZMM()
+	if half == 1 {
+		VEXTRACTF64X4(U8(1), v, wide.AsY())
+		v = wide
+	}
+	VCVTPS2PD(v.AsY(), wide)
+	return wide
 }

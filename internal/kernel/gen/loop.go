@@ -83,7 +83,14 @@ type span struct {
 	offset  reg.Register // in bytes
 	skip    int          // vectors beyond the offset
 	vectors int
-	prefix  reg.Register // nil unless this is the slice's end
+	// These are nil unless this is the slice's end, of which so many bytes are left.
+	prefix, left reg.Register
+}
+
+// vector returns the span of one of s's vectors.
+func (s span) vector(i int) span {
+	s.skip, s.vectors = s.skip+i, 1
+	return s
 }
 
 func (s span) address(slice reg.Register, vector int) Mem {
@@ -110,7 +117,10 @@ func (s span) store(slice reg.Register, v vec) {
 // sweep runs body over size bytes: unroll vectors at a time, then the rest one masked vector at a time,
 // or on NEON by single vectors and then lanes. All run the same formula, so an element's result does
 // not depend on where it lies. It destroys size.
-func sweep(size reg.Register, unroll int, body func(span)) {
+func sweep(size reg.Register, unroll int, body func(span)) { sweepBy(size, []int{unroll}, body) }
+
+// sweepBy is sweep with each of several counts of vectors in turn.
+func sweepBy(size reg.Register, unrolls []int, body func(span)) {
 	offset := GP64()
 	XORQ(offset, offset)
 	whole := func(vectors int) {
@@ -119,19 +129,21 @@ func sweep(size reg.Register, unroll int, body func(span)) {
 			ADDQ(U32(vectors*target.bytes()), offset)
 		})
 	}
-	whole(unroll)
+	for _, vectors := range unrolls {
+		whole(vectors)
+	}
 	step := target.bytes()
 	if isNEON() {
 		step = lane.size
 	}
-	if isNEON() && unroll > 1 {
+	if isNEON() && unrolls[len(unrolls)-1] > 1 {
 		whole(1)
 	}
 
 	tail, done := newLabel("tail"), newLabel("done")
 	JE(done)
 	mark(tail)
-	body(span{offset: offset, vectors: 1, prefix: target.prefix(size)})
+	body(span{offset: offset, vectors: 1, prefix: target.prefix(size), left: size})
 	ADDQ(U32(step), offset)
 	SUBQ(U32(step), size)
 	JG(tail)

@@ -10,9 +10,12 @@ import (
 	"go/ast"
 	"go/format"
 	"go/parser"
+	"go/types"
 	"log"
+	"maps"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
 	. "github.com/mmcloughlin/avo/build"
@@ -26,7 +29,8 @@ const (
 
 var (
 	targets      = []isa{avx512{}, avx2{}, neon{}}
-	declarations []string // of the kernels so far
+	declarations []string              // of the kernels so far
+	generics     = map[string]string{} // the declarations of those in both precisions, by name
 )
 
 func main() {
@@ -38,7 +42,8 @@ func main() {
 	functionKernels()
 	columnKernels()
 	productKernels()
-	singleKernels()
+	activationKernels()
+	conversionKernels()
 	rowKernels()
 	prefetchKernel()
 	sparseKernels()
@@ -87,26 +92,42 @@ func dispatch() []byte {
 				stubs += fmt.Sprintf("\n//go:noescape\nfunc %s%s%s\n", name, target.name(), signature)
 			}
 		}
-		source = fmt.Appendf(source, "\nfunc %s {\n%s{\n%s\n}\n}\n%s", declaration, branches, call("Go"), stubs)
+		twin := call("Go")
+		if stem := strings.TrimRight(name, "3264"); generics[stem] != "" {
+			twin = caller(stem, signature)("Go")
+		}
+		source = fmt.Appendf(source, "\nfunc %s {\n%s{\n%s\n}\n}\n%s", declaration, branches, twin, stubs)
+	}
+	for _, name := range slices.Sorted(maps.Keys(generics)) {
+		signature := strings.TrimPrefix(generics[name], name)
+		call := caller(name, signature)
+		source = fmt.Appendf(source, "\nfunc %s[T Float]%s {\nif IsSingle[T]() {\n%s\n} else {\n%s\n}\n}\n", name, signature, call("32"), call("64"))
 	}
 	return source
 }
 
-// caller returns a function that writes the statement calling one version of a kernel.
+// caller returns a function that writes the statement calling one version of a kernel. A generic one's
+// versions are 32 and 64.
 func caller(name, signature string) func(version string) string {
 	expr, err := parser.ParseExpr("func" + signature)
 	check(err)
 	function := expr.(*ast.FuncType)
-	var arguments []string
-	for _, field := range function.Params.List {
-		for _, parameter := range field.Names {
-			arguments = append(arguments, parameter.Name)
-		}
-	}
 	if function.Results != nil {
 		name = "return " + name
 	}
-	return func(version string) string { return name + version + "(" + strings.Join(arguments, ", ") + ")" }
+	return func(version string) string {
+		var arguments []string
+		for _, field := range function.Params.List {
+			for _, parameter := range field.Names {
+				argument := parameter.Name
+				if types.ExprString(field.Type) == "[]T" {
+					argument = fmt.Sprintf("as[float%s](%s)", version, argument)
+				}
+				arguments = append(arguments, argument)
+			}
+		}
+		return name + version + "(" + strings.Join(arguments, ", ") + ")"
+	}
 }
 
 // upperRegister matches what avo allocates, without a word, once AVX2's 16 registers run out.

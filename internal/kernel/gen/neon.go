@@ -40,6 +40,16 @@ func (neon) storeNarrow(to Mem, v reg.VecVirtual) {
 	VMOVSD(half, to)
 }
 
+func (neon) widen(v reg.VecVirtual, half int) reg.VecVirtual {
+	wide := XMM()
+	if half == 1 {
+		VUNPCKHPD(v, v, wide)
+		v = wide
+	}
+	VCVTPS2PD(v, wide)
+	return wide
+}
+
 // total sums a register across, into a float64 in its low lane. It overwrites v.
 func (neon) total(v reg.VecVirtual, p precision) reg.VecVirtual {
 	if p.size == 4 {

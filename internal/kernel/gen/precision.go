@@ -1,6 +1,8 @@
 package main
 
 import (
+	"strings"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -11,12 +13,12 @@ type precision struct {
 	size                          int
 	add, sub, mul, div, max, min  instruction
 	addMul, subMul, mulAdd, splat instruction
-	moveOne                       instruction
+	moveOne, compare, moveOrZero  instruction
 	// totals sums each of four 256-bit registers across, into one register of four float64s.
 	totals func(v vec) reg.VecVirtual
 }
 
-// lane is the precision of the kernel being emitted. Conditions and reductions have only float64.
+// lane is the precision of the kernel being emitted. Choices and reductions have only float64.
 var lane = double
 
 // inSingle emits body in float32.
@@ -28,10 +30,19 @@ func inSingle(body func()) func() {
 	}
 }
 
+// inBoth declares a kernel in each precision, and a generic function that calls the one for its type T.
+func inBoth(declaration string, body func()) {
+	name, rest, _ := strings.Cut(declaration, "(")
+	kernel(name+"64("+strings.ReplaceAll(rest, "[]T", "[]float64"), body)
+	kernel(name+"32("+strings.ReplaceAll(rest, "[]T", "[]float32"), inSingle(body))
+	generics[name] = declaration
+}
+
 var (
 	double = precision{
 		size: 8, add: VADDPD, sub: VSUBPD, mul: VMULPD, div: VDIVPD, max: VMAXPD, min: VMINPD,
-		addMul: VFMADD231PD, subMul: VFNMADD231PD, mulAdd: VFMADD213PD, splat: splatDouble, moveOne: VMOVSD,
+		addMul: VFMADD231PD, subMul: VFNMADD231PD, mulAdd: VFMADD213PD, splat: splatDouble,
+		moveOne: VMOVSD, compare: VCMPPD, moveOrZero: func(operands ...Op) { VMOVAPD_Z(operands[0], operands[1], operands[2]) },
 		totals: func(v vec) reg.VecVirtual {
 			VHADDPD(v[1], v[0], v[0])
 			VHADDPD(v[3], v[2], v[2])
@@ -43,7 +54,8 @@ var (
 	}
 	single = precision{
 		size: 4, add: VADDPS, sub: VSUBPS, mul: VMULPS, div: VDIVPS, max: VMAXPS, min: VMINPS,
-		addMul: VFMADD231PS, subMul: VFNMADD231PS, mulAdd: VFMADD213PS, splat: VBROADCASTSS, moveOne: VMOVSS,
+		addMul: VFMADD231PS, subMul: VFNMADD231PS, mulAdd: VFMADD213PS, splat: VBROADCASTSS,
+		moveOne: VMOVSS, compare: VCMPPS, moveOrZero: func(operands ...Op) { VMOVAPS_Z(operands[0], operands[1], operands[2]) },
 		totals: func(v vec) reg.VecVirtual {
 			VHADDPS(v[1], v[0], v[0])
 			VHADDPS(v[3], v[2], v[2])

@@ -6,11 +6,15 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// Both matrix products keep a tile of C in at most 12 registers, or 24 on NEON, and read A and B where they lie.
+// Both matrix products keep a tile of C in registers, and read A and B where they lie.
 func productKernels() {
-	const shapes = "rows, cols, depth, cStride, aStride, aStep, bStride int, add, relu bool)"
-	kernel("outerProducts(c, a, b, bias, gate []float64, "+shapes, outerProducts)
-	kernel("outerProducts32(c, a, b, bias, gate []float32, "+shapes, inSingle(outerProducts))
+	const shapes = "rows, cols, depth, cStride, aStride, aStep, bStride int"
+	inBoth("outerProducts(c, a, b, bias, gate, factor []T, "+shapes+", add, relu bool)", func() {
+		outerProducts(lane.size, startTile, finishTile)
+	})
+	kernel("outerProductsWidened(c []float64, a, b []float32, "+shapes+")", inSingle(func() {
+		outerProducts(double.size, func([]vec, span, reg.Register) {}, addWidened)
+	}))
 
 	const parameters = "rows, cols, depth, cStride, aStride, bStride int, sign float64)"
 	kernel("innerProducts(c, a, b []float64, "+parameters, innerProducts)
@@ -25,24 +29,27 @@ func accumulators(rows, vectors int) []vec {
 	return tile
 }
 
-// outerProducts builds each tile of C from a column of A times a row of B at a time.
-// The fewer rows a tile has the wider it is, so that enough sums are in flight.
-func outerProducts() {
-	c, a, bias, left := base("c"), base("a"), base("bias"), integer("rows")
+// outerProducts builds each tile of C, whose entries have that size, from a column of A times a row of B
+// at a time. The fewer rows a tile has the wider it is, so that enough sums are in flight.
+func outerProducts(size int, start, finish func(tile []vec, s span, c reg.Register)) {
+	c, a, left := base("c"), base("a"), integer("rows")
 	Attributes(0) // the panel needs more stack than a function may take unchecked
 	panel := AllocLocal(8 * 6 * longestDepth)
 	for _, shape := range []struct{ rows, vectors int }{{6, 2}, {4, 2}, {2, 4}, {1, 4}} {
+		widths := []int{shape.vectors}
+		if target != (avx2{}) { // the others have 32 registers
+			widths = []int{2 * shape.vectors, shape.vectors}
+		}
 		consume(left, shape.rows, func() {
 			rows, step := packPanel(panel, a, shape.rows)
-			sweep(inBytes(integer("cols"), lane.size), widened(shape.vectors), func(s span) {
+			sweepBy(inBytes(integer("cols"), lane.size), widths, func(s span) {
 				tile := accumulators(shape.rows, s.vectors)
-				startTile(tile, s, c, bias)
+				start(tile, s, c)
 				multiplyTile(tile, s, rows, step)
-				finishTile(tile, s, c)
+				finish(tile, s, c)
 			})
-			ADDQ(inBytes(integer("cStride"), lane.size*shape.rows), c)
+			ADDQ(inBytes(integer("cStride"), size*shape.rows), c)
 			ADDQ(inBytes(integer("aStride"), lane.size*shape.rows), a)
-			ADDQ(U32(lane.size*shape.rows), bias)
 		})
 	}
 }
@@ -60,7 +67,7 @@ func packPanel(panel Mem, a reg.Register, rows int) (first, step reg.Register) {
 	skip, to := newLabel("skip"), GP64()
 	CMPQ(argument(Param("aStride")), U8(1))
 	JNE(skip)
-	CMPQ(argument(Param("cols")), U8(48))
+	CMPQ(argument(Param("cols")), U32(8*target.bytes()/lane.size))
 	JL(skip)
 	LEAQ(panel, to)
 	consume(integer("depth"), 1, func() {
@@ -91,16 +98,30 @@ func eachRow(tile []vec, c reg.Register, size int, visit func(row vec, address r
 	}
 }
 
-func startTile(tile []vec, s span, c, bias reg.Register) {
+func startTile(tile []vec, s span, c reg.Register) {
 	when(Param("bias").Len(), func() {
-		for i, row := range tile {
-			for _, v := range row {
-				lane.splat(Mem{Base: bias, Disp: lane.size * i}, v)
+		bias := base("bias")
+		for i := range s.vectors {
+			v := s.vector(i).load(bias)[0]
+			for _, row := range tile {
+				VMOVAPD(v, row[i])
 			}
 		}
 	})
 	when(Param("add"), func() {
-		eachRow(tile, c, lane.size, func(row vec, address reg.Register) { row.accumulate(lane.add, s.load(address)) })
+		withEntries(tile, s, c, "c", func(sum, old vec) { sum.accumulate(lane.add, old) })
+	})
+}
+
+// withEntries visits each of a tile's registers with those entries of a slice that is laid out like C.
+func withEntries(tile []vec, s span, c reg.Register, slice string, visit func(sum, entries vec)) {
+	first := base(slice)
+	SUBQ(argument(Param("c").Base()), first)
+	ADDQ(c, first)
+	eachRow(tile, first, lane.size, func(row vec, address reg.Register) {
+		for i := range row {
+			visit(row[i:i+1], s.vector(i).load(address))
+		}
 	})
 }
 
@@ -137,20 +158,43 @@ func finishTile(tile []vec, s span, c reg.Register) {
 		}
 	})
 	when(Param("gate").Len(), func() {
-		if lane.size == 4 {
-			return // no product in float32 has a gate
-		}
-		gate, zero := base("gate"), zeros(1)
-		SUBQ(argument(Param("c").Base()), gate)
-		ADDQ(c, gate)
-		eachRow(tile, gate, lane.size, func(row vec, address reg.Register) {
-			for i, v := range row {
-				open := span{offset: s.offset, skip: i, vectors: 1, prefix: s.prefix}.load(address).is(greater, zero)
-				VMOVAPD(target.keep(open[0], v), v)
-			}
-		})
+		zero := zeros(1)
+		withEntries(tile, s, c, "gate", func(sum, gate vec) { VMOVAPD(gate.is(greater, zero).keep(sum)[0], sum[0]) })
+	})
+	when(Param("factor").Len(), func() {
+		withEntries(tile, s, c, "factor", func(sum, factor vec) { sum.accumulate(lane.mul, factor) })
 	})
 	eachRow(tile, c, lane.size, func(row vec, address reg.Register) { s.store(address, row) })
+}
+
+// addWidened adds a tile in float32 to a C in float64, where each register takes two.
+func addWidened(tile []vec, s span, c reg.Register) {
+	lane = double
+	defer func() { lane = single }()
+	wide := span{offset: inBytes(clone(s.offset), 2), vectors: 1}
+	addHalf := func(half int) {
+		eachRow(tile, c, double.size, func(row vec, address reg.Register) {
+			for i, v := range row {
+				to := wide.vector(2*i + half)
+				to.store(address, to.load(address).add(vec{target.widen(v, half)}))
+			}
+		})
+	}
+	if s.prefix == nil {
+		addHalf(0)
+		addHalf(1)
+		return
+	}
+	left, done := inBytes(clone(s.left), 2), newLabel("done")
+	wide.prefix = target.prefix(left)
+	if addHalf(0); isNEON() {
+		return // its prefix is one lane
+	}
+	SUBQ(U32(target.bytes()), left)
+	JLE(done)
+	wide.prefix = target.prefix(left)
+	addHalf(1)
+	mark(done)
 }
 
 // innerProducts adds sign·A·Bᵀ to a strip of C that is at most four columns wide, a few rows at a time.

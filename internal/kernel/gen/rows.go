@@ -1,37 +1,45 @@
 package main
 
 import (
+	"slices"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
 func rowKernels() {
-	kernel("transposeFour(dst []float64, stride int, a, b, c, d []float64)", transposeFour)
+	inBoth("transposeFour(dst []T, stride int, a, b, c, d []T)", transposeFour)
 	kernel("addRows(dst, src []float64, width int, to, from []int32, value []float64, factor float64)", addRows)
 }
 
-// transposeFour needs a length that is a multiple of 4. It works on 256 bits whatever the target.
+// transposeFour needs a length that is a multiple of 4. It works on 128 bits whatever the target.
 func transposeFour() {
-	dst, stride, offset := base("dst"), inBytes(integer("stride"), 8), clone(U32(0))
-	a, b, c, d := base("a"), base("b"), base("c"), base("d")
-	halves := func(low, high reg.Register, from int) reg.VecVirtual {
-		v := YMM()
-		VMOVUPD(Mem{Base: low, Index: offset, Scale: 1, Disp: from}, v.AsX())
-		VINSERTF128(U8(1), Mem{Base: high, Index: offset, Scale: 1, Disp: from}, v, v)
+	dst, stride, offset := base("dst"), inBytes(integer("stride"), lane.size), clone(U32(0))
+	sources := []reg.Register{base("a"), base("b"), base("c"), base("d")}
+	unpack := func(with instruction, x, y reg.VecVirtual) reg.VecVirtual {
+		v := XMM()
+		with(y, x, v)
 		return v
 	}
-	consume(length("a"), 4, func() {
-		for _, from := range []int{0, 16} {
-			ac, bd := halves(a, c, from), halves(b, d, from)
-			for _, unpack := range []instruction{VUNPCKLPD, VUNPCKHPD} {
-				row := YMM()
-				unpack(bd, ac, row)
-				VMOVUPD(row, Mem{Base: dst})
+	consume(length("a"), 16/lane.size, func() {
+		v := times(4, func(j int) reg.VecVirtual {
+			v := XMM()
+			VMOVUPD(Mem{Base: sources[j], Index: offset, Scale: 1}, v)
+			return v
+		})
+		if lane.size == single.size { // interleaving leaves pairs, which then move as float64s do
+			v = vec{unpack(VUNPCKLPS, v[0], v[1]), unpack(VUNPCKLPS, v[2], v[3]), unpack(VUNPCKHPS, v[0], v[1]), unpack(VUNPCKHPS, v[2], v[3])}
+		}
+		for group := range slices.Chunk(v, lane.size/2) { // that fills two rows
+			for _, half := range []instruction{VUNPCKLPD, VUNPCKHPD} {
+				for j := 0; j < len(group); j += 2 {
+					VMOVUPD(unpack(half, group[j], group[j+1]), Mem{Base: dst, Disp: 8 * j})
+				}
 				ADDQ(stride, dst)
 			}
 		}
-		ADDQ(U8(32), offset)
+		ADDQ(U8(16), offset)
 	})
 }
 

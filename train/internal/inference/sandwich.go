@@ -52,7 +52,7 @@ func (f *Fit) rowMeat(jackknife bool) (kernel.Matrix, error) {
 	}
 	half := kernel.NewMatrix(size, size)
 	kernel.SetMul(half, meat, f.Root)
-	kernel.SetTMul(meat, f.Root, half, nil, false)
+	kernel.SetTMul(meat, f.Root, half)
 	return meat, err
 }
 
