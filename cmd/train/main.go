@@ -71,7 +71,8 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)   // a second Ctrl-C ends the process at once
 	signal.Ignore(syscall.SIGPIPE) // a reader that leaves early must not cost the model
-	os.Exit(run(ctx, os.Args[1:], newConsole(os.Stdout, os.Stderr)))
+	c := newConsole(os.Stdout, os.Stderr)
+	c.exit(run(ctx, os.Args[1:], c))
 }
 
 func run(ctx context.Context, args []string, c *console) int {
@@ -96,7 +97,7 @@ func run(ctx context.Context, args []string, c *console) int {
 			c.complain(message(err))
 		}
 	}
-	return c.leave(code)
+	return code
 }
 
 func execute(ctx context.Context, args []string, c *console) error {

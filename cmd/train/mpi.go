@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"runtime"
 	"strconv"
 
@@ -72,16 +73,15 @@ func (c *console) ranks() *collective.Group {
 	return ranks
 }
 
-// leave returns the first rank's exit code. It waits for that rank to have its say, as a launcher
-// kills the rest once one has failed.
-func (c *console) leave(code int) int {
+// exit ends the process with the first rank's code. It waits for that rank to have its say, as a
+// launcher kills the rest once one has failed.
+func (c *console) exit(code int) {
 	if c.world == nil {
-		return code
+		os.Exit(code)
 	}
-	defer c.world.Leave()
 	first, err := collective.Broadcast(c.ranks(), 0, func() (int, error) { return code, nil })
 	if err != nil {
-		return exitFailure
+		first = exitFailure
 	}
-	return first
+	c.world.Exit(first)
 }

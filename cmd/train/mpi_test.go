@@ -98,7 +98,7 @@ func (j job) fit(ranks int, flags string) (s train.Summary) {
 		flags += " --mpi"
 	}
 	stdout, stderr, code := j.run(ranks, "train --json "+flags)
-	require.Zero(j, code, stderr)
+	require.Zero(j, code, stderr+stdout) // MPICH's launcher complains on standard output
 	require.NoError(j, json.Unmarshal([]byte(stdout), &s), stdout)
 	return s
 }
@@ -223,6 +223,12 @@ func TestMPIWithEitherABIOfMPICH5(t *testing.T) {
 	for _, library := range []string{"libmpi.so.12", "libmpi_abi.so.1"} {
 		t.Setenv(mpi.LibraryVariable, filepath.Join(prefix, "lib", library))
 		assert.InEpsilon(t, float64(want.Objective), float64(j.fit(2, "d.csv").Objective), 1e-9, library)
+
+		// The launcher kills the other ranks if one ends without having said that it is done.
+		j.write("linger.sh", "train d.csv --mpi && sleep $((2 * PMI_RANK)) && echo rank $PMI_RANK ended")
+		stdout, stderr, code := j.run(2, "sh linger.sh")
+		assert.Zero(t, code, stderr)
+		assert.Contains(t, stdout, "rank 1 ended", library)
 	}
 }
 

@@ -76,7 +76,7 @@ func bind(file string) (*binding, error) {
 		c = abi{world: world, double: symbol("ompi_mpi_double"), sum: symbol("ompi_mpi_op_sum"), inPlace: 1, funneled: 1}
 	}
 	initThread, commRank, commSize := symbol("MPI_Init_thread"), symbol("MPI_Comm_rank"), symbol("MPI_Comm_size")
-	allreduce, finalize := symbol("MPI_Allreduce"), symbol("MPI_Finalize")
+	allreduce, finalize, exit := symbol("MPI_Allreduce"), symbol("MPI_Finalize"), symbol("exit")
 	if err != nil {
 		return nil, err
 	}
@@ -89,6 +89,7 @@ func bind(file string) (*binding, error) {
 	purego.RegisterFunc(&b.commRank, commRank)
 	purego.RegisterFunc(&b.commSize, commSize)
 	purego.RegisterFunc(&b.finalize, finalize)
+	purego.RegisterFunc(&b.exit, exit)
 	return b, nil
 }
 

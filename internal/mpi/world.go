@@ -19,6 +19,7 @@ type binding struct {
 	commRank   func(comm uintptr, rank *int32) int32
 	commSize   func(comm uintptr, size *int32) int32
 	finalize   func() int32
+	exit       func(code int32) // C's
 	sumInPlace func(values []float64) int32
 
 	abi
@@ -65,5 +66,11 @@ func (w *World) Sum(values []float64) error {
 	return nil
 }
 
-// Leave ends MPI. All ranks must call it, or none of them returns.
-func (w *World) Leave() { w.finalize() }
+// Exit ends MPI and the process. All ranks must call it, or none of them ends.
+//
+// MPICH 5 tells its launcher that a rank has finished only in a C exit handler, which [os.Exit] would
+// not run. The launcher would then take the first rank that ends for dead, and kill the others.
+func (w *World) Exit(code int) {
+	w.finalize()
+	w.exit(int32(code))
+}
