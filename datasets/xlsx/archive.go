@@ -2,6 +2,7 @@ package xlsx
 
 import (
 	"archive/zip"
+	"cmp"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -39,44 +40,49 @@ func openArchive(file format.File) (archive, error) {
 	return parts, nil
 }
 
-// scan calls visit at the start of each element of a part, which may decode the element. No
-// more than limit bytes are read for one.
-func (a archive) scan(name string, limit int64, visit func(*xml.Decoder, xml.StartElement) error) error {
+// open returns a part as UTF-8.
+func (a archive) open(name string) (io.Reader, error) {
 	part := a[partName(name)]
 	if part == nil {
-		return fmt.Errorf("%w: it lacks %q", errDamaged, name)
+		return nil, fmt.Errorf("%w: it lacks %q", errDamaged, name)
 	}
 	file, err := part.Open()
+	return transform.NewReader(file, unicode.BOMOverride(transform.Nop)), damaged(err)
+}
+
+// scan calls visit at the start of each element of a large part. It may read to that element's end.
+func (a archive) scan(name string, visit func(*scanner) error) error {
+	text, err := a.open(name)
 	if err != nil {
-		return damaged(err)
+		return err
 	}
-	text := &io.LimitedReader{R: transform.NewReader(file, unicode.BOMOverride(transform.Nop))}
-	d := xml.NewDecoder(text)
-	d.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil } // UTF-16 is already converted
-	for {
-		text.N = limit
-		token, err := d.Token()
-		if err == io.EOF && text.N > 0 {
-			return nil
-		}
-		err = damaged(err)
-		if start, ok := token.(xml.StartElement); ok {
-			err = visit(d, start)
-		}
-		if text.N == 0 {
-			return fmt.Errorf("a cell is longer than the limit of %d MB, or a list of styles or sheets than %d MB", maxCell>>20, maxListing>>20)
-		} else if err != nil {
+	s := newScanner(text)
+	for s.nextWithin(0) {
+		if err := visit(s); err != nil {
 			return err
 		}
 	}
+	if s.err == io.EOF {
+		return nil
+	}
+	return cmp.Or(s.err, errDamaged) // more elements have ended than began
 }
 
 // decode reads a small part whole.
 func decode[T relationships | tabList | styleSheet](a archive, name string) (contents T, err error) {
-	err = a.scan(name, maxListing, func(d *xml.Decoder, root xml.StartElement) error {
-		return damaged(d.DecodeElement(&contents, &root))
-	})
-	return contents, err
+	text, err := a.open(name)
+	if err != nil {
+		return contents, err
+	}
+	limited := &io.LimitedReader{R: text, N: maxListing}
+	d := xml.NewDecoder(limited)
+	d.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil } // UTF-16 is already converted
+	if err = d.Decode(&contents); limited.N == 0 {
+		return contents, fmt.Errorf("a list of styles or sheets is longer than the limit of %d MB", maxListing>>20)
+	} else if err == io.EOF { // the part is empty
+		return contents, nil
+	}
+	return contents, damaged(err)
 }
 
 type relationships struct {
@@ -116,14 +122,4 @@ func (a archive) mainPart() (string, error) {
 		}
 	}
 	return "", errors.New("this zip file is not an xlsx workbook; save it as one or, if it holds a table, unpack it")
-}
-
-// attribute returns the value of one that has no prefix.
-func attribute(e xml.StartElement, name string) string {
-	for _, a := range e.Attr {
-		if a.Name == (xml.Name{Local: name}) {
-			return a.Value
-		}
-	}
-	return ""
 }

@@ -1,13 +1,11 @@
 package xlsx
 
 import (
+	"bytes"
 	"cmp"
-	"encoding/xml"
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
-	"unicode"
 
 	"github.com/descent/descent/internal/format"
 )
@@ -22,21 +20,22 @@ type sheet struct {
 
 	row, column int      // the current ones, from 1
 	cells       []string // of that row, up to its last that is filled
+	value       []byte   // of the current cell
 }
 
 func (b *workbook) readSheet(t tab) (*sheet, error) {
 	s := &sheet{Sheet: format.NewSheet(b.file.Ctx, b.file.Memory), name: t.name, from: maxColumns}
-	err := b.scan(t.part, maxCell, func(d *xml.Decoder, start xml.StartElement) (err error) {
-		switch start.Name.Local {
+	err := b.scan(t.part, func(x *scanner) (err error) {
+		switch string(x.name) {
 		case "row":
 			if err = s.endRow(); err == nil {
-				row, _ := locate(attribute(start, "r"))
+				row, _ := locate(x.attribute("r"))
 				s.row, s.column = max(row, s.row+1), 0
 			}
 		case "c":
-			err = s.readCell(b, d, start)
+			err = s.readCell(b, x)
 		case "mergeCell":
-			first, last, _ := strings.Cut(attribute(start, "ref"), ":")
+			first, last, _ := bytes.Cut(x.attribute("ref"), []byte(":"))
 			top, left := locate(first)
 			if bottom, right := locate(last); left > 0 {
 				s.Merged = append(s.Merged, format.Range{Top: top, Left: left - 1, Bottom: bottom, Right: right - 1})
@@ -62,13 +61,15 @@ func (s *sheet) blame(err error) error {
 }
 
 // locate returns the row and the column, from 1, of a reference such as AB12, with 0 for one that it lacks.
-func locate(reference string) (row, column int) {
-	digits := strings.TrimLeftFunc(reference, unicode.IsLetter)
-	for _, c := range strings.ToUpper(strings.TrimSuffix(reference, digits)) {
-		column = min(26*column+int(c-'A')+1, maxColumns+1)
+func locate(reference []byte) (row, column int) {
+	for _, c := range reference {
+		if letter := int(c|('a'-'A')) - 'a'; 0 <= letter && letter < 26 {
+			column = min(26*column+letter+1, maxColumns+1)
+		} else if '0' <= c && c <= '9' {
+			row = min(10*row+int(c-'0'), maxCells+1)
+		}
 	}
-	row, _ = strconv.Atoi(digits)
-	return min(row, maxCells+1), column
+	return row, column
 }
 
 // endRow keeps the current row, unless it is empty.
@@ -87,42 +88,66 @@ func (s *sheet) endRow() error {
 	return s.Add(s.row, cells)
 }
 
+// A cell is what its element says, but for the value.
 type cell struct {
-	Value   *string   `xml:"v"`
-	Formula *struct{} `xml:"f"`
-	Inline  richText  `xml:"is"`
+	column, style       int
+	kind                string
+	hasValue, isFormula bool
 }
 
-func (s *sheet) readCell(b *workbook, d *xml.Decoder, start xml.StartElement) error {
-	_, column := locate(attribute(start, "r"))
-	var c cell
-	if s.column = max(s.column+1, column); s.column > maxColumns || d.DecodeElement(&c, &start) != nil {
+// scanCell reads the cell that has just started. Its value or its own text goes into s.value.
+func (s *sheet) scanCell(x *scanner) (c cell) {
+	for name, value := range x.attributes() {
+		switch string(name) {
+		case "r":
+			_, c.column = locate(value)
+		case "s":
+			c.style, _ = strconv.Atoi(string(value))
+		case "t":
+			c.kind = string(value)
+		}
+	}
+	s.value = s.value[:0]
+	for depth := x.depth; x.nextWithin(depth); {
+		switch string(x.name) {
+		case "v":
+			s.value, c.hasValue = x.appendText(s.value[:0]), true
+		case "is":
+			s.value, c.hasValue, c.kind = appendRichText(s.value[:0], x), true, "str"
+		case "f":
+			c.isFormula = true
+		}
+	}
+	return c
+}
+
+func (s *sheet) readCell(b *workbook, x *scanner) error {
+	c := s.scanCell(x)
+	if s.column = max(s.column+1, c.column); s.column > maxColumns {
 		return errDamaged
 	}
-	kind, value, text := attribute(start, "t"), "", c.Inline.spell()
-	if c.Value != nil {
-		value = strings.TrimSpace(*c.Value)
-	}
-	switch {
-	case kind == "str" && c.Value != nil, kind == "e" && c.Value != nil: // a formula's result may be the empty text
-		text = (&richText{Plain: *c.Value}).spell()
-	case value == "":
-		if c.Formula != nil && s.uncomputed == 0 {
+	text := ""
+	switch value := bytes.TrimSpace(s.value); {
+	case x.err != nil:
+		return x.err
+	case c.hasValue && (c.kind == "str" || c.kind == "e"): // a formula's result may be the empty text
+		text = spellText(s.value)
+	case len(value) == 0:
+		if c.isFormula && s.uncomputed == 0 {
 			s.uncomputed = s.row
 		}
-	case kind == "s":
-		i, err := strconv.ParseUint(value, 10, 31)
-		if err != nil || int(i) >= len(b.shared) {
+	case c.kind == "s":
+		i, err := strconv.Atoi(string(value))
+		if err != nil || i < 0 || i >= len(b.shared) {
 			return errDamaged
 		}
 		text = b.shared[i]
-	case kind == "b" && (value == "1" || value == "true"):
+	case c.kind == "b" && (string(value) == "1" || string(value) == "true"):
 		text = "TRUE"
-	case kind == "b":
+	case c.kind == "b":
 		text = "FALSE"
 	default:
-		style, _ := strconv.ParseUint(attribute(start, "s"), 10, 31)
-		text = b.spellNumber(value, int(style))
+		text = b.spellNumber(string(value), c.style)
 	}
 	if text != "" {
 		s.cells = append(append(s.cells, make([]string, s.column-1-len(s.cells))...), text)

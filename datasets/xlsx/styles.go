@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/descent/descent/internal/format"
+	"github.com/descent/descent/internal/kernel"
 )
 
 // A style is what a number format says that a number is.
@@ -44,18 +45,18 @@ func (b *workbook) spellNumber(stored string, styled int) string {
 	const year1, year10000 = -693_593, 2_958_466
 	const millisecondsPerDay = 24 * 60 * 60 * 1000
 	var s style
-	if styled < len(b.styles) {
+	if 0 <= styled && styled < len(b.styles) {
 		s = b.styles[styled]
 	}
-	value, err := strconv.ParseFloat(stored, 64)
+	value, length := kernel.ScanDecimal(stored, '.')
 	switch inRange := year1 <= value && value < year10000; {
-	case err != nil: // such as an ISO date
+	case length < len(stored): // such as an ISO date
 		return format.Quote(stored)
 	case s.date && inRange:
 		return string(format.AppendTime(nil, time.UnixMilli(int64(math.Round(b.daysSince1970(value)*millisecondsPerDay)))))
 	case s.clock && inRange:
 		return string(format.AppendHours(nil, math.Round(value*millisecondsPerDay)*24/millisecondsPerDay))
-	case strings.Trim(stored, "0123456789") == "":
+	case !strings.ContainsFunc(stored, func(r rune) bool { return r < '0' || r > '9' }):
 		return strings.Repeat("0", max(0, s.digits-len(stored))) + stored
 	}
 	return strconv.FormatFloat(value, 'f', -1, 64)

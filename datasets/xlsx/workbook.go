@@ -1,7 +1,6 @@
 package xlsx
 
 import (
-	"encoding/xml"
 	"errors"
 	"regexp"
 	"strconv"
@@ -114,32 +113,38 @@ func (b *workbook) readStyles(part string) error {
 func (b *workbook) readShared(part string) error {
 	const least, overhead = 8 << 20, 32
 	size := int64(0)
-	return b.scan(part, maxCell, func(d *xml.Decoder, start xml.StartElement) error {
-		if start.Name.Local != "si" {
+	return b.scan(part, func(x *scanner) error {
+		if string(x.name) != "si" {
 			return nil
 		}
-		var text richText
-		err := d.DecodeElement(&text, &start)
-		b.shared = append(b.shared, text.spell())
-		if size += overhead + int64(len(b.shared[len(b.shared)-1])); size > max(least, b.file.Memory/2) {
+		text := spellText(appendRichText(nil, x))
+		b.shared, size = append(b.shared, text), size+overhead+int64(len(text))
+		if size > max(least, b.file.Memory/2) {
 			return errors.New("the workbook's texts do not fit in memory; raise --memory, or save the sheet as CSV")
 		}
-		return damaged(err)
+		return nil
 	})
 }
 
-// A richText is plain, or in runs of one font each.
-type richText struct {
-	Plain string   `xml:"t"`
-	Runs  []string `xml:"r>t"`
+// appendRichText appends the text that has just started, which is plain or in runs of one font each.
+func appendRichText(dst []byte, x *scanner) []byte {
+	for depth := x.depth; x.nextWithin(depth); {
+		switch string(x.name) {
+		case "t":
+			dst = x.appendText(dst)
+		case "rPh": // how it is pronounced
+			x.appendText(nil)
+		}
+	}
+	return dst
 }
 
-// spell returns the text as a cell of a sheet.
-func (t *richText) spell() string {
-	if text := t.Plain + strings.Join(t.Runs, ""); text != "" {
-		return format.Quote(decodeUnits(text))
+// spellText returns a text as a cell of a sheet.
+func spellText(text []byte) string {
+	if len(text) == 0 {
+		return ""
 	}
-	return ""
+	return format.Quote(decodeUnits(string(text)))
 }
 
 var escapedUnits = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(_x[[:xdigit:]]{4}_)+`) })
@@ -147,6 +152,9 @@ var escapedUnits = sync.OnceValue(func() *regexp.Regexp { return regexp.MustComp
 // decodeUnits replaces each _xHHHH_ by that unit of UTF-16. So a workbook spells the characters
 // that XML forbids.
 func decodeUnits(text string) string {
+	if !strings.Contains(text, "_x") {
+		return text
+	}
 	return escapedUnits().ReplaceAllStringFunc(text, func(escaped string) string {
 		var units []uint16
 		for digits := range strings.FieldsFuncSeq(escaped, func(r rune) bool { return r == '_' || r == 'x' }) {

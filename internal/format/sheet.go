@@ -5,10 +5,11 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/gob"
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/descent/descent/internal/scratch"
 )
@@ -31,10 +32,9 @@ type Sheet struct {
 	// Rows counts the rows that have been added.
 	Rows int
 
-	ctx     context.Context
-	kept    scratch.Buffer
-	writer  *bufio.Writer
-	encoder *gob.Encoder
+	ctx    context.Context
+	kept   scratch.Buffer // a line for each row: its number, and a CR before each cell, which holds neither sign
+	writer *bufio.Writer
 }
 
 // A Range is the cells from one line and column to another, both included.
@@ -45,16 +45,10 @@ type merged struct {
 	cell string
 }
 
-type row struct {
-	Line  int
-	Cells []string
-}
-
 // NewSheet returns a sheet that takes a small part of some memory.
 func NewSheet(ctx context.Context, memory int64) *Sheet {
 	s := &Sheet{ctx: ctx, kept: scratch.Buffer{Memory: min(memory/8, 16<<20)}}
 	s.writer = bufio.NewWriterSize(&s.kept, 64<<10)
-	s.encoder = gob.NewEncoder(s.writer)
 	return s
 }
 
@@ -71,7 +65,12 @@ func (s *Sheet) Add(line int, cells []string) error {
 		return fmt.Errorf("the cells take more than the limit of %d GB; write them as CSV or Parquet", maxSheetBytes>>30)
 	}
 	s.Rows++
-	return cmp.Or(s.ctx.Err(), s.encoder.Encode(row{line, cells}))
+	row := strconv.AppendInt(s.writer.AvailableBuffer(), int64(line), 10)
+	for _, cell := range cells {
+		row = append(append(row, '\r'), cell...)
+	}
+	_, err := s.writer.Write(append(row, '\n'))
+	return cmp.Or(s.ctx.Err(), err)
 }
 
 // Close deletes the rows.
@@ -82,33 +81,35 @@ func (s *Sheet) Close() error { return s.kept.Close() }
 func (s *Sheet) CSV() (io.Reader, error) {
 	err := s.writer.Flush()
 	slices.SortFunc(s.Merged, func(a, b Range) int { return a.Top - b.Top })
-	return &csvReader{Sheet: s, decoder: gob.NewDecoder(io.NewSectionReader(&s.kept, 0, s.kept.Size()))}, err
+	return &csvReader{Sheet: s, rows: bufio.NewReaderSize(io.NewSectionReader(&s.kept, 0, s.kept.Size()), 64<<10)}, err
 }
 
 type csvReader struct {
 	*Sheet
-	decoder *gob.Decoder
-	next    *row         // the next that was added
-	line    int          // the last that was written
-	open    []merged     // the ranges that reach that line
-	text    bytes.Buffer // what has been written and not read
+	rows  *bufio.Reader
+	cells []string     // the number and the cells of the last row that was read
+	due   int          // the line that it goes on
+	line  int          // the last that was written
+	open  []merged     // the ranges that reach that line
+	text  bytes.Buffer // what has been written and not read
 }
 
 func (r *csvReader) Read(p []byte) (int, error) {
 	for r.text.Len() < len(p) {
-		if r.next == nil {
-			var next row
-			if err := r.decoder.Decode(&next); err == io.EOF {
+		if r.line >= r.due {
+			row, err := r.rows.ReadString('\n')
+			if err == io.EOF {
 				break
 			} else if err != nil {
 				return 0, err
 			}
-			r.next = &next
+			r.cells = slices.AppendSeq(r.cells[:0], strings.SplitSeq(row[:len(row)-1], "\r"))
+			line, _ := strconv.Atoi(r.cells[0])
+			r.due = max(line, r.line+1)
 		}
 		switch r.line++; {
-		case r.line >= r.next.Line:
-			r.write(r.merge(r.next.Cells))
-			r.next = nil
+		case r.line == r.due:
+			r.write(r.merge(r.cells[1:]))
 		case r.Fields == nil:
 			r.write(nil)
 		}

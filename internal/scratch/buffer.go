@@ -7,7 +7,7 @@ type Buffer struct {
 	// Memory is the most bytes to keep there.
 	Memory int64
 
-	memory []byte
+	memory bytes.Buffer
 	file   *File
 	size   int64
 	err    error // why the contents are incomplete
@@ -19,14 +19,13 @@ func (b *Buffer) Size() int64 { return b.size }
 // Write appends p. After one has failed, so does every Write and ReadAt.
 func (b *Buffer) Write(p []byte) (int, error) {
 	if b.size += int64(len(p)); b.size <= b.Memory {
-		b.memory = append(b.memory, p...)
-		return len(p), nil
+		return b.memory.Write(p)
 	}
 	if b.file == nil && b.err == nil {
 		if b.file, b.err = Create(); b.err == nil {
-			_, b.err = b.file.WriteAt(b.memory, 0)
+			_, b.err = b.file.WriteAt(b.memory.Bytes(), 0)
 		}
-		b.memory = nil
+		b.memory = bytes.Buffer{}
 	}
 	if b.err == nil {
 		_, b.err = b.file.WriteAt(p, b.size-int64(len(p)))
@@ -45,7 +44,7 @@ func (b *Buffer) ReadAt(p []byte, offset int64) (int, error) {
 	case b.file != nil:
 		return b.file.ReadAt(p, offset)
 	}
-	return bytes.NewReader(b.memory).ReadAt(p, offset)
+	return bytes.NewReader(b.memory.Bytes()).ReadAt(p, offset)
 }
 
 // Close deletes the file, if there is one.
