@@ -239,8 +239,9 @@ func (c *cursor) turn() (err error) {
 	if page.NumNulls() > 0 {
 		c.levels = page.DefinitionLevels()
 	}
-	if c.indexed = page.Dictionary() != nil; c.indexed {
-		c.dictionary = page.Dictionary()
+	dictionary := borrowDictionary(page)
+	if c.indexed = dictionary != nil; c.indexed {
+		c.dictionary = dictionary
 	}
 	if skip > c.cells {
 		return errDamaged

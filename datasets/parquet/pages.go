@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"io"
+	"reflect"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -65,4 +66,13 @@ func (a abridged) ReadAt(p []byte, offset int64) (n int, err error) {
 	}
 	after, err := a.ReaderAt.ReadAt(p[n:], offset+int64(n)+a.to-a.from)
 	return n + after, err
+}
+
+// borrowDictionary returns a page's dictionary, if it has one, for as long as its chunk is open. The
+// page's own method gives the memory away, so with small groups as much garbage arises as there is data.
+func borrowDictionary(page parquet.Page) parquet.Dictionary {
+	if wrapped := reflect.Indirect(reflect.ValueOf(page)).FieldByName("Page"); wrapped.IsValid() {
+		page, _ = reflect.TypeAssert[parquet.Page](wrapped)
+	}
+	return page.Dictionary()
 }
