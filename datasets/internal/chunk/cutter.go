@@ -74,10 +74,6 @@ func fill(text []byte, r io.Reader, size int) (filled []byte, ended bool, err er
 // could turn out to be the file's footer. It applies [DoubleQuotes] to them.
 func (c *Cutter) Cut(text []byte) int {
 	end := len(text)
-	quoted := c.Quoted && bytes.IndexByte(text, '"') >= 0
-	if quoted {
-		DoubleQuotes(text[:lineStart(text)], c.Separator)
-	}
 	for held, prose := 0, 0; held < FooterLines; held++ {
 		for end > 0 && (text[end-1] <= ' ' || text[end-1] == c.Separator || text[end-1] == '"') {
 			end--
@@ -90,10 +86,7 @@ func (c *Cutter) Cut(text []byte) int {
 			held, prose = held-1, prose+1
 		}
 	}
-	if !quoted {
-		return end
-	}
-	return c.OutsideQuotes(text[:end])
+	return c.WholeRows(text[:end])
 }
 
 func IsLineEnd(c byte) bool { return c == '\n' || c == '\r' }

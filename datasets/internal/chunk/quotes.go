@@ -2,23 +2,26 @@ package chunk
 
 import (
 	"bytes"
-	"slices"
 	"strings"
 
 	"github.com/descent/descent/internal/format"
 )
 
-// OutsideQuotes returns the length of some whole lines, less the row whose quote they leave open.
-func (c *Cutter) OutsideQuotes(text []byte) int {
-	end := len(text)
-	for c.Quoted && end > 0 {
-		open := openQuote(text[:end], c.Separator)
-		if open < 0 {
-			break
-		}
-		end = lineStart(text[:open])
+// WholeRows returns the length of some whole lines, less the row whose quote they leave open. It
+// applies [DoubleQuotes] to them.
+func (c *Cutter) WholeRows(text []byte) int {
+	if !c.Quoted || bytes.IndexByte(text, '"') < 0 {
+		return len(text)
 	}
-	return end
+	return outsideQuotes(text[:DoubleQuotes(text, c.Separator)], c.Separator)
+}
+
+// outsideQuotes is WholeRows for text that has no escapes.
+func outsideQuotes(text []byte, separator byte) int {
+	for open := openQuote(text, separator); open >= 0; open = openQuote(text, separator) {
+		text = text[:lineStart(text[:open])]
+	}
+	return len(text)
 }
 
 // openQuote returns the position of the quote that is open at the end of text, or -1.
@@ -107,42 +110,4 @@ func Unquote(raw string) string {
 // OddQuotes reports whether text may end within a quoted field.
 func OddQuotes(text []byte) bool { return bytes.Count(text, []byte(`"`))%2 == 1 }
 
-// DoubleQuotes turns Spark's \" into "" in place, on those of some whole lines that make sense
-// only so. A path such as "C:\dir\" stays as it is.
-func DoubleQuotes(text []byte, separator byte) {
-	for {
-		at := bytes.Index(text, []byte(`\"`))
-		if at < 0 {
-			return
-		}
-		var line []byte
-		if line, text = CutLine(text[lineStart(text[:at]):]); isWellQuoted(line, separator) {
-			continue
-		}
-		doubled := slices.Clone(line)
-		for i := 0; i+1 < len(line); i++ {
-			if line[i] == '\\' {
-				if i++; line[i] == '"' {
-					doubled[i-1] = '"'
-				}
-			}
-		}
-		if isWellQuoted(doubled, separator) {
-			copy(line, doubled)
-		}
-	}
-}
 
-// isWellQuoted reports whether all the quotes of a line are those of whole fields.
-func isWellQuoted(line []byte, separator byte) bool {
-	for from := 0; ; from++ {
-		next := bytes.IndexByte(line[from:], '"')
-		if next < 0 {
-			return true
-		}
-		open := from + next
-		if from = closingQuote(line, open+1); from < 0 || !startsField(line, open, separator) || !endsField(line[from+1:], separator) {
-			return false
-		}
-	}
-}

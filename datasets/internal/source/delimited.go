@@ -59,9 +59,9 @@ func (s *File) openDelimited(h *chunk.Head, p *Settings, separator byte) error {
 		}
 	}
 	d.Separator, d.Quoted, s.Chunker = f.Separator, true, d
-	s.takeSample(h)
+	d.takeSample(h)
 	if d.totals = !hasTotalsLabel(&s.Sample, len(s.parts)) && !p.TotalsAreData; !d.totals {
-		s.takeSample(h)
+		d.takeSample(h)
 	}
 	return nil
 }

@@ -136,6 +136,6 @@ func (s *File) openSheet(sheet *format.Sheet, p *Settings) error {
 	}
 	d := &delimited{Cutter: h.Cutter(0, p.ChunkBytes), source: s}
 	d.Separator, d.Quoted, s.Chunker = ',', true, d
-	s.takeSample(h)
+	d.takeSample(h)
 	return nil
 }

@@ -72,7 +72,7 @@ func (c checkedEnd) Next(g *chunk.Grid) error {
 		return err
 	}
 	text := g.Text[chunk.Margin:]
-	if end := c.cutter.OutsideQuotes(text); end < len(text) {
+	if end := c.cutter.WholeRows(text); end < len(text) {
 		return EarlyEnd(len(text) - end)
 	}
 	return nil

@@ -12,9 +12,11 @@ import (
 func sampleRows(columns int) int { return min(max(20_000/max(columns, 1), 8), 200) }
 
 // takeSample splits the head's rows. Their faults wait until they are read in earnest.
-func (s *File) takeSample(h *chunk.Head) {
-	s.Sample.Text, s.Sample.Last = append(s.Sample.EmptyText(len(h.Text)), h.Lines()...), h.Whole
-	_ = s.Split(&s.Sample)
+func (d *delimited) takeSample(h *chunk.Head) {
+	g := &d.source.Sample
+	g.Text, g.Last = append(g.EmptyText(len(h.Text)), h.Lines()...), h.Whole
+	chunk.DoubleQuotes(g.Text[chunk.Margin:], d.Separator)
+	_ = d.Split(g)
 }
 
 // Sampled calls f with the first cells of a field.
