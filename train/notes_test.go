@@ -96,6 +96,14 @@ func TestCodesOfCategoriesAreNotedForAClassifier(t *testing.T) {
 	assert.Regexp(t, `"b" has a few whole numbers`, notes)
 }
 
+func TestCodesAreNotedHoweverFarApart(t *testing.T) {
+	notes := screened(t, 300, train.Options{}, func(row int, cells []float64) {
+		cells[1] = []float64{2134, 10001, 30301, 60614, 94110}[row%5]
+		cells[2] += 30 * float64(row%5%2)
+	})
+	assert.Regexp(t, `"b" has a few whole numbers`, notes)
+}
+
 func TestAFullStopIsNoClass(t *testing.T) {
 	r := converge(t, fromCSV(t, "x,y\n1,no\n2,.\n3,yes\n4,no\n"), train.Options{})
 	assert.Equal(t, []string{"no", "yes"}, r.Model.Classes)

@@ -10,12 +10,24 @@ import (
 )
 
 // mostCategories is the most values of a column that may be codes: enough for the hours of a day.
-const mostCategories = 24
+const mostCategories = 25
 
-// mayBeCodes reports whether cells are whole numbers in a small range, and more than two.
-func mayBeCodes(cells []float64, e *ends) bool {
-	return e[1][2].Count > 0 && e[1][0].Value+e[0][0].Value <= mostCategories &&
-		!slices.ContainsFunc(cells, func(v float64) bool { return v-math.Floor(v) > 0 })
+// codesOf returns the distinct cells in order, if they are a few whole numbers, and more than two.
+func codesOf(cells []float64) (codes []float64) {
+	for _, v := range cells {
+		at, found := slices.BinarySearch(codes, v)
+		if found || math.IsNaN(v) {
+			continue
+		}
+		if v != math.Floor(v) || len(codes) == mostCategories {
+			return nil
+		}
+		codes = slices.Insert(codes, at, v)
+	}
+	if len(codes) <= 2 {
+		return nil
+	}
+	return codes
 }
 
 // residuals returns the target less its prediction in each row of the sample: for each class if the
@@ -51,23 +63,25 @@ func (s *screen) residuals() ([][]float64, error) {
 
 // lackOfFit returns the share of the residuals' variance that a mean for each value of x explains
 // beyond a line in x, or 0 if the F test finds that chance could have given it.
-func lackOfFit(x []float64, low float64, residuals [][]float64) float64 {
+func lackOfFit(x, codes []float64, residuals [][]float64) float64 {
 	const significance = 1e-5 // many columns may be tested
 	const fewest = 5          // rows for a value's mean to be trusted
-	var count [mostCategories + 1]float64
-	for _, v := range x {
+	var count [mostCategories]float64
+	group := make([]int, len(x))
+	for i, v := range x {
 		if !math.IsNaN(v) {
-			count[int(v-low)]++
+			group[i], _ = slices.BinarySearch(codes, v)
+			count[group[i]]++
 		}
 	}
 	var gain, within, groups, n float64
 	for _, r := range residuals {
-		var sum [mostCategories + 1]float64
+		var sum [mostCategories]float64
 		var sx, sxx, sr, sxr, srr, between float64
 		n, groups = 0, 0
 		for i, v := range x {
-			if v -= low; !math.IsNaN(v) && count[int(v)] >= fewest {
-				sum[int(v)] += r[i]
+			if v -= codes[0]; !math.IsNaN(v) && count[group[i]] >= fewest {
+				sum[group[i]] += r[i]
 				n, sx, sxx, sr, sxr, srr = n+1, sx+v, sxx+v*v, sr+r[i], sxr+v*r[i], srr+r[i]*r[i]
 			}
 		}

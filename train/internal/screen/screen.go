@@ -110,18 +110,19 @@ func (s *screen) examine() error {
 		if err := s.findOutliers(c, e, learned); err != nil {
 			return err
 		}
-		switch cells := s.cells[c]; {
+		cells := s.cells[c]
+		switch codes := codesOf(cells); {
 		case c == s.Target:
 		case len(s.Model.Schema.Terms) > 1 && s.counts(cells):
 			s.counters = append(s.counters, finding{column: c.Name, note: fmt.Sprintf(
 				"%q only counts the rows; unless their order is a cause, leave it out with --ignore.", c.Name)})
-		case s.complete && len(s.Model.Layers) == 1 && mayBeCodes(cells, &e):
+		case s.complete && len(s.Model.Layers) == 1 && codes != nil:
 			r, err := residuals()
 			if err != nil {
 				return err
 			}
 			const worthwhile = 0.1
-			if share := lackOfFit(cells, -e[0][0].Value, r); share > worthwhile && !s.fitsExactly(r) {
+			if share := lackOfFit(cells, codes, r); share > worthwhile && !s.fitsExactly(r) {
 				s.categories = append(s.categories, finding{c.Name, share, fmt.Sprintf(
 					"%q has a few whole numbers that do not act in a line, and would predict better as categories; name it in --categorical.", c.Name)})
 			}
