@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sort"
 )
 
 // A Basis is some functions of one variable, of which few are not zero at once. Each is a
@@ -40,36 +39,43 @@ type Piece struct {
 // Order returns the number of coefficients that each of the piece's functions has.
 func (p *Piece) Order() int { return len(p.Coefficients) / max(1, len(p.Functions)) }
 
-// piece returns the one that x lies in.
-func (b *Basis) piece(x float64) int32 {
+// pieceOf returns the piece that x lies in.
+func pieceOf(breaks []float64, x float64) int32 {
 	if math.IsNaN(x) {
-		return int32(len(b.Pieces) - 1)
+		return int32(len(breaks) + 1)
 	}
-	return int32(sort.SearchFloat64s(b.Breaks, x))
+	piece, _ := slices.BinarySearch(breaks, x)
+	return int32(piece)
 }
 
-// locator returns what sets the piece of each x. It cuts the breaks' range into even cells, most of
-// which lie in one piece and so spare a search.
-func (b *Basis) locator() func(pieces []int32, x []float64) {
-	const unsure = -1
-	cells, low, scale := make([]int32, min(64*len(b.Breaks), 4096)), 0.0, 0.0
-	if len(b.Breaks) > 0 {
-		low, scale = b.Breaks[0], float64(len(cells)-1)/(b.Breaks[len(b.Breaks)-1]-b.Breaks[0])
+// Locator returns what sets the piece of each x, as in a [Basis] with those breaks. It cuts their
+// range into even cells, most of which lie in one piece and so spare a search.
+func Locator(breaks []float64) func(pieces []int32, x []float64) {
+	// Cell c holds the breaks from below[c] up to below[c+1].
+	below, low, scale := make([]int32, 1+min(64*len(breaks), 4096)), 0.0, 0.0
+	cells := len(below) - 1
+	if len(breaks) > 0 {
+		low, scale = breaks[0], float64(cells-1)/(breaks[len(breaks)-1]-breaks[0])
 	}
 	next := 0 // as a cell's number never falls as x rises, the breaks before this one are below the cell
 	for cell := range cells {
-		cells[cell] = int32(next)
-		for ; next < len(b.Breaks) && !((b.Breaks[next]-low)*scale >= float64(cell+1)); next++ {
-			cells[cell] = unsure
+		for next < len(breaks) && !((breaks[next]-low)*scale >= float64(cell+1)) {
+			next++
 		}
+		below[cell+1] = int32(next)
 	}
 	return func(pieces []int32, x []float64) {
-		end := float64(len(cells))
 		for i, v := range x[:len(pieces)] {
-			if cell := (v - low) * scale; cell > 0 && cell < end && cells[int(cell)] != unsure {
-				pieces[i] = cells[int(cell)]
-			} else {
-				pieces[i] = b.piece(v)
+			cell := (v - low) * scale
+			if !(cell >= 0 && cell < float64(cells)) {
+				pieces[i] = pieceOf(breaks, v)
+				continue
+			}
+			switch from, to := below[int(cell)], below[int(cell)+1]; {
+			case from == to || v <= breaks[from]:
+				pieces[i] = from
+			default:
+				pieces[i] = from + 1 + pieceOf(breaks[from+1:to], v)
 			}
 		}
 	}
@@ -81,7 +87,8 @@ func (b *Basis) outsideError(name string, x float64) error {
 
 // write appends a row to s for each of the pieces. x may be nil if all the functions are constant.
 func (b *Basis) write(s *Sparse, pieces []int32, x []float64) {
-	index, values, start := s.Index, s.Value, s.Start
+	usual := len(pieces) * min(4, len(b.Pieces[len(b.Pieces)/2].Functions))
+	index, values, start := slices.Grow(s.Index, usual), slices.Grow(s.Value, usual), slices.Grow(s.Start, len(pieces))
 	for i, number := range pieces {
 		switch p := &b.Pieces[number]; {
 		case len(p.Coefficients) == 16 && len(p.Functions) == 4: // a cubic spline, which is most of any such fit's time
@@ -111,7 +118,7 @@ func (b *Basis) write(s *Sparse, pieces []int32, x []float64) {
 // at returns the functions that are not zero at x, and their values.
 func (b *Basis) at(x float64) Piece {
 	var s Sparse
-	b.write(&s, []int32{b.piece(x)}, []float64{x})
+	b.write(&s, []int32{pieceOf(b.Breaks, x)}, []float64{x})
 	return Piece{Functions: s.Index, Coefficients: s.Value}
 }
 
@@ -137,8 +144,11 @@ func ascending(n int) []int32 {
 
 // cross appends to dst each row's products of an entry of a and an entry of b, which has size columns.
 func cross(dst, a, b *Sparse, size int32) {
-	toIndex, toValue := dst.Index, dst.Value
-	for i := range len(a.Start) - 1 {
+	rows := len(a.Start) - 1
+	usual := len(a.Index) * ((len(b.Index) + rows - 1) / rows)
+	toIndex, toValue := slices.Grow(dst.Index, usual), slices.Grow(dst.Value, usual)
+	dst.Start = slices.Grow(dst.Start, rows)
+	for i := range rows {
 		index, value := b.Index[b.Start[i]:b.Start[i+1]], b.Value[b.Start[i]:b.Start[i+1]]
 		for e := a.Start[i]; e < a.Start[i+1]; e++ {
 			first, factor := a.Index[e]*size, a.Value[e]

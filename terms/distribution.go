@@ -1,7 +1,6 @@
 package terms
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -18,27 +17,23 @@ type Distribution struct {
 }
 
 // NewDistribution returns that of some weighted values, in any order.
-func NewDistribution(values, weights []float64) (d Distribution) {
-	type row struct{ value, weight float64 }
-	rows := make([]row, 0, len(values))
-	for i, x := range values {
-		if math.IsNaN(x) {
-			d.Gaps = true
-		} else {
-			rows = append(rows, row{x + 0, weights[i]}) // the sum turns −0 into 0
-		}
+func NewDistribution(values, weights []float64) Distribution {
+	distinct := slices.DeleteFunc(slices.Clone(values), math.IsNaN)
+	gaps := len(distinct) < len(values)
+	if len(distinct) == 0 {
+		return Distribution{[]float64{0}, []float64{1}, gaps}
 	}
-	slices.SortFunc(rows, func(a, b row) int { return cmp.Compare(a.value, b.value) })
-	for i, r := range rows {
-		if i == 0 || r.value != rows[i-1].value {
-			d.Values, d.Weights = append(d.Values, r.value), append(d.Weights, 0)
-		}
-		d.Weights[len(d.Weights)-1] += r.weight
+	slices.Sort(distinct)
+	distinct = slices.Compact(distinct)
+	if zero, found := slices.BinarySearch(distinct, 0); found {
+		distinct[zero] = 0 // and not −0
 	}
-	if len(rows) == 0 {
-		d.Values, d.Weights = []float64{0}, []float64{1}
+	pieces, totals := make([]int32, len(values)), make([]float64, len(distinct)+2)
+	Locator(distinct)(pieces, values)
+	for i, piece := range pieces {
+		totals[piece] += weights[i]
 	}
-	return d
+	return Distribution{distinct, totals[:len(distinct)], gaps}
 }
 
 // quantiles returns the extremes, and between them the values that cut the weight into equal parts.

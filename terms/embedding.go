@@ -138,7 +138,7 @@ func (e Embedding) past(piece int32, x float64) float64 {
 func (e Embedding) Bind(table *Table) (Encoder, error) {
 	values, err := e.Of.Bind(table.Table, e.Name())
 	b := e.basis()
-	locate := b.locator()
+	locate := Locator(b.Breaks)
 	return Encoder{Dense: func(t *Tile, inputs [][]float64) {
 		for f := range inputs {
 			inputs[f] = t.Scratch()
@@ -159,7 +159,7 @@ func (e Embedding) BindRow(header *Header) func(*Row) error {
 	value, b := e.Of.BindRow(header, e.Name()), e.basis()
 	return func(row *Row) error {
 		x, err := value(row)
-		piece := b.piece(x)
+		piece := pieceOf(b.Breaks, x)
 		c, u := b.Pieces[piece].Coefficients, e.past(piece, x)
 		for f := range b.Size {
 			row.Set(f, c[2*f]+u*c[2*f+1])

@@ -92,7 +92,7 @@ func along(all *Sparse, d Sparse, size, n, after int) *Sparse {
 // At returns the weight that each of a spline's coefficients has in the curve's height at each x.
 func (v *Variable) At(x []float64) Sparse {
 	b, pieces, s := v.basis(), make([]int32, len(x)), Sparse{}
-	b.locator()(pieces, x)
+	Locator(b.Breaks)(pieces, x)
 	b.write(s.Emptied(), pieces, x)
 	return s
 }

@@ -56,9 +56,9 @@ func TestTheLocatorAgreesWithASearch(t *testing.T) {
 			x = append(x, at, math.Nextafter(at, 9), math.Nextafter(at, -9))
 		}
 		pieces := make([]int32, len(x))
-		b.locator()(pieces, x)
+		Locator(b.Breaks)(pieces, x)
 		for i, v := range x {
-			assert.Equal(t, b.piece(v), pieces[i], v)
+			assert.Equal(t, pieceOf(b.Breaks, v), pieces[i], v)
 		}
 	}
 }

@@ -138,7 +138,7 @@ func (v *Variable) bind(table *Table, b *Basis) (func(*Tile) ([]int32, []float64
 		}, err
 	}
 	values, err := v.Of.Bind(table.Table, v.Name)
-	locate, bounded := b.locator(), slices.ContainsFunc(b.Pieces, func(p Piece) bool { return p.outside })
+	locate, bounded := Locator(b.Breaks), slices.ContainsFunc(b.Pieces, func(p Piece) bool { return p.outside })
 	return func(t *Tile) ([]int32, []float64) {
 		pieces, x := t.ScratchCodes(), values(t)
 		locate(pieces, x)
@@ -185,7 +185,7 @@ func (v *Variable) bindRow(header *Header, b *Basis) func(*Row) (int32, float64,
 	value := v.Of.BindRow(header, v.Name)
 	return func(row *Row) (int32, float64, error) {
 		x, err := value(row)
-		piece := b.piece(x)
+		piece := pieceOf(b.Breaks, x)
 		if err == nil && b.Pieces[piece].outside {
 			err = b.outsideError(v.Name, x)
 		}

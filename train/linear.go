@@ -64,7 +64,10 @@ func (t *task) solveLinear(r *Result, s *setup, stage string) error {
 	}
 	problem.Start, problem.Algorithm = start, algorithms[t.opts.Optimizer]
 	if s.smooth != nil && start != nil && t.opts.auto() {
-		problem.Algorithm = glm.ProximalNewton // which, so near the optimum, needs only a sample's Hessian
+		problem.Algorithm = glm.ProximalNewton // which, so near the optimum, needs only a rough Hessian
+		if problem.Smooth() {
+			problem.Approximate = s.inverse
+		}
 	}
 	name, run := t.opts.run(stage)
 	if s.countsNothing() {

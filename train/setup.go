@@ -34,6 +34,10 @@ type setup struct {
 	prior     []float64
 	deviation float64
 	weight    float64 // of all the rows
+
+	// Choosing the smoothness may leave the fit its matrix, and about the inverse of its Hessian.
+	bound   *design.Matrix
+	inverse func(dst, v []float64) error
 }
 
 func (t *task) newSetup(rows design.Rows) (s *setup, err error) {
@@ -114,6 +118,9 @@ func (s *setup) unit() float64 {
 // matrix binds the rows to the schema in the coordinates that the optimizer works in.
 func (s *setup) matrix(standardized bool) (*design.Matrix, error) {
 	s.schema.Scaled, s.schema.Centred = standardized, standardized && !s.opts.NoIntercept
+	if s.bound != nil && standardized {
+		return s.bound, nil
+	}
 	return s.schema.Matrix(s.rows, design.Shape{Intercept: !s.opts.NoIntercept, TileRows: s.architecture.TileRows()})
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/model/family"
 	"github.com/descent/descent/terms"
+	"github.com/descent/descent/train/internal/glm"
 	"github.com/descent/descent/train/internal/hessian"
 	"github.com/descent/descent/train/internal/smoothness"
 )
@@ -64,23 +65,25 @@ func (s *setup) chooseSmoothness(l2 float64) ([]float64, error) {
 			part.loss = family.ForClasses(family.Logistic{}, len(s.classes))
 		}
 	}
-	problem, err := part.problemIn(true, lambdas{0, l2})
+	problem, err := part.smoothProblem(l2)
 	if err != nil {
 		return nil, err
 	}
 	rough, tolerance := new(smoothness.Choice), smoothness.Closely
-	if problem.Constraints = nil; s.opts.additive() {
+	if s.opts.additive() {
 		if rough, err = s.addPairs(part, problem, most); err == nil {
-			problem, err = part.problemIn(true, lambdas{0, l2})
+			problem, err = part.smoothProblem(l2)
 		}
 		if err != nil {
 			return nil, err
 		}
-		problem.Constraints, problem.Start, tolerance = nil, rough.Theta, smoothness.Fairly
+		problem.Start, tolerance = rough.Theta, smoothness.Fairly
 	}
 	if s.smooth, err = smoothness.Choose(problem, part.priors(), rough.Strengths, tolerance); err != nil {
 		return nil, err
 	}
+	inverse := s.smooth.Inverse
+	s.smooth.Inverse = nil // as the result keeps the rest
 	if part.loss.Traits() != traits {
 		s.adaptSmoothness()
 		return nil, nil
@@ -88,7 +91,17 @@ func (s *setup) chooseSmoothness(l2 float64) ([]float64, error) {
 	if len(part.schema.Terms) < len(s.schema.Terms) || !s.opts.standardizes() {
 		return nil, nil
 	}
+	s.bound, s.inverse = problem.X, inverse
 	return s.smooth.Theta, nil
+}
+
+// smoothProblem is the one whose smoothness is chosen.
+func (s *setup) smoothProblem(l2 float64) (problem glm.Problem, err error) {
+	if problem, err = s.problemIn(true, lambdas{0, l2}); err == nil {
+		problem.X, err = problem.X.Materialised()
+	}
+	problem.Constraints = nil
+	return problem, err
 }
 
 func (s *setup) strengthsOfPriors() smoothness.Strengths {

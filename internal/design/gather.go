@@ -27,7 +27,7 @@ func (m *Matrix) Gather(most, width int, load func(t *Tile, columns [][]float64)
 			loaded[t.Worker] = make([][]float64, 1+width)
 		}
 		columns, own := loaded[t.Worker], run{first: before + t.First}
-		columns[0] = t.Weight
+		columns[0], own.cells = t.Weight, make([]float64, 0, (t.Rows/every+1)*len(columns))
 		load(t, columns[1:])
 		for start := own.first / every * every; start < own.first+t.Rows; start += every {
 			if i := sampled(start, every, 0) - own.first; i >= 0 && i < t.Rows && t.Weight[i] > 0 {
@@ -36,22 +36,26 @@ func (m *Matrix) Gather(most, width int, load func(t *Tile, columns [][]float64)
 				}
 			}
 		}
-		if own.cells != nil {
+		if len(own.cells) > 0 {
 			runs[t.Worker] = append(runs[t.Worker], own)
 		}
 	})
-	var cells []float64
+	var parts, byRank [][]float64
 	for _, r := range slices.SortedFunc(slices.Values(slices.Concat(runs...)), func(a, b run) int { return a.first - b.first }) {
-		cells = append(cells, r.cells...)
+		parts = append(parts, r.cells)
 	}
-	var byRank [][]float64
 	if err == nil {
-		byRank, err = collective.Gather(m.rows.Ranks, cells)
+		byRank, err = collective.Gather(m.rows.Ranks, slices.Concat(parts...))
 	}
 	columns := make([][]float64, 1+width)
 	for _, cells := range byRank {
-		for at, cell := range cells {
-			columns[at%len(columns)] = append(columns[at%len(columns)], cell)
+		for j := range columns {
+			columns[j] = slices.Grow(columns[j], len(cells)/len(columns))
+		}
+		for row := range slices.Chunk(cells, len(columns)) {
+			for j, cell := range row {
+				columns[j] = append(columns[j], cell)
+			}
 		}
 	}
 	return Gathered{columns[0], columns[1:]}, err

@@ -4,12 +4,16 @@ import "github.com/descent/descent/internal/kernel"
 
 // InverseRoot returns L⁻ᵀ, which times its transpose is A⁻¹.
 func (c *Cholesky) InverseRoot() kernel.Matrix {
-	n := c.l.Rows
-	upper := kernel.NewMatrix(n, n)
-	c.eachInverseChunk(func(first int, columns kernel.Matrix) {
-		transpose(upper.Slice(first, first+columns.Cols, first, n), columns)
-	})
+	upper := kernel.NewMatrix(c.l.Rows, c.l.Rows)
+	c.SetInverseRoot(upper)
 	return upper
+}
+
+// SetInverseRoot stores that in a matrix that is zero below its diagonal.
+func (c *Cholesky) SetInverseRoot(upper kernel.Matrix) {
+	c.eachInverseChunk(func(first int, columns kernel.Matrix) {
+		transpose(upper.Slice(first, first+columns.Cols, first, upper.Cols), columns)
+	})
 }
 
 // Inverse returns both triangles of A⁻¹, with zeros in the dependent rows and columns.

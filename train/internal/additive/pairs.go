@@ -74,12 +74,13 @@ func Pairs(fit Fit) (chosen []terms.Term, err error) {
 }
 
 // term returns the pair's, and its number of inputs. It has a few more knots than its table has
-// bins, or fewer if those would take over a quarter of the room.
+// bins, or fewer if those would take over a quarter of the room, or be too many for so small a gain.
 func (p *pair) term(room int) (term terms.Product, size int) {
-	const fewestKnots = 4
-	sizeWith := func(knots int) int { return p.a.coarseSize(knots) * p.b.coarseSize(knots) }
+	const fewestKnots, fewInputs, inputsPerGain = 4, 20, 8
+	most := int(min(float64(room/4), fewInputs+inputsPerGain*p.gain))
+	sizeWith := func(knots int) int { return p.a.merged(knots).size * p.b.merged(knots).size }
 	knots := min(p.bins*3/2+2, finest)
-	for knots > fewestKnots && sizeWith(knots) > room/4 {
+	for knots > fewestKnots && sizeWith(knots) > most {
 		knots--
 	}
 	a, b := p.a.variable, p.b.variable

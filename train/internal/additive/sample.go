@@ -2,9 +2,7 @@ package additive
 
 import (
 	"cmp"
-	"math"
 	"slices"
-	"sort"
 
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/kernel"
@@ -20,31 +18,48 @@ const (
 
 // A sample is some rows' bins, with what the fit leaves of their targets.
 type sample struct {
-	axes []*axis
-	// For each output, each row's weighted slope and curvature.
-	slopes, curvatures [][]float64
-	dispersion         float64
+	axes       []*axis
+	residuals  []residual
+	outputs    int
+	dispersion float64
 }
 
-// An axis is a variable's bins or levels. Only the first of them, so many as are ordered, can be merged.
-type axis struct {
-	variable      terms.Variable
-	codes         []uint8
-	size, ordered int
+// A residual is the weighted slope and curvature of one row's loss, in one output.
+type residual struct {
+	row, output      int32
+	slope, curvature float64
 }
+
+// An axis is a variable's bins or levels.
+type axis struct {
+	variable terms.Variable
+	codes    []uint8
+	scale
+}
+
+// A scale counts an axis's bins. Only the first of them, so many as are ordered, can be merged.
+type scale struct{ size, ordered int }
 
 // coarse returns the bin of a code, once the ordered ones are merged into at most so many.
-func (a *axis) coarse(code, bins int) int {
-	if a.ordered <= bins {
+func (s scale) coarse(code, bins int) int {
+	if s.ordered <= bins {
 		return code
 	}
-	if code < a.ordered {
-		return code * bins / a.ordered
+	if code < s.ordered {
+		return code * bins / s.ordered
 	}
-	return code - a.ordered + bins
+	return code - s.ordered + bins
 }
 
-func (a *axis) coarseSize(bins int) int { return a.coarse(a.size-1, bins) + 1 }
+func (s scale) coarsen(codes []int, bins int) {
+	for i, code := range codes {
+		codes[i] = s.coarse(code, bins)
+	}
+}
+
+func (s scale) merged(bins int) scale {
+	return scale{s.coarse(s.size-1, bins) + 1, min(s.ordered, bins)}
+}
 
 func newSample(fit Fit) (*sample, error) {
 	variables := candidates(fit)
@@ -67,10 +82,25 @@ func newSample(fit Fit) (*sample, error) {
 			columns[2*outputs+j] = value(t)
 		}
 	})
-	s := &sample{make([]*axis, len(variables)), rows.Columns[:outputs], rows.Columns[outputs : 2*outputs], fit.Dispersion}
+	s := &sample{make([]*axis, len(variables)), residualsOf(rows.Columns[:outputs], rows.Columns[outputs:2*outputs]), outputs, fit.Dispersion}
 	fit.X.Rows().Pool.Run(len(variables), func(_, j int) { s.axes[j] = newAxis(variables[j], rows.Columns[2*outputs+j], rows.Weight) })
 	s.axes = slices.DeleteFunc(s.axes, func(a *axis) bool { return a.size < 2 })
 	return s, err
+}
+
+// residualsOf leaves out those that a classifier is sure and right about.
+func residualsOf(slopes, curvatures [][]float64) (residuals []residual) {
+	const negligible = 0.05 // beside the mean
+	for k := range slopes {
+		rows := float64(len(slopes[k]))
+		leastCurvature, leastSquare := negligible*kernel.Sum(curvatures[k])/rows, negligible*kernel.Dot(slopes[k], slopes[k])/rows
+		for i, slope := range slopes[k] {
+			if curvatures[k][i] >= leastCurvature || slope*slope >= leastSquare {
+				residuals = append(residuals, residual{int32(i), int32(k), slope, curvatures[k][i]})
+			}
+		}
+	}
+	return residuals
 }
 
 // candidates returns the variables that may be in a pair. Of too many, it keeps those with the largest coefficients.
@@ -101,12 +131,14 @@ func newAxis(v terms.Variable, values, weights []float64) *axis {
 		knots = terms.NewDistribution(some, theirs).Knots(finest)
 		a.ordered, a.size = len(knots), len(knots)
 	}
+	pieces := make([]int32, len(values))
+	if knots != nil {
+		terms.Locator(knots[:len(knots)-1])(pieces, values)
+	}
 	for i, x := range values {
 		code := int(x)
-		if math.IsNaN(x) {
-			code = a.ordered
-		} else if knots != nil {
-			code = sort.SearchFloat64s(knots[:len(knots)-1], x)
+		if knots != nil {
+			code = int(pieces[i])
 		}
 		a.codes[i], a.size = uint8(code), max(a.size, code+1)
 	}

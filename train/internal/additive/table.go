@@ -17,87 +17,117 @@ type table struct {
 // A cell holds its rows' total slope and curvature, and the total of their squared slopes.
 type cell struct{ slope, curvature, squares float64 }
 
+func (c cell) plus(d cell) cell {
+	return cell{c.slope + d.slope, c.curvature + d.curvature, c.squares + d.squares}
+}
+
 // A tally is one worker's memory for tables.
 type tally struct {
-	fine, coarse []cell // for each output in turn
-	logs         []float64
+	a, b         scale  // of the cells
+	cells, spare []cell // by a's bin, then b's, then output
+	// For each cell that has rows:
+	curvatures, evidence, logs []float64
 }
 
 // best returns the table of two axes that gains most.
 func (t *tally) best(s *sample, a, b *axis) (best table) {
 	t.count(s, a, b)
-	for bins := 2; bins <= finest && (bins == 2 || bins < 2*max(a.ordered, b.ordered)); bins *= 2 {
-		t.merge(s, a, b, bins)
-		cells := slices.DeleteFunc(t.coarse, func(c cell) bool { return !(c.curvature > 0) })
-		// The main effects have already taken the means of the table's rows and columns.
-		free := (1 - 1/float64(a.coarseSize(bins))) * (1 - 1/float64(b.coarseSize(bins)))
-		mean := 0.0
-		for _, c := range cells {
-			mean += c.curvature / float64(len(cells))
+	for bins := finest; bins >= 2; bins /= 2 {
+		if bins > 2 && bins >= 2*max(a.ordered, b.ordered) {
+			continue // as it is the next one
 		}
-		for _, share := range [...]float64{1.0 / 32, 1.0 / 4, 2} {
-			if gain := t.gain(cells, share*mean, s.dispersion, free); gain > best.gain {
-				best = table{bins, share * mean, gain}
-			}
+		t.merge(s.outputs, bins)
+		if merged := t.judge(s.dispersion, bins); merged.gain >= best.gain {
+			best = merged
 		}
 	}
 	return best
 }
 
-// gain is ½·Σ slope²/(dispersion·(curvature + prior)) − free·log(1 + curvature/prior). A cell whose rows
-// scatter more than most has its own dispersion, or one outlier would pass for an interaction.
-func (t *tally) gain(cells []cell, prior, dispersion, free float64) (gain float64) {
-	t.logs = t.logs[:0]
-	for _, c := range cells {
-		gain += c.slope * c.slope * c.curvature / (max(dispersion*c.curvature, c.squares) * (c.curvature + prior))
-		t.logs = append(t.logs, 1+c.curvature/prior)
+// judge tries a few priors for the cells. The gain is
+//
+//	½·Σ slope²/(dispersion·(curvature + prior)) − free·log(1 + curvature/prior)
+//
+// A cell whose rows scatter more than most has its own dispersion, or one outlier would pass for an interaction.
+func (t *tally) judge(dispersion float64, bins int) (best table) {
+	curvatures, evidence := t.curvatures[:0], t.evidence[:0]
+	for _, c := range t.cells {
+		if c.curvature > 0 {
+			curvatures = append(curvatures, c.curvature)
+			evidence = append(evidence, c.slope*c.slope*c.curvature/max(dispersion*c.curvature, c.squares))
+		}
 	}
-	kernel.Log(t.logs, t.logs)
-	return (gain - free*kernel.Sum(t.logs)) / 2
+	t.curvatures, t.evidence, t.logs = curvatures, evidence, slices.Grow(t.logs[:0], len(evidence))[:len(evidence)]
+	// The main effects have already taken the means of the table's rows and columns.
+	free := (1 - 1/float64(t.a.size)) * (1 - 1/float64(t.b.size))
+	mean := kernel.Sum(curvatures) / float64(len(curvatures))
+	for _, prior := range [...]float64{mean / 32, mean / 4, mean * 2} {
+		explained := 0.0
+		for i, e := range evidence {
+			explained += e / (curvatures[i] + prior)
+		}
+		kernel.Standardize(t.logs, curvatures, -prior, 1/prior)
+		kernel.Log(t.logs, t.logs)
+		if gain := (explained - free*kernel.Sum(t.logs)) / 2; gain > best.gain {
+			best = table{bins, prior, gain}
+		}
+	}
+	return best
 }
 
+// count sums the sample's rows in the finest cells.
 func (t *tally) count(s *sample, a, b *axis) {
-	t.fine = zeroed(t.fine, len(s.slopes)*a.size*b.size)
-	for k, slopes := range s.slopes {
-		cells, curvatures := t.fine[k*a.size*b.size:], s.curvatures[k]
-		for i, slope := range slopes {
-			c := &cells[int(a.codes[i])*b.size+int(b.codes[i])]
-			c.slope, c.curvature, c.squares = c.slope+slope, c.curvature+curvatures[i], c.squares+slope*slope
-		}
+	t.a, t.b, t.cells = a.scale, b.scale, zeroed(t.cells, a.size*b.size*s.outputs)
+	cells, codesA, codesB, columns, outputs := t.cells, a.codes, b.codes[:len(a.codes)], b.size, s.outputs
+	for i := range s.residuals {
+		r := &s.residuals[i]
+		c := &cells[(int(codesA[r.row])*columns+int(codesB[r.row]))*outputs+int(r.output)]
+		*c = c.plus(cell{r.slope, r.curvature, r.slope * r.slope})
 	}
 }
 
-// merge sums the fine cells into coarse ones, and returns what finds one of those.
-func (t *tally) merge(s *sample, a, b *axis, bins int) (at func(output, codeA, codeB int) *cell) {
-	rows, columns := a.coarseSize(bins), b.coarseSize(bins)
-	var offsets [2][mostLevels + 1]int
-	for code := range offsets[0] {
-		offsets[0][code], offsets[1][code] = a.coarse(code, bins)*columns, b.coarse(code, bins)
+// merge sums the cells into those of at most so many ordered bins.
+func (t *tally) merge(outputs, bins int) {
+	a, b := t.a.merged(bins), t.b.merged(bins)
+	if a == t.a && b == t.b {
+		return
 	}
-	t.coarse = zeroed(t.coarse, len(s.slopes)*rows*columns)
-	at = func(output, codeA, codeB int) *cell {
-		return &t.coarse[output*rows*columns+offsets[0][codeA]+offsets[1][codeB]]
+	places := make([]int, 0, finest*4) // in a merged row, of each of a row's cells
+	for j := range t.b.size * outputs {
+		places = append(places, t.b.coarse(j/outputs, bins)*outputs+j%outputs)
 	}
-	for line := range len(s.slopes) * a.size {
-		output, codeA := line/a.size, line%a.size
-		for codeB, fine := range t.fine[line*b.size:][:b.size] {
-			c := at(output, codeA, codeB)
-			c.slope, c.curvature, c.squares = c.slope+fine.slope, c.curvature+fine.curvature, c.squares+fine.squares
+	merged := zeroed(t.spare, a.size*b.size*outputs)
+	for i := range t.a.size {
+		from, to := t.cells[i*len(places):][:len(places)], merged[t.a.coarse(i, bins)*b.size*outputs:]
+		for j, place := range places {
+			to[place] = to[place].plus(from[j])
 		}
 	}
-	return at
+	t.a, t.b, t.cells, t.spare = a, b, merged, t.cells
 }
 
 // subtract takes a table's effects out of the sample's slopes.
 func (t *tally) subtract(s *sample, a, b *axis, best table) {
 	t.count(s, a, b)
-	at := t.merge(s, a, b, best.bins)
-	for k, slopes := range s.slopes {
-		for i := range slopes {
-			c := at(k, int(a.codes[i]), int(b.codes[i]))
-			slopes[i] -= s.curvatures[k][i] * c.slope / (c.curvature + best.prior)
-		}
+	binsA, binsB := ascending(a.size), ascending(b.size) // of each code
+	for bins := finest; bins >= best.bins; bins /= 2 {
+		t.a.coarsen(binsA, bins)
+		t.b.coarsen(binsB, bins)
+		t.merge(s.outputs, bins)
 	}
+	for i := range s.residuals {
+		r := &s.residuals[i]
+		c := t.cells[(binsA[a.codes[r.row]]*t.b.size+binsB[b.codes[r.row]])*s.outputs+int(r.output)]
+		r.slope -= r.curvature * c.slope / (c.curvature + best.prior)
+	}
+}
+
+func ascending(n int) []int {
+	numbers := make([]int, n)
+	for i := range numbers {
+		numbers[i] = i
+	}
+	return numbers
 }
 
 func zeroed(cells []cell, size int) []cell {

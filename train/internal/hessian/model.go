@@ -26,6 +26,8 @@ type Model struct {
 	Spread []float64
 	// Smoothed, if not nil, stands in for the loss's derivatives.
 	Smoothed Smoothed
+	// Approximate, if not nil, multiplies by about the inverse of the Hessian. It suits only a smooth F.
+	Approximate func(dst, v []float64) error
 }
 
 // Smoothed is a loss with its kinks smoothed, at the point where it was last evaluated.

@@ -32,6 +32,9 @@ type structure func() (func(diagonal []float64, free []bool) (optimizers.Operato
 
 // cheapestStructure returns one and its cost in passes, which is +Inf if there is none.
 func (e *Estimator) cheapestStructure(allFree bool) (structure, float64) {
+	if e.Approximate != nil && e.dearest < stalePasses {
+		return e.approximate, approximatePasses
+	}
 	byLevels, byRows := e.levelsCost(), e.rowSpaceCost()
 	if allFree && byRows < byLevels {
 		return e.factorRowSpace, byRows

@@ -5,10 +5,12 @@ import (
 	"math"
 	"slices"
 
+	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/graph"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/linalg"
 	"github.com/descent/descent/internal/parallel"
+	"github.com/descent/descent/internal/scratch"
 	"github.com/descent/descent/model"
 	"github.com/descent/descent/model/penalty"
 	"github.com/descent/descent/optimizers"
@@ -25,16 +27,18 @@ const (
 	// An update changes log λ by at most longestMove, and goes at most fastest times as far as
 	// Fellner and Schall's.
 	longestMove, fastest = 3.0, 4.0
+	// The Hessians are taken anew once the scores' changes have this mean square.
+	mostDrift = 0.3
 )
 
-// A Tolerance is the log-likelihood for each prior that one more update must add to be worth making.
-type Tolerance float64
+// A Tolerance is the log-likelihood that one more update must add to be worth making.
+type Tolerance struct{ PerPrior, PerRow float64 }
 
-// The tolerances of a model that will only be built on, of one with very many priors, and of any other.
-const (
-	Roughly Tolerance = 1
-	Fairly  Tolerance = 0.2
-	Closely Tolerance = 0.02
+// The tolerances of a model that will only be built on, of one that is to predict, and of one that is to be read.
+var (
+	Roughly = Tolerance{1, 0.005}
+	Fairly  = Tolerance{0.2, 0.001}
+	Closely = Tolerance{0.02, 0}
 )
 
 // A Choice is the strengths that were chosen, and what the fit at them is like.
@@ -48,15 +52,21 @@ type Choice struct {
 	Covariance map[string][]kernel.Matrix
 	// Dispersion is the variance of a row's slope, over its curvature.
 	Dispersion float64
+	// Inverse multiplies by about the inverse of the objective's Hessian at Theta.
+	Inverse func(dst, v []float64) error
 }
 
 type search struct {
 	glm.Problem
-	*expansion
+	expansion
 	risk   *graph.Risk
 	priors []Prior
 	ridge  []float64 // of the inputs that have no prior
-	work   kernel.Matrix
+
+	rowCurvatures *scratch.Array[float64]
+	hessians      []curvature
+	takenAt       []float64
+	root          kernel.Matrix // room for a factor's inverse
 
 	lambdas [][]float64
 	moves   [][]move // the last of each λ
@@ -79,6 +89,10 @@ func Choose(p glm.Problem, priors []Prior, known Strengths, worthwhile Tolerance
 	if s.risk, err = graph.NewRisk(p.X, model.Linear(p.Outputs, p.Loss)); err != nil {
 		return nil, err
 	}
+	if s.rowCurvatures, err = design.PerRow[float64](p.X.Rows(), p.Outputs); err != nil {
+		return nil, err
+	}
+	s.hessians, s.root = make([]curvature, p.Outputs), kernel.NewMatrix(p.X.Inputs(), p.X.Inputs())
 	theta := p.Start
 	if theta == nil {
 		if theta, _, err = p.NullModel(); err != nil {
@@ -94,13 +108,21 @@ func Choose(p glm.Problem, priors []Prior, known Strengths, worthwhile Tolerance
 	// Where a pass over the rows costs more than a factor, several updates share each expansion.
 	n := float64(p.X.Inputs())
 	perPass := int(min(1+30*float64(p.X.Count)*p.X.Entries*p.X.Entries/(n*n*n), 4))
+	if p.Outputs > 1 { // whose quadratic models, each on its own, are too rough to go far on
+		perPass = 1
+	}
 	for update := 1; ; update++ {
 		if err := p.X.Rows().Context.Err(); err != nil {
 			return nil, err
 		}
+		if s.takenAt == nil || s.drift() > mostDrift {
+			if err := s.takeHessians(); err != nil {
+				return nil, err
+			}
+		}
 		posteriors, decrease := s.assess()
 		next, gain := s.update(posteriors)
-		settled := gain < float64(worthwhile)*float64(len(priors))
+		settled := gain < worthwhile.PerPrior*float64(len(priors)) || gain < worthwhile.PerRow*p.X.Weight
 		near := p.Constant() || decrease*p.X.Weight < s.choice.Dispersion*float64(len(priors))
 		if settled && near || update == mostUpdates {
 			return &s.choice, nil
@@ -116,7 +138,7 @@ func Choose(p glm.Problem, priors []Prior, known Strengths, worthwhile Tolerance
 
 // assess makes the current strengths the choice. It also returns how far the objective would fall.
 func (s *search) assess() (posteriors []posterior, decrease float64) {
-	c := Choice{Strengths{}, make([]float64, s.Size()), map[string]float64{}, map[string][]kernel.Matrix{}, 1}
+	c := Choice{Strengths{}, make([]float64, s.Size()), map[string]float64{}, map[string][]kernel.Matrix{}, 1, s.inverse()}
 	freedom := 0.0
 	for output := range s.Outputs {
 		post := s.posterior(output)
@@ -208,13 +230,14 @@ func (s *search) step() error {
 	p.Penalty, p.Start = penalty.New(len(s.ridge), penalty.Ridge(s.ridge)), s.theta
 	s.choice.AddTo(&p.Penalty, s.priors, s.X.Weight)
 	if s.Outputs > 1 {
-		solution, err := glm.Approach(p, optimizers.Options{MaxIter: 4})
+		p.Approximate = s.choice.Inverse
+		solution, err := glm.Approach(p, optimizers.Options{MaxIter: 2})
 		if err != nil {
 			return err
 		}
 		return s.moveTo(solution)
 	}
-	objective := func(e *expansion) float64 {
+	objective := func(e expansion) float64 {
 		product := make([]float64, len(e.theta))
 		p.Penalty.AddTimes(product, e.theta)
 		return e.loss + kernel.Dot(product, e.theta)/2
@@ -227,11 +250,5 @@ func (s *search) step() error {
 		kernel.Axpy(theta, 1, from.theta)
 		kernel.Scale(theta, 0.5, theta)
 	}
-	s.expansion = from
-	return nil
-}
-
-func (s *search) moveTo(theta []float64) (err error) {
-	s.expansion, err = expand(&s.Model, s.risk, theta)
-	return err
+	return s.moveTo(from.theta)
 }

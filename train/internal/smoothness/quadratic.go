@@ -4,60 +4,129 @@ import (
 	"slices"
 
 	"github.com/descent/descent/internal/design"
-	"github.com/descent/descent/internal/graph"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/linalg"
-	"github.com/descent/descent/train/internal/hessian"
+	"github.com/descent/descent/train/internal/glm"
 )
 
-// An expansion is the mean loss to second order about a point. Each output has a Hessian of its
-// own: those between the classes of a softmax are left out.
+// An expansion is the mean loss to first order about a point.
 type expansion struct {
 	theta, grad []float64
 	loss        float64
-	hessians    []kernel.Matrix // lower triangles
 	// The means of the rows' squared slopes and of their curvatures, whose ratio is the dispersion.
 	squares, curvature float64
+	curvatures         []float64 // the mean for each output
 }
 
-// expand takes the value and the gradient from the graph, in the pass that takes the first Hessian.
-func expand(m *hessian.Model, risk *graph.Risk, theta []float64) (e *expansion, err error) {
-	e = &expansion{theta: theta, grad: make([]float64, len(theta))}
-	if e.loss, err = risk.MeanLoss(gramPass{m, e, 0}, e.grad, theta); err != nil {
-		return nil, err
-	}
-	for k := 1; k < m.Outputs && err == nil; k++ {
-		err = gramPass{m, e, k}.Mean(nil, 0, func(*design.Tile, []float64) {})
-	}
-	return e, err
-}
-
-// A gramPass is a [graph.Source] that adds an output's Hessian to an expansion on its way.
-type gramPass struct {
-	*hessian.Model
-	*expansion
-	output int
-}
-
-func (g gramPass) Mean(mean []float64, _ float64, add func(*design.Tile, []float64)) error {
-	n := g.X.Inputs()
-	sums := make([]float64, n*n+2+len(mean))
-	err := g.X.MeanGram(sums, g.X.Subset(g.Inputs(nil)), func(t *design.Tile, rest []float64) []float64 {
-		add(t, rest[2:])
-		z, weighted := g.Scores(t, g.theta), t.Scratch()
-		slopes, curvatures := g.Slopes(t, z).Row(g.output), g.OwnCurvatures(t, z).Row(g.output)
-		kernel.Mul(weighted, slopes, t.Weight)
-		rest[0], rest[1] = rest[0]+kernel.Dot(weighted, slopes), rest[1]+kernel.Sum(curvatures)
-		return curvatures
-	})
-	g.hessians = append(g.hessians, kernel.Matrix{Data: sums[:n*n], Rows: n, Cols: n, Stride: n})
-	g.squares, g.expansion.curvature = g.squares+sums[n*n]/float64(g.Outputs), g.expansion.curvature+sums[n*n+1]/float64(g.Outputs)
-	copy(mean, sums[n*n+2:])
+// moveTo takes the value and the gradient from the graph, and keeps each row's curvature.
+func (s *search) moveTo(theta []float64) (err error) {
+	s.expansion = expansion{theta: theta, grad: make([]float64, len(theta))}
+	s.loss, err = s.risk.MeanLoss(curvaturePass{s}, s.grad, theta)
 	return err
 }
 
-// A posterior is the minimum of an expansion plus the penalties, for one output, with the inverse of
-// their Hessian within each prior's run.
+// A curvaturePass is a source of tiles for the graph that completes the expansion on its way.
+type curvaturePass struct{ *search }
+
+func (s curvaturePass) Mean(mean []float64, cost float64, add func(*design.Tile, []float64)) error {
+	sums := make([]float64, 1+s.Outputs+len(mean))
+	err := s.X.Mean(sums, 2*cost, func(t *design.Tile, sums []float64) {
+		add(t, sums[1+s.Outputs:])
+		z, weighted := s.Scores(t, s.theta), t.Scratch()
+		slopes, curvatures := s.Slopes(t, z), s.OwnCurvatures(t, z)
+		for k := range s.Outputs {
+			kernel.Mul(weighted, slopes.Row(k), t.Weight)
+			sums[0] += kernel.Dot(weighted, slopes.Row(k))
+			sums[1+k] += kernel.Sum(curvatures.Row(k))
+			copy(s.curvaturesOf(t, k), curvatures.Row(k))
+		}
+	})
+	s.squares, s.curvatures = sums[0]/float64(s.Outputs), sums[1:][:s.Outputs]
+	s.curvature = kernel.Sum(s.curvatures) / float64(s.Outputs)
+	copy(mean, sums[1+s.Outputs:])
+	return err
+}
+
+func (s *search) curvaturesOf(t *design.Tile, output int) []float64 {
+	return s.rowCurvatures.Values[t.First*s.Outputs+output*t.Rows:][:t.Rows]
+}
+
+// A curvature is the Hessian of one output's loss: those between the classes of a softmax are left out.
+// To halve its memory it lies above the diagonal of a matrix, and its factor with the penalties below.
+type curvature struct {
+	matrix   kernel.Matrix
+	diagonal []float64
+	factor   *linalg.Cholesky
+}
+
+// takeHessians takes them at the expansion's point. Most rows are far from any one of several
+// classes, and are passed over for it.
+func (s *search) takeHessians() error {
+	const negligible = 0.3 // beside the mean curvature
+	n := s.X.Inputs()
+	for k := range s.hessians {
+		h := &s.hessians[k]
+		if h.diagonal == nil {
+			h.matrix, h.diagonal = kernel.NewMatrix(n, n), make([]float64, n)
+		}
+		err := s.X.MeanGram(h.matrix.Data, s.X.Subset(s.Inputs(nil)), func(t *design.Tile, _ []float64) []float64 {
+			d := s.curvaturesOf(t, k)
+			for i := 0; i < len(d) && s.Outputs > 1; i++ {
+				if d[i] < negligible*s.curvatures[k]*t.Weight[i] {
+					d[i] = 0
+				}
+			}
+			return d
+		})
+		if err != nil {
+			return err
+		}
+		for j := range n {
+			h.diagonal[j] = h.matrix.Row(j)[j]
+		}
+		reflect(h.matrix, true)
+	}
+	s.takenAt = s.theta
+	return nil
+}
+
+// reflect copies one triangle of a matrix to the other, in blocks that stay in cache.
+func reflect(m kernel.Matrix, upwards bool) {
+	const block = 16
+	for top := 0; top < m.Rows; top += block {
+		bottom := min(top+block, m.Rows)
+		for j := range bottom {
+			for i := max(top, j+1); i < bottom; i++ {
+				if above, below := &m.Data[j*m.Stride+i], &m.Data[i*m.Stride+j]; upwards {
+					*above = *below
+				} else {
+					*below = *above
+				}
+			}
+		}
+	}
+}
+
+// along returns vᵀ·H·v.
+func (h *curvature) along(v []float64) (total float64) {
+	for j, x := range v {
+		total += x * (x*h.diagonal[j] + 2*kernel.Dot(h.matrix.Row(j)[j+1:], v[j+1:]))
+	}
+	return total
+}
+
+// drift returns the mean square of the scores' changes since the Hessians were taken.
+func (s *search) drift() (drift float64) {
+	moved := make([]float64, len(s.theta))
+	kernel.Sub(moved, s.theta, s.takenAt)
+	for k := range s.hessians {
+		drift += s.hessians[k].along(column(moved, k, s.Outputs))
+	}
+	return drift / kernel.Sum(s.curvatures)
+}
+
+// A posterior is the minimum of the loss's quadratic model plus the penalties, for one output, with
+// the inverse of their Hessian within each prior's run.
 type posterior struct {
 	theta    []float64
 	decrease float64 // from the expansion's point
@@ -67,42 +136,56 @@ type posterior struct {
 }
 
 func (s *search) posterior(output int) posterior {
-	h, n := s.hessians[output], s.X.Inputs()
+	h, n := &s.hessians[output], s.X.Inputs()
 	theta, grad := column(s.theta, output, s.Outputs), column(s.grad, output, s.Outputs)
-	s.work = kernel.Matrix{Data: append(s.work.Data[:0], h.Data...), Rows: n, Cols: n, Stride: n}
 	slope := slices.Clone(grad)
+	reflect(h.matrix, false)
 	for j, ridge := range s.ridge {
-		s.work.Row(j)[j] += ridge
+		h.matrix.Row(j)[j] = h.diagonal[j] + ridge
 		slope[j] += ridge * theta[j]
 	}
 	for i, p := range s.priors {
-		p.addTo(p.within(s.work), s.lambdas[i])
 		for k, lambda := range s.lambdas[i] {
-			p.eachProduct(k, func(a, b int32, product float64) { slope[p.First+int(a)] += lambda * product * theta[p.First+int(b)] })
+			p.eachProduct(k, func(a, b int32, product float64) {
+				row, col := p.First+int(a), p.First+int(b)
+				if slope[row] += lambda * product * theta[col]; col <= row {
+					h.matrix.Data[row*n+col] += lambda * product
+				}
+			})
 		}
 	}
-	factor, step := linalg.Factor(s.X.Rows().Pool, s.work, 1e-13), make([]float64, n)
-	factor.Solve(step, slope)
-	result := posterior{theta: theta, decrease: kernel.Dot(step, slope) / 2, change: -kernel.Dot(step, grad), rank: n - len(factor.Dependent())}
-	for j, d := range step {
-		result.change += d * (kernel.Dot(h.Row(j)[:j], step[:j]) + d*h.Row(j)[j]/2)
-	}
+	h.factor = linalg.Factor(s.X.Rows().Pool, h.matrix, 1e-13)
+	step := make([]float64, n)
+	h.factor.Solve(step, slope)
 	kernel.Axpy(theta, -1, step)
-
-	root := factor.InverseRoot()
-	result.blocks = make([]kernel.Matrix, len(s.priors))
+	result := posterior{
+		theta: theta, decrease: kernel.Dot(step, slope) / 2, change: h.along(step)/2 - kernel.Dot(step, grad),
+		blocks: make([]kernel.Matrix, len(s.priors)), rank: n - len(h.factor.Dependent()),
+	}
+	h.factor.SetInverseRoot(s.root)
 	s.X.Rows().Pool.Run(len(s.priors), func(_, i int) {
 		p := s.priors[i]
-		rows := root.Slice(p.First, p.First+p.Size, p.First, n)
 		result.blocks[i] = kernel.NewMatrix(p.Size, p.Size)
-		kernel.AddMulT(result.blocks[i], rows, rows)
+		kernel.AddGram(result.blocks[i], s.root.Slice(p.First, p.First+p.Size, p.First, n))
+		reflect(result.blocks[i], true)
 	})
 	return result
 }
 
-// within returns the prior's block of a matrix over all the inputs.
-func (p Prior) within(m kernel.Matrix) kernel.Matrix {
-	return m.Slice(p.First, p.First+p.Size, p.First, p.First+p.Size)
+// inverse returns what multiplies by about the inverse of the objective's Hessian.
+func (s *search) inverse() func(dst, v []float64) error {
+	hessians, pool := s.hessians, s.X.Rows().Pool
+	return func(dst, v []float64) error {
+		solved := make([][]float64, len(hessians))
+		pool.Run(len(hessians), func(_, k int) {
+			solved[k] = column(v, k, len(hessians))
+			hessians[k].factor.Solve(solved[k], solved[k])
+		})
+		for k := range solved {
+			glm.Interleave(dst, solved[k], k)
+		}
+		return nil
+	}
 }
 
 // column returns one output's values, of those that all the outputs have for each input.
