@@ -48,7 +48,7 @@ func network[T kernel.Float](a feedforward.Architecture, loss Loss, dense int, e
 				changes += e.Size()
 			}
 			v, s, e := b.Parameter(graph.Channels*len(embeddings), widths[0]), b.Parameter(dense), b.Parameter(changes)
-			hidden = layers.FirstEmbedded(w[0], v, layers.Embed(s, e, embeddings))
+			hidden = layers.Embedded(w[0], v, s, e, embeddings)
 		}
 		last := len(w) - 1
 		for _, weights := range w[1:last] {

@@ -53,18 +53,16 @@ func (a *adam) begin(factor float64, t int) float64 {
 }
 
 func (a *adam) move(x, grad []float64, from int) {
-	if a.kept != 1 {
-		kernel.Scale(x, a.kept, x)
-	}
 	mean, squares := a.mean[from:][:len(x)], a.squares[from:][:len(x)]
 	if !a.run.problem.composite() {
-		kernel.Adam(x, mean, squares, grad, a.step/a.weight, a.Beta1, a.Beta2, a.epsilon)
+		kernel.Adam(x, mean, squares, grad, a.kept, a.step/a.weight, a.Beta1, a.Beta2, a.epsilon)
 		return
 	}
 	for i, g := range grad {
 		mean[i] += (1 - a.Beta1) * (g - mean[i])
 		squares[i] += (1 - a.Beta2) * (g*g - squares[i])
 	}
+	kernel.Scale(x, a.kept, x)
 	kernel.Scale(grad, 1/a.weight, mean)
 	a.moveProximally(x, grad, from)
 }

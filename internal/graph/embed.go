@@ -1,14 +1,17 @@
 package graph
 
 import (
+	"slices"
+
 	G "gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
 
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/kernel"
 )
 
 // Channels is how many learned values an [Embedding] gives a number.
-const Channels = 4
+const Channels = kernel.Channels
 
 // An Embedding turns a number into a fixed score and some learned values, each of them straight between
 // knots (Gorishniy, Rubachev and Babenko 2022). Its parameters are the values' changes from each knot to
@@ -27,158 +30,123 @@ func (e *Embedding) Size() int { return Channels * len(e.Scores) }
 
 // Values sets dst to the learned values at each knot, and then at a gap.
 func (e *Embedding) Values(dst [][Channels]float64, theta []float64) {
-	if e.Levels {
-		for k := range e.Scores {
-			dst[k] = [Channels]float64(theta[k*Channels:])
-		}
-		return
+	table := appendValues[float64](nil, e, theta)
+	for k := range e.Scores {
+		dst[k] = [Channels]float64(table[k*Channels:])
 	}
-	gap := len(e.Scores) - 1
-	after := func(k int, v [Channels]float64) {
-		change := theta[k*Channels:][:Channels]
-		dst[k] = [Channels]float64{v[0] + change[0], v[1] + change[1], v[2] + change[2], v[3] + change[3]}
-	}
-	dst[gap/2] = [Channels]float64{}
-	for k := gap/2 + 1; k < gap; k++ {
-		after(k, dst[k-1])
-	}
-	for k := gap/2 - 1; k >= 0; k-- {
-		after(k, dst[k+1])
-	}
-	after(gap, dst[gap/2])
 }
 
-// addGradient turns the gradient of the Values, which it overwrites, into that of the parameters.
-func (e *Embedding) addGradient(sum []float64, grad [][Channels]float64) {
-	if e.Levels {
-		for k := range e.Scores {
-			kernel.AxpyShort(sum[k*Channels:], 1, grad[k][:])
-		}
-		return
+// appendValues is Values in T, in one slice.
+func appendValues[T kernel.Float](table []T, e *Embedding, theta []float64) []T {
+	table = slices.Grow(table, e.Size())[:len(table)+e.Size()]
+	dst, gap := table[len(table)-e.Size():], len(e.Scores)-1
+	if kernel.Narrow(dst, theta); e.Levels {
+		return table
 	}
-	gap := len(e.Scores) - 1
-	pass := func(k, inner int) {
-		for c, g := range grad[k] {
-			sum[k*Channels+c] += g
-			grad[inner][c] += g
-		}
-	}
-	pass(gap, gap/2)
-	for k := gap - 1; k > gap/2; k-- {
-		pass(k, k-1)
-	}
-	for k := range gap / 2 {
-		pass(k, k+1)
+	clear(dst[gap/2*Channels:][:Channels])
+	kernel.RunningSums(dst[gap/2*Channels:gap*Channels], false)
+	kernel.RunningSums(dst[:(gap/2+1)*Channels], true)
+	return table
+}
+
+// toChanges turns the gradient of the Values into that of the parameters.
+func toChanges[T kernel.Float](grad []T, e *Embedding) {
+	if gap := len(e.Scores) - 1; !e.Levels {
+		kernel.RunningSums(grad[(gap/2+1)*Channels:max(gap, gap/2+1)*Channels], true)
+		kernel.RunningSums(grad[:gap/2*Channels], false)
+		clear(grad[gap/2*Channels:][:Channels])
 	}
 }
 
 // ScaleGain multiplies the parameter of an input's scale, which so learns that much faster.
 const ScaleGain = 3
 
-// embedder holds what the ops of [Layers.Embed] share.
+// An embedder holds what the ops of [Layers.Embedded] share.
 type embedder[T kernel.Float] struct {
 	Layers[T]
 	embeddings []Embedding
-	dense      int
-	unscaled   []T // the dense inputs before their scales
-	table      [][Channels]float64
+	curves     kernel.Curves
+	// These have all the embeddings' knots in turn, and one more, as a gap's position has a knot after it too.
+	table, scores []T
+	scored        []T // the tile's dense inputs, with scores in place of positions
 }
 
-// Embed returns the tile's dense inputs, each times its scale and with scores in place of
-// positions, and then each embedding's values. changes has the embeddings' parameters in turn.
-func (l Layers[T]) Embed(scales, changes *G.Node, embeddings []Embedding) Units[T] {
-	e := &embedder[T]{Layers: l, embeddings: embeddings, dense: size(scales), unscaled: make([]T, l.tileRows*size(scales))}
-	for _, embedding := range embeddings {
-		if room := len(embedding.Scores) + 1; room > len(e.table) { // a gap's position has a knot after it too
-			e.table = make([][Channels]float64, room)
-		}
-	}
-	return Units[T]{node: l.apply(&op{
-		name: "embed", shape: l.shape(e.dense + Channels*len(embeddings)), single: kernel.IsSingle[T](), compute: e.forward,
-		backward: func(_, dx *G.Node) G.Nodes {
-			return G.Nodes{l.gradient("∂embed/∂scales", scales, e.byScales, dx), l.gradient("∂embed/∂changes", changes, e.byChanges, dx)}
-		},
-	}, scales, changes)}
-}
+// Embedded is [Layers.First] with each dense input times its scale, and with scores in place of positions.
+// The embeddings' values are further inputs, with the weights v. changes has their parameters in turn.
+func (l Layers[T]) Embedded(w, v, scales, changes *G.Node, embeddings []Embedding) Units[T] {
+	dense, units := size(scales), w.Shape()[1]
+	e := &embedder[T]{Layers: l, embeddings: embeddings, scored: make([]T, l.tileRows*dense)}
+	values, first, weights := e.values(changes), l.newFirstLayer(w), l.newWeights(v.Shape()[0], units)
+	scored := func() kernel.Grid[T] { return kernel.Packed(e.scored, l.tile.Rows, dense) }
 
-func (e *embedder[T]) forward(out []float64, in [][]float64) {
-	x, inputs, changes := e.rows(out), design.DenseRows[T](e.tile), in[1]
-	for i := range x.Rows {
-		copy(e.unscaled[i*e.dense:], inputs.Row(i))
-	}
-	for j := range e.embeddings {
-		embedding, table := &e.embeddings[j], e.table
-		embedding.Values(table, changes)
-		gap := len(embedding.Scores) - 1
-		for i := range x.Rows {
-			position, to := float64(inputs.Data[i*inputs.Stride+embedding.Input]), (*[Channels]T)(x.Data[i*x.Stride+e.dense+Channels*j:])
-			k := int(position)
-			share, low, high, score := position-float64(k), &table[k], &table[k+1], embedding.Scores[k]
-			e.unscaled[i*e.dense+embedding.Input] = T(score + share*(embedding.Scores[min(k+1, gap)]-score))
-			to[0], to[1] = T(low[0]+share*(high[0]-low[0])), T(low[1]+share*(high[1]-low[1]))
-			to[2], to[3] = T(low[2]+share*(high[2]-low[2])), T(low[3]+share*(high[3]-low[3]))
-		}
-		changes = changes[embedding.Size():]
-	}
-	for i := range x.Rows {
-		row, unscaled := x.Row(i), e.unscaled[i*e.dense:]
-		for j, theta := range in[0] {
-			row[j] = T(ScaleGain*theta) * unscaled[j]
-		}
-	}
-}
-
-func (e *embedder[T]) byScales(sum []float64, in [][]float64) {
-	dx := e.rows(in[0])
-	for i := range dx.Rows {
-		row, unscaled := dx.Row(i), e.unscaled[i*e.dense:]
-		for j := range sum {
-			sum[j] += ScaleGain * float64(row[j]*unscaled[j])
-		}
-	}
-}
-
-func (e *embedder[T]) byChanges(sum []float64, in [][]float64) {
-	dx, inputs := e.rows(in[0]), design.DenseRows[T](e.tile)
-	for j := range e.embeddings {
-		embedding, table := &e.embeddings[j], e.table
-		clear(table[:len(embedding.Scores)+1])
-		for i := range dx.Rows {
-			position, d := float64(inputs.Data[i*inputs.Stride+embedding.Input]), (*[Channels]T)(dx.Data[i*dx.Stride+e.dense+Channels*j:])
-			k := int(position)
-			share, low, high := position-float64(k), &table[k], &table[k+1]
-			g0, g1, g2, g3, rest := float64(d[0]), float64(d[1]), float64(d[2]), float64(d[3]), 1-share
-			low[0], low[1], low[2], low[3] = low[0]+rest*g0, low[1]+rest*g1, low[2]+rest*g2, low[3]+rest*g3
-			high[0], high[1], high[2], high[3] = high[0]+share*g0, high[1]+share*g1, high[2]+share*g2, high[3]+share*g3
-		}
-		embedding.addGradient(sum, table)
-		sum = sum[embedding.Size():]
-	}
-}
-
-// FirstEmbedded is [Layers.First] with x, from [Layers.Embed], in place of the dense inputs. The
-// embeddings' values have the weights v.
-func (l Layers[T]) FirstEmbedded(w, v *G.Node, x Units[T]) Units[T] {
-	all, units := x.count(), w.Shape()[1]
-	dense := all - v.Shape()[0]
-	l.cost += float64(size(v))
-	first, weights := l.newFirstLayer(w), kernel.Packed(make([]T, all*units), all, units)
+	// The scales multiply the weights, which are fewer than the inputs and need no gradient of those.
+	scaled := kernel.NewMatrix(dense, units)
 	forward := func(z kernel.Grid[T], in [][]float64, fused kernel.Fused[T]) {
-		kernel.Narrow(weights.Data[:dense*units], in[0])
-		kernel.Narrow(weights.Data[dense*units:], in[1])
-		first.multiply(z, l.rows(in[2]), weights.Data, in[0], fused)
+		for j, scale := range in[2] {
+			kernel.Scale(scaled.Row(j), ScaleGain*scale, in[0][j*units:])
+		}
+		first.multiply(z, scored(), scaled.Data, in[0], kernel.Fused[T]{})
+		weights.load(in[1])
+		fused.Add = true
+		kernel.Multiply(z, l.rows(in[3]), weights.Grid, fused)
+	}
+	byScaled := func(out []float64, in [][]float64) {
+		clear(out)
+		kernel.AddTMul(kernel.Packed(out, dense, units), scored(), l.rows(in[0]))
 	}
 	byW := func(dw []float64, in [][]float64) {
-		first.addGradient(dw, l.rows(in[0]).Slice(0, l.tile.Rows, 0, dense), l.rows(in[1]))
+		for j, scale := range in[1] {
+			kernel.Axpy(dw[j*units:][:units], ScaleGain*scale, in[0][j*units:])
+		}
+		first.addForEntries(dw, l.rows(in[2]))
+	}
+	byScales := func(sum []float64, in [][]float64) {
+		for j := range sum {
+			sum[j] += ScaleGain * kernel.Dot(in[0][j*units:][:units], in[1][j*units:])
+		}
 	}
 	byV := func(dv []float64, in [][]float64) {
-		kernel.AddTMul(kernel.Packed(dv, all-dense, units), l.rows(in[0]).Slice(0, l.tile.Rows, dense, all), l.rows(in[1]))
+		kernel.AddTMul(kernel.Packed(dv, weights.Rows, units), l.rows(in[0]), l.rows(in[1]))
 	}
-	return l.activated("embedded layer", w, forward, func(dz *G.Node) G.Nodes {
+	return l.activated("embedded layer", units, forward, func(dz *G.Node) G.Nodes {
+		dScaled := l.apply(&op{name: "∂embedded layer/∂scaled", shape: tensor.Shape{dense, units}, compute: byScaled}, dz)
 		return G.Nodes{
-			l.gradient("∂embedded layer/∂w", w, byW, x.node, dz),
-			l.gradient("∂embedded layer/∂v", v, byV, x.node, dz),
-			l.byInputs(x, &weights, dz),
+			l.gradient("∂embedded layer/∂w", w, byW, dScaled, scales, dz),
+			l.gradient("∂embedded layer/∂v", v, byV, values.node, dz),
+			l.gradient("∂embedded layer/∂scales", scales, byScales, dScaled, w),
+			l.byInputs(values, weights, dz),
 		}
-	}, w, v, x.node)
+	}, w, v, scales, values.node)
+}
+
+// values adds the op that gives the embeddings' values, and that fills e.scored.
+func (e *embedder[T]) values(changes *G.Node) Units[T] {
+	for _, embedding := range e.embeddings {
+		e.curves.Inputs, e.curves.Firsts = append(e.curves.Inputs, int32(embedding.Input)), append(e.curves.Firsts, int32(len(e.scores)))
+		e.scores = append(e.scores, kernel.Narrowed(new([]T), embedding.Scores)...)
+	}
+	e.scores = append(e.scores, 0)
+	o := e.op("embeddings", Channels*len(e.embeddings), e.forward)
+	o.backward = func(_, grad *G.Node) G.Nodes { return G.Nodes{e.gradient("∂embeddings", changes, e.backward, grad)} }
+	return Units[T]{node: e.apply(o, changes)}
+}
+
+func (e *embedder[T]) forward(values kernel.Grid[T], in [][]float64) {
+	e.table = e.table[:0]
+	for j := range e.embeddings {
+		e.table = appendValues(e.table, &e.embeddings[j], in[0][len(e.table):])
+	}
+	e.table = append(e.table, make([]T, Channels)...)
+	positions := design.DenseRows[T](e.tile)
+	copy(e.scored, positions.Data)
+	kernel.Interpolate(e.curves, values.Data, e.scored, positions, e.table, e.scores)
+}
+
+func (e *embedder[T]) backward(sum []float64, in [][]float64) {
+	clear(e.table)
+	kernel.Spread(e.curves, e.table, e.rows(in[0]).Data, design.DenseRows[T](e.tile))
+	for j, first := range e.curves.Firsts {
+		toChanges(e.table[Channels*first:], &e.embeddings[j])
+	}
+	kernel.AddColumnSums(sum, kernel.Packed(e.table, 1, len(sum)))
 }

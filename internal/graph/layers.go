@@ -42,13 +42,15 @@ func (l Layers[T]) First(w *G.Node) Units[T] {
 	first := l.newFirstLayer(w)
 	forward := func(z kernel.Grid[T], in [][]float64, fused kernel.Fused[T]) {
 		x := design.DenseRows[T](l.tile)
-		first.multiply(z, x, kernel.Narrowed(&first.weights, in[0][:x.Cols*z.Cols]), in[0], fused)
+		first.multiply(z, x, in[0][:x.Cols*z.Cols], in[0], fused)
 	}
-	return l.activated("first layer", w, forward, func(dz *G.Node) G.Nodes {
-		return G.Nodes{l.gradient("∂first layer/∂w", w, func(dw []float64, in [][]float64) {
-			first.addGradient(dw, design.DenseRows[T](l.tile), l.rows(in[0]))
-		}, dz)}
-	}, w)
+	byWeights := func(dw []float64, in [][]float64) {
+		x, dz := design.DenseRows[T](l.tile), l.rows(in[0])
+		kernel.AddTMul(kernel.Packed(dw, x.Cols, dz.Cols), x, dz)
+		first.addForEntries(dw, dz)
+	}
+	backward := func(dz *G.Node) G.Nodes { return G.Nodes{l.gradient("∂first layer/∂w", w, byWeights, dz)} }
+	return l.activated("first layer", w.Shape()[1], forward, backward, w)
 }
 
 // A firstLayer multiplies the dense inputs in T. Levels and sparse values only pick rows of the
@@ -65,124 +67,132 @@ func (l Layers[T]) newFirstLayer(w *G.Node) *firstLayer[T] {
 }
 
 // multiply takes the weights of x from dense, and those of the other inputs from w.
-func (f *firstLayer[T]) multiply(z, x kernel.Grid[T], dense []T, w []float64, fused kernel.Fused[T]) {
+func (f *firstLayer[T]) multiply(z, x kernel.Grid[T], dense, w []float64, fused kernel.Fused[T]) {
 	if fused.Add = f.tile.HasEntries(); fused.Add {
 		kernel.Narrow(z.Data, f.tile.MulEntries(w, z.Cols).Data)
 	}
-	kernel.Multiply(z, x, kernel.Packed(dense, x.Cols, z.Cols), fused)
+	kernel.Multiply(z, x, kernel.Packed(kernel.Narrowed(&f.weights, dense), x.Cols, z.Cols), fused)
 }
 
-func (f *firstLayer[T]) addGradient(dw []float64, x, dz kernel.Grid[T]) {
-	if kernel.AddTMul(kernel.Packed(dw, x.Cols, dz.Cols), x, dz); f.tile.HasEntries() {
+// addForEntries adds the gradient of the weights of the inputs that are not dense.
+func (f *firstLayer[T]) addForEntries(dw []float64, dz kernel.Grid[T]) {
+	if f.tile.HasEntries() {
 		f.tile.AddMulTEntries(dw, kernel.Packed(kernel.Widened(&f.slopes, dz.Data), dz.Rows, dz.Cols))
 	}
 }
 
 // Hidden returns σ(bias + a·weights). Row 0 of w is the bias.
 func (l Layers[T]) Hidden(w *G.Node, a Units[T]) Units[T] {
-	forward, backward := l.dense(w, a)
-	return l.activated("hidden layer", w, forward, backward, w, a.node)
-}
-
-// Last is Hidden with no activation. It returns the scores as a loss takes them.
-func (l Layers[T]) Last(w *G.Node, a Units[T]) *G.Node {
-	forward, backward := l.dense(w, a)
-	z := l.apply(&op{
-		name: "last layer", shape: l.shape(w.Shape()[1]), single: kernel.IsSingle[T](),
-		compute:  func(z []float64, in [][]float64) { forward(l.rows(z), in, kernel.Fused[T]{}) },
-		backward: func(_, dz *G.Node) G.Nodes { return backward(dz) },
-	}, w, a.node)
-	return l.toScores(z)
-}
-
-// A product sets z to a layer's scores from its operands, with the rest of what is fused.
-type product[T kernel.Float] func(z kernel.Grid[T], in [][]float64, fused kernel.Fused[T])
-
-// dense returns both passes of a layer whose operands are w and a.
-func (l Layers[T]) dense(w *G.Node, a Units[T]) (product[T], func(dz *G.Node) G.Nodes) {
-	inputs, units := a.count(), w.Shape()[1]
-	l.cost += float64(kernel.SizeOf[T]()) / 4 * float64(size(w))
-	var room []T
-	var weights kernel.Grid[T]
+	weights := l.newWeights(a.count(), w.Shape()[1])
 	forward := func(z kernel.Grid[T], in [][]float64, fused kernel.Fused[T]) {
-		all := kernel.Narrowed(&room, in[0])
-		fused.Bias, weights = all[:units], kernel.Packed(all[units:], inputs, units)
-		kernel.Multiply(z, l.rows(in[1]), weights, fused)
+		fused.Bias = weights.load(in[0])
+		kernel.Multiply(z, l.rows(in[1]), weights.Grid, fused)
 	}
-	byWeights := func(dw []float64, in [][]float64) {
-		dz := l.rows(in[1])
-		kernel.AddTMul(kernel.Packed(dw[units:], inputs, units), l.rows(in[0]), dz)
-		kernel.AddColumnSums(dw[:units], dz)
-	}
-	return forward, func(dz *G.Node) G.Nodes {
-		return G.Nodes{l.gradient("∂layer/∂w", w, byWeights, a.node, dz), l.byInputs(a, &weights, dz)}
-	}
+	backward := func(dz *G.Node) G.Nodes { return G.Nodes{l.byWeights(w, a, dz), l.byInputs(a, weights, dz)} }
+	return l.activated("hidden layer", weights.Cols, forward, backward, w, a.node)
 }
 
-// byInputs returns the gradient of a layer's inputs, from the weights of its forward pass.
-func (l Layers[T]) byInputs(a Units[T], weights *kernel.Grid[T], dz *G.Node) *G.Node {
-	units := dz.Shape()[1]
-	transposed := kernel.Packed(make([]T, units*a.count()), units, a.count())
+// Last is Hidden with no activation. It returns the scores as a loss takes them, each a dot product,
+// as there are seldom enough of them in a row to fill a vector.
+func (l Layers[T]) Last(w *G.Node, a Units[T]) *G.Node {
+	outputs := w.Shape()[1]
+	weights := l.newWeights(a.count(), outputs)
 	return l.apply(&op{
-		name: "∂layer/∂inputs", shape: a.node.Shape(), single: kernel.IsSingle[T](),
-		compute: func(da []float64, in [][]float64) {
-			fused := kernel.Fused[T]{Factor: a.slopes}
-			if a.rectified {
-				fused.Gate = l.rows(in[0]).Data
+		name: "last layer", shape: l.scoreShape(outputs),
+		compute: func(out []float64, in [][]float64) {
+			z := l.scores(out)
+			for k, bias := range weights.load(in[0]) {
+				kernel.Scale(z.Row(k), float64(bias), l.tile.Ones())
 			}
-			kernel.Transpose(transposed, *weights)
-			kernel.Multiply(l.rows(da), l.rows(in[1]), transposed, fused)
+			kernel.AddMulT(z, weights.transposed(), l.rows(in[1]))
 		},
+		backward: func(_, grad *G.Node) G.Nodes {
+			var room []float64
+			dz := l.apply(l.op("∂last layer/∂z", outputs, func(dz kernel.Grid[T], in [][]float64) { l.byRow(dz, in[0], &room) }), grad)
+			return G.Nodes{l.byWeights(w, a, dz), l.byInputs(a, weights, dz)}
+		},
+	}, w, a.node)
+}
+
+// weights are a layer's in T, as its forward pass left them.
+type weights[T kernel.Float] struct {
+	kernel.Grid[T]
+	room, transpose []T // the latter is empty until it is needed
+}
+
+func (l Layers[T]) newWeights(inputs, units int) *weights[T] {
+	l.cost += float64(inputs * units * kernel.SizeOf[T]() / 4) // an operation in float32 counts for half
+	return &weights[T]{Grid: kernel.Grid[T]{Rows: inputs, Cols: units, Stride: units}}
+}
+
+// load takes the weights from the end of a block of parameters, and returns what comes before them.
+func (w *weights[T]) load(block []float64) (bias []T) {
+	all, first := kernel.Narrowed(&w.room, block), len(block)-w.Rows*w.Cols
+	w.Data, w.transpose = all[first:], w.transpose[:0]
+	return all[:first]
+}
+
+func (w *weights[T]) transposed() kernel.Grid[T] {
+	if len(w.transpose) == 0 {
+		w.transpose = slices.Grow(w.transpose, len(w.Data))[:len(w.Data)]
+		kernel.Transpose(kernel.Packed(w.transpose, w.Cols, w.Rows), w.Grid)
+	}
+	return kernel.Packed(w.transpose, w.Cols, w.Rows)
+}
+
+// byWeights returns the gradient of a layer's bias and weights, given that of its scores.
+func (l Layers[T]) byWeights(w *G.Node, a Units[T], dz *G.Node) *G.Node {
+	return l.gradient("∂layer/∂w", w, func(dw []float64, in [][]float64) {
+		a, dz := l.rows(in[0]), l.rows(in[1])
+		kernel.AddColumnSums(dw[:dz.Cols], dz)
+		kernel.AddTMul(kernel.Packed(dw[dz.Cols:], a.Cols, dz.Cols), a, dz)
 	}, a.node, dz)
 }
 
-// activated adds a hidden layer with the weights w. backward is given the gradient of its scores.
-func (l Layers[T]) activated(name string, w *G.Node, forward product[T], backward func(dz *G.Node) G.Nodes, operands ...*G.Node) Units[T] {
-	shape := l.shape(w.Shape()[1])
-	u := Units[T]{rectified: l.Activation == kernel.ReLU && l.Dropout == 0}
-	var mask *dropout[T]
+// byInputs is like byWeights for the layer's inputs.
+func (l Layers[T]) byInputs(a Units[T], w *weights[T], dz *G.Node) *G.Node {
+	return l.apply(l.op("∂layer/∂inputs", a.count(), func(da kernel.Grid[T], in [][]float64) {
+		fused := kernel.Fused[T]{Factor: a.slopes}
+		if a.rectified {
+			fused.Gate = l.rows(in[0]).Data
+		}
+		kernel.Multiply(da, l.rows(in[1]), w.transposed(), fused)
+	}), a.node, dz)
+}
+
+// A product sets z to a layer's scores from its operands, and does the rest of what is fused.
+type product[T kernel.Float] func(z kernel.Grid[T], in [][]float64, fused kernel.Fused[T])
+
+// activated adds a hidden layer of so many units. backward is given the gradient of its scores.
+func (l Layers[T]) activated(name string, units int, forward product[T], backward func(dz *G.Node) G.Nodes, operands ...*G.Node) Units[T] {
+	u, dropout := Units[T]{rectified: l.Activation == kernel.ReLU && l.Dropout == 0}, newDropout[T](l.Dropout, uint64(l.ops))
 	if !u.rectified {
-		u.slopes, mask = make([]T, shape.TotalSize()), newDropout[T](l.Dropout, uint64(l.ops))
+		u.slopes = make([]T, l.tileRows*units)
 	}
-	u.node = l.apply(&op{
-		name: name, shape: shape, single: kernel.IsSingle[T](),
-		compute: func(out []float64, in [][]float64) {
-			z := l.rows(out)
-			if forward(z, in, kernel.Fused[T]{ReLU: u.rectified}); !u.rectified {
-				mask.activate(l.Activation, z.Data, u.slopes, l.tile.Key)
-			}
-		},
-		backward: func(_, dz *G.Node) G.Nodes { return backward(dz) },
-	}, operands...)
+	o := l.op(name, units, func(z kernel.Grid[T], in [][]float64) {
+		if forward(z, in, kernel.Fused[T]{ReLU: u.rectified}); !u.rectified {
+			dropout.activate(l.Activation, z.Data, u.slopes, l.tile.Key)
+		}
+	})
+	o.backward = func(_, dz *G.Node) G.Nodes { return backward(dz) }
+	u.node = l.apply(o, operands...)
 	return u
 }
 
-// toScores turns a row of values for each of the tile's rows into scores.
-func (l Layers[T]) toScores(z *G.Node) *G.Node {
-	var room []float64
-	units := z.Shape()[1]
-	return l.apply(&op{
-		name: "scores", shape: l.scoreShape(units),
-		compute: func(out []float64, in [][]float64) {
-			kernel.Transpose(l.scores(out), kernel.Packed(kernel.Widened(&room, l.rows(in[0]).Data), l.tile.Rows, units))
-		},
-		backward: func(_, grad *G.Node) G.Nodes {
-			return G.Nodes{l.apply(&op{
-				name: "∂scores", shape: z.Shape(), single: kernel.IsSingle[T](),
-				compute: func(dz []float64, in [][]float64) { l.fromScores(l.rows(dz), in[0], &room) },
-			}, grad)}
-		},
-	}, z)
+// op returns one that computes so many values in T for each of the tile's rows.
+func (l Layers[T]) op(name string, width int, compute func(out kernel.Grid[T], in [][]float64)) *op {
+	return &op{
+		name: name, shape: tensor.Shape{l.tileRows, width}, single: kernel.IsSingle[T](),
+		compute: func(out []float64, in [][]float64) { compute(l.rows(out), in) },
+	}
 }
 
-// fromScores is the inverse of toScores.
-func (l Layers[T]) fromScores(z kernel.Grid[T], scores []float64, room *[]float64) {
-	*room = slices.Grow((*room)[:0], len(z.Data))
+// byRow sets z to the transpose of some scores, by way of room.
+func (l Layers[T]) byRow(z kernel.Grid[T], scores []float64, room *[]float64) {
+	*room = slices.Grow((*room)[:0], len(z.Data))[:len(z.Data)]
 	kernel.Transpose(kernel.Packed(*room, z.Rows, z.Cols), l.scores(scores))
-	kernel.Narrow(z.Data, (*room)[:len(z.Data)])
+	kernel.Narrow(z.Data, *room)
 }
-
-func (l Layers[T]) shape(units int) tensor.Shape { return tensor.Shape{l.tileRows, units} }
 
 // rows views a node's memory as a matrix with a row for each of the tile's.
 func (l Layers[T]) rows(memory []float64) kernel.Grid[T] {

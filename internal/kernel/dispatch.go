@@ -149,26 +149,26 @@ func fillGapsAVX2(filled, indicator, x []float64, fill float64)
 //go:noescape
 func fillGapsNEON(filled, indicator, x []float64, fill float64)
 
-func adam(x, m, v, grad []float64, step, beta1, beta2, epsilon float64) {
+func adam(x, m, v, grad []float64, kept, step, beta1, beta2, epsilon float64) {
 	if builtAVX && active == pathAVX512 {
-		adamAVX512(x, m, v, grad, step, beta1, beta2, epsilon)
+		adamAVX512(x, m, v, grad, kept, step, beta1, beta2, epsilon)
 	} else if builtAVX && active == pathAVX2 {
-		adamAVX2(x, m, v, grad, step, beta1, beta2, epsilon)
+		adamAVX2(x, m, v, grad, kept, step, beta1, beta2, epsilon)
 	} else if builtNEON && active == pathNEON {
-		adamNEON(x, m, v, grad, step, beta1, beta2, epsilon)
+		adamNEON(x, m, v, grad, kept, step, beta1, beta2, epsilon)
 	} else {
-		adamGo(x, m, v, grad, step, beta1, beta2, epsilon)
+		adamGo(x, m, v, grad, kept, step, beta1, beta2, epsilon)
 	}
 }
 
 //go:noescape
-func adamAVX512(x, m, v, grad []float64, step, beta1, beta2, epsilon float64)
+func adamAVX512(x, m, v, grad []float64, kept, step, beta1, beta2, epsilon float64)
 
 //go:noescape
-func adamAVX2(x, m, v, grad []float64, step, beta1, beta2, epsilon float64)
+func adamAVX2(x, m, v, grad []float64, kept, step, beta1, beta2, epsilon float64)
 
 //go:noescape
-func adamNEON(x, m, v, grad []float64, step, beta1, beta2, epsilon float64)
+func adamNEON(x, m, v, grad []float64, kept, step, beta1, beta2, epsilon float64)
 
 func adaGrad(x, squares, grad []float64, step, epsilon float64) {
 	if builtAVX && active == pathAVX512 {
@@ -716,6 +716,132 @@ func widenAVX2(dst []float64, x []float32)
 //go:noescape
 func widenNEON(dst []float64, x []float32)
 
+func runningSums64(table []float64, first, step int) {
+	if builtAVX && active == pathAVX512 {
+		runningSums64AVX512(table, first, step)
+	} else if builtAVX && active == pathAVX2 {
+		runningSums64AVX2(table, first, step)
+	} else if builtNEON && active == pathNEON {
+		runningSums64NEON(table, first, step)
+	} else {
+		runningSumsGo(table, first, step)
+	}
+}
+
+//go:noescape
+func runningSums64AVX512(table []float64, first, step int)
+
+//go:noescape
+func runningSums64AVX2(table []float64, first, step int)
+
+//go:noescape
+func runningSums64NEON(table []float64, first, step int)
+
+func runningSums32(table []float32, first, step int) {
+	if builtAVX && active == pathAVX512 {
+		runningSums32AVX512(table, first, step)
+	} else if builtAVX && active == pathAVX2 {
+		runningSums32AVX2(table, first, step)
+	} else if builtNEON && active == pathNEON {
+		runningSums32NEON(table, first, step)
+	} else {
+		runningSumsGo(table, first, step)
+	}
+}
+
+//go:noescape
+func runningSums32AVX512(table []float32, first, step int)
+
+//go:noescape
+func runningSums32AVX2(table []float32, first, step int)
+
+//go:noescape
+func runningSums32NEON(table []float32, first, step int)
+
+func interpolate64(values, positions, table, scored, scores []float64, inputs, firsts []int32, rows, width int) {
+	if builtAVX && active == pathAVX512 {
+		interpolate64AVX512(values, positions, table, scored, scores, inputs, firsts, rows, width)
+	} else if builtAVX && active == pathAVX2 {
+		interpolate64AVX2(values, positions, table, scored, scores, inputs, firsts, rows, width)
+	} else if builtNEON && active == pathNEON {
+		interpolate64NEON(values, positions, table, scored, scores, inputs, firsts, rows, width)
+	} else {
+		interpolateGo(values, positions, table, scored, scores, inputs, firsts, rows, width)
+	}
+}
+
+//go:noescape
+func interpolate64AVX512(values, positions, table, scored, scores []float64, inputs, firsts []int32, rows, width int)
+
+//go:noescape
+func interpolate64AVX2(values, positions, table, scored, scores []float64, inputs, firsts []int32, rows, width int)
+
+//go:noescape
+func interpolate64NEON(values, positions, table, scored, scores []float64, inputs, firsts []int32, rows, width int)
+
+func interpolate32(values, positions, table, scored, scores []float32, inputs, firsts []int32, rows, width int) {
+	if builtAVX && active == pathAVX512 {
+		interpolate32AVX512(values, positions, table, scored, scores, inputs, firsts, rows, width)
+	} else if builtAVX && active == pathAVX2 {
+		interpolate32AVX2(values, positions, table, scored, scores, inputs, firsts, rows, width)
+	} else if builtNEON && active == pathNEON {
+		interpolate32NEON(values, positions, table, scored, scores, inputs, firsts, rows, width)
+	} else {
+		interpolateGo(values, positions, table, scored, scores, inputs, firsts, rows, width)
+	}
+}
+
+//go:noescape
+func interpolate32AVX512(values, positions, table, scored, scores []float32, inputs, firsts []int32, rows, width int)
+
+//go:noescape
+func interpolate32AVX2(values, positions, table, scored, scores []float32, inputs, firsts []int32, rows, width int)
+
+//go:noescape
+func interpolate32NEON(values, positions, table, scored, scores []float32, inputs, firsts []int32, rows, width int)
+
+func spread64(values, positions, table []float64, inputs, firsts []int32, rows, width int) {
+	if builtAVX && active == pathAVX512 {
+		spread64AVX512(values, positions, table, inputs, firsts, rows, width)
+	} else if builtAVX && active == pathAVX2 {
+		spread64AVX2(values, positions, table, inputs, firsts, rows, width)
+	} else if builtNEON && active == pathNEON {
+		spread64NEON(values, positions, table, inputs, firsts, rows, width)
+	} else {
+		spreadGo(values, positions, table, inputs, firsts, rows, width)
+	}
+}
+
+//go:noescape
+func spread64AVX512(values, positions, table []float64, inputs, firsts []int32, rows, width int)
+
+//go:noescape
+func spread64AVX2(values, positions, table []float64, inputs, firsts []int32, rows, width int)
+
+//go:noescape
+func spread64NEON(values, positions, table []float64, inputs, firsts []int32, rows, width int)
+
+func spread32(values, positions, table []float32, inputs, firsts []int32, rows, width int) {
+	if builtAVX && active == pathAVX512 {
+		spread32AVX512(values, positions, table, inputs, firsts, rows, width)
+	} else if builtAVX && active == pathAVX2 {
+		spread32AVX2(values, positions, table, inputs, firsts, rows, width)
+	} else if builtNEON && active == pathNEON {
+		spread32NEON(values, positions, table, inputs, firsts, rows, width)
+	} else {
+		spreadGo(values, positions, table, inputs, firsts, rows, width)
+	}
+}
+
+//go:noescape
+func spread32AVX512(values, positions, table []float32, inputs, firsts []int32, rows, width int)
+
+//go:noescape
+func spread32AVX2(values, positions, table []float32, inputs, firsts []int32, rows, width int)
+
+//go:noescape
+func spread32NEON(values, positions, table []float32, inputs, firsts []int32, rows, width int)
+
 func transposeFour64(dst []float64, stride int, a, b, c, d []float64) {
 	if builtAVX && active == pathAVX512 {
 		transposeFour64AVX512(dst, stride, a, b, c, d)
@@ -1016,6 +1142,14 @@ func longDecimalsAVX512(dst []float64, text []byte, marks, rows []int32, point b
 //go:noescape
 func longDecimalsAVX2(dst []float64, text []byte, marks, rows []int32, point byte) int
 
+func interpolate[T Float](values, positions, table, scored, scores []T, inputs, firsts []int32, rows, width int) {
+	if IsSingle[T]() {
+		interpolate32(as[float32](values), as[float32](positions), as[float32](table), as[float32](scored), as[float32](scores), inputs, firsts, rows, width)
+	} else {
+		interpolate64(as[float64](values), as[float64](positions), as[float64](table), as[float64](scored), as[float64](scores), inputs, firsts, rows, width)
+	}
+}
+
 func outerProducts[T Float](c, a, b, bias, gate, factor []T, rows, cols, depth, cStride, aStride, aStep, bStride int, add, relu bool) {
 	if IsSingle[T]() {
 		outerProducts32(as[float32](c), as[float32](a), as[float32](b), as[float32](bias), as[float32](gate), as[float32](factor), rows, cols, depth, cStride, aStride, aStep, bStride, add, relu)
@@ -1032,6 +1166,14 @@ func relu[T Float](a, slope, z, keep []T) {
 	}
 }
 
+func runningSums[T Float](table []T, first, step int) {
+	if IsSingle[T]() {
+		runningSums32(as[float32](table), first, step)
+	} else {
+		runningSums64(as[float64](table), first, step)
+	}
+}
+
 func sigmoid[T Float](a, slope, z, keep []T) {
 	if IsSingle[T]() {
 		sigmoid32(as[float32](a), as[float32](slope), as[float32](z), as[float32](keep))
@@ -1045,6 +1187,14 @@ func silu[T Float](a, slope, z, keep []T) {
 		silu32(as[float32](a), as[float32](slope), as[float32](z), as[float32](keep))
 	} else {
 		silu64(as[float64](a), as[float64](slope), as[float64](z), as[float64](keep))
+	}
+}
+
+func spread[T Float](values, positions, table []T, inputs, firsts []int32, rows, width int) {
+	if IsSingle[T]() {
+		spread32(as[float32](values), as[float32](positions), as[float32](table), inputs, firsts, rows, width)
+	} else {
+		spread64(as[float64](values), as[float64](positions), as[float64](table), inputs, firsts, rows, width)
 	}
 }
 

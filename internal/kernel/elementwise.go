@@ -93,20 +93,20 @@ func fillGapsGo(filled, indicator, x []float64, fill float64) {
 	}
 }
 
-// Adam moves m towards grad and v towards grad², keeping beta1 and beta2 of them, then subtracts
-// step·m/(√v+ε) from x. So that a dead unit's averages never decay into slow subnormals,
+// Adam moves m towards grad and v towards grad², keeping beta1 and beta2 of them, then sets x to
+// kept·x − step·m/(√v+ε). So that a dead unit's averages never decay into slow subnormals,
 // a gradient or m below 1e-100 in size counts as 0, and so does a v below 1e-250.
-func Adam(x, m, v, grad []float64, step, beta1, beta2, epsilon float64) {
+func Adam(x, m, v, grad []float64, kept, step, beta1, beta2, epsilon float64) {
 	need(len(x), min(len(m), len(v), len(grad)))
-	adam(x, m, v, grad, step, beta1, beta2, epsilon)
+	adam(x, m, v, grad, kept, step, beta1, beta2, epsilon)
 }
 
-func adamGo(x, m, v, grad []float64, step, beta1, beta2, epsilon float64) {
+func adamGo(x, m, v, grad []float64, kept, step, beta1, beta2, epsilon float64) {
 	for i := range x {
 		g := flush(grad[i], 1e-100)
 		m[i] = flush(beta1*m[i]+(1-beta1)*g, 1e-100)
 		v[i] = flush(beta2*v[i]+(1-beta2)*g*g, 1e-250)
-		x[i] -= step * (m[i] / (math.Sqrt(v[i]) + epsilon))
+		x[i] = kept*x[i] - step*(m[i]/(math.Sqrt(v[i])+epsilon))
 	}
 }
 

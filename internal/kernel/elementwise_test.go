@@ -54,9 +54,9 @@ var elementwise = map[string]elementwiseCase{
 		e[1] += e[2] * e[2]
 		e[0] -= 0.01 * e[2] / (math.Sqrt(e[1]) + 0.125)
 	}},
-	"Adam": {4, 0, func(s [][]float64) { Adam(s[0], s[1], s[2], s[3], 0.01, 0.75, 0.5, 0.125) }, func(e []float64) {
+	"Adam": {4, 0, func(s [][]float64) { Adam(s[0], s[1], s[2], s[3], 0.5, 0.01, 0.75, 0.5, 0.125) }, func(e []float64) {
 		e[1], e[2] = 0.75*e[1]+0.25*e[3], 0.5*e[2]+0.5*e[3]*e[3]
-		e[0] -= 0.01 * e[1] / (math.Sqrt(e[2]) + 0.125)
+		e[0] = 0.5*e[0] - 0.01*e[1]/(math.Sqrt(e[2])+0.125)
 	}},
 }
 
@@ -144,7 +144,7 @@ func TestAdamTakesADeadUnitToZeroWithoutSubnormals(t *testing.T) {
 	onEachPath(t, func(t *testing.T, _ *rand.Rand) {
 		x, m, v, grad := []float64{1, 1}, []float64{1, -1}, []float64{1, 1}, []float64{0, 1e-160}
 		for range 1200 {
-			Adam(x, m, v, grad, 1e-3, 0.5, 0.5, 1e-8)
+			Adam(x, m, v, grad, 1, 1e-3, 0.5, 0.5, 1e-8)
 			for _, average := range slices.Concat(m, v) {
 				require.Equal(t, flush(average, smallestNormal), average)
 			}

@@ -64,12 +64,12 @@ func eachStrip(c Matrix, terms, size, beyond int, add func(i, j, k, rows, cols, 
 		height := blockBytes / (depth * size) / 12 * 12 // whole tiles of three rows, and whole strips
 		for top := 0; top < c.Rows; top += height {
 			bottom := min(top+height, c.Rows)
-			for j := 0; j < c.Cols; j += stripCols {
-				i := max(top, j-beyond)
-				if i >= bottom {
-					break
-				}
-				add(i, j, k, bottom-i, min(stripCols, c.Cols-j), depth)
+			whole := min(c.Cols, top+beyond) // these columns have all the rows
+			if whole > 0 {
+				add(top, 0, k, bottom-top, whole, depth)
+			}
+			for j := whole; j < min(c.Cols, bottom+beyond); j += stripCols {
+				add(j-beyond, j, k, bottom-j+beyond, min(stripCols, c.Cols-j), depth)
 			}
 		}
 	}

@@ -862,21 +862,22 @@ done4:
 	VZEROUPPER
 	RET
 
-// func adamAVX512(x []float64, m []float64, v []float64, grad []float64, step float64, beta1 float64, beta2 float64, epsilon float64)
+// func adamAVX512(x []float64, m []float64, v []float64, grad []float64, kept float64, step float64, beta1 float64, beta2 float64, epsilon float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV
-TEXT ·adamAVX512(SB), NOSPLIT, $0-128
+TEXT ·adamAVX512(SB), NOSPLIT, $0-136
 	MOVQ         x_base+0(FP), CX
 	MOVQ         m_base+24(FP), DX
 	MOVQ         v_base+48(FP), BX
 	MOVQ         grad_base+72(FP), SI
-	VBROADCASTSD step+96(FP), Z0
-	VBROADCASTSD beta1+104(FP), Z1
-	VBROADCASTSD beta2+112(FP), Z2
-	VBROADCASTSD epsilon+120(FP), Z3
-	VBROADCASTSD constants<>+0(SB), Z4
-	VSUBPD       Z1, Z4, Z4
+	VBROADCASTSD kept+96(FP), Z0
+	VBROADCASTSD step+104(FP), Z1
+	VBROADCASTSD beta1+112(FP), Z2
+	VBROADCASTSD beta2+120(FP), Z3
+	VBROADCASTSD epsilon+128(FP), Z4
 	VBROADCASTSD constants<>+0(SB), Z5
 	VSUBPD       Z2, Z5, Z5
+	VBROADCASTSD constants<>+0(SB), Z6
+	VSUBPD       Z3, Z6, Z6
 	MOVQ         x_len+8(FP), DI
 	IMUL3Q       $0x00000008, DI, DI
 	XORQ         R8, R8
@@ -888,37 +889,38 @@ loop1:
 	BYTE         $0x0f
 	BYTE         $0x0d
 	BYTE         $0x08
-	VMOVUPD      (SI)(R8*1), Z6
-	VBROADCASTSD constants<>+8(SB), Z7
-	VANDPD       Z7, Z6, Z7
-	VBROADCASTSD constants<>+16(SB), Z8
-	VCMPPD       $0x15, Z8, Z7, K1
-	VMOVAPD.Z    Z6, K1, Z6
-	VMULPD       Z4, Z6, Z7
-	VMOVUPD      (DX)(R8*1), Z8
-	VFMADD231PD  Z8, Z1, Z7
+	VMOVUPD      (SI)(R8*1), Z7
 	VBROADCASTSD constants<>+8(SB), Z8
 	VANDPD       Z8, Z7, Z8
 	VBROADCASTSD constants<>+16(SB), Z9
 	VCMPPD       $0x15, Z9, Z8, K1
 	VMOVAPD.Z    Z7, K1, Z7
-	VMULPD       Z6, Z6, Z6
-	VMULPD       Z5, Z6, Z6
-	VMOVUPD      (BX)(R8*1), Z8
-	VFMADD231PD  Z8, Z2, Z6
-	VBROADCASTSD constants<>+8(SB), Z8
-	VANDPD       Z8, Z6, Z8
-	VBROADCASTSD constants<>+24(SB), Z9
-	VCMPPD       $0x15, Z9, Z8, K1
-	VMOVAPD.Z    Z6, K1, Z6
-	VMOVUPD      Z7, (DX)(R8*1)
-	VMOVUPD      Z6, (BX)(R8*1)
-	VMOVUPD      (CX)(R8*1), Z8
-	VSQRTPD      Z6, Z6
-	VADDPD       Z3, Z6, Z6
-	VDIVPD       Z6, Z7, Z6
-	VFNMADD231PD Z6, Z0, Z8
-	VMOVUPD      Z8, (CX)(R8*1)
+	VMULPD       Z5, Z7, Z8
+	VMOVUPD      (DX)(R8*1), Z9
+	VFMADD231PD  Z9, Z2, Z8
+	VBROADCASTSD constants<>+8(SB), Z9
+	VANDPD       Z9, Z8, Z9
+	VBROADCASTSD constants<>+16(SB), Z10
+	VCMPPD       $0x15, Z10, Z9, K1
+	VMOVAPD.Z    Z8, K1, Z8
+	VMULPD       Z7, Z7, Z7
+	VMULPD       Z6, Z7, Z7
+	VMOVUPD      (BX)(R8*1), Z9
+	VFMADD231PD  Z9, Z3, Z7
+	VBROADCASTSD constants<>+8(SB), Z9
+	VANDPD       Z9, Z7, Z9
+	VBROADCASTSD constants<>+24(SB), Z10
+	VCMPPD       $0x15, Z10, Z9, K1
+	VMOVAPD.Z    Z7, K1, Z7
+	VMOVUPD      Z8, (DX)(R8*1)
+	VMOVUPD      Z7, (BX)(R8*1)
+	VMOVUPD      (CX)(R8*1), Z9
+	VMULPD       Z0, Z9, Z9
+	VSQRTPD      Z7, Z7
+	VADDPD       Z4, Z7, Z7
+	VDIVPD       Z7, Z8, Z7
+	VFNMADD231PD Z7, Z1, Z9
+	VMOVUPD      Z9, (CX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000040, DI
 	JGE          loop1
@@ -939,37 +941,38 @@ tail3:
 	BYTE         $0x0f
 	BYTE         $0x0d
 	BYTE         $0x08
-	VMOVUPS.Z    (SI)(R8*1), K1, Z6
-	VBROADCASTSD constants<>+8(SB), Z7
-	VANDPD       Z7, Z6, Z7
-	VBROADCASTSD constants<>+16(SB), Z8
-	VCMPPD       $0x15, Z8, Z7, K2
-	VMOVAPD.Z    Z6, K2, Z6
-	VMULPD       Z4, Z6, Z7
-	VMOVUPS.Z    (DX)(R8*1), K1, Z8
-	VFMADD231PD  Z8, Z1, Z7
+	VMOVUPS.Z    (SI)(R8*1), K1, Z7
 	VBROADCASTSD constants<>+8(SB), Z8
 	VANDPD       Z8, Z7, Z8
 	VBROADCASTSD constants<>+16(SB), Z9
 	VCMPPD       $0x15, Z9, Z8, K2
 	VMOVAPD.Z    Z7, K2, Z7
-	VMULPD       Z6, Z6, Z6
-	VMULPD       Z5, Z6, Z6
-	VMOVUPS.Z    (BX)(R8*1), K1, Z8
-	VFMADD231PD  Z8, Z2, Z6
-	VBROADCASTSD constants<>+8(SB), Z8
-	VANDPD       Z8, Z6, Z8
-	VBROADCASTSD constants<>+24(SB), Z9
-	VCMPPD       $0x15, Z9, Z8, K2
-	VMOVAPD.Z    Z6, K2, Z6
-	VMOVUPS      Z7, K1, (DX)(R8*1)
-	VMOVUPS      Z6, K1, (BX)(R8*1)
-	VMOVUPS.Z    (CX)(R8*1), K1, Z8
-	VSQRTPD      Z6, Z6
-	VADDPD       Z3, Z6, Z6
-	VDIVPD       Z6, Z7, Z6
-	VFNMADD231PD Z6, Z0, Z8
-	VMOVUPS      Z8, K1, (CX)(R8*1)
+	VMULPD       Z5, Z7, Z8
+	VMOVUPS.Z    (DX)(R8*1), K1, Z9
+	VFMADD231PD  Z9, Z2, Z8
+	VBROADCASTSD constants<>+8(SB), Z9
+	VANDPD       Z9, Z8, Z9
+	VBROADCASTSD constants<>+16(SB), Z10
+	VCMPPD       $0x15, Z10, Z9, K2
+	VMOVAPD.Z    Z8, K2, Z8
+	VMULPD       Z7, Z7, Z7
+	VMULPD       Z6, Z7, Z7
+	VMOVUPS.Z    (BX)(R8*1), K1, Z9
+	VFMADD231PD  Z9, Z3, Z7
+	VBROADCASTSD constants<>+8(SB), Z9
+	VANDPD       Z9, Z7, Z9
+	VBROADCASTSD constants<>+24(SB), Z10
+	VCMPPD       $0x15, Z10, Z9, K2
+	VMOVAPD.Z    Z7, K2, Z7
+	VMOVUPS      Z8, K1, (DX)(R8*1)
+	VMOVUPS      Z7, K1, (BX)(R8*1)
+	VMOVUPS.Z    (CX)(R8*1), K1, Z9
+	VMULPD       Z0, Z9, Z9
+	VSQRTPD      Z7, Z7
+	VADDPD       Z4, Z7, Z7
+	VDIVPD       Z7, Z8, Z7
+	VFNMADD231PD Z7, Z1, Z9
+	VMOVUPS      Z9, K1, (CX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000040, DI
 	JG           tail3
@@ -978,21 +981,22 @@ done4:
 	VZEROUPPER
 	RET
 
-// func adamAVX2(x []float64, m []float64, v []float64, grad []float64, step float64, beta1 float64, beta2 float64, epsilon float64)
+// func adamAVX2(x []float64, m []float64, v []float64, grad []float64, kept float64, step float64, beta1 float64, beta2 float64, epsilon float64)
 // Requires: AVX, CMOV, FMA3
-TEXT ·adamAVX2(SB), NOSPLIT, $0-128
+TEXT ·adamAVX2(SB), NOSPLIT, $0-136
 	MOVQ         x_base+0(FP), CX
 	MOVQ         m_base+24(FP), DX
 	MOVQ         v_base+48(FP), BX
 	MOVQ         grad_base+72(FP), SI
-	VBROADCASTSD step+96(FP), Y0
-	VBROADCASTSD beta1+104(FP), Y1
-	VBROADCASTSD beta2+112(FP), Y2
-	VBROADCASTSD epsilon+120(FP), Y3
-	VBROADCASTSD constants<>+0(SB), Y4
-	VSUBPD       Y1, Y4, Y4
+	VBROADCASTSD kept+96(FP), Y0
+	VBROADCASTSD step+104(FP), Y1
+	VBROADCASTSD beta1+112(FP), Y2
+	VBROADCASTSD beta2+120(FP), Y3
+	VBROADCASTSD epsilon+128(FP), Y4
 	VBROADCASTSD constants<>+0(SB), Y5
 	VSUBPD       Y2, Y5, Y5
+	VBROADCASTSD constants<>+0(SB), Y6
+	VSUBPD       Y3, Y6, Y6
 	MOVQ         x_len+8(FP), DI
 	IMUL3Q       $0x00000008, DI, DI
 	XORQ         R8, R8
@@ -1004,37 +1008,38 @@ loop1:
 	BYTE         $0x0f
 	BYTE         $0x0d
 	BYTE         $0x08
-	VMOVUPD      (SI)(R8*1), Y6
-	VBROADCASTSD constants<>+8(SB), Y7
-	VANDPD       Y7, Y6, Y7
-	VBROADCASTSD constants<>+16(SB), Y8
-	VCMPPD       $0x15, Y8, Y7, Y7
-	VANDPD       Y7, Y6, Y6
-	VMULPD       Y4, Y6, Y7
-	VMOVUPD      (DX)(R8*1), Y8
-	VFMADD231PD  Y8, Y1, Y7
+	VMOVUPD      (SI)(R8*1), Y7
 	VBROADCASTSD constants<>+8(SB), Y8
 	VANDPD       Y8, Y7, Y8
 	VBROADCASTSD constants<>+16(SB), Y9
 	VCMPPD       $0x15, Y9, Y8, Y8
 	VANDPD       Y8, Y7, Y7
-	VMULPD       Y6, Y6, Y6
-	VMULPD       Y5, Y6, Y6
-	VMOVUPD      (BX)(R8*1), Y8
-	VFMADD231PD  Y8, Y2, Y6
-	VBROADCASTSD constants<>+8(SB), Y8
-	VANDPD       Y8, Y6, Y8
-	VBROADCASTSD constants<>+24(SB), Y9
-	VCMPPD       $0x15, Y9, Y8, Y8
-	VANDPD       Y8, Y6, Y6
-	VMOVUPD      Y7, (DX)(R8*1)
-	VMOVUPD      Y6, (BX)(R8*1)
-	VMOVUPD      (CX)(R8*1), Y8
-	VSQRTPD      Y6, Y6
-	VADDPD       Y3, Y6, Y6
-	VDIVPD       Y6, Y7, Y6
-	VFNMADD231PD Y6, Y0, Y8
-	VMOVUPD      Y8, (CX)(R8*1)
+	VMULPD       Y5, Y7, Y8
+	VMOVUPD      (DX)(R8*1), Y9
+	VFMADD231PD  Y9, Y2, Y8
+	VBROADCASTSD constants<>+8(SB), Y9
+	VANDPD       Y9, Y8, Y9
+	VBROADCASTSD constants<>+16(SB), Y10
+	VCMPPD       $0x15, Y10, Y9, Y9
+	VANDPD       Y9, Y8, Y8
+	VMULPD       Y7, Y7, Y7
+	VMULPD       Y6, Y7, Y7
+	VMOVUPD      (BX)(R8*1), Y9
+	VFMADD231PD  Y9, Y3, Y7
+	VBROADCASTSD constants<>+8(SB), Y9
+	VANDPD       Y9, Y7, Y9
+	VBROADCASTSD constants<>+24(SB), Y10
+	VCMPPD       $0x15, Y10, Y9, Y9
+	VANDPD       Y9, Y7, Y7
+	VMOVUPD      Y8, (DX)(R8*1)
+	VMOVUPD      Y7, (BX)(R8*1)
+	VMOVUPD      (CX)(R8*1), Y9
+	VMULPD       Y0, Y9, Y9
+	VSQRTPD      Y7, Y7
+	VADDPD       Y4, Y7, Y7
+	VDIVPD       Y7, Y8, Y7
+	VFNMADD231PD Y7, Y1, Y9
+	VMOVUPD      Y9, (CX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000020, DI
 	JGE          loop1
@@ -1053,44 +1058,45 @@ tail3:
 	BYTE         $0x0f
 	BYTE         $0x0d
 	BYTE         $0x08
-	VMOVUPS      (R9), Y6
-	VMASKMOVPS   (SI)(R8*1), Y6, Y6
-	VBROADCASTSD constants<>+8(SB), Y7
-	VANDPD       Y7, Y6, Y7
-	VBROADCASTSD constants<>+16(SB), Y8
-	VCMPPD       $0x15, Y8, Y7, Y7
-	VANDPD       Y7, Y6, Y6
-	VMULPD       Y4, Y6, Y7
-	VMOVUPS      (R9), Y8
-	VMASKMOVPS   (DX)(R8*1), Y8, Y8
-	VFMADD231PD  Y8, Y1, Y7
+	VMOVUPS      (R9), Y7
+	VMASKMOVPS   (SI)(R8*1), Y7, Y7
 	VBROADCASTSD constants<>+8(SB), Y8
 	VANDPD       Y8, Y7, Y8
 	VBROADCASTSD constants<>+16(SB), Y9
 	VCMPPD       $0x15, Y9, Y8, Y8
 	VANDPD       Y8, Y7, Y7
-	VMULPD       Y6, Y6, Y6
-	VMULPD       Y5, Y6, Y6
-	VMOVUPS      (R9), Y8
-	VMASKMOVPS   (BX)(R8*1), Y8, Y8
-	VFMADD231PD  Y8, Y2, Y6
-	VBROADCASTSD constants<>+8(SB), Y8
-	VANDPD       Y8, Y6, Y8
-	VBROADCASTSD constants<>+24(SB), Y9
-	VCMPPD       $0x15, Y9, Y8, Y8
-	VANDPD       Y8, Y6, Y6
-	VMOVUPS      (R9), Y8
-	VMASKMOVPS   Y7, Y8, (DX)(R8*1)
-	VMOVUPS      (R9), Y8
-	VMASKMOVPS   Y6, Y8, (BX)(R8*1)
-	VMOVUPS      (R9), Y8
-	VMASKMOVPS   (CX)(R8*1), Y8, Y8
-	VSQRTPD      Y6, Y6
-	VADDPD       Y3, Y6, Y6
-	VDIVPD       Y6, Y7, Y6
-	VFNMADD231PD Y6, Y0, Y8
-	VMOVUPS      (R9), Y6
-	VMASKMOVPS   Y8, Y6, (CX)(R8*1)
+	VMULPD       Y5, Y7, Y8
+	VMOVUPS      (R9), Y9
+	VMASKMOVPS   (DX)(R8*1), Y9, Y9
+	VFMADD231PD  Y9, Y2, Y8
+	VBROADCASTSD constants<>+8(SB), Y9
+	VANDPD       Y9, Y8, Y9
+	VBROADCASTSD constants<>+16(SB), Y10
+	VCMPPD       $0x15, Y10, Y9, Y9
+	VANDPD       Y9, Y8, Y8
+	VMULPD       Y7, Y7, Y7
+	VMULPD       Y6, Y7, Y7
+	VMOVUPS      (R9), Y9
+	VMASKMOVPS   (BX)(R8*1), Y9, Y9
+	VFMADD231PD  Y9, Y3, Y7
+	VBROADCASTSD constants<>+8(SB), Y9
+	VANDPD       Y9, Y7, Y9
+	VBROADCASTSD constants<>+24(SB), Y10
+	VCMPPD       $0x15, Y10, Y9, Y9
+	VANDPD       Y9, Y7, Y7
+	VMOVUPS      (R9), Y9
+	VMASKMOVPS   Y8, Y9, (DX)(R8*1)
+	VMOVUPS      (R9), Y9
+	VMASKMOVPS   Y7, Y9, (BX)(R8*1)
+	VMOVUPS      (R9), Y9
+	VMASKMOVPS   (CX)(R8*1), Y9, Y9
+	VMULPD       Y0, Y9, Y9
+	VSQRTPD      Y7, Y7
+	VADDPD       Y4, Y7, Y7
+	VDIVPD       Y7, Y8, Y7
+	VFNMADD231PD Y7, Y1, Y9
+	VMOVUPS      (R9), Y7
+	VMASKMOVPS   Y9, Y7, (CX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000020, DI
 	JG           tail3
@@ -15829,6 +15835,7 @@ done44:
 // func innerProductsAVX512(c []float64, a []float64, b []float64, rows int, cols int, depth int, cStride int, aStride int, bStride int, sign float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, FMA3, MMX+
 TEXT ·innerProductsAVX512(SB), NOSPLIT, $0-128
+strip1:
 	MOVQ    b_base+48(FP), AX
 	MOVQ    bStride+112(FP), CX
 	IMUL3Q  $0x00000008, CX, CX
@@ -15849,9 +15856,9 @@ TEXT ·innerProductsAVX512(SB), NOSPLIT, $0-128
 	MOVQ    a_base+24(FP), DI
 	MOVQ    rows+72(FP), R8
 	SUBQ    $0x00000003, R8
-	JL      done2
+	JL      done3
 
-loop1:
+loop2:
 	VXORPD     Z0, Z0, Z0
 	VXORPD     Z1, Z1, Z1
 	VXORPD     Z2, Z2, Z2
@@ -15881,9 +15888,9 @@ loop1:
 	IMUL3Q     $0x00000008, R11, R11
 	XORQ       R12, R12
 	SUBQ       $0x00000040, R11
-	JL         done4
+	JL         done5
 
-loop3:
+loop4:
 	VMOVUPD     (DI)(R12*1), Z12
 	VMOVUPD     (R9)(R12*1), Z13
 	VMOVUPD     (R10)(R12*1), Z14
@@ -15905,13 +15912,13 @@ loop3:
 	VFMADD231PD Z15, Z14, Z11
 	ADDQ        $0x00000040, R12
 	SUBQ        $0x00000040, R11
-	JGE         loop3
+	JGE         loop4
 
-done4:
+done5:
 	ADDQ $0x00000040, R11
-	JE   done6
+	JE   done7
 
-tail5:
+tail6:
 	MOVQ        $0x00000040, R13
 	CMPQ        R11, R13
 	CMOVQLT     R11, R13
@@ -15940,9 +15947,9 @@ tail5:
 	VFMADD231PD Z15, Z14, Z11
 	ADDQ        $0x00000040, R12
 	SUBQ        $0x00000040, R11
-	JG          tail5
+	JG          tail6
 
-done6:
+done7:
 	VEXTRACTF64X4 $0x01, Z0, Y12
 	VADDPD        Y12, Y0, Y12
 	VEXTRACTF64X4 $0x01, Z1, Y0
@@ -15984,7 +15991,7 @@ done6:
 	VADDPD        Y2, Y1, Y1
 	VBROADCASTSD  sign+120(FP), Y2
 	CMPQ          cols+80(FP), $0x04
-	JL            narrow7
+	JL            narrow8
 	MOVQ          SI, R9
 	MOVQ          cStride+96(FP), R10
 	VFMADD213PD   (R9), Y2, Y12
@@ -15995,9 +16002,9 @@ done6:
 	LEAQ          (R9)(R10*8), R9
 	VFMADD213PD   (R9), Y2, Y1
 	VMOVUPD       Y1, (R9)
-	JMP           done8
+	JMP           done9
 
-narrow7:
+narrow8:
 	MOVQ        cols+80(FP), R9
 	IMUL3Q      $0x00000008, R9, R9
 	LEAQ        ramp<>+32(SB), R10
@@ -16025,7 +16032,7 @@ narrow7:
 	VMOVUPS     (R10), Y0
 	VMASKMOVPS  Y1, Y0, (R9)
 
-done8:
+done9:
 	MOVQ   cStride+96(FP), R9
 	IMUL3Q $0x00000018, R9, R9
 	ADDQ   R9, SI
@@ -16033,14 +16040,14 @@ done8:
 	IMUL3Q $0x00000018, R9, R9
 	ADDQ   R9, DI
 	SUBQ   $0x00000003, R8
-	JGE    loop1
+	JGE    loop2
 
-done2:
+done3:
 	ADDQ $0x00000003, R8
 	SUBQ $0x00000001, R8
-	JL   done10
+	JL   done11
 
-loop9:
+loop10:
 	VXORPD     Z0, Z0, Z0
 	VXORPD     Z1, Z1, Z1
 	VXORPD     Z2, Z2, Z2
@@ -16052,9 +16059,9 @@ loop9:
 	IMUL3Q     $0x00000008, R9, R9
 	XORQ       R10, R10
 	SUBQ       $0x00000040, R9
-	JL         done12
+	JL         done13
 
-loop11:
+loop12:
 	VMOVUPD     (DI)(R10*1), Z4
 	VMOVUPD     (AX)(R10*1), Z5
 	VFMADD231PD Z5, Z4, Z0
@@ -16066,13 +16073,13 @@ loop11:
 	VFMADD231PD Z5, Z4, Z3
 	ADDQ        $0x00000040, R10
 	SUBQ        $0x00000040, R9
-	JGE         loop11
+	JGE         loop12
 
-done12:
+done13:
 	ADDQ $0x00000040, R9
-	JE   done14
+	JE   done15
 
-tail13:
+tail14:
 	MOVQ        $0x00000040, R11
 	CMPQ        R9, R11
 	CMOVQLT     R9, R11
@@ -16091,9 +16098,9 @@ tail13:
 	VFMADD231PD Z5, Z4, Z3
 	ADDQ        $0x00000040, R10
 	SUBQ        $0x00000040, R9
-	JG          tail13
+	JG          tail14
 
-done14:
+done15:
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPD        Y4, Y0, Y4
 	VEXTRACTF64X4 $0x01, Z1, Y0
@@ -16109,14 +16116,14 @@ done14:
 	VADDPD        Y0, Y4, Y4
 	VBROADCASTSD  sign+120(FP), Y0
 	CMPQ          cols+80(FP), $0x04
-	JL            narrow15
+	JL            narrow16
 	MOVQ          SI, R9
 	MOVQ          cStride+96(FP), R10
 	VFMADD213PD   (R9), Y0, Y4
 	VMOVUPD       Y4, (R9)
-	JMP           done16
+	JMP           done17
 
-narrow15:
+narrow16:
 	MOVQ        cols+80(FP), R9
 	IMUL3Q      $0x00000008, R9, R9
 	LEAQ        ramp<>+32(SB), R10
@@ -16132,7 +16139,7 @@ narrow15:
 	VMOVUPS     (R10), Y0
 	VMASKMOVPS  Y4, Y0, (R9)
 
-done16:
+done17:
 	MOVQ   cStride+96(FP), R9
 	IMUL3Q $0x00000008, R9, R9
 	ADDQ   R9, SI
@@ -16140,16 +16147,30 @@ done16:
 	IMUL3Q $0x00000008, R9, R9
 	ADDQ   R9, DI
 	SUBQ   $0x00000001, R8
-	JGE    loop9
+	JGE    loop10
 
-done10:
-	ADDQ $0x00000001, R8
+done11:
+	ADDQ   $0x00000001, R8
+	MOVQ   bStride+112(FP), AX
+	IMUL3Q $0x00000020, AX, AX
+	MOVQ   b_base+48(FP), CX
+	ADDQ   AX, CX
+	MOVQ   CX, b_base+48(FP)
+	MOVQ   c_base+0(FP), AX
+	ADDQ   $0x00000020, AX
+	MOVQ   AX, c_base+0(FP)
+	MOVQ   cols+80(FP), AX
+	ADDQ   $-4, AX
+	MOVQ   AX, cols+80(FP)
+	CMPQ   AX, $0x00
+	JG     strip1
 	VZEROUPPER
 	RET
 
 // func innerProductsAVX2(c []float64, a []float64, b []float64, rows int, cols int, depth int, cStride int, aStride int, bStride int, sign float64)
 // Requires: AVX, CMOV, FMA3, MMX+
 TEXT ·innerProductsAVX2(SB), NOSPLIT, $0-128
+strip1:
 	MOVQ    b_base+48(FP), AX
 	MOVQ    bStride+112(FP), CX
 	IMUL3Q  $0x00000008, CX, CX
@@ -16170,9 +16191,9 @@ TEXT ·innerProductsAVX2(SB), NOSPLIT, $0-128
 	MOVQ    a_base+24(FP), DI
 	MOVQ    rows+72(FP), R8
 	SUBQ    $0x00000003, R8
-	JL      done2
+	JL      done3
 
-loop1:
+loop2:
 	VXORPD     Y0, Y0, Y0
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
@@ -16202,9 +16223,9 @@ loop1:
 	IMUL3Q     $0x00000008, R11, R11
 	XORQ       R12, R12
 	SUBQ       $0x00000020, R11
-	JL         done4
+	JL         done5
 
-loop3:
+loop4:
 	VMOVUPD     (DI)(R12*1), Y12
 	VMOVUPD     (R9)(R12*1), Y13
 	VMOVUPD     (R10)(R12*1), Y14
@@ -16226,13 +16247,13 @@ loop3:
 	VFMADD231PD Y15, Y14, Y11
 	ADDQ        $0x00000020, R12
 	SUBQ        $0x00000020, R11
-	JGE         loop3
+	JGE         loop4
 
-done4:
+done5:
 	ADDQ $0x00000020, R11
-	JE   done6
+	JE   done7
 
-tail5:
+tail6:
 	LEAQ        ramp<>+32(SB), R13
 	MOVQ        $0x00000020, R14
 	CMPQ        R11, R14
@@ -16266,9 +16287,9 @@ tail5:
 	VFMADD231PD Y15, Y14, Y11
 	ADDQ        $0x00000020, R12
 	SUBQ        $0x00000020, R11
-	JG          tail5
+	JG          tail6
 
-done6:
+done7:
 	VHADDPD      Y1, Y0, Y0
 	VHADDPD      Y3, Y2, Y2
 	VPERM2F128   $0x21, Y2, Y0, Y1
@@ -16286,7 +16307,7 @@ done6:
 	VADDPD       Y9, Y8, Y8
 	VBROADCASTSD sign+120(FP), Y1
 	CMPQ         cols+80(FP), $0x04
-	JL           narrow7
+	JL           narrow8
 	MOVQ         SI, R9
 	MOVQ         cStride+96(FP), R10
 	VFMADD213PD  (R9), Y1, Y0
@@ -16297,9 +16318,9 @@ done6:
 	LEAQ         (R9)(R10*8), R9
 	VFMADD213PD  (R9), Y1, Y8
 	VMOVUPD      Y8, (R9)
-	JMP          done8
+	JMP          done9
 
-narrow7:
+narrow8:
 	MOVQ        cols+80(FP), R9
 	IMUL3Q      $0x00000008, R9, R9
 	LEAQ        ramp<>+32(SB), R10
@@ -16327,7 +16348,7 @@ narrow7:
 	VMOVUPS     (R10), Y0
 	VMASKMOVPS  Y8, Y0, (R9)
 
-done8:
+done9:
 	MOVQ   cStride+96(FP), R9
 	IMUL3Q $0x00000018, R9, R9
 	ADDQ   R9, SI
@@ -16335,14 +16356,14 @@ done8:
 	IMUL3Q $0x00000018, R9, R9
 	ADDQ   R9, DI
 	SUBQ   $0x00000003, R8
-	JGE    loop1
+	JGE    loop2
 
-done2:
+done3:
 	ADDQ $0x00000003, R8
 	SUBQ $0x00000001, R8
-	JL   done10
+	JL   done11
 
-loop9:
+loop10:
 	VXORPD     Y0, Y0, Y0
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
@@ -16354,9 +16375,9 @@ loop9:
 	IMUL3Q     $0x00000008, R9, R9
 	XORQ       R10, R10
 	SUBQ       $0x00000020, R9
-	JL         done12
+	JL         done13
 
-loop11:
+loop12:
 	VMOVUPD     (DI)(R10*1), Y4
 	VMOVUPD     (AX)(R10*1), Y5
 	VFMADD231PD Y5, Y4, Y0
@@ -16368,13 +16389,13 @@ loop11:
 	VFMADD231PD Y5, Y4, Y3
 	ADDQ        $0x00000020, R10
 	SUBQ        $0x00000020, R9
-	JGE         loop11
+	JGE         loop12
 
-done12:
+done13:
 	ADDQ $0x00000020, R9
-	JE   done14
+	JE   done15
 
-tail13:
+tail14:
 	LEAQ        ramp<>+32(SB), R11
 	MOVQ        $0x00000020, R12
 	CMPQ        R9, R12
@@ -16396,9 +16417,9 @@ tail13:
 	VFMADD231PD Y5, Y4, Y3
 	ADDQ        $0x00000020, R10
 	SUBQ        $0x00000020, R9
-	JG          tail13
+	JG          tail14
 
-done14:
+done15:
 	VHADDPD      Y1, Y0, Y0
 	VHADDPD      Y3, Y2, Y2
 	VPERM2F128   $0x21, Y2, Y0, Y1
@@ -16406,14 +16427,14 @@ done14:
 	VADDPD       Y1, Y0, Y0
 	VBROADCASTSD sign+120(FP), Y1
 	CMPQ         cols+80(FP), $0x04
-	JL           narrow15
+	JL           narrow16
 	MOVQ         SI, R9
 	MOVQ         cStride+96(FP), R10
 	VFMADD213PD  (R9), Y1, Y0
 	VMOVUPD      Y0, (R9)
-	JMP          done16
+	JMP          done17
 
-narrow15:
+narrow16:
 	MOVQ        cols+80(FP), R9
 	IMUL3Q      $0x00000008, R9, R9
 	LEAQ        ramp<>+32(SB), R10
@@ -16429,7 +16450,7 @@ narrow15:
 	VMOVUPS     (R10), Y1
 	VMASKMOVPS  Y0, Y1, (R9)
 
-done16:
+done17:
 	MOVQ   cStride+96(FP), R9
 	IMUL3Q $0x00000008, R9, R9
 	ADDQ   R9, SI
@@ -16437,16 +16458,30 @@ done16:
 	IMUL3Q $0x00000008, R9, R9
 	ADDQ   R9, DI
 	SUBQ   $0x00000001, R8
-	JGE    loop9
+	JGE    loop10
 
-done10:
-	ADDQ $0x00000001, R8
+done11:
+	ADDQ   $0x00000001, R8
+	MOVQ   bStride+112(FP), AX
+	IMUL3Q $0x00000020, AX, AX
+	MOVQ   b_base+48(FP), CX
+	ADDQ   AX, CX
+	MOVQ   CX, b_base+48(FP)
+	MOVQ   c_base+0(FP), AX
+	ADDQ   $0x00000020, AX
+	MOVQ   AX, c_base+0(FP)
+	MOVQ   cols+80(FP), AX
+	ADDQ   $-4, AX
+	MOVQ   AX, cols+80(FP)
+	CMPQ   AX, $0x00
+	JG     strip1
 	VZEROUPPER
 	RET
 
 // func innerProducts32AVX512(c []float64, a []float32, b []float32, rows int, cols int, depth int, cStride int, aStride int, bStride int, sign float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, FMA3, MMX+
 TEXT ·innerProducts32AVX512(SB), NOSPLIT, $0-128
+strip1:
 	MOVQ    b_base+48(FP), AX
 	MOVQ    bStride+112(FP), CX
 	IMUL3Q  $0x00000004, CX, CX
@@ -16467,9 +16502,9 @@ TEXT ·innerProducts32AVX512(SB), NOSPLIT, $0-128
 	MOVQ    a_base+24(FP), DI
 	MOVQ    rows+72(FP), R8
 	SUBQ    $0x00000003, R8
-	JL      done2
+	JL      done3
 
-loop1:
+loop2:
 	VXORPD     Z0, Z0, Z0
 	VXORPD     Z1, Z1, Z1
 	VXORPD     Z2, Z2, Z2
@@ -16499,9 +16534,9 @@ loop1:
 	IMUL3Q     $0x00000004, R11, R11
 	XORQ       R12, R12
 	SUBQ       $0x00000040, R11
-	JL         done4
+	JL         done5
 
-loop3:
+loop4:
 	VMOVUPD     (DI)(R12*1), Z12
 	VMOVUPD     (R9)(R12*1), Z13
 	VMOVUPD     (R10)(R12*1), Z14
@@ -16523,13 +16558,13 @@ loop3:
 	VFMADD231PS Z15, Z14, Z11
 	ADDQ        $0x00000040, R12
 	SUBQ        $0x00000040, R11
-	JGE         loop3
+	JGE         loop4
 
-done4:
+done5:
 	ADDQ $0x00000040, R11
-	JE   done6
+	JE   done7
 
-tail5:
+tail6:
 	MOVQ        $0x00000040, R13
 	CMPQ        R11, R13
 	CMOVQLT     R11, R13
@@ -16558,9 +16593,9 @@ tail5:
 	VFMADD231PS Z15, Z14, Z11
 	ADDQ        $0x00000040, R12
 	SUBQ        $0x00000040, R11
-	JG          tail5
+	JG          tail6
 
-done6:
+done7:
 	VEXTRACTF64X4 $0x01, Z0, Y12
 	VADDPS        Y12, Y0, Y12
 	VEXTRACTF64X4 $0x01, Z1, Y0
@@ -16605,7 +16640,7 @@ done6:
 	VCVTPS2PD     X2, Y1
 	VBROADCASTSD  sign+120(FP), Y2
 	CMPQ          cols+80(FP), $0x04
-	JL            narrow7
+	JL            narrow8
 	MOVQ          SI, R9
 	MOVQ          cStride+96(FP), R10
 	VFMADD213PD   (R9), Y2, Y12
@@ -16616,9 +16651,9 @@ done6:
 	LEAQ          (R9)(R10*8), R9
 	VFMADD213PD   (R9), Y2, Y1
 	VMOVUPD       Y1, (R9)
-	JMP           done8
+	JMP           done9
 
-narrow7:
+narrow8:
 	MOVQ        cols+80(FP), R9
 	IMUL3Q      $0x00000008, R9, R9
 	LEAQ        ramp<>+32(SB), R10
@@ -16646,7 +16681,7 @@ narrow7:
 	VMOVUPS     (R10), Y0
 	VMASKMOVPS  Y1, Y0, (R9)
 
-done8:
+done9:
 	MOVQ   cStride+96(FP), R9
 	IMUL3Q $0x00000018, R9, R9
 	ADDQ   R9, SI
@@ -16654,14 +16689,14 @@ done8:
 	IMUL3Q $0x0000000c, R9, R9
 	ADDQ   R9, DI
 	SUBQ   $0x00000003, R8
-	JGE    loop1
+	JGE    loop2
 
-done2:
+done3:
 	ADDQ $0x00000003, R8
 	SUBQ $0x00000001, R8
-	JL   done10
+	JL   done11
 
-loop9:
+loop10:
 	VXORPD     Z0, Z0, Z0
 	VXORPD     Z1, Z1, Z1
 	VXORPD     Z2, Z2, Z2
@@ -16673,9 +16708,9 @@ loop9:
 	IMUL3Q     $0x00000004, R9, R9
 	XORQ       R10, R10
 	SUBQ       $0x00000040, R9
-	JL         done12
+	JL         done13
 
-loop11:
+loop12:
 	VMOVUPD     (DI)(R10*1), Z4
 	VMOVUPD     (AX)(R10*1), Z5
 	VFMADD231PS Z5, Z4, Z0
@@ -16687,13 +16722,13 @@ loop11:
 	VFMADD231PS Z5, Z4, Z3
 	ADDQ        $0x00000040, R10
 	SUBQ        $0x00000040, R9
-	JGE         loop11
+	JGE         loop12
 
-done12:
+done13:
 	ADDQ $0x00000040, R9
-	JE   done14
+	JE   done15
 
-tail13:
+tail14:
 	MOVQ        $0x00000040, R11
 	CMPQ        R9, R11
 	CMOVQLT     R9, R11
@@ -16712,9 +16747,9 @@ tail13:
 	VFMADD231PS Z5, Z4, Z3
 	ADDQ        $0x00000040, R10
 	SUBQ        $0x00000040, R9
-	JG          tail13
+	JG          tail14
 
-done14:
+done15:
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPS        Y4, Y0, Y4
 	VEXTRACTF64X4 $0x01, Z1, Y0
@@ -16731,14 +16766,14 @@ done14:
 	VCVTPS2PD     X0, Y4
 	VBROADCASTSD  sign+120(FP), Y0
 	CMPQ          cols+80(FP), $0x04
-	JL            narrow15
+	JL            narrow16
 	MOVQ          SI, R9
 	MOVQ          cStride+96(FP), R10
 	VFMADD213PD   (R9), Y0, Y4
 	VMOVUPD       Y4, (R9)
-	JMP           done16
+	JMP           done17
 
-narrow15:
+narrow16:
 	MOVQ        cols+80(FP), R9
 	IMUL3Q      $0x00000008, R9, R9
 	LEAQ        ramp<>+32(SB), R10
@@ -16754,7 +16789,7 @@ narrow15:
 	VMOVUPS     (R10), Y0
 	VMASKMOVPS  Y4, Y0, (R9)
 
-done16:
+done17:
 	MOVQ   cStride+96(FP), R9
 	IMUL3Q $0x00000008, R9, R9
 	ADDQ   R9, SI
@@ -16762,16 +16797,30 @@ done16:
 	IMUL3Q $0x00000004, R9, R9
 	ADDQ   R9, DI
 	SUBQ   $0x00000001, R8
-	JGE    loop9
+	JGE    loop10
 
-done10:
-	ADDQ $0x00000001, R8
+done11:
+	ADDQ   $0x00000001, R8
+	MOVQ   bStride+112(FP), AX
+	IMUL3Q $0x00000010, AX, AX
+	MOVQ   b_base+48(FP), CX
+	ADDQ   AX, CX
+	MOVQ   CX, b_base+48(FP)
+	MOVQ   c_base+0(FP), AX
+	ADDQ   $0x00000020, AX
+	MOVQ   AX, c_base+0(FP)
+	MOVQ   cols+80(FP), AX
+	ADDQ   $-4, AX
+	MOVQ   AX, cols+80(FP)
+	CMPQ   AX, $0x00
+	JG     strip1
 	VZEROUPPER
 	RET
 
 // func innerProducts32AVX2(c []float64, a []float32, b []float32, rows int, cols int, depth int, cStride int, aStride int, bStride int, sign float64)
 // Requires: AVX, CMOV, FMA3, MMX+
 TEXT ·innerProducts32AVX2(SB), NOSPLIT, $0-128
+strip1:
 	MOVQ    b_base+48(FP), AX
 	MOVQ    bStride+112(FP), CX
 	IMUL3Q  $0x00000004, CX, CX
@@ -16792,9 +16841,9 @@ TEXT ·innerProducts32AVX2(SB), NOSPLIT, $0-128
 	MOVQ    a_base+24(FP), DI
 	MOVQ    rows+72(FP), R8
 	SUBQ    $0x00000003, R8
-	JL      done2
+	JL      done3
 
-loop1:
+loop2:
 	VXORPD     Y0, Y0, Y0
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
@@ -16824,9 +16873,9 @@ loop1:
 	IMUL3Q     $0x00000004, R11, R11
 	XORQ       R12, R12
 	SUBQ       $0x00000020, R11
-	JL         done4
+	JL         done5
 
-loop3:
+loop4:
 	VMOVUPD     (DI)(R12*1), Y12
 	VMOVUPD     (R9)(R12*1), Y13
 	VMOVUPD     (R10)(R12*1), Y14
@@ -16848,13 +16897,13 @@ loop3:
 	VFMADD231PS Y15, Y14, Y11
 	ADDQ        $0x00000020, R12
 	SUBQ        $0x00000020, R11
-	JGE         loop3
+	JGE         loop4
 
-done4:
+done5:
 	ADDQ $0x00000020, R11
-	JE   done6
+	JE   done7
 
-tail5:
+tail6:
 	LEAQ        ramp<>+32(SB), R13
 	MOVQ        $0x00000020, R14
 	CMPQ        R11, R14
@@ -16888,9 +16937,9 @@ tail5:
 	VFMADD231PS Y15, Y14, Y11
 	ADDQ        $0x00000020, R12
 	SUBQ        $0x00000020, R11
-	JG          tail5
+	JG          tail6
 
-done6:
+done7:
 	VHADDPS      Y1, Y0, Y0
 	VHADDPS      Y3, Y2, Y2
 	VHADDPS      Y2, Y0, Y0
@@ -16911,7 +16960,7 @@ done6:
 	VCVTPS2PD    X1, Y8
 	VBROADCASTSD sign+120(FP), Y1
 	CMPQ         cols+80(FP), $0x04
-	JL           narrow7
+	JL           narrow8
 	MOVQ         SI, R9
 	MOVQ         cStride+96(FP), R10
 	VFMADD213PD  (R9), Y1, Y0
@@ -16922,9 +16971,9 @@ done6:
 	LEAQ         (R9)(R10*8), R9
 	VFMADD213PD  (R9), Y1, Y8
 	VMOVUPD      Y8, (R9)
-	JMP          done8
+	JMP          done9
 
-narrow7:
+narrow8:
 	MOVQ        cols+80(FP), R9
 	IMUL3Q      $0x00000008, R9, R9
 	LEAQ        ramp<>+32(SB), R10
@@ -16952,7 +17001,7 @@ narrow7:
 	VMOVUPS     (R10), Y0
 	VMASKMOVPS  Y8, Y0, (R9)
 
-done8:
+done9:
 	MOVQ   cStride+96(FP), R9
 	IMUL3Q $0x00000018, R9, R9
 	ADDQ   R9, SI
@@ -16960,14 +17009,14 @@ done8:
 	IMUL3Q $0x0000000c, R9, R9
 	ADDQ   R9, DI
 	SUBQ   $0x00000003, R8
-	JGE    loop1
+	JGE    loop2
 
-done2:
+done3:
 	ADDQ $0x00000003, R8
 	SUBQ $0x00000001, R8
-	JL   done10
+	JL   done11
 
-loop9:
+loop10:
 	VXORPD     Y0, Y0, Y0
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
@@ -16979,9 +17028,9 @@ loop9:
 	IMUL3Q     $0x00000004, R9, R9
 	XORQ       R10, R10
 	SUBQ       $0x00000020, R9
-	JL         done12
+	JL         done13
 
-loop11:
+loop12:
 	VMOVUPD     (DI)(R10*1), Y4
 	VMOVUPD     (AX)(R10*1), Y5
 	VFMADD231PS Y5, Y4, Y0
@@ -16993,13 +17042,13 @@ loop11:
 	VFMADD231PS Y5, Y4, Y3
 	ADDQ        $0x00000020, R10
 	SUBQ        $0x00000020, R9
-	JGE         loop11
+	JGE         loop12
 
-done12:
+done13:
 	ADDQ $0x00000020, R9
-	JE   done14
+	JE   done15
 
-tail13:
+tail14:
 	LEAQ        ramp<>+32(SB), R11
 	MOVQ        $0x00000020, R12
 	CMPQ        R9, R12
@@ -17021,9 +17070,9 @@ tail13:
 	VFMADD231PS Y5, Y4, Y3
 	ADDQ        $0x00000020, R10
 	SUBQ        $0x00000020, R9
-	JG          tail13
+	JG          tail14
 
-done14:
+done15:
 	VHADDPS      Y1, Y0, Y0
 	VHADDPS      Y3, Y2, Y2
 	VHADDPS      Y2, Y0, Y0
@@ -17032,14 +17081,14 @@ done14:
 	VCVTPS2PD    X1, Y0
 	VBROADCASTSD sign+120(FP), Y1
 	CMPQ         cols+80(FP), $0x04
-	JL           narrow15
+	JL           narrow16
 	MOVQ         SI, R9
 	MOVQ         cStride+96(FP), R10
 	VFMADD213PD  (R9), Y1, Y0
 	VMOVUPD      Y0, (R9)
-	JMP          done16
+	JMP          done17
 
-narrow15:
+narrow16:
 	MOVQ        cols+80(FP), R9
 	IMUL3Q      $0x00000008, R9, R9
 	LEAQ        ramp<>+32(SB), R10
@@ -17055,7 +17104,7 @@ narrow15:
 	VMOVUPS     (R10), Y1
 	VMASKMOVPS  Y0, Y1, (R9)
 
-done16:
+done17:
 	MOVQ   cStride+96(FP), R9
 	IMUL3Q $0x00000008, R9, R9
 	ADDQ   R9, SI
@@ -17063,10 +17112,23 @@ done16:
 	IMUL3Q $0x00000004, R9, R9
 	ADDQ   R9, DI
 	SUBQ   $0x00000001, R8
-	JGE    loop9
+	JGE    loop10
 
-done10:
-	ADDQ $0x00000001, R8
+done11:
+	ADDQ   $0x00000001, R8
+	MOVQ   bStride+112(FP), AX
+	IMUL3Q $0x00000010, AX, AX
+	MOVQ   b_base+48(FP), CX
+	ADDQ   AX, CX
+	MOVQ   CX, b_base+48(FP)
+	MOVQ   c_base+0(FP), AX
+	ADDQ   $0x00000020, AX
+	MOVQ   AX, c_base+0(FP)
+	MOVQ   cols+80(FP), AX
+	ADDQ   $-4, AX
+	MOVQ   AX, cols+80(FP)
+	CMPQ   AX, $0x00
+	JG     strip1
 	VZEROUPPER
 	RET
 
@@ -20877,6 +20939,614 @@ loop1:
 
 done2:
 	ADDQ $0x00000008, DX
+	VZEROUPPER
+	RET
+
+// func runningSums64AVX512(table []float64, first int, step int)
+// Requires: AVX
+TEXT ·runningSums64AVX512(SB), NOSPLIT, $0-40
+	MOVQ   table_base+0(FP), AX
+	MOVQ   step+32(FP), CX
+	IMUL3Q $0x00000008, CX, CX
+	MOVQ   first+24(FP), DX
+	IMUL3Q $0x00000008, DX, DX
+	VXORPD X0, X0, X0
+	VXORPD X1, X1, X1
+	MOVQ   table_len+8(FP), BX
+	SUBQ   $0x00000004, BX
+	JL     done2
+
+loop1:
+	VMOVUPD (AX)(DX*1), X2
+	VMOVUPD 16(AX)(DX*1), X3
+	VADDPD  X0, X2, X0
+	VADDPD  X1, X3, X1
+	VMOVUPD X0, (AX)(DX*1)
+	VMOVUPD X1, 16(AX)(DX*1)
+	ADDQ    CX, DX
+	SUBQ    $0x00000004, BX
+	JGE     loop1
+
+done2:
+	ADDQ $0x00000004, BX
+	VZEROUPPER
+	RET
+
+// func runningSums64AVX2(table []float64, first int, step int)
+// Requires: AVX
+TEXT ·runningSums64AVX2(SB), NOSPLIT, $0-40
+	MOVQ   table_base+0(FP), AX
+	MOVQ   step+32(FP), CX
+	IMUL3Q $0x00000008, CX, CX
+	MOVQ   first+24(FP), DX
+	IMUL3Q $0x00000008, DX, DX
+	VXORPD X0, X0, X0
+	VXORPD X1, X1, X1
+	MOVQ   table_len+8(FP), BX
+	SUBQ   $0x00000004, BX
+	JL     done2
+
+loop1:
+	VMOVUPD (AX)(DX*1), X2
+	VMOVUPD 16(AX)(DX*1), X3
+	VADDPD  X0, X2, X0
+	VADDPD  X1, X3, X1
+	VMOVUPD X0, (AX)(DX*1)
+	VMOVUPD X1, 16(AX)(DX*1)
+	ADDQ    CX, DX
+	SUBQ    $0x00000004, BX
+	JGE     loop1
+
+done2:
+	ADDQ $0x00000004, BX
+	VZEROUPPER
+	RET
+
+// func runningSums32AVX512(table []float32, first int, step int)
+// Requires: AVX
+TEXT ·runningSums32AVX512(SB), NOSPLIT, $0-40
+	MOVQ   table_base+0(FP), AX
+	MOVQ   step+32(FP), CX
+	IMUL3Q $0x00000004, CX, CX
+	MOVQ   first+24(FP), DX
+	IMUL3Q $0x00000004, DX, DX
+	VXORPD X0, X0, X0
+	MOVQ   table_len+8(FP), BX
+	SUBQ   $0x00000004, BX
+	JL     done2
+
+loop1:
+	VMOVUPD (AX)(DX*1), X1
+	VADDPS  X0, X1, X0
+	VMOVUPD X0, (AX)(DX*1)
+	ADDQ    CX, DX
+	SUBQ    $0x00000004, BX
+	JGE     loop1
+
+done2:
+	ADDQ $0x00000004, BX
+	VZEROUPPER
+	RET
+
+// func runningSums32AVX2(table []float32, first int, step int)
+// Requires: AVX
+TEXT ·runningSums32AVX2(SB), NOSPLIT, $0-40
+	MOVQ   table_base+0(FP), AX
+	MOVQ   step+32(FP), CX
+	IMUL3Q $0x00000004, CX, CX
+	MOVQ   first+24(FP), DX
+	IMUL3Q $0x00000004, DX, DX
+	VXORPD X0, X0, X0
+	MOVQ   table_len+8(FP), BX
+	SUBQ   $0x00000004, BX
+	JL     done2
+
+loop1:
+	VMOVUPD (AX)(DX*1), X1
+	VADDPS  X0, X1, X0
+	VMOVUPD X0, (AX)(DX*1)
+	ADDQ    CX, DX
+	SUBQ    $0x00000004, BX
+	JGE     loop1
+
+done2:
+	ADDQ $0x00000004, BX
+	VZEROUPPER
+	RET
+
+// func interpolate64AVX512(values []float64, positions []float64, table []float64, scored []float64, scores []float64, inputs []int32, firsts []int32, rows int, width int)
+// Requires: AVX, FMA3
+TEXT ·interpolate64AVX512(SB), NOSPLIT, $0-184
+	MOVQ scores_base+96(FP), AX
+	MOVQ scored_base+72(FP), CX
+	SUBQ positions_base+24(FP), CX
+	MOVQ positions_base+24(FP), DX
+	MOVQ values_base+0(FP), BX
+	MOVQ table_base+48(FP), SI
+	MOVQ inputs_base+120(FP), DI
+	MOVQ firsts_base+144(FP), R8
+	MOVQ rows+168(FP), R9
+	SUBQ $0x00000001, R9
+	JL   done2
+
+loop1:
+	MOVQ $0x00000000, R10
+	MOVQ inputs_len+128(FP), R11
+	SUBQ $0x00000001, R11
+	JL   done4
+
+loop3:
+	MOVLQSX     (DI)(R10*4), R12
+	LEAQ        (DX)(R12*8), R12
+	VMOVDDUP    (R12), X0
+	VROUNDPD    $0x0b, X0, X1
+	VSUBPD      X1, X0, X1
+	VCVTTSD2SIQ X0, R13
+	MOVLQSX     (R8)(R10*4), R14
+	ADDQ        R14, R13
+	MOVQ        R13, R14
+	IMUL3Q      $0x00000020, R14, R14
+	ADDQ        SI, R14
+	VMOVUPD     (R14), X0
+	VMOVUPD     16(R14), X2
+	VMOVUPD     32(R14), X3
+	VMOVUPD     48(R14), X4
+	VSUBPD      X0, X3, X3
+	VSUBPD      X2, X4, X4
+	VFMADD231PD X3, X1, X0
+	VFMADD231PD X4, X1, X2
+	VMOVUPD     X0, (BX)
+	VMOVUPD     X2, 16(BX)
+	VMOVSD      (AX)(R13*8), X0
+	VMOVSD      8(AX)(R13*8), X2
+	VSUBPD      X0, X2, X2
+	VFMADD231PD X2, X1, X0
+	VMOVSD      X0, (R12)(CX*1)
+	ADDQ        $0x00000020, BX
+	INCQ        R10
+	SUBQ        $0x00000001, R11
+	JGE         loop3
+
+done4:
+	ADDQ   $0x00000001, R11
+	MOVQ   width+176(FP), R10
+	IMUL3Q $0x00000008, R10, R10
+	ADDQ   R10, DX
+	SUBQ   $0x00000001, R9
+	JGE    loop1
+
+done2:
+	ADDQ $0x00000001, R9
+	VZEROUPPER
+	RET
+
+// func interpolate64AVX2(values []float64, positions []float64, table []float64, scored []float64, scores []float64, inputs []int32, firsts []int32, rows int, width int)
+// Requires: AVX, FMA3
+TEXT ·interpolate64AVX2(SB), NOSPLIT, $0-184
+	MOVQ scores_base+96(FP), AX
+	MOVQ scored_base+72(FP), CX
+	SUBQ positions_base+24(FP), CX
+	MOVQ positions_base+24(FP), DX
+	MOVQ values_base+0(FP), BX
+	MOVQ table_base+48(FP), SI
+	MOVQ inputs_base+120(FP), DI
+	MOVQ firsts_base+144(FP), R8
+	MOVQ rows+168(FP), R9
+	SUBQ $0x00000001, R9
+	JL   done2
+
+loop1:
+	MOVQ $0x00000000, R10
+	MOVQ inputs_len+128(FP), R11
+	SUBQ $0x00000001, R11
+	JL   done4
+
+loop3:
+	MOVLQSX     (DI)(R10*4), R12
+	LEAQ        (DX)(R12*8), R12
+	VMOVDDUP    (R12), X0
+	VROUNDPD    $0x0b, X0, X1
+	VSUBPD      X1, X0, X1
+	VCVTTSD2SIQ X0, R13
+	MOVLQSX     (R8)(R10*4), R14
+	ADDQ        R14, R13
+	MOVQ        R13, R14
+	IMUL3Q      $0x00000020, R14, R14
+	ADDQ        SI, R14
+	VMOVUPD     (R14), X0
+	VMOVUPD     16(R14), X2
+	VMOVUPD     32(R14), X3
+	VMOVUPD     48(R14), X4
+	VSUBPD      X0, X3, X3
+	VSUBPD      X2, X4, X4
+	VFMADD231PD X3, X1, X0
+	VFMADD231PD X4, X1, X2
+	VMOVUPD     X0, (BX)
+	VMOVUPD     X2, 16(BX)
+	VMOVSD      (AX)(R13*8), X0
+	VMOVSD      8(AX)(R13*8), X2
+	VSUBPD      X0, X2, X2
+	VFMADD231PD X2, X1, X0
+	VMOVSD      X0, (R12)(CX*1)
+	ADDQ        $0x00000020, BX
+	INCQ        R10
+	SUBQ        $0x00000001, R11
+	JGE         loop3
+
+done4:
+	ADDQ   $0x00000001, R11
+	MOVQ   width+176(FP), R10
+	IMUL3Q $0x00000008, R10, R10
+	ADDQ   R10, DX
+	SUBQ   $0x00000001, R9
+	JGE    loop1
+
+done2:
+	ADDQ $0x00000001, R9
+	VZEROUPPER
+	RET
+
+// func interpolate32AVX512(values []float32, positions []float32, table []float32, scored []float32, scores []float32, inputs []int32, firsts []int32, rows int, width int)
+// Requires: AVX, FMA3
+TEXT ·interpolate32AVX512(SB), NOSPLIT, $0-184
+	MOVQ scores_base+96(FP), AX
+	MOVQ scored_base+72(FP), CX
+	SUBQ positions_base+24(FP), CX
+	MOVQ positions_base+24(FP), DX
+	MOVQ values_base+0(FP), BX
+	MOVQ table_base+48(FP), SI
+	MOVQ inputs_base+120(FP), DI
+	MOVQ firsts_base+144(FP), R8
+	MOVQ rows+168(FP), R9
+	SUBQ $0x00000001, R9
+	JL   done2
+
+loop1:
+	MOVQ $0x00000000, R10
+	MOVQ inputs_len+128(FP), R11
+	SUBQ $0x00000001, R11
+	JL   done4
+
+loop3:
+	MOVLQSX      (DI)(R10*4), R12
+	LEAQ         (DX)(R12*4), R12
+	VBROADCASTSS (R12), X0
+	VROUNDPS     $0x0b, X0, X1
+	VSUBPS       X1, X0, X1
+	VCVTTSS2SIQ  X0, R13
+	MOVLQSX      (R8)(R10*4), R14
+	ADDQ         R14, R13
+	MOVQ         R13, R14
+	IMUL3Q       $0x00000010, R14, R14
+	ADDQ         SI, R14
+	VMOVUPD      (R14), X0
+	VMOVUPD      16(R14), X2
+	VSUBPS       X0, X2, X2
+	VFMADD231PS  X2, X1, X0
+	VMOVUPD      X0, (BX)
+	VMOVSS       (AX)(R13*4), X0
+	VMOVSS       4(AX)(R13*4), X2
+	VSUBPS       X0, X2, X2
+	VFMADD231PS  X2, X1, X0
+	VMOVSS       X0, (R12)(CX*1)
+	ADDQ         $0x00000010, BX
+	INCQ         R10
+	SUBQ         $0x00000001, R11
+	JGE          loop3
+
+done4:
+	ADDQ   $0x00000001, R11
+	MOVQ   width+176(FP), R10
+	IMUL3Q $0x00000004, R10, R10
+	ADDQ   R10, DX
+	SUBQ   $0x00000001, R9
+	JGE    loop1
+
+done2:
+	ADDQ $0x00000001, R9
+	VZEROUPPER
+	RET
+
+// func interpolate32AVX2(values []float32, positions []float32, table []float32, scored []float32, scores []float32, inputs []int32, firsts []int32, rows int, width int)
+// Requires: AVX, FMA3
+TEXT ·interpolate32AVX2(SB), NOSPLIT, $0-184
+	MOVQ scores_base+96(FP), AX
+	MOVQ scored_base+72(FP), CX
+	SUBQ positions_base+24(FP), CX
+	MOVQ positions_base+24(FP), DX
+	MOVQ values_base+0(FP), BX
+	MOVQ table_base+48(FP), SI
+	MOVQ inputs_base+120(FP), DI
+	MOVQ firsts_base+144(FP), R8
+	MOVQ rows+168(FP), R9
+	SUBQ $0x00000001, R9
+	JL   done2
+
+loop1:
+	MOVQ $0x00000000, R10
+	MOVQ inputs_len+128(FP), R11
+	SUBQ $0x00000001, R11
+	JL   done4
+
+loop3:
+	MOVLQSX      (DI)(R10*4), R12
+	LEAQ         (DX)(R12*4), R12
+	VBROADCASTSS (R12), X0
+	VROUNDPS     $0x0b, X0, X1
+	VSUBPS       X1, X0, X1
+	VCVTTSS2SIQ  X0, R13
+	MOVLQSX      (R8)(R10*4), R14
+	ADDQ         R14, R13
+	MOVQ         R13, R14
+	IMUL3Q       $0x00000010, R14, R14
+	ADDQ         SI, R14
+	VMOVUPD      (R14), X0
+	VMOVUPD      16(R14), X2
+	VSUBPS       X0, X2, X2
+	VFMADD231PS  X2, X1, X0
+	VMOVUPD      X0, (BX)
+	VMOVSS       (AX)(R13*4), X0
+	VMOVSS       4(AX)(R13*4), X2
+	VSUBPS       X0, X2, X2
+	VFMADD231PS  X2, X1, X0
+	VMOVSS       X0, (R12)(CX*1)
+	ADDQ         $0x00000010, BX
+	INCQ         R10
+	SUBQ         $0x00000001, R11
+	JGE          loop3
+
+done4:
+	ADDQ   $0x00000001, R11
+	MOVQ   width+176(FP), R10
+	IMUL3Q $0x00000004, R10, R10
+	ADDQ   R10, DX
+	SUBQ   $0x00000001, R9
+	JGE    loop1
+
+done2:
+	ADDQ $0x00000001, R9
+	VZEROUPPER
+	RET
+
+// func spread64AVX512(values []float64, positions []float64, table []float64, inputs []int32, firsts []int32, rows int, width int)
+// Requires: AVX
+TEXT ·spread64AVX512(SB), NOSPLIT, $0-136
+	MOVQ positions_base+24(FP), AX
+	MOVQ values_base+0(FP), CX
+	MOVQ table_base+48(FP), DX
+	MOVQ inputs_base+72(FP), BX
+	MOVQ firsts_base+96(FP), SI
+	MOVQ rows+120(FP), DI
+	SUBQ $0x00000001, DI
+	JL   done2
+
+loop1:
+	MOVQ $0x00000000, R8
+	MOVQ inputs_len+80(FP), R9
+	SUBQ $0x00000001, R9
+	JL   done4
+
+loop3:
+	MOVLQSX     (BX)(R8*4), R10
+	LEAQ        (AX)(R10*8), R10
+	VMOVDDUP    (R10), X0
+	VROUNDPD    $0x0b, X0, X1
+	VSUBPD      X1, X0, X1
+	VCVTTSD2SIQ X0, R10
+	MOVLQSX     (SI)(R8*4), R11
+	ADDQ        R11, R10
+	IMUL3Q      $0x00000020, R10, R10
+	ADDQ        DX, R10
+	VMOVUPD     (R10), X0
+	VMOVUPD     16(R10), X2
+	VMOVUPD     32(R10), X3
+	VMOVUPD     48(R10), X4
+	VMOVUPD     (CX), X5
+	VMOVUPD     16(CX), X6
+	VMULPD      X1, X5, X7
+	VMULPD      X1, X6, X1
+	VSUBPD      X7, X5, X5
+	VSUBPD      X1, X6, X6
+	VADDPD      X5, X0, X0
+	VADDPD      X6, X2, X2
+	VMOVUPD     X0, (R10)
+	VMOVUPD     X2, 16(R10)
+	VADDPD      X7, X3, X0
+	VADDPD      X1, X4, X1
+	VMOVUPD     X0, 32(R10)
+	VMOVUPD     X1, 48(R10)
+	ADDQ        $0x00000020, CX
+	INCQ        R8
+	SUBQ        $0x00000001, R9
+	JGE         loop3
+
+done4:
+	ADDQ   $0x00000001, R9
+	MOVQ   width+128(FP), R8
+	IMUL3Q $0x00000008, R8, R8
+	ADDQ   R8, AX
+	SUBQ   $0x00000001, DI
+	JGE    loop1
+
+done2:
+	ADDQ $0x00000001, DI
+	VZEROUPPER
+	RET
+
+// func spread64AVX2(values []float64, positions []float64, table []float64, inputs []int32, firsts []int32, rows int, width int)
+// Requires: AVX
+TEXT ·spread64AVX2(SB), NOSPLIT, $0-136
+	MOVQ positions_base+24(FP), AX
+	MOVQ values_base+0(FP), CX
+	MOVQ table_base+48(FP), DX
+	MOVQ inputs_base+72(FP), BX
+	MOVQ firsts_base+96(FP), SI
+	MOVQ rows+120(FP), DI
+	SUBQ $0x00000001, DI
+	JL   done2
+
+loop1:
+	MOVQ $0x00000000, R8
+	MOVQ inputs_len+80(FP), R9
+	SUBQ $0x00000001, R9
+	JL   done4
+
+loop3:
+	MOVLQSX     (BX)(R8*4), R10
+	LEAQ        (AX)(R10*8), R10
+	VMOVDDUP    (R10), X0
+	VROUNDPD    $0x0b, X0, X1
+	VSUBPD      X1, X0, X1
+	VCVTTSD2SIQ X0, R10
+	MOVLQSX     (SI)(R8*4), R11
+	ADDQ        R11, R10
+	IMUL3Q      $0x00000020, R10, R10
+	ADDQ        DX, R10
+	VMOVUPD     (R10), X0
+	VMOVUPD     16(R10), X2
+	VMOVUPD     32(R10), X3
+	VMOVUPD     48(R10), X4
+	VMOVUPD     (CX), X5
+	VMOVUPD     16(CX), X6
+	VMULPD      X1, X5, X7
+	VMULPD      X1, X6, X1
+	VSUBPD      X7, X5, X5
+	VSUBPD      X1, X6, X6
+	VADDPD      X5, X0, X0
+	VADDPD      X6, X2, X2
+	VMOVUPD     X0, (R10)
+	VMOVUPD     X2, 16(R10)
+	VADDPD      X7, X3, X0
+	VADDPD      X1, X4, X1
+	VMOVUPD     X0, 32(R10)
+	VMOVUPD     X1, 48(R10)
+	ADDQ        $0x00000020, CX
+	INCQ        R8
+	SUBQ        $0x00000001, R9
+	JGE         loop3
+
+done4:
+	ADDQ   $0x00000001, R9
+	MOVQ   width+128(FP), R8
+	IMUL3Q $0x00000008, R8, R8
+	ADDQ   R8, AX
+	SUBQ   $0x00000001, DI
+	JGE    loop1
+
+done2:
+	ADDQ $0x00000001, DI
+	VZEROUPPER
+	RET
+
+// func spread32AVX512(values []float32, positions []float32, table []float32, inputs []int32, firsts []int32, rows int, width int)
+// Requires: AVX
+TEXT ·spread32AVX512(SB), NOSPLIT, $0-136
+	MOVQ positions_base+24(FP), AX
+	MOVQ values_base+0(FP), CX
+	MOVQ table_base+48(FP), DX
+	MOVQ inputs_base+72(FP), BX
+	MOVQ firsts_base+96(FP), SI
+	MOVQ rows+120(FP), DI
+	SUBQ $0x00000001, DI
+	JL   done2
+
+loop1:
+	MOVQ $0x00000000, R8
+	MOVQ inputs_len+80(FP), R9
+	SUBQ $0x00000001, R9
+	JL   done4
+
+loop3:
+	MOVLQSX      (BX)(R8*4), R10
+	LEAQ         (AX)(R10*4), R10
+	VBROADCASTSS (R10), X0
+	VROUNDPS     $0x0b, X0, X1
+	VSUBPS       X1, X0, X1
+	VCVTTSS2SIQ  X0, R10
+	MOVLQSX      (SI)(R8*4), R11
+	ADDQ         R11, R10
+	IMUL3Q       $0x00000010, R10, R10
+	ADDQ         DX, R10
+	VMOVUPD      (R10), X0
+	VMOVUPD      16(R10), X2
+	VMOVUPD      (CX), X3
+	VMULPS       X1, X3, X1
+	VSUBPS       X1, X3, X3
+	VADDPS       X3, X0, X0
+	VMOVUPD      X0, (R10)
+	VADDPS       X1, X2, X0
+	VMOVUPD      X0, 16(R10)
+	ADDQ         $0x00000010, CX
+	INCQ         R8
+	SUBQ         $0x00000001, R9
+	JGE          loop3
+
+done4:
+	ADDQ   $0x00000001, R9
+	MOVQ   width+128(FP), R8
+	IMUL3Q $0x00000004, R8, R8
+	ADDQ   R8, AX
+	SUBQ   $0x00000001, DI
+	JGE    loop1
+
+done2:
+	ADDQ $0x00000001, DI
+	VZEROUPPER
+	RET
+
+// func spread32AVX2(values []float32, positions []float32, table []float32, inputs []int32, firsts []int32, rows int, width int)
+// Requires: AVX
+TEXT ·spread32AVX2(SB), NOSPLIT, $0-136
+	MOVQ positions_base+24(FP), AX
+	MOVQ values_base+0(FP), CX
+	MOVQ table_base+48(FP), DX
+	MOVQ inputs_base+72(FP), BX
+	MOVQ firsts_base+96(FP), SI
+	MOVQ rows+120(FP), DI
+	SUBQ $0x00000001, DI
+	JL   done2
+
+loop1:
+	MOVQ $0x00000000, R8
+	MOVQ inputs_len+80(FP), R9
+	SUBQ $0x00000001, R9
+	JL   done4
+
+loop3:
+	MOVLQSX      (BX)(R8*4), R10
+	LEAQ         (AX)(R10*4), R10
+	VBROADCASTSS (R10), X0
+	VROUNDPS     $0x0b, X0, X1
+	VSUBPS       X1, X0, X1
+	VCVTTSS2SIQ  X0, R10
+	MOVLQSX      (SI)(R8*4), R11
+	ADDQ         R11, R10
+	IMUL3Q       $0x00000010, R10, R10
+	ADDQ         DX, R10
+	VMOVUPD      (R10), X0
+	VMOVUPD      16(R10), X2
+	VMOVUPD      (CX), X3
+	VMULPS       X1, X3, X1
+	VSUBPS       X1, X3, X3
+	VADDPS       X3, X0, X0
+	VMOVUPD      X0, (R10)
+	VADDPS       X1, X2, X0
+	VMOVUPD      X0, 16(R10)
+	ADDQ         $0x00000010, CX
+	INCQ         R8
+	SUBQ         $0x00000001, R9
+	JGE          loop3
+
+done4:
+	ADDQ   $0x00000001, R9
+	MOVQ   width+128(FP), R8
+	IMUL3Q $0x00000004, R8, R8
+	ADDQ   R8, AX
+	SUBQ   $0x00000001, DI
+	JGE    loop1
+
+done2:
+	ADDQ $0x00000001, DI
 	VZEROUPPER
 	RET
 

@@ -509,25 +509,27 @@ tail5:
 done6:
 	RET
 
-// func adamNEON(x []float64, m []float64, v []float64, grad []float64, step float64, beta1 float64, beta2 float64, epsilon float64)
-TEXT ·adamNEON(SB), NOSPLIT, $0-128
+// func adamNEON(x []float64, m []float64, v []float64, grad []float64, kept float64, step float64, beta1 float64, beta2 float64, epsilon float64)
+TEXT ·adamNEON(SB), NOSPLIT, $0-136
 	MOVD $vectors<>(SB), R26
 	MOVD x_base+0(FP), R0
 	MOVD m_base+24(FP), R1
 	MOVD v_base+48(FP), R2
 	MOVD grad_base+72(FP), R3
-	FMOVD step+96(FP), F0
+	FMOVD kept+96(FP), F0
 	VDUP V0.D[0], V0.D2
-	FMOVD beta1+104(FP), F1
+	FMOVD step+104(FP), F1
 	VDUP V1.D[0], V1.D2
-	FMOVD beta2+112(FP), F2
+	FMOVD beta1+112(FP), F2
 	VDUP V2.D[0], V2.D2
-	FMOVD epsilon+120(FP), F3
+	FMOVD beta2+120(FP), F3
 	VDUP V3.D[0], V3.D2
-	FMOVQ 0(R26), F4
-	WORD $0x4ee1d484 // fsub v4.2d, v4.2d, v1.2d
+	FMOVD epsilon+128(FP), F4
+	VDUP V4.D[0], V4.D2
 	FMOVQ 0(R26), F5
 	WORD $0x4ee2d4a5 // fsub v5.2d, v5.2d, v2.2d
+	FMOVQ 0(R26), F6
+	WORD $0x4ee3d4c6 // fsub v6.2d, v6.2d, v3.2d
 	MOVD x_len+8(FP), R6
 	LSL $3, R6, R6
 	EOR R7, R7
@@ -537,40 +539,41 @@ TEXT ·adamNEON(SB), NOSPLIT, $0-128
 loop1:
 	ADD R7, R0, R19
 	PRFM 1536(R19), PSTL1KEEP
-	WORD $0x3ce76866 // ldr q6, [x3, x7]
-	FMOVQ 16(R26), F7
-	VAND V7.B16, V6.B16, V7.B16
-	FMOVQ 32(R26), F8
-	WORD $0x6ee7e507 // fcmgt v7.2d, v8.2d, v7.2d
-	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
-	VAND V7.B16, V6.B16, V6.B16
-	WORD $0x6e64dcc7 // fmul v7.2d, v6.2d, v4.2d
-	WORD $0x3ce76828 // ldr q8, [x1, x7]
-	VFMLA V8.D2, V1.D2, V7.D2
+	WORD $0x3ce76867 // ldr q7, [x3, x7]
 	FMOVQ 16(R26), F8
 	VAND V8.B16, V7.B16, V8.B16
 	FMOVQ 32(R26), F9
 	WORD $0x6ee8e528 // fcmgt v8.2d, v9.2d, v8.2d
 	WORD $0x6e205908 // mvn v8.16b, v8.16b
 	VAND V8.B16, V7.B16, V7.B16
-	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
-	WORD $0x6e65dcc6 // fmul v6.2d, v6.2d, v5.2d
-	WORD $0x3ce76848 // ldr q8, [x2, x7]
-	VFMLA V8.D2, V2.D2, V6.D2
-	FMOVQ 16(R26), F8
-	VAND V8.B16, V6.B16, V8.B16
-	FMOVQ 48(R26), F9
-	WORD $0x6ee8e528 // fcmgt v8.2d, v9.2d, v8.2d
-	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	VAND V8.B16, V6.B16, V6.B16
-	WORD $0x3ca76827 // str q7, [x1, x7]
-	WORD $0x3ca76846 // str q6, [x2, x7]
-	WORD $0x3ce76808 // ldr q8, [x0, x7]
-	WORD $0x6ee1f8c6 // fsqrt v6.2d, v6.2d
-	WORD $0x4e63d4c6 // fadd v6.2d, v6.2d, v3.2d
-	WORD $0x6e66fce6 // fdiv v6.2d, v7.2d, v6.2d
-	VFMLS V6.D2, V0.D2, V8.D2
-	WORD $0x3ca76808 // str q8, [x0, x7]
+	WORD $0x6e65dce8 // fmul v8.2d, v7.2d, v5.2d
+	WORD $0x3ce76829 // ldr q9, [x1, x7]
+	VFMLA V9.D2, V2.D2, V8.D2
+	FMOVQ 16(R26), F9
+	VAND V9.B16, V8.B16, V9.B16
+	FMOVQ 32(R26), F10
+	WORD $0x6ee9e549 // fcmgt v9.2d, v10.2d, v9.2d
+	WORD $0x6e205929 // mvn v9.16b, v9.16b
+	VAND V9.B16, V8.B16, V8.B16
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e66dce7 // fmul v7.2d, v7.2d, v6.2d
+	WORD $0x3ce76849 // ldr q9, [x2, x7]
+	VFMLA V9.D2, V3.D2, V7.D2
+	FMOVQ 16(R26), F9
+	VAND V9.B16, V7.B16, V9.B16
+	FMOVQ 48(R26), F10
+	WORD $0x6ee9e549 // fcmgt v9.2d, v10.2d, v9.2d
+	WORD $0x6e205929 // mvn v9.16b, v9.16b
+	VAND V9.B16, V7.B16, V7.B16
+	WORD $0x3ca76828 // str q8, [x1, x7]
+	WORD $0x3ca76847 // str q7, [x2, x7]
+	WORD $0x3ce76809 // ldr q9, [x0, x7]
+	WORD $0x6e60dd29 // fmul v9.2d, v9.2d, v0.2d
+	WORD $0x6ee1f8e7 // fsqrt v7.2d, v7.2d
+	WORD $0x4e64d4e7 // fadd v7.2d, v7.2d, v4.2d
+	WORD $0x6e67fd07 // fdiv v7.2d, v8.2d, v7.2d
+	VFMLS V7.D2, V1.D2, V9.D2
+	WORD $0x3ca76809 // str q9, [x0, x7]
 	ADD $16, R7
 	SUBS $16, R6
 	BGE loop1
@@ -582,40 +585,41 @@ done2:
 tail3:
 	ADD R7, R0, R19
 	PRFM 1536(R19), PSTL1KEEP
-	FMOVD (R3)(R7), F6
-	FMOVQ 16(R26), F7
-	VAND V7.B16, V6.B16, V7.B16
-	FMOVQ 32(R26), F8
-	WORD $0x6ee7e507 // fcmgt v7.2d, v8.2d, v7.2d
-	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
-	VAND V7.B16, V6.B16, V6.B16
-	WORD $0x6e64dcc7 // fmul v7.2d, v6.2d, v4.2d
-	FMOVD (R1)(R7), F8
-	VFMLA V8.D2, V1.D2, V7.D2
+	FMOVD (R3)(R7), F7
 	FMOVQ 16(R26), F8
 	VAND V8.B16, V7.B16, V8.B16
 	FMOVQ 32(R26), F9
 	WORD $0x6ee8e528 // fcmgt v8.2d, v9.2d, v8.2d
 	WORD $0x6e205908 // mvn v8.16b, v8.16b
 	VAND V8.B16, V7.B16, V7.B16
-	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
-	WORD $0x6e65dcc6 // fmul v6.2d, v6.2d, v5.2d
-	FMOVD (R2)(R7), F8
-	VFMLA V8.D2, V2.D2, V6.D2
-	FMOVQ 16(R26), F8
-	VAND V8.B16, V6.B16, V8.B16
-	FMOVQ 48(R26), F9
-	WORD $0x6ee8e528 // fcmgt v8.2d, v9.2d, v8.2d
-	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	VAND V8.B16, V6.B16, V6.B16
-	FMOVD F7, (R1)(R7)
-	FMOVD F6, (R2)(R7)
-	FMOVD (R0)(R7), F8
-	WORD $0x6ee1f8c6 // fsqrt v6.2d, v6.2d
-	WORD $0x4e63d4c6 // fadd v6.2d, v6.2d, v3.2d
-	WORD $0x6e66fce6 // fdiv v6.2d, v7.2d, v6.2d
-	VFMLS V6.D2, V0.D2, V8.D2
-	FMOVD F8, (R0)(R7)
+	WORD $0x6e65dce8 // fmul v8.2d, v7.2d, v5.2d
+	FMOVD (R1)(R7), F9
+	VFMLA V9.D2, V2.D2, V8.D2
+	FMOVQ 16(R26), F9
+	VAND V9.B16, V8.B16, V9.B16
+	FMOVQ 32(R26), F10
+	WORD $0x6ee9e549 // fcmgt v9.2d, v10.2d, v9.2d
+	WORD $0x6e205929 // mvn v9.16b, v9.16b
+	VAND V9.B16, V8.B16, V8.B16
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e66dce7 // fmul v7.2d, v7.2d, v6.2d
+	FMOVD (R2)(R7), F9
+	VFMLA V9.D2, V3.D2, V7.D2
+	FMOVQ 16(R26), F9
+	VAND V9.B16, V7.B16, V9.B16
+	FMOVQ 48(R26), F10
+	WORD $0x6ee9e549 // fcmgt v9.2d, v10.2d, v9.2d
+	WORD $0x6e205929 // mvn v9.16b, v9.16b
+	VAND V9.B16, V7.B16, V7.B16
+	FMOVD F8, (R1)(R7)
+	FMOVD F7, (R2)(R7)
+	FMOVD (R0)(R7), F9
+	WORD $0x6e60dd29 // fmul v9.2d, v9.2d, v0.2d
+	WORD $0x6ee1f8e7 // fsqrt v7.2d, v7.2d
+	WORD $0x4e64d4e7 // fadd v7.2d, v7.2d, v4.2d
+	WORD $0x6e67fd07 // fdiv v7.2d, v8.2d, v7.2d
+	VFMLS V7.D2, V1.D2, V9.D2
+	FMOVD F9, (R0)(R7)
 	ADD $8, R7
 	SUBS $8, R6
 	BGT tail3
@@ -12089,6 +12093,8 @@ done68:
 
 // func innerProductsNEON(c []float64, a []float64, b []float64, rows int, cols int, depth int, cStride int, aStride int, bStride int, sign float64)
 TEXT ·innerProductsNEON(SB), NOSPLIT, $0-128
+
+strip1:
 	MOVD b_base+48(FP), R0
 	MOVD bStride+112(FP), R1
 	LSL $3, R1, R1
@@ -12112,9 +12118,9 @@ TEXT ·innerProductsNEON(SB), NOSPLIT, $0-128
 	MOVD a_base+24(FP), R7
 	MOVD rows+72(FP), R8
 	SUBS $4, R8
-	BLT done2
+	BLT done3
 
-loop1:
+loop2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -12156,9 +12162,9 @@ loop1:
 	LSL $3, R12, R12
 	EOR R13, R13
 	SUBS $16, R12
-	BLT done4
+	BLT done5
 
-loop3:
+loop4:
 	WORD $0x3ced68f0 // ldr q16, [x7, x13]
 	WORD $0x3ced6931 // ldr q17, [x9, x13]
 	WORD $0x3ced6952 // ldr q18, [x10, x13]
@@ -12185,13 +12191,13 @@ loop3:
 	VFMLA V20.D2, V19.D2, V15.D2
 	ADD $16, R13
 	SUBS $16, R12
-	BGE loop3
+	BGE loop4
 
-done4:
+done5:
 	ADDS $16, R12
-	BEQ done6
+	BEQ done7
 
-tail5:
+tail6:
 	FMOVD (R7)(R13), F16
 	FMOVD (R9)(R13), F17
 	FMOVD (R10)(R13), F18
@@ -12218,13 +12224,13 @@ tail5:
 	VFMLA V20.D2, V19.D2, V15.D2
 	ADD $8, R13
 	SUBS $8, R12
-	BGT tail5
+	BGT tail6
 
-done6:
+done7:
 	FMOVD sign+120(FP), F16
 	MOVD cols+80(FP), R16
 	CMP $0, R16
-	BLE done7
+	BLE done8
 	MOVD R6, R9
 	MOVD cStride+96(FP), R10
 	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
@@ -12251,7 +12257,7 @@ done6:
 	FMOVD F12, 0(R9)
 	MOVD cols+80(FP), R16
 	CMP $1, R16
-	BLE done7
+	BLE done8
 	MOVD R6, R9
 	MOVD cStride+96(FP), R10
 	WORD $0x6e61d421 // faddp v1.2d, v1.2d, v1.2d
@@ -12278,7 +12284,7 @@ done6:
 	FMOVD F13, 8(R9)
 	MOVD cols+80(FP), R16
 	CMP $2, R16
-	BLE done7
+	BLE done8
 	MOVD R6, R9
 	MOVD cStride+96(FP), R10
 	WORD $0x6e62d442 // faddp v2.2d, v2.2d, v2.2d
@@ -12305,7 +12311,7 @@ done6:
 	FMOVD F14, 16(R9)
 	MOVD cols+80(FP), R16
 	CMP $3, R16
-	BLE done7
+	BLE done8
 	MOVD R6, R9
 	MOVD cStride+96(FP), R10
 	WORD $0x6e63d463 // faddp v3.2d, v3.2d, v3.2d
@@ -12331,7 +12337,7 @@ done6:
 	FMADDD F15, F30, F16, F15
 	FMOVD F15, 24(R9)
 
-done7:
+done8:
 	MOVD cStride+96(FP), R9
 	LSL $5, R9, R9
 	ADD R9, R6
@@ -12339,14 +12345,14 @@ done7:
 	LSL $5, R9, R9
 	ADD R9, R7
 	SUBS $4, R8
-	BGE loop1
+	BGE loop2
 
-done2:
+done3:
 	ADD $4, R8
 	SUBS $1, R8
-	BLT done9
+	BLT done10
 
-loop8:
+loop9:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -12358,9 +12364,9 @@ loop8:
 	LSL $3, R9, R9
 	EOR R10, R10
 	SUBS $16, R9
-	BLT done11
+	BLT done12
 
-loop10:
+loop11:
 	WORD $0x3cea68e4 // ldr q4, [x7, x10]
 	WORD $0x3cea6805 // ldr q5, [x0, x10]
 	VFMLA V5.D2, V4.D2, V0.D2
@@ -12372,13 +12378,13 @@ loop10:
 	VFMLA V5.D2, V4.D2, V3.D2
 	ADD $16, R10
 	SUBS $16, R9
-	BGE loop10
+	BGE loop11
 
-done11:
+done12:
 	ADDS $16, R9
-	BEQ done13
+	BEQ done14
 
-tail12:
+tail13:
 	FMOVD (R7)(R10), F4
 	FMOVD (R0)(R10), F5
 	VFMLA V5.D2, V4.D2, V0.D2
@@ -12390,13 +12396,13 @@ tail12:
 	VFMLA V5.D2, V4.D2, V3.D2
 	ADD $8, R10
 	SUBS $8, R9
-	BGT tail12
+	BGT tail13
 
-done13:
+done14:
 	FMOVD sign+120(FP), F4
 	MOVD cols+80(FP), R16
 	CMP $0, R16
-	BLE done14
+	BLE done15
 	MOVD R6, R9
 	MOVD cStride+96(FP), R10
 	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
@@ -12405,7 +12411,7 @@ done13:
 	FMOVD F0, 0(R9)
 	MOVD cols+80(FP), R16
 	CMP $1, R16
-	BLE done14
+	BLE done15
 	MOVD R6, R9
 	MOVD cStride+96(FP), R10
 	WORD $0x6e61d421 // faddp v1.2d, v1.2d, v1.2d
@@ -12414,7 +12420,7 @@ done13:
 	FMOVD F1, 8(R9)
 	MOVD cols+80(FP), R16
 	CMP $2, R16
-	BLE done14
+	BLE done15
 	MOVD R6, R9
 	MOVD cStride+96(FP), R10
 	WORD $0x6e62d442 // faddp v2.2d, v2.2d, v2.2d
@@ -12423,7 +12429,7 @@ done13:
 	FMOVD F2, 16(R9)
 	MOVD cols+80(FP), R16
 	CMP $3, R16
-	BLE done14
+	BLE done15
 	MOVD R6, R9
 	MOVD cStride+96(FP), R10
 	WORD $0x6e63d463 // faddp v3.2d, v3.2d, v3.2d
@@ -12431,7 +12437,7 @@ done13:
 	FMADDD F3, F30, F4, F3
 	FMOVD F3, 24(R9)
 
-done14:
+done15:
 	MOVD cStride+96(FP), R9
 	LSL $3, R9, R9
 	ADD R9, R6
@@ -12439,14 +12445,29 @@ done14:
 	LSL $3, R9, R9
 	ADD R9, R7
 	SUBS $1, R8
-	BGE loop8
+	BGE loop9
 
-done9:
+done10:
 	ADD $1, R8
+	MOVD bStride+112(FP), R0
+	LSL $5, R0, R0
+	MOVD b_base+48(FP), R1
+	ADD R0, R1
+	MOVD R1, b_base+48(FP)
+	MOVD c_base+0(FP), R0
+	ADD $32, R0
+	MOVD R0, c_base+0(FP)
+	MOVD cols+80(FP), R0
+	ADD $-4, R0
+	MOVD R0, cols+80(FP)
+	CMP $0, R0
+	BGT strip1
 	RET
 
 // func innerProducts32NEON(c []float64, a []float32, b []float32, rows int, cols int, depth int, cStride int, aStride int, bStride int, sign float64)
 TEXT ·innerProducts32NEON(SB), NOSPLIT, $0-128
+
+strip1:
 	MOVD b_base+48(FP), R0
 	MOVD bStride+112(FP), R1
 	LSL $2, R1, R1
@@ -12470,9 +12491,9 @@ TEXT ·innerProducts32NEON(SB), NOSPLIT, $0-128
 	MOVD a_base+24(FP), R7
 	MOVD rows+72(FP), R8
 	SUBS $4, R8
-	BLT done2
+	BLT done3
 
-loop1:
+loop2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -12514,9 +12535,9 @@ loop1:
 	LSL $2, R12, R12
 	EOR R13, R13
 	SUBS $16, R12
-	BLT done4
+	BLT done5
 
-loop3:
+loop4:
 	WORD $0x3ced68f0 // ldr q16, [x7, x13]
 	WORD $0x3ced6931 // ldr q17, [x9, x13]
 	WORD $0x3ced6952 // ldr q18, [x10, x13]
@@ -12543,13 +12564,13 @@ loop3:
 	VFMLA V20.S4, V19.S4, V15.S4
 	ADD $16, R13
 	SUBS $16, R12
-	BGE loop3
+	BGE loop4
 
-done4:
+done5:
 	ADDS $16, R12
-	BEQ done6
+	BEQ done7
 
-tail5:
+tail6:
 	FMOVS (R7)(R13), F16
 	FMOVS (R9)(R13), F17
 	FMOVS (R10)(R13), F18
@@ -12576,13 +12597,13 @@ tail5:
 	VFMLA V20.S4, V19.S4, V15.S4
 	ADD $4, R13
 	SUBS $4, R12
-	BGT tail5
+	BGT tail6
 
-done6:
+done7:
 	FMOVD sign+120(FP), F16
 	MOVD cols+80(FP), R16
 	CMP $0, R16
-	BLE done7
+	BLE done8
 	MOVD R6, R9
 	MOVD cStride+96(FP), R10
 	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
@@ -12617,7 +12638,7 @@ done6:
 	FMOVD F12, 0(R9)
 	MOVD cols+80(FP), R16
 	CMP $1, R16
-	BLE done7
+	BLE done8
 	MOVD R6, R9
 	MOVD cStride+96(FP), R10
 	WORD $0x6e21d421 // faddp v1.4s, v1.4s, v1.4s
@@ -12652,7 +12673,7 @@ done6:
 	FMOVD F13, 8(R9)
 	MOVD cols+80(FP), R16
 	CMP $2, R16
-	BLE done7
+	BLE done8
 	MOVD R6, R9
 	MOVD cStride+96(FP), R10
 	WORD $0x6e22d442 // faddp v2.4s, v2.4s, v2.4s
@@ -12687,7 +12708,7 @@ done6:
 	FMOVD F14, 16(R9)
 	MOVD cols+80(FP), R16
 	CMP $3, R16
-	BLE done7
+	BLE done8
 	MOVD R6, R9
 	MOVD cStride+96(FP), R10
 	WORD $0x6e23d463 // faddp v3.4s, v3.4s, v3.4s
@@ -12721,7 +12742,7 @@ done6:
 	FMADDD F15, F30, F16, F15
 	FMOVD F15, 24(R9)
 
-done7:
+done8:
 	MOVD cStride+96(FP), R9
 	LSL $5, R9, R9
 	ADD R9, R6
@@ -12729,14 +12750,14 @@ done7:
 	LSL $4, R9, R9
 	ADD R9, R7
 	SUBS $4, R8
-	BGE loop1
+	BGE loop2
 
-done2:
+done3:
 	ADD $4, R8
 	SUBS $1, R8
-	BLT done9
+	BLT done10
 
-loop8:
+loop9:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -12748,9 +12769,9 @@ loop8:
 	LSL $2, R9, R9
 	EOR R10, R10
 	SUBS $16, R9
-	BLT done11
+	BLT done12
 
-loop10:
+loop11:
 	WORD $0x3cea68e4 // ldr q4, [x7, x10]
 	WORD $0x3cea6805 // ldr q5, [x0, x10]
 	VFMLA V5.S4, V4.S4, V0.S4
@@ -12762,13 +12783,13 @@ loop10:
 	VFMLA V5.S4, V4.S4, V3.S4
 	ADD $16, R10
 	SUBS $16, R9
-	BGE loop10
+	BGE loop11
 
-done11:
+done12:
 	ADDS $16, R9
-	BEQ done13
+	BEQ done14
 
-tail12:
+tail13:
 	FMOVS (R7)(R10), F4
 	FMOVS (R0)(R10), F5
 	VFMLA V5.S4, V4.S4, V0.S4
@@ -12780,13 +12801,13 @@ tail12:
 	VFMLA V5.S4, V4.S4, V3.S4
 	ADD $4, R10
 	SUBS $4, R9
-	BGT tail12
+	BGT tail13
 
-done13:
+done14:
 	FMOVD sign+120(FP), F4
 	MOVD cols+80(FP), R16
 	CMP $0, R16
-	BLE done14
+	BLE done15
 	MOVD R6, R9
 	MOVD cStride+96(FP), R10
 	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
@@ -12797,7 +12818,7 @@ done13:
 	FMOVD F0, 0(R9)
 	MOVD cols+80(FP), R16
 	CMP $1, R16
-	BLE done14
+	BLE done15
 	MOVD R6, R9
 	MOVD cStride+96(FP), R10
 	WORD $0x6e21d421 // faddp v1.4s, v1.4s, v1.4s
@@ -12808,7 +12829,7 @@ done13:
 	FMOVD F1, 8(R9)
 	MOVD cols+80(FP), R16
 	CMP $2, R16
-	BLE done14
+	BLE done15
 	MOVD R6, R9
 	MOVD cStride+96(FP), R10
 	WORD $0x6e22d442 // faddp v2.4s, v2.4s, v2.4s
@@ -12819,7 +12840,7 @@ done13:
 	FMOVD F2, 16(R9)
 	MOVD cols+80(FP), R16
 	CMP $3, R16
-	BLE done14
+	BLE done15
 	MOVD R6, R9
 	MOVD cStride+96(FP), R10
 	WORD $0x6e23d463 // faddp v3.4s, v3.4s, v3.4s
@@ -12829,7 +12850,7 @@ done13:
 	FMADDD F3, F30, F4, F3
 	FMOVD F3, 24(R9)
 
-done14:
+done15:
 	MOVD cStride+96(FP), R9
 	LSL $3, R9, R9
 	ADD R9, R6
@@ -12837,10 +12858,23 @@ done14:
 	LSL $2, R9, R9
 	ADD R9, R7
 	SUBS $1, R8
-	BGE loop8
+	BGE loop9
 
-done9:
+done10:
 	ADD $1, R8
+	MOVD bStride+112(FP), R0
+	LSL $4, R0, R0
+	MOVD b_base+48(FP), R1
+	ADD R0, R1
+	MOVD R1, b_base+48(FP)
+	MOVD c_base+0(FP), R0
+	ADD $32, R0
+	MOVD R0, c_base+0(FP)
+	MOVD cols+80(FP), R0
+	ADD $-4, R0
+	MOVD R0, cols+80(FP)
+	CMP $0, R0
+	BGT strip1
 	RET
 
 // func relu64NEON(a []float64, slope []float64, z []float64, keep []float64)
@@ -15559,6 +15593,311 @@ loop1:
 
 done2:
 	ADD $8, R2
+	RET
+
+// func runningSums64NEON(table []float64, first int, step int)
+TEXT ·runningSums64NEON(SB), NOSPLIT, $0-40
+	MOVD table_base+0(FP), R0
+	MOVD step+32(FP), R1
+	LSL $3, R1, R1
+	MOVD first+24(FP), R2
+	LSL $3, R2, R2
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD table_len+8(FP), R3
+	SUBS $4, R3
+	BLT done2
+
+loop1:
+	WORD $0x3ce26802 // ldr q2, [x0, x2]
+	ADD R2, R0, R19
+	FMOVQ 16(R19), F3
+	WORD $0x4e60d440 // fadd v0.2d, v2.2d, v0.2d
+	WORD $0x4e61d461 // fadd v1.2d, v3.2d, v1.2d
+	WORD $0x3ca26800 // str q0, [x0, x2]
+	FMOVQ F1, 16(R19)
+	ADD R1, R2
+	SUBS $4, R3
+	BGE loop1
+
+done2:
+	ADD $4, R3
+	RET
+
+// func runningSums32NEON(table []float32, first int, step int)
+TEXT ·runningSums32NEON(SB), NOSPLIT, $0-40
+	MOVD table_base+0(FP), R0
+	MOVD step+32(FP), R1
+	LSL $2, R1, R1
+	MOVD first+24(FP), R2
+	LSL $2, R2, R2
+	VMOVI $0, V0.B16
+	MOVD table_len+8(FP), R3
+	SUBS $4, R3
+	BLT done2
+
+loop1:
+	WORD $0x3ce26801 // ldr q1, [x0, x2]
+	WORD $0x4e20d420 // fadd v0.4s, v1.4s, v0.4s
+	WORD $0x3ca26800 // str q0, [x0, x2]
+	ADD R1, R2
+	SUBS $4, R3
+	BGE loop1
+
+done2:
+	ADD $4, R3
+	RET
+
+// func interpolate64NEON(values []float64, positions []float64, table []float64, scored []float64, scores []float64, inputs []int32, firsts []int32, rows int, width int)
+TEXT ·interpolate64NEON(SB), NOSPLIT, $0-184
+	MOVD scores_base+96(FP), R0
+	MOVD scored_base+72(FP), R1
+	MOVD positions_base+24(FP), R16
+	SUB R16, R1
+	MOVD positions_base+24(FP), R2
+	MOVD values_base+0(FP), R3
+	MOVD table_base+48(FP), R6
+	MOVD inputs_base+120(FP), R7
+	MOVD firsts_base+144(FP), R8
+	MOVD rows+168(FP), R9
+	SUBS $1, R9
+	BLT done2
+
+loop1:
+	MOVD $0, R10
+	MOVD inputs_len+128(FP), R11
+	SUBS $1, R11
+	BLT done4
+
+loop3:
+	MOVW (R7)(R10<<2), R12
+	ADD R12<<3, R2, R19
+	MOVD $0(R19), R12
+	FMOVD 0(R12), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4ee19801 // frintz v1.2d, v0.2d
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	FCVTZSD F0, R13
+	MOVW (R8)(R10<<2), R14
+	ADD R14, R13
+	MOVD R13, R14
+	LSL $5, R14, R14
+	ADD R6, R14
+	FMOVQ 0(R14), F0
+	FMOVQ 16(R14), F2
+	FMOVQ 32(R14), F3
+	FMOVQ 48(R14), F4
+	WORD $0x4ee0d463 // fsub v3.2d, v3.2d, v0.2d
+	WORD $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
+	VFMLA V3.D2, V1.D2, V0.D2
+	VFMLA V4.D2, V1.D2, V2.D2
+	FMOVQ F0, 0(R3)
+	FMOVQ F2, 16(R3)
+	FMOVD (R0)(R13<<3), F0
+	ADD R13<<3, R0, R20
+	FMOVD 8(R20), F2
+	WORD $0x4ee0d442 // fsub v2.2d, v2.2d, v0.2d
+	VFMLA V2.D2, V1.D2, V0.D2
+	FMOVD F0, (R12)(R1)
+	ADD $32, R3
+	ADD $1, R10
+	SUBS $1, R11
+	BGE loop3
+
+done4:
+	ADD $1, R11
+	MOVD width+176(FP), R10
+	LSL $3, R10, R10
+	ADD R10, R2
+	SUBS $1, R9
+	BGE loop1
+
+done2:
+	ADD $1, R9
+	RET
+
+// func interpolate32NEON(values []float32, positions []float32, table []float32, scored []float32, scores []float32, inputs []int32, firsts []int32, rows int, width int)
+TEXT ·interpolate32NEON(SB), NOSPLIT, $0-184
+	MOVD scores_base+96(FP), R0
+	MOVD scored_base+72(FP), R1
+	MOVD positions_base+24(FP), R16
+	SUB R16, R1
+	MOVD positions_base+24(FP), R2
+	MOVD values_base+0(FP), R3
+	MOVD table_base+48(FP), R6
+	MOVD inputs_base+120(FP), R7
+	MOVD firsts_base+144(FP), R8
+	MOVD rows+168(FP), R9
+	SUBS $1, R9
+	BLT done2
+
+loop1:
+	MOVD $0, R10
+	MOVD inputs_len+128(FP), R11
+	SUBS $1, R11
+	BLT done4
+
+loop3:
+	MOVW (R7)(R10<<2), R12
+	ADD R12<<2, R2, R19
+	MOVD $0(R19), R12
+	FMOVS 0(R12), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea19801 // frintz v1.4s, v0.4s
+	WORD $0x4ea1d401 // fsub v1.4s, v0.4s, v1.4s
+	FCVTZSS F0, R13
+	MOVW (R8)(R10<<2), R14
+	ADD R14, R13
+	MOVD R13, R14
+	LSL $4, R14, R14
+	ADD R6, R14
+	FMOVQ 0(R14), F0
+	FMOVQ 16(R14), F2
+	WORD $0x4ea0d442 // fsub v2.4s, v2.4s, v0.4s
+	VFMLA V2.S4, V1.S4, V0.S4
+	FMOVQ F0, 0(R3)
+	FMOVS (R0)(R13<<2), F0
+	ADD R13<<2, R0, R20
+	FMOVS 4(R20), F2
+	WORD $0x4ea0d442 // fsub v2.4s, v2.4s, v0.4s
+	VFMLA V2.S4, V1.S4, V0.S4
+	FMOVS F0, (R12)(R1)
+	ADD $16, R3
+	ADD $1, R10
+	SUBS $1, R11
+	BGE loop3
+
+done4:
+	ADD $1, R11
+	MOVD width+176(FP), R10
+	LSL $2, R10, R10
+	ADD R10, R2
+	SUBS $1, R9
+	BGE loop1
+
+done2:
+	ADD $1, R9
+	RET
+
+// func spread64NEON(values []float64, positions []float64, table []float64, inputs []int32, firsts []int32, rows int, width int)
+TEXT ·spread64NEON(SB), NOSPLIT, $0-136
+	MOVD positions_base+24(FP), R0
+	MOVD values_base+0(FP), R1
+	MOVD table_base+48(FP), R2
+	MOVD inputs_base+72(FP), R3
+	MOVD firsts_base+96(FP), R6
+	MOVD rows+120(FP), R7
+	SUBS $1, R7
+	BLT done2
+
+loop1:
+	MOVD $0, R8
+	MOVD inputs_len+80(FP), R9
+	SUBS $1, R9
+	BLT done4
+
+loop3:
+	MOVW (R3)(R8<<2), R10
+	ADD R10<<3, R0, R19
+	MOVD $0(R19), R10
+	FMOVD 0(R10), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4ee19801 // frintz v1.2d, v0.2d
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	FCVTZSD F0, R10
+	MOVW (R6)(R8<<2), R11
+	ADD R11, R10
+	LSL $5, R10, R10
+	ADD R2, R10
+	FMOVQ 0(R10), F0
+	FMOVQ 16(R10), F2
+	FMOVQ 32(R10), F3
+	FMOVQ 48(R10), F4
+	FMOVQ 0(R1), F5
+	FMOVQ 16(R1), F6
+	WORD $0x6e61dca7 // fmul v7.2d, v5.2d, v1.2d
+	WORD $0x6e61dcc1 // fmul v1.2d, v6.2d, v1.2d
+	WORD $0x4ee7d4a5 // fsub v5.2d, v5.2d, v7.2d
+	WORD $0x4ee1d4c6 // fsub v6.2d, v6.2d, v1.2d
+	WORD $0x4e65d400 // fadd v0.2d, v0.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	FMOVQ F0, 0(R10)
+	FMOVQ F2, 16(R10)
+	WORD $0x4e67d460 // fadd v0.2d, v3.2d, v7.2d
+	WORD $0x4e61d481 // fadd v1.2d, v4.2d, v1.2d
+	FMOVQ F0, 32(R10)
+	FMOVQ F1, 48(R10)
+	ADD $32, R1
+	ADD $1, R8
+	SUBS $1, R9
+	BGE loop3
+
+done4:
+	ADD $1, R9
+	MOVD width+128(FP), R8
+	LSL $3, R8, R8
+	ADD R8, R0
+	SUBS $1, R7
+	BGE loop1
+
+done2:
+	ADD $1, R7
+	RET
+
+// func spread32NEON(values []float32, positions []float32, table []float32, inputs []int32, firsts []int32, rows int, width int)
+TEXT ·spread32NEON(SB), NOSPLIT, $0-136
+	MOVD positions_base+24(FP), R0
+	MOVD values_base+0(FP), R1
+	MOVD table_base+48(FP), R2
+	MOVD inputs_base+72(FP), R3
+	MOVD firsts_base+96(FP), R6
+	MOVD rows+120(FP), R7
+	SUBS $1, R7
+	BLT done2
+
+loop1:
+	MOVD $0, R8
+	MOVD inputs_len+80(FP), R9
+	SUBS $1, R9
+	BLT done4
+
+loop3:
+	MOVW (R3)(R8<<2), R10
+	ADD R10<<2, R0, R19
+	MOVD $0(R19), R10
+	FMOVS 0(R10), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea19801 // frintz v1.4s, v0.4s
+	WORD $0x4ea1d401 // fsub v1.4s, v0.4s, v1.4s
+	FCVTZSS F0, R10
+	MOVW (R6)(R8<<2), R11
+	ADD R11, R10
+	LSL $4, R10, R10
+	ADD R2, R10
+	FMOVQ 0(R10), F0
+	FMOVQ 16(R10), F2
+	FMOVQ 0(R1), F3
+	WORD $0x6e21dc61 // fmul v1.4s, v3.4s, v1.4s
+	WORD $0x4ea1d463 // fsub v3.4s, v3.4s, v1.4s
+	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
+	FMOVQ F0, 0(R10)
+	WORD $0x4e21d440 // fadd v0.4s, v2.4s, v1.4s
+	FMOVQ F0, 16(R10)
+	ADD $16, R1
+	ADD $1, R8
+	SUBS $1, R9
+	BGE loop3
+
+done4:
+	ADD $1, R9
+	MOVD width+128(FP), R8
+	LSL $2, R8, R8
+	ADD R8, R0
+	SUBS $1, R7
+	BGE loop1
+
+done2:
+	ADD $1, R7
 	RET
 
 // func transposeFour64NEON(dst []float64, stride int, a []float64, b []float64, c []float64, d []float64)

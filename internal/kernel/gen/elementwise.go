@@ -18,7 +18,7 @@ func elementwiseKernels() {
 		each("dst", 4, func(s span) { s.store(dst, s.load(x).sub(centre).mul(scale).mul(s.load(r))) })
 	})
 	kernel("fillGaps(filled, indicator, x []float64, fill float64)", fillGaps)
-	kernel("adam(x, m, v, grad []float64, step, beta1, beta2, epsilon float64)", adam)
+	kernel("adam(x, m, v, grad []float64, kept, step, beta1, beta2, epsilon float64)", adam)
 	kernel("adaGrad(x, squares, grad []float64, step, epsilon float64)", adaGrad)
 }
 
@@ -42,7 +42,7 @@ func fillGaps() {
 
 func adam() {
 	x, m, v, grad := base("x"), base("m"), base("v"), base("grad")
-	step, beta1, beta2, epsilon := scalar("step"), scalar("beta1"), scalar("beta2"), scalar("epsilon")
+	kept, step, beta1, beta2, epsilon := scalar("kept"), scalar("step"), scalar("beta1"), scalar("beta2"), scalar("epsilon")
 	rest1, rest2 := constant(1).sub(beta1), constant(1).sub(beta2)
 	flush := func(v vec, tiny float64) vec { return v.abs().is(notLess, constant(tiny)).keep(v) }
 	each("x", 1, func(s span) {
@@ -52,7 +52,7 @@ func adam() {
 		square := flush(g.mul(g).mul(rest2).addProduct(beta2, s.load(v)), 1e-250)
 		s.store(m, mean)
 		s.store(v, square)
-		s.store(x, s.load(x).subProduct(step, mean.div(square.sqrt().add(epsilon))))
+		s.store(x, s.load(x).mul(kept).subProduct(step, mean.div(square.sqrt().add(epsilon))))
 	})
 }
 

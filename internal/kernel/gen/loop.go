@@ -80,7 +80,7 @@ func atMost(n reg.Register, limit int) reg.Register {
 // A span is the stretch of a slice that one turn of a loop covers:
 // some whole vectors, or the prefix of one.
 type span struct {
-	offset  reg.Register // in bytes
+	offset  reg.Register // in bytes; nil for none
 	skip    int          // vectors beyond the offset
 	vectors int
 	// These are nil unless this is the slice's end, of which so many bytes are left.

@@ -44,6 +44,7 @@ func main() {
 	productKernels()
 	activationKernels()
 	conversionKernels()
+	interpolationKernels()
 	rowKernels()
 	prefetchKernel()
 	sparseKernels()

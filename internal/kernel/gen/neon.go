@@ -20,6 +20,16 @@ type neon struct{ avx2 }
 
 func isNEON() bool { return target == neon{} }
 
+// on128Bits emits body with vectors of that width, whatever the target. It has no prefixes.
+func on128Bits(body func()) func() {
+	return func() {
+		own := target
+		target = neon{}
+		body()
+		target = own
+	}
+}
+
 func (neon) name() string             { return "NEON" }
 func (neon) bytes() int               { return 16 }
 func (neon) register() reg.VecVirtual { return XMM() }

@@ -13,7 +13,9 @@ type precision struct {
 	size                          int
 	add, sub, mul, div, max, min  instruction
 	addMul, subMul, mulAdd, splat instruction
-	moveOne, compare, moveOrZero  instruction
+	moveOne, compare              instruction
+	moveOrZero, round             func(Op, Op, Op)
+	toInteger                     func(from, to Op)
 	// totals sums each of four 256-bit registers across, into one register of four float64s.
 	totals func(v vec) reg.VecVirtual
 }
@@ -42,7 +44,7 @@ var (
 	double = precision{
 		size: 8, add: VADDPD, sub: VSUBPD, mul: VMULPD, div: VDIVPD, max: VMAXPD, min: VMINPD,
 		addMul: VFMADD231PD, subMul: VFNMADD231PD, mulAdd: VFMADD213PD, splat: splatDouble,
-		moveOne: VMOVSD, compare: VCMPPD, moveOrZero: func(operands ...Op) { VMOVAPD_Z(operands[0], operands[1], operands[2]) },
+		moveOne: VMOVSD, compare: VCMPPD, moveOrZero: VMOVAPD_Z, round: VROUNDPD, toInteger: VCVTTSD2SIQ,
 		totals: func(v vec) reg.VecVirtual {
 			VHADDPD(v[1], v[0], v[0])
 			VHADDPD(v[3], v[2], v[2])
@@ -55,7 +57,7 @@ var (
 	single = precision{
 		size: 4, add: VADDPS, sub: VSUBPS, mul: VMULPS, div: VDIVPS, max: VMAXPS, min: VMINPS,
 		addMul: VFMADD231PS, subMul: VFNMADD231PS, mulAdd: VFMADD213PS, splat: VBROADCASTSS,
-		moveOne: VMOVSS, compare: VCMPPS, moveOrZero: func(operands ...Op) { VMOVAPS_Z(operands[0], operands[1], operands[2]) },
+		moveOne: VMOVSS, compare: VCMPPS, moveOrZero: VMOVAPS_Z, round: VROUNDPS, toInteger: VCVTTSS2SIQ,
 		totals: func(v vec) reg.VecVirtual {
 			VHADDPS(v[1], v[0], v[0])
 			VHADDPS(v[3], v[2], v[2])

@@ -2,6 +2,7 @@ package main
 
 import (
 	. "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/gotypes"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -197,9 +198,26 @@ func addWidened(tile []vec, s span, c reg.Register) {
 	mark(done)
 }
 
-// innerProducts adds sign·A·Bᵀ to a strip of C that is at most four columns wide, a few rows at a time.
-// Where B has fewer than four rows its last stands in for the others, whose sums are dropped.
+// innerProducts adds sign·A·Bᵀ to C, in strips of four columns. It moves its own arguments on.
 func innerProducts() {
+	next := newLabel("strip")
+	mark(next)
+	innerStrip()
+	advance := func(parameter gotypes.Component, by Op) reg.Register {
+		value := Load(parameter, GP64())
+		ADDQ(by, value)
+		MOVQ(value, argument(parameter))
+		return value
+	}
+	advance(Param("b").Base(), inBytes(integer("bStride"), 4*lane.size))
+	advance(Param("c").Base(), U32(4*double.size))
+	CMPQ(advance(Param("cols"), I32(-4)), U8(0))
+	JG(next)
+}
+
+// innerStrip takes a few rows at a time. Where B has fewer than four rows left its last stands in for
+// the others, whose sums are dropped.
+func innerStrip() {
 	b := []reg.Register{base("b")}
 	for j := 1; j < 4; j++ {
 		next := inBytes(integer("bStride"), lane.size)

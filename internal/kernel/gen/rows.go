@@ -9,32 +9,27 @@ import (
 )
 
 func rowKernels() {
-	inBoth("transposeFour(dst []T, stride int, a, b, c, d []T)", transposeFour)
+	inBoth("transposeFour(dst []T, stride int, a, b, c, d []T)", on128Bits(transposeFour))
 	kernel("addRows(dst, src []float64, width int, to, from []int32, value []float64, factor float64)", addRows)
 }
 
-// transposeFour needs a length that is a multiple of 4. It works on 128 bits whatever the target.
+// transposeFour needs a length that is a multiple of 4.
 func transposeFour() {
 	dst, stride, offset := base("dst"), inBytes(integer("stride"), lane.size), clone(U32(0))
 	sources := []reg.Register{base("a"), base("b"), base("c"), base("d")}
-	unpack := func(with instruction, x, y reg.VecVirtual) reg.VecVirtual {
-		v := XMM()
-		with(y, x, v)
-		return v
-	}
 	consume(length("a"), 16/lane.size, func() {
-		v := times(4, func(j int) reg.VecVirtual {
-			v := XMM()
-			VMOVUPD(Mem{Base: sources[j], Index: offset, Scale: 1}, v)
-			return v
-		})
+		var v vec
+		for _, source := range sources {
+			v = append(v, span{offset: offset, vectors: 1}.load(source)...)
+		}
 		if lane.size == single.size { // interleaving leaves pairs, which then move as float64s do
-			v = vec{unpack(VUNPCKLPS, v[0], v[1]), unpack(VUNPCKLPS, v[2], v[3]), unpack(VUNPCKHPS, v[0], v[1]), unpack(VUNPCKHPS, v[2], v[3])}
+			even, odd := vec{v[0], v[2]}, vec{v[1], v[3]}
+			v = append(even.binary(VUNPCKLPS, odd), even.binary(VUNPCKHPS, odd)...)
 		}
 		for group := range slices.Chunk(v, lane.size/2) { // that fills two rows
 			for _, half := range []instruction{VUNPCKLPD, VUNPCKHPD} {
 				for j := 0; j < len(group); j += 2 {
-					VMOVUPD(unpack(half, group[j], group[j+1]), Mem{Base: dst, Disp: 8 * j})
+					VMOVUPD(group[j:j+1].binary(half, group[j+1:j+2])[0], Mem{Base: dst, Disp: 8 * j})
 				}
 				ADDQ(stride, dst)
 			}

@@ -64,6 +64,7 @@ var (
 	isAtLeast   = form{"fcmge vD.4s, vN.4s, vM.4s", 0x6e20e400}
 	isGreater   = form{"fcmgt vD.4s, vN.4s, vM.4s", 0x6ea0e400}
 	fromInteger = form{"scvtf vD.4s, vN.4s", 0x4e21d800}
+	truncate    = form{"frintz vD.4s, vN.4s", 0x4ea19800}
 	duplicate   = form{syntax: "VDUP VN.S[0], VD.S4"}
 )
 

@@ -63,6 +63,8 @@ func (t *translation) irregular(opcode string, ops []operand.Op) bool {
 		t.encode(form{syntax: "FMADDD FM, FD, FN, FD"}, t.registers(ops, 8)...)
 	case "VFMADD213SD":
 		t.encode(form{syntax: "FMADDD FD, FM, FN, FD"}, t.registers(ops, 8)...)
+	case "VCVTTSS2SIQ", "VCVTTSD2SIQ":
+		t.encode(form{syntax: "FCVTZS" + opcode[6:7] + " FD, " + general(ops[1])}, number(ops[0]))
 	case "VCVTDQ2PD":
 		r := t.registers(ops, 8)
 		t.encode(form{"sxtl vD.2d, vN.2s", 0x0f20a400}, r...)
@@ -106,6 +108,8 @@ func (t *translation) packed(stem string, ops []operand.Op, size int) bool {
 	case stem == "VBLENDV": // for a condition that fills its lane
 		r := t.registers(ops, 16)
 		t.choose(r[0], r[3], r[2], r[1])
+	case stem == "VROUND": // towards zero
+		t.encode(truncate.in(size), t.registers(ops[1:], 16)...)
 	case stem == "VCMP":
 		return t.compare(value(ops[0]), t.registers(ops[1:], 16), size)
 	default:
