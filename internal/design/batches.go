@@ -59,14 +59,14 @@ func (b *Batches) Select(epoch, batch int) *Batches {
 }
 
 // plan shares the blocks among the selected epoch's windows.
-func (b *Batches) plan() error {
-	if b.planned == b.epoch {
-		return nil
-	}
-	if b.counts == nil {
-		if err := b.prepare(); err != nil {
+func (b *Batches) plan(single bool) error {
+	if b.counts == nil || b.window.single != single {
+		if err := b.prepare(single); err != nil {
 			return err
 		}
+	}
+	if b.planned == b.epoch {
+		return nil
 	}
 	windows := len(b.blocks)
 	for w := range windows {
@@ -83,7 +83,7 @@ func (b *Batches) plan() error {
 }
 
 // prepare counts the rows of each block, and settles the number of windows.
-func (b *Batches) prepare() error {
+func (b *Batches) prepare(single bool) error {
 	m, table := b.matrix, b.matrix.rows.Table
 	counts := make([]atomic.Int32, storage.Of(table).Blocks())
 	err := m.sum(nil, 4, false, func(t *Tile, _ []float64) {
@@ -92,13 +92,16 @@ func (b *Batches) prepare() error {
 	if err != nil {
 		return err
 	}
-	b.counts = make([]int, len(counts))
+	b.counts, b.rows, b.planned = make([]int, len(counts)), 0, -1
 	for block := range counts {
 		b.counts[block] = int(counts[block].Load())
 		b.rows += b.counts[block]
 	}
-	b.window = newWindow(m, b.counts)
+	b.window = newWindow(m, b.counts, single)
 	windows := max(1, min(storage.Of(table).Blocks(), ceilDiv(b.rows*b.window.rowBytes(), b.budget)))
+	if windows == 2 && !b.whole && 2*b.budget <= m.Room()/2 {
+		windows = 1 // which is filled once, and not in every epoch
+	}
 	b.blocks, b.starts = make([][]int, windows), make([]int, windows+1)
 	b.pass.task = b.runGroup
 	return nil

@@ -23,6 +23,8 @@ type Job struct {
 	Add  func(t *Tile, sums []float64)
 	// Random gives each tile a Key.
 	Random bool
+	// Single says that Add reads the dense inputs only as [DenseRows] in float32, and so they are kept like that.
+	Single bool
 	// Postponed, unless nil, takes the part of each [Tile.AddMulT] that is not dense.
 	Postponed *Postponed
 }
@@ -74,7 +76,7 @@ func (b *Batches) Parts(job Job) ([][]float64, error) {
 }
 
 func (b *Batches) run(job Job) error {
-	if err := b.plan(); err != nil {
+	if err := b.plan(job.Single); err != nil {
 		return err
 	}
 	from, to := b.batch*b.rows/b.PerEpoch, (b.batch+1)*b.rows/b.PerEpoch
@@ -113,7 +115,7 @@ func (p *batchPass) begin(job Job, groups int) {
 	stride := bufferStride(job.Size) + min(job.Size, partGap)&^7
 	p.Job, p.fresh, p.parts, p.buffers = job, true, p.parts[:0], resize(p.buffers, groups*stride)
 	for group := range groups {
-		p.parts = append(p.parts, p.buffers[group*stride:][:job.Size])
+		p.parts = append(p.parts, p.buffers[group*stride+lossOffset:][:job.Size])
 	}
 	if job.Postponed != nil {
 		job.Postponed.begin(groups)

@@ -14,8 +14,6 @@ type byRow struct {
 	scores  []float64
 	squares []float64 // of the entries
 	owners  []int32   // the row of each entry
-	dense   []float64
-	narrow  []float32
 }
 
 // MulEntries returns X·w for the inputs that are not dense, with so many scores in each row.

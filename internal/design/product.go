@@ -150,23 +150,6 @@ func (t *Tile) Dense() kernel.Matrix {
 	return t.encoded
 }
 
-// DenseRows is [Tile.Dense] in T, with a row for each of the tile's.
-func DenseRows[T kernel.Float](t *Tile) kernel.Grid[T] {
-	s := &t.byRow
-	if !t.hasDenseRows {
-		s.dense, t.hasDenseRows = resize(s.dense, t.Rows*len(t.dense)), true
-		kernel.Transpose(kernel.Packed(s.dense, t.Rows, len(t.dense)), t.Dense())
-		s.narrow = s.narrow[:0]
-	}
-	if dense, ok := any(s.dense).([]T); ok {
-		return kernel.Packed(dense, t.Rows, len(t.dense))
-	}
-	if len(s.narrow) == 0 {
-		kernel.Narrowed(&s.narrow, s.dense)
-	}
-	return kernel.Packed(any(s.narrow).([]T), t.Rows, len(t.dense))
-}
-
 // HasEntries reports whether there are inputs that are not dense.
 func (t *Tile) HasEntries() bool { return t.layout.inputs > t.layout.dense() }
 

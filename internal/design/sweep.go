@@ -113,8 +113,11 @@ func (w *workspace) buffer(group int) []float64 {
 		return p.total
 	}
 	slot := group - max(p.firstGroup, 1)
-	return w.buffers[slot*bufferStride(len(p.total)):][:len(p.total)]
+	return w.buffers[slot*bufferStride(len(p.total))+lossOffset:][:len(p.total)]
 }
+
+// Sums start this far into their buffer, so that a gradient after a loss starts a cache line.
+const lossOffset = 7
 
 // bufferStride keeps two workers' sums off one cache line.
 func bufferStride(size int) int { return (size + 23) &^ 7 }

@@ -55,9 +55,10 @@ type Tile struct {
 	group     int
 
 	// Forms of the tile that are built on first use.
-	encoded                              kernel.Matrix
-	entries                              storage.Sparse
-	hasEncoded, hasDenseRows, hasEntries bool
+	encoded                 kernel.Matrix
+	entries                 storage.Sparse
+	hasEncoded, hasEntries  bool
+	denseByRow, levelsByRow form
 }
 
 func newTile(l *layout, worker, capacity int) *Tile {
@@ -220,7 +221,7 @@ func (t *Tile) loadOffset(r *Rows) {
 func (t *Tile) reset(first, rows int) {
 	t.First, t.Rows, t.Key, t.ahead, t.postponed, t.usedSpares = first, rows, 0, nil, nil, 0
 	t.used, t.usedScores, t.codeRoom = 0, 0, t.codeRoom[:0]
-	t.hasEncoded, t.hasDenseRows, t.hasEntries = false, false, false
+	t.hasEncoded, t.hasEntries, t.denseByRow.bytes, t.levelsByRow.bytes = false, false, 0, 0
 }
 
 func (t *Tile) inTargetUnits(r *Rows, values []float64, centre float64) []float64 {

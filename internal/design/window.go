@@ -12,14 +12,15 @@ import (
 type window struct {
 	matrix *Matrix
 	counts []int // of rows with weight, in each of the table's blocks
+	single bool  // the dense inputs are kept encoded and in float32, and not raw
 
-	blocks  []int
-	firsts  []int       // each block's first record
-	records []float64   // a row's dense inputs, weight, target, offset and codes
-	width   int         // of a record
-	sparse  []sparseRow // for each record, over the memory in stores
-	stores  []sparseRow // for each block
-	task    func(worker, task int)
+	blocks       []int
+	firsts       []int       // each block's first record
+	records      []float64   // a row's dense inputs, weight, target, offset and codes
+	dense, width int         // of a record's dense inputs, and of it all
+	sparse       []sparseRow // for each record, over the memory in stores
+	stores       []sparseRow // for each block
+	task         func(worker, task int)
 
 	order  []int32    // of the records
 	spares []gathered // for each worker
@@ -32,7 +33,6 @@ type sparseRow struct {
 
 // gathered is the memory that one worker moves rows through.
 type gathered struct {
-	columns [][]float64
 	kept    []int32
 	records []float64
 	codes   [][]int32
@@ -47,10 +47,13 @@ const (
 	otherFields
 )
 
-func newWindow(m *Matrix, counts []int) *window {
+func newWindow(m *Matrix, counts []int, single bool) *window {
 	l := m.layout
-	w := &window{matrix: m, counts: counts, width: l.dense() + otherFields + len(l.categories), spares: make([]gathered, m.Workers())}
-	w.task = w.copyBlock
+	w := &window{matrix: m, counts: counts, single: single, dense: l.dense(), spares: make([]gathered, m.Workers())}
+	if single {
+		w.dense = ceilDiv(w.dense, 2)
+	}
+	w.width, w.task = w.dense+otherFields+len(l.categories), w.copyBlock
 	return w
 }
 
@@ -127,18 +130,22 @@ func (w *window) copyTile(records []float64, t *Tile) []int32 {
 			s.kept = append(s.kept, int32(i))
 		}
 	}
-	s.columns = append(append(s.columns[:0], t.dense...), t.Weight, t.Target, t.Offset)
-	for j, column := range s.columns {
-		if column == nil {
-			s.columns[j] = t.Weight // a stand-in that is never read back
-		}
-	}
 	// Packing writes all over its records, so it does that in cache.
 	s.records = resize(s.records, t.Rows*w.width)
-	kernel.PackRows(s.records, w.width, s.columns)
+	if w.single {
+		encodeRows(kernel.Grid[float32]{Data: kernel.View[float32](s.records), Rows: t.Rows, Cols: len(t.dense), Stride: 2 * w.width}, t)
+	} else {
+		kernel.PackRows(s.records, w.width, t.dense)
+	}
+	others := [otherFields][]float64{t.Weight, t.Target, t.Offset}
+	for j, column := range others {
+		for i, value := range column {
+			s.records[i*w.width+w.dense+j] = value
+		}
+	}
 	for j, codes := range t.codes {
 		for i, code := range codes {
-			s.records[i*w.width+len(s.columns)+j] = float64(code)
+			s.records[i*w.width+w.dense+otherFields+j] = float64(code)
 		}
 	}
 	for first, end := 0, 1; end <= len(s.kept); end++ {
@@ -162,24 +169,48 @@ func copySparse(rows []sparseRow, store *sparseRow, from storage.Sparse, kept []
 // gather loads t with the given records.
 func (w *window) gather(t *Tile, rows []int32) {
 	t.reset(-1, len(rows))
-	fields, dense := t.ScratchScores(w.width), t.layout.dense()
-	kernel.UnpackRows(fields, w.records, rows)
-
-	t.dense = t.dense[:0]
-	for j := range dense {
-		t.dense = append(t.dense, fields.Row(j))
-	}
-	t.Weight, t.Target, t.Offset = fields.Row(dense+weightField), nil, nil
+	fields := w.gatherDense(t, rows)
+	t.Weight, t.Target, t.Offset = fields.Row(weightField), nil, nil
 	if r := &w.matrix.rows; r.Class != nil || r.Target != nil {
-		t.Target = fields.Row(dense + targetField)
+		t.Target = fields.Row(targetField)
 	}
 	if w.matrix.rows.HasOffset() {
-		t.Offset = fields.Row(dense + offsetField)
+		t.Offset = fields.Row(offsetField)
 	}
-	w.gatherCodes(t, fields.Slice(dense+otherFields, w.width, 0, len(rows)))
+	w.gatherCodes(t, fields.Slice(otherFields, fields.Rows, 0, len(rows)))
 	if t.layout.hasSparse {
 		w.gatherSparse(t, rows)
 	}
+}
+
+// gatherDense loads the dense inputs, and returns the records' other fields, one to a row.
+func (w *window) gatherDense(t *Tile, rows []int32) (fields kernel.Matrix) {
+	t.dense = t.dense[:0]
+	if !w.single {
+		fields = t.ScratchScores(w.width)
+		kernel.UnpackRows(fields, w.records, rows)
+		for j := range w.dense {
+			t.dense = append(t.dense, fields.Row(j))
+		}
+		return fields.Slice(w.dense, w.width, 0, len(rows))
+	}
+	const ahead = 24 // records, which lie anywhere
+	record := func(r int32) []float64 { return w.records[int(r)*w.width:][:w.width] }
+	for _, r := range rows[:min(ahead, len(rows))] {
+		kernel.Prefetch(record(r))
+	}
+	x, _ := view[float32](&t.denseByRow, len(rows), t.layout.dense())
+	fields = t.ScratchScores(w.width - w.dense)
+	for i, r := range rows {
+		if i+ahead < len(rows) {
+			kernel.Prefetch(record(rows[i+ahead]))
+		}
+		copy(x.Data[i*x.Cols:][:x.Cols], kernel.View[float32](record(r)))
+		for j, value := range record(r)[w.dense:] {
+			fields.Data[j*fields.Stride+i] = value
+		}
+	}
+	return fields
 }
 
 func (w *window) gatherCodes(t *Tile, fields kernel.Matrix) {

@@ -29,6 +29,7 @@ type Builder struct {
 	// A row's forward pass takes cost operations, and two for each input and first unit.
 	cost        float64
 	firstUnits  int
+	single      bool         // the graph reads its dense inputs only as [design.DenseRows] in float32
 	tile        *design.Tile // the one being run
 	user        userState
 	attribution *Attribution // nil unless the graph is for one

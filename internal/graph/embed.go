@@ -98,7 +98,7 @@ func (l Layers[T]) Embedded(w, v, scales, changes *G.Node, embeddings []Embeddin
 		for j, scale := range in[1] {
 			kernel.Axpy(dw[j*units:][:units], ScaleGain*scale, in[0][j*units:])
 		}
-		first.addForEntries(dw, l.rows(in[2]))
+		first.addForOthers(dw, l.rows(in[2]))
 	}
 	byScales := func(sum []float64, in [][]float64) {
 		for j := range sum {

@@ -47,36 +47,44 @@ func (l Layers[T]) First(w *G.Node) Units[T] {
 	byWeights := func(dw []float64, in [][]float64) {
 		x, dz := design.DenseRows[T](l.tile), l.rows(in[0])
 		kernel.AddTMul(kernel.Packed(dw, x.Cols, dz.Cols), x, dz)
-		first.addForEntries(dw, dz)
+		first.addForOthers(dw, dz)
 	}
 	backward := func(dz *G.Node) G.Nodes { return G.Nodes{l.gradient("∂first layer/∂w", w, byWeights, dz)} }
 	return l.activated("first layer", w.Shape()[1], forward, backward, w)
 }
 
-// A firstLayer multiplies the dense inputs in T. Levels and sparse values only pick rows of the
-// weights, which they do in float64.
+// A firstLayer multiplies the dense inputs in T, and the levels too if they are few. Otherwise
+// levels and sparse values only pick rows of the weights, which they do in float64.
 type firstLayer[T kernel.Float] struct {
 	*Builder
-	weights []T       // room for those of the dense inputs
+	weights []T       // room for some of them
 	slopes  []float64 // room for the scores' gradient
 }
 
 func (l Layers[T]) newFirstLayer(w *G.Node) *firstLayer[T] {
-	l.firstUnits += w.Shape()[1]
+	l.firstUnits, l.single = l.firstUnits+w.Shape()[1], kernel.IsSingle[T]()
 	return &firstLayer[T]{Builder: l.Builder}
 }
 
-// multiply takes the weights of x from dense, and those of the other inputs from w.
+// multiply takes the weights of x, which stands for the dense inputs, from dense, and the others from w.
 func (f *firstLayer[T]) multiply(z, x kernel.Grid[T], dense, w []float64, fused kernel.Fused[T]) {
-	if fused.Add = f.tile.HasEntries(); fused.Add {
+	narrowed := func(w []float64) kernel.Grid[T] {
+		return kernel.Packed(kernel.Narrowed(&f.weights, w), len(w)/z.Cols, z.Cols)
+	}
+	if fused.Add = f.tile.HasEntries(); f.tile.FewLevels() {
+		kernel.SetMul(z, design.LevelRows[T](f.tile), narrowed(w[len(dense):]))
+	} else if fused.Add {
 		kernel.Narrow(z.Data, f.tile.MulEntries(w, z.Cols).Data)
 	}
-	kernel.Multiply(z, x, kernel.Packed(kernel.Narrowed(&f.weights, dense), x.Cols, z.Cols), fused)
+	kernel.Multiply(z, x, narrowed(dense), fused)
 }
 
-// addForEntries adds the gradient of the weights of the inputs that are not dense.
-func (f *firstLayer[T]) addForEntries(dw []float64, dz kernel.Grid[T]) {
-	if f.tile.HasEntries() {
+// addForOthers adds the gradient of the weights of the inputs that are not dense.
+func (f *firstLayer[T]) addForOthers(dw []float64, dz kernel.Grid[T]) {
+	if f.tile.FewLevels() {
+		levels := design.LevelRows[T](f.tile)
+		kernel.AddTMul(kernel.Packed(dw[len(dw)-levels.Cols*dz.Cols:], levels.Cols, dz.Cols), levels, dz)
+	} else if f.tile.HasEntries() {
 		f.tile.AddMulTEntries(dw, kernel.Packed(kernel.Widened(&f.slopes, dz.Data), dz.Rows, dz.Cols))
 	}
 }
@@ -196,6 +204,6 @@ func (l Layers[T]) byRow(z kernel.Grid[T], scores []float64, room *[]float64) {
 
 // rows views a node's memory as a matrix with a row for each of the tile's.
 func (l Layers[T]) rows(memory []float64) kernel.Grid[T] {
-	data := numbers[T](memory)
+	data := kernel.View[T](memory)
 	return kernel.Packed(data, l.tile.Rows, len(data)/l.tileRows)
 }

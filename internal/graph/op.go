@@ -8,6 +8,8 @@ import (
 	"github.com/chewxy/hm"
 	G "gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
+
+	"github.com/descent/descent/internal/kernel"
 )
 
 // An op is a fused Gorgonia operation that belongs to one node of one graph, and
@@ -15,7 +17,7 @@ import (
 type op struct {
 	name  string // unique in the graph: Gorgonia merges ops that hash alike
 	shape tensor.Shape
-	// single says that the value is in float32. Its slice is then only its memory, which [numbers] reads.
+	// single says that the value is in float32. Its slice is then only its memory, which [kernel.View] reads.
 	single bool
 
 	// Exactly one of these is set. compute overwrites out; accumulate adds to it, which
@@ -74,7 +76,7 @@ func (o *op) result() G.Value {
 	case o.value != nil:
 	case o.single:
 		memory := make([]float64, o.shape.TotalSize()/2)
-		o.value = tensor.New(tensor.WithShape(o.shape...), tensor.WithBacking(numbers[float32](memory)))
+		o.value = tensor.New(tensor.WithShape(o.shape...), tensor.WithBacking(kernel.View[float32](memory)))
 	default:
 		o.value = newValue(o.shape, make([]float64, max(1, o.shape.TotalSize())))
 	}

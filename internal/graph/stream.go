@@ -54,7 +54,8 @@ type streamWorker struct {
 func (r *Risk) Stream(batches *design.Batches) *Stream {
 	s := &Stream{
 		risk: r, batches: batches, workers: make([]streamWorker, batches.Matrix().Workers()),
-		job: design.Job{Size: 1 + r.Size(), Cost: r.Cost(), Add: r.addGradient, Random: true}, wide: findWide(batches, r.loss.firstUnits),
+		job:  design.Job{Size: 1 + r.Size(), Cost: r.Cost(), Add: r.addGradient, Random: true, Single: r.loss.single},
+		wide: findWide(batches, r.loss.firstUnits),
 	}
 	if s.task = s.finishShare; s.wide != nil {
 		s.job.Size, s.job.Postponed = s.job.Size-s.wide.len(), &s.wide.postponed

@@ -16,6 +16,7 @@ type team struct {
 	theta            []float64 // where the graphs are run
 	size, firstUnits int       // of the parameters, and of the first layer
 	cost             float64   // operations in one row's forward pass
+	single           bool      // as in a Builder
 	programs         []*program
 	errs             []error
 }
@@ -29,7 +30,7 @@ func newTeam(m *design.Matrix, build Build, theta []float64, withGradient bool) 
 	if err != nil {
 		return nil, err
 	}
-	t.size, t.firstUnits = first.parameters(), first.firstUnits
+	t.size, t.firstUnits, t.single = first.parameters(), first.firstUnits, first.single
 	t.cost = first.cost + 2*m.Entries*float64(max(2, first.firstUnits))
 	return t, nil
 }

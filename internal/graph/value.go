@@ -5,8 +5,6 @@ import (
 
 	G "gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
-
-	"github.com/descent/descent/internal/kernel"
 )
 
 // newValue returns a Gorgonia value that shares data's memory.
@@ -23,11 +21,6 @@ func floats(v G.Value) []float64 {
 		return unsafe.Slice((*float64)(scalar), 1)
 	}
 	return v.(*tensor.Dense).Float64s()
-}
-
-// numbers returns those in the memory of a value that is in T.
-func numbers[T kernel.Float](memory []float64) []T {
-	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(memory))), 8/kernel.SizeOf[T]()*len(memory))
 }
 
 // point has a tensor share data's memory in place of its own, and allocates nothing.

@@ -14,6 +14,11 @@ func IsSingle[T Float]() bool { return unsafe.Sizeof(T(0)) == 4 }
 // as returns a slice under the type that it is known to have.
 func as[U, T Float](x []T) []U { return *(*[]U)(unsafe.Pointer(&x)) }
 
+// View returns the Ts that some memory holds.
+func View[T Float](memory []float64) []T {
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(memory))), 8/SizeOf[T]()*len(memory))
+}
+
 // Grid is a row-major view: entry (i, j) is Data[i*Stride+j].
 type Grid[T Float] struct {
 	Data               []T

@@ -98,7 +98,8 @@ func (w *watch) attach(t *training, run *optimizers.Options, start []float64, ba
 }
 
 // follow has the watch see the weights before each update. The average forgets at the pace
-// 9/t, and so spans about the last tenth of a run of any length.
+// 9/t, and so spans about the last tenth of a run of any length. Once that is many updates, whose
+// neighbours hardly differ, it takes only one of every few.
 func (w *watch) follow(batches optimizers.Batches) optimizers.Batches {
 	eval, stream := batches.Eval, batches.Stream
 	batches.Eval = func(grad, theta []float64, epoch, batch int) (float64, error) {
@@ -106,8 +107,10 @@ func (w *watch) follow(batches optimizers.Batches) optimizers.Batches {
 		return eval(grad, theta, epoch, batch)
 	}
 	batches.Stream = func(theta []float64, epoch, batch int, update optimizers.Update) (float64, error) {
-		if w.IdleUpdates++; w.Average != nil {
-			apply, share := update.Apply, 9/float64(epoch*batches.PerEpoch+batch+9)
+		t := epoch*batches.PerEpoch + batch
+		every := min(8, 1+t/128)
+		if w.IdleUpdates++; w.Average != nil && t%every == 0 {
+			apply, share := update.Apply, float64(9*every)/float64(t+9*every)
 			update = optimizers.Update{Apply: func(from int, grad []float64) {
 				average := w.Average[from:][:len(grad)]
 				kernel.Scale(average, 1-share, average)
