@@ -59,7 +59,11 @@ func (q *quadraticProgram) solveByFactor(accuracy float64) error {
 			break
 		}
 	}
-	if q.hessian.Times == nil || accuracy > 0 && !q.shiftMatters(f.matrix, g) {
+	heldBack := q.heldBack(f.matrix, g)
+	if accuracy > 0 && heldBack < q.run.tol*q.run.tol/100 { // as only a loose tolerance allows
+		return q.run.ctx.Err()
+	}
+	if q.hessian.Times == nil || accuracy > 0 && !(heldBack > 1e-3) {
 		for j, d := range q.d { // one step of refinement undoes it
 			q.slope[j] -= diagonalShift * f.matrix.Row(j)[j] * d
 		}
@@ -76,13 +80,13 @@ func (q *quadraticProgram) solveByFactor(accuracy float64) error {
 	})
 }
 
-// shiftMatters reports whether the diagonal shift has held the step back, given its first slope.
-func (q *quadraticProgram) shiftMatters(matrix kernel.Matrix, g []float64) bool {
+// heldBack returns the share of the step that the diagonal shift has cost, given its first slope.
+func (q *quadraticProgram) heldBack(matrix kernel.Matrix, g []float64) float64 {
 	var shift, whole float64
 	for j, d := range q.d {
 		shift, whole = shift+diagonalShift*matrix.Row(j)[j]*d*d, whole+(q.slope[j]-g[j])*d
 	}
-	return shift > 1e-3*whole
+	return math.Abs(shift / whole)
 }
 
 func (q *quadraticProgram) settled() bool {

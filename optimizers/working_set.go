@@ -3,6 +3,8 @@ package optimizers
 import (
 	"math"
 	"slices"
+
+	"github.com/descent/descent/internal/linalg"
 )
 
 // smallestWorkingSet is the number of variables whose Hessian is never worth saving on.
@@ -73,7 +75,7 @@ func (c *composite) workingSet(cheap int) []int {
 // largestEntries returns the places of the count largest values, in order.
 func largestEntries(values []float64, count int) []int {
 	sorted := slices.Clone(values)
-	least, ties := selectLargest(sorted, count), 0
+	least, ties := linalg.SelectLargest(sorted, count), 0
 	for _, v := range sorted[:count] {
 		if v == least {
 			ties++
@@ -89,29 +91,4 @@ func largestEntries(values []float64, count int) []int {
 		}
 	}
 	return places
-}
-
-// selectLargest moves the k largest values to the front by Hoare's selection, and returns the least of them.
-func selectLargest(values []float64, k int) float64 {
-	for low, high := 0, len(values)-1; low < high; {
-		pivot, i, j := values[k-1], low, high
-		for i <= j {
-			for values[i] > pivot {
-				i++
-			}
-			for values[j] < pivot {
-				j--
-			}
-			if i <= j {
-				values[i], values[j], i, j = values[j], values[i], i+1, j-1
-			}
-		}
-		if j < k-1 {
-			low = i
-		}
-		if k-1 < i {
-			high = j
-		}
-	}
-	return values[k-1]
 }

@@ -134,6 +134,16 @@ func TestAPathEndsOnceItPlainlyOverfits(t *testing.T) {
 	assert.Greater(t, path.Mean[last], path.Mean[last-1])
 }
 
+// No fold of these holds enough rows to tell alone.
+func TestAWideTablesFoldsEndTheirPathTogether(t *testing.T) {
+	table := newStudy(1, 220, 900, 0, model.Logistic{}).table(t)
+	path := converge(t, table, train.Options{Loss: model.Logistic{}, L1: train.Tuned()}).Path
+	last := len(path.Values) - 1
+	assert.Less(t, last, 90)
+	assert.Len(t, path.NonZero, last+1)
+	assert.Greater(t, path.Mean[last], 1.1*path.Mean[path.Chosen])
+}
+
 func TestAWeakLassoOnAWideTableKeepsNoMoreInputsThanRows(t *testing.T) {
 	s := newStudy(1, 80, 400, 0, model.Squared{})
 	r := converge(t, s.table(t), train.Options{L1: train.Fixed(1e-6)})

@@ -5,10 +5,8 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"sync/atomic"
 
 	"github.com/descent/descent/internal/kernel"
-	"github.com/descent/descent/optimizers"
 	"github.com/descent/descent/train/internal/path"
 )
 
@@ -131,18 +129,6 @@ func (u *tuning) follow(penalties []path.Penalty, visit func(step int, theta []f
 		}
 	}
 	return nil
-}
-
-// followAhead keeps the solutions on all the rows, up to an end that may come nearer. If it
-// fails, follow will meet the same error.
-func (u *tuning) followAhead(end *atomic.Int64) {
-	_ = path.Follow(u.unit, u.paths[0], func(step int, theta []float64) error {
-		if int64(step) >= end.Load() {
-			return optimizers.ErrStop
-		}
-		u.ahead = append(u.ahead, path.NewSparse(theta))
-		return u.solved()
-	})
 }
 
 // largest sorts the indices by falling size, and returns at most n of them.

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/descent/descent/internal/design"
@@ -141,15 +140,13 @@ func (u *tuning) validate(stage string, folds int, prune bool) (curves []*Path, 
 	}
 	folds = min(folds, split.MostFolds())
 	byPath := make([][]foldLosses, len(u.paths))
-	var walks []func() foldWalk
-	for k := 0; k < folds && !(u.ofWords() && k*split.Rows()/folds >= enoughForWords); k++ {
-		walks = append(walks, func() foldWalk { return u.walk(split.Fold(k, folds)) })
-	}
+	walk := func(k int) foldWalk { return u.walk(split.Fold(k, folds)) }
 	if u.setup.rows.Ranks == nil && len(u.paths) == 1 && path.Screens(&u.unit, u.paths[0]) {
-		u.walkAtOnce(walks, stage == "")
+		walks := u.walkAbreast(split, folds, stage == "")
+		walk = func(k int) foldWalk { return walks[k] }
 	}
-	for k, walk := range walks {
-		w := walk()
+	for k := 0; k < folds && !(u.ofWords() && k*split.Rows()/folds >= enoughForWords); k++ {
+		w := walk(k)
 		// Only a fold that lacks a level may find the constraints impossible; the fit will tell.
 		if w.err != nil && !errors.Is(w.err, optimizers.ErrInfeasible) {
 			return nil, 0, fmt.Errorf("tuning the penalty, fold %d of %d: %w", k+1, folds, w.err)
@@ -186,23 +183,6 @@ func (u *tuning) walk(kept, held design.Rows) (w foldWalk) {
 		}
 	}
 	return w
-}
-
-// walkAtOnce gives each fold a core, and replaces its walk by the result. With whole, it also
-// follows the path on all the rows meanwhile, until a fold has found where it ends.
-func (u *tuning) walkAtOnce(walks []func() foldWalk, whole bool) {
-	var end atomic.Int64
-	end.Store(int64(len(u.paths[0])))
-	u.setup.rows.Pool.Run(len(walks)+1, func(_, k int) {
-		if k < len(walks) {
-			w := walks[k]()
-			if walks[k] = func() foldWalk { return w }; w.losses != nil {
-				end.Store(int64(len(w.losses[0]))) // any fold's is far enough
-			}
-		} else if whole {
-			u.followAhead(&end)
-		}
-	})
 }
 
 // fold learns scaling and levels from the kept rows, and sees the held ones through them.

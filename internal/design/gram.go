@@ -54,7 +54,7 @@ func (m *Matrix) MeanGram(mean []float64, s *Subset, weigh func(t *Tile, rest []
 	}
 	return m.Mean(mean, cost, func(t *Tile, sums []float64) {
 		if grams[t.Worker] == nil {
-			grams[t.Worker] = m.NewGram(s)
+			grams[t.Worker] = m.NewGram(t, s)
 		}
 		grams[t.Worker].Add(sums, t, weigh(t, sums[len(s.Inputs)*len(s.Inputs):]))
 		if t.Last {
@@ -85,15 +85,16 @@ type Gram struct {
 	byRow                kernel.Matrix // d·X for the dense inputs
 }
 
-// NewGram returns an empty Gram.
-func (m *Matrix) NewGram(s *Subset) *Gram {
+// NewGram returns an empty Gram for a tile's worker, and ends that worker's last.
+func (m *Matrix) NewGram(t *Tile, s *Subset) *Gram {
 	g := &Gram{subset: s, pool: m.rows.Pool, places: make([][]int32, len(m.layout.categories))}
 	stride := Stride(max(m.tileRows, min(panelRows, m.rows.Table.Rows())))
 	if g.panel = (kernel.Matrix{Rows: s.dense, Stride: stride}); s.Single {
 		g.panel.Stride += panelRows
 		g.narrow = kernel.Matrix32{Data: make([]float32, s.dense*g.panel.Stride), Rows: s.dense, Stride: g.panel.Stride}
 	} else {
-		g.panel.Data = make([]float64, s.dense*stride)
+		t.panel = regrow(t.panel, s.dense*stride)
+		g.panel.Data = t.panel
 	}
 	return g
 }

@@ -80,7 +80,7 @@ func (m *Matrix) Recentred(centre []float64) *Matrix {
 // Sample returns a view of about one block in every, spread across the table. Real
 // files are sorted and periodic, so the place within each stretch varies.
 func (m *Matrix) Sample(every int) (*Matrix, error) {
-	if every <= 1 {
+	if every <= 1 || m.rows.packed != nil {
 		return m, nil
 	}
 	view := *m

@@ -140,10 +140,8 @@ func (t *Tile) Dense() kernel.Matrix {
 		return t.encoded
 	}
 	l := t.layout
-	if t.encoded.Data == nil {
-		t.encoded = NewScores(l.dense(), t.capacity)
-	}
-	t.encoded.Cols, t.hasEncoded = t.Rows, true
+	t.encoded.Data = regrow(t.encoded.Data, l.dense()*Stride(t.capacity))
+	t.encoded.Rows, t.encoded.Cols, t.encoded.Stride, t.hasEncoded = l.dense(), t.Rows, Stride(t.capacity), true
 	for j, raw := range t.dense {
 		kernel.Standardize(t.encoded.Row(j), raw, l.centre[j], l.factor[j])
 	}

@@ -14,6 +14,15 @@ func (m *Matrix) Room() int {
 	return int(min(max(storage.Of(m.rows.Table).Room(), leastRoom), math.MaxInt))
 }
 
+// regrow returns n values, in memory's if it has room. What has grown once is likely to grow
+// again, as a working set does, so it then gets half as much to spare.
+func regrow(memory []float64, n int) []float64 {
+	if n <= cap(memory) {
+		return memory[:n]
+	}
+	return make([]float64, n, n+cap(memory)/2)
+}
+
 // Squarable returns size, or less if memory is too short for a Hessian with so many rows.
 func (m *Matrix) Squarable(size int) int {
 	const copies = 4 // itself, its factor, and the buffers of two workers

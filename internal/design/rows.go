@@ -64,6 +64,8 @@ type Rows struct {
 	Offset, Exposure storage.Column
 	// So is what Computed returns, which is finite and in the tile's scratch space.
 	Computed func(*Tile) []float64
+
+	packed *Packing // if not nil, it is read in place of all the above
 }
 
 // HasOffset reports whether anything is added to the scores.

@@ -136,7 +136,7 @@ func (w *workspace) runGroup(worker, task int) {
 			w.errs[worker] = err
 			return
 		}
-		if t.Last, t.ahead = i == end-1, nil; !t.Last && m.tileRows == storage.Of(m.rows.Table).BlockRows() {
+		if t.Last, t.ahead = i == end-1, nil; !t.Last && m.rows.packed == nil && m.tileRows == storage.Of(m.rows.Table).BlockRows() {
 			t.ahead, _ = storage.Of(m.rows.Table).Memory(m.firstRow(i+1) / m.tileRows)
 		}
 		p.add(t, sums)
@@ -146,8 +146,11 @@ func (w *workspace) runGroup(worker, task int) {
 
 // tile returns a worker's tile.
 func (m *Matrix) tile(worker int) *Tile {
-	if m.tiles[worker] == nil {
+	switch t := m.tiles[worker]; {
+	case t == nil || t.capacity != m.tileRows:
 		m.tiles[worker] = newTile(m.layout, worker, m.tileRows)
+	case t.layout != m.layout: // as in a Packing's next copy
+		t.layout, t.perInput = m.layout, resize(t.perInput, m.layout.dense())
 	}
 	return m.tiles[worker]
 }
@@ -164,6 +167,9 @@ func (w *workspace) takeError() error {
 
 func (m *Matrix) tileCount() int {
 	table := m.rows.Table
+	if m.rows.packed != nil {
+		return ceilDiv(len(m.rows.packed.Rows), m.tileRows)
+	}
 	if m.blocks == nil {
 		return ceilDiv(table.Rows(), m.tileRows)
 	}

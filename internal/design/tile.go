@@ -41,6 +41,7 @@ type Tile struct {
 	scores     []kernel.Matrix
 	usedScores int
 	perInput   []float64 // one value for each dense input
+	panel      []float64 // of the worker's Gram
 	picked     picked
 	byRow      byRow
 	effects    averageEffects
@@ -64,7 +65,6 @@ type Tile struct {
 func newTile(l *layout, worker, capacity int) *Tile {
 	t := &Tile{
 		Worker: worker, layout: l, capacity: capacity,
-		dense:    make([][]float64, 0, l.dense()),
 		codes:    make([][]int32, len(l.categories)),
 		ones:     make([]float64, capacity),
 		perInput: make([]float64, l.dense()),
@@ -127,9 +127,9 @@ func (t *Tile) ScratchScores(rows int) kernel.Matrix {
 	}
 	z := &t.scores[t.usedScores]
 	if t.usedScores++; len(z.Data) < rows*Stride(t.capacity) {
-		*z = NewScores(rows, t.capacity)
+		z.Data = regrow(z.Data, rows*Stride(t.capacity))
 	}
-	z.Rows, z.Cols = rows, t.Rows
+	z.Rows, z.Cols, z.Stride = rows, t.Rows, Stride(t.capacity)
 	return *z
 }
 
@@ -157,6 +157,10 @@ func (t *Tile) Fail(row int, err error) {
 
 // load points the tile at the rows from first on.
 func (t *Tile) load(r *Rows, first int, withInputs bool) error {
+	if r.packed != nil {
+		r.packed.load(t, r, first)
+		return nil
+	}
 	blockRows := storage.Of(r.Table).BlockRows()
 	if err := t.seek(r, first/blockRows, withInputs && t.layout.hasFeatures()); err != nil {
 		return err
@@ -235,7 +239,7 @@ func (t *Tile) inTargetUnits(r *Rows, values []float64, centre float64) []float6
 
 func (t *Tile) loadInputs() {
 	l := t.layout
-	t.dense = t.dense[:0]
+	t.dense = slices.Grow(t.dense[:0], l.dense())
 	if l.intercept {
 		t.dense = append(t.dense, t.ones[:t.Rows])
 	}

@@ -19,19 +19,21 @@ type Submatrix struct {
 	has    []bool
 	rows   [][]float64 // of the lower triangle, by member
 	memory []float64   // of the rows that were factored together
+
+	wanted  []int
+	scratch []float64
 }
 
 // NewSubmatrix starts with no members. a needs both its triangles. No pivot is let fall below
 // the share floor of its diagonal entry, as rounding could make it.
 func NewSubmatrix(pool *parallel.Pool, a kernel.Matrix, floor float64) *Submatrix {
-	return &Submatrix{a: a, pool: pool, floor: floor, has: make([]bool, a.Rows)}
+	return &Submatrix{a: a, pool: pool, floor: floor, has: make([]bool, a.Rows), scratch: make([]float64, a.Rows)}
 }
 
 // Select makes the members those for which wanted is true. After many changes a blocked
 // factor, made anew, is the quicker way.
 func (s *Submatrix) Select(wanted func(j int) bool) {
-	var all []int
-	changes := 0
+	all, changes := s.wanted[:0], 0
 	for j, has := range s.has {
 		want := wanted(j)
 		if want {
@@ -40,6 +42,9 @@ func (s *Submatrix) Select(wanted func(j int) bool) {
 		if want != has {
 			changes++
 		}
+	}
+	if s.wanted = all; changes == 0 {
+		return
 	}
 	if changes > 32+len(all)/16 {
 		s.refactor(all)
@@ -137,7 +142,7 @@ func rotateFour(rows [][]float64, from int, cos, sin []float64) {
 // Solve sets the members' entries of dst to the submatrix's inverse times theirs of b, and the
 // others to 0. dst may be b.
 func (s *Submatrix) Solve(dst, b []float64) {
-	v := make([]float64, len(s.Members))
+	v := s.scratch[:len(s.Members)]
 	for place, j := range s.Members {
 		v[place] = b[j]
 	}

@@ -39,8 +39,9 @@ func (p Problem) againstRest(class int) (_ Problem, err error) {
 
 // Interleave puts one class's parameters in their places among those of all.
 func Interleave(all, one []float64, class int) {
+	classes := len(all) / max(1, len(one))
 	for j, v := range one {
-		all[j*(len(all)/len(one))+class] = v
+		all[j*classes+class] = v
 	}
 }
 

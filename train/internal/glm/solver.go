@@ -129,12 +129,6 @@ func (p *Problem) lbfgsMemory() int {
 	return min(max(p.SpareValues()/(2*p.Size()), fewest), most)
 }
 
-// SpareValues returns how many a method may keep to save time: a few, and a quarter of the table's.
-func (p *Problem) SpareValues() int {
-	const few = 2 << 20
-	return min(few+int(float64(p.X.Count)*p.X.Entries/4), p.X.Room()/8)
-}
-
 // precondition gives L-BFGS a preconditioner, which follows the curvature while that changes.
 func (s *solver) precondition(problem *optimizers.Problem) {
 	const wait, drift = 6, 0.3 // in iterations, and as a share of the coefficients

@@ -9,7 +9,7 @@ import (
 // WholeGram returns a constant Hessian of the mean loss, which it takes only once.
 func (e *Estimator) WholeGram() (_ kernel.Matrix, err error) {
 	if e.wholeGram.Data == nil {
-		e.wholeGram, err = e.gram(e.X, e.X.Subset(e.Inputs(nil)), e.at(nil), nil)
+		e.wholeGram, err = e.gram(e.X, e.wholeBlock(), e.at(nil), nil)
 		mirror(e.wholeGram)
 	}
 	return e.wholeGram, err
@@ -39,7 +39,7 @@ func (e *Estimator) PathOperator(grad []float64, intercept, unit float64) (optim
 	if e.Quantises() {
 		product = 2 * design.CoarseCost // with a share of the copying
 	}
-	keep := e.Size() <= min(e.X.Squarable(MostFactored/2), 2*e.X.Count) && e.gramCost(e.X.Subset(e.Inputs(nil))) <= usualProducts*product*e.PassCost()
+	keep := e.Size() <= min(e.X.Squarable(MostFactored/2), 2*e.X.Count) && e.gramCost(e.wholeBlock()) <= usualProducts*product*e.PassCost()
 	if keep || !e.Quantises() {
 		return e.LossOperator(keep)
 	}

@@ -70,14 +70,14 @@ func (e *Estimator) Hessian(theta []float64, working []int, _ float64) (*optimiz
 	e.theta, e.noise = append(e.theta[:0], theta...), nil
 	e.dearest, e.recent = max(e.dearest, e.recent), 0
 	h := &optimizers.Hessian{Threads: e.X.Workers(), Noise: e.Noise}
-	subset := e.X.Subset(e.inputsOf(working))
-	every := e.cheapestSample(subset)
-	matrix := e.matrixCost(subset, every)
+	b := e.blockFor(working)
+	every := e.cheapestSample(b)
+	matrix := e.matrixCost(b, every)
 	structure, cost := e.cheapestStructure(working == nil)
 	var err error
 	switch {
 	case e.Whole || e.Penalty.Groups != nil || matrix <= cost && e.affords(matrix):
-		err = e.asMatrix(h, subset, every)
+		err = e.asMatrix(h, b, every)
 	case e.affords(cost):
 		err = e.asProducts(h, structure)
 	default:
@@ -92,21 +92,21 @@ func (e *Estimator) Hessian(theta []float64, working []int, _ float64) (*optimiz
 
 // FactorTooCostly reports whether an estimate of all the parameters would be by products with no factor.
 func (e *Estimator) FactorTooCostly() bool {
-	subset := e.X.Subset(e.Inputs(nil))
+	b := e.wholeBlock()
 	_, cost := e.cheapestStructure(true)
-	return !e.affords(min(cost, e.matrixCost(subset, e.cheapestSample(subset))))
+	return !e.affords(min(cost, e.matrixCost(b, e.cheapestSample(b))))
 }
 
 // WorthFactoring reports whether a constant Hessian on all the rows costs less than the passes
 // that any other estimate would add, or is needed anyway for standard errors.
 func (e *Estimator) WorthFactoring() bool {
 	const passesSaved = 4
-	subset := e.X.Subset(e.Inputs(nil))
-	whole := e.matrixCost(subset, 1)
+	b := e.wholeBlock()
+	whole := e.matrixCost(b, 1)
 	if e.WeakestRidge() == 0 {
 		return e.Size() <= e.X.Squarable(MostFactored/2)
 	}
-	return e.affords(whole/2) && whole <= e.matrixCost(subset, e.cheapestSample(subset))+passesSaved
+	return e.affords(whole/2) && whole <= e.matrixCost(b, e.cheapestSample(b))+passesSaved
 }
 
 // CheapSize implements [optimizers.Curvature].
@@ -145,6 +145,22 @@ func (e *Estimator) passOperations() float64 {
 	return e.PassCost()*float64(e.X.Count) + negligibleOperations
 }
 
+// blockFor returns the cheapest block that covers a working set.
+func (e *Estimator) blockFor(working []int) block {
+	whole := e.blockOf(e.inputsOf(working))
+	if working == nil || e.Outputs == 1 || e.Penalty.Blocks != nil {
+		return whole
+	}
+	part := block{whole.Subset, slices.DeleteFunc(slices.Clone(whole.parameters), func(i int) bool {
+		_, wanted := slices.BinarySearch(working, i)
+		return !wanted && e.MayShift(i/e.Outputs)
+	})}
+	if e.matrixCost(part, 1) <= e.matrixCost(whole, 1) {
+		return part
+	}
+	return whole
+}
+
 // inputsOf returns the inputs that some parameters belong to.
 func (e *Estimator) inputsOf(parameters []int) []int {
 	if parameters == nil || e.Whole {
@@ -157,28 +173,28 @@ func (e *Estimator) inputsOf(parameters []int) []int {
 	return slices.Compact(inputs)
 }
 
-// matrixCost returns the passes that a subset's Hessian and its factor take.
-func (e *Estimator) matrixCost(subset *design.Subset, every int) float64 {
-	size := len(subset.Inputs) * e.Outputs
+// matrixCost returns the passes that a block and its factor take.
+func (e *Estimator) matrixCost(b block, every int) float64 {
+	size := len(b.parameters)
 	if size > e.X.Squarable(MostFactored) {
 		return math.Inf(1)
 	}
-	return (e.gramCost(subset)*float64(e.X.Count)/float64(every) + factorCost(size)) / e.passOperations()
+	return (e.gramCost(b)*float64(e.X.Count)/float64(every) + factorCost(size)) / e.passOperations()
 }
 
 func factorCost(size int) float64 { return float64(size*size) * (float64(size)/2 + 100) }
 
 // cheapestSample weighs the cost of a Hessian from one block in so many against the passes that
 // it saves. Its relative error is also the factor by which a step shrinks the distance to the optimum.
-func (e *Estimator) cheapestSample(subset *design.Subset) int {
+func (e *Estimator) cheapestSample(b block) int {
 	const digits, hessians = 14, 2 // ln of the distance's fall, and the estimates, in a typical fit
 	best, lowest := 1, math.Inf(1)
 	for every := 1; every <= e.sparsest && !e.Whole; every *= 2 {
-		relativeError := math.Sqrt(float64(len(subset.Inputs)*e.Outputs*(every-1)) / float64(e.X.Count))
+		relativeError := math.Sqrt(float64(len(b.parameters)*(every-1)) / float64(e.X.Count))
 		if every > 1 && (relativeError > 0.3 || e.X.Count/every < fewestSampledRows) {
 			break
 		}
-		if cost := hessians*e.matrixCost(subset, every) + digits/-math.Log(max(relativeError, 0.01)); cost < lowest {
+		if cost := hessians*e.matrixCost(b, every) + digits/-math.Log(max(relativeError, 0.01)); cost < lowest {
 			best, lowest = every, cost
 		}
 	}
@@ -186,7 +202,7 @@ func (e *Estimator) cheapestSample(subset *design.Subset) int {
 }
 
 // asMatrix takes the Hessian on a sample, which it widens until that is representative.
-func (e *Estimator) asMatrix(h *optimizers.Hessian, subset *design.Subset, every int) (err error) {
+func (e *Estimator) asMatrix(h *optimizers.Hessian, b block, every int) (err error) {
 	var matrix kernel.Matrix
 	if e.last != nil {
 		matrix.Data = e.last.Matrix
@@ -198,27 +214,27 @@ func (e *Estimator) asMatrix(h *optimizers.Hessian, subset *design.Subset, every
 		if e.rows, err = e.X.Sample(e.every); err != nil {
 			return err
 		}
-		if matrix, err = e.lossMatrix(subset, matrix.Data); err != nil {
+		if matrix, err = e.lossMatrix(b, matrix.Data); err != nil {
 			return err
 		}
-		if e.every == 1 || e.representative(matrix, subset.Inputs) {
+		if e.every == 1 || e.representative(matrix, b) {
 			break
 		}
 	}
-	e.complete(matrix, subset.Inputs, e.MayShift)
+	e.complete(matrix, b, e.MayShift)
 	h.Matrix, h.Times = matrix.Data, e.times
-	if cost := e.matrixCost(subset, e.every); (e.ForPath || cost*e.passOperations() > 10*negligibleOperations) && e.Smoothed == nil {
+	if cost := e.matrixCost(b, e.every); (e.ForPath || cost*e.passOperations() > 10*negligibleOperations) && e.Smoothed == nil {
 		h.Cost = cost
 	}
-	if len(subset.Inputs) < e.X.Inputs() {
-		e.restrict(h, subset.Inputs)
+	if len(b.parameters) < e.Size() {
+		e.restrict(h, b.parameters)
 	}
 	return nil
 }
 
-func (e *Estimator) lossMatrix(subset *design.Subset, memory []float64) (matrix kernel.Matrix, err error) {
+func (e *Estimator) lossMatrix(b block, memory []float64) (matrix kernel.Matrix, err error) {
 	if !e.Whole {
-		return e.gram(e.rows, subset, e.curvature, memory)
+		return e.gram(e.rows, b, e.curvature, memory)
 	}
 	matrix, err = e.WholeGram()
 	matrix.Data = append(memory[:0], matrix.Data...)
@@ -227,9 +243,10 @@ func (e *Estimator) lossMatrix(subset *design.Subset, memory []float64) (matrix 
 
 // representative reports whether the sample has seen every input vary. A rare level or a
 // heavy tail that it missed would look flat, and be stepped along without restraint.
-func (e *Estimator) representative(h kernel.Matrix, inputs []int) bool {
-	for i := range h.Rows {
-		j, own, first := inputs[i/e.Outputs], h.Row(i)[i], h.Row(i % e.Outputs)[i%e.Outputs]
+func (e *Estimator) representative(h kernel.Matrix, b block) bool {
+	for place, i := range b.parameters {
+		intercept := min(i%e.Outputs, place)
+		j, own, first := i/e.Outputs, h.Row(place)[place], h.Row(intercept)[intercept]
 		seen := own > 0 || e.Penalty.L2[j]*float64(e.X.Count) > 0.1
 		if j < e.X.DenseInputs() && e.Spread == nil {
 			seen = own > 0.01*first
@@ -247,9 +264,9 @@ func (e *Estimator) times(dst, v []float64) error {
 	return err
 }
 
-// restrict makes an estimate's vectors those of some inputs' parameters.
-func (e *Estimator) restrict(h *optimizers.Hessian, inputs []int) {
-	h.Variables = e.parametersOf(inputs)
+// restrict makes an estimate's vectors those of some parameters.
+func (e *Estimator) restrict(h *optimizers.Hessian, parameters []int) {
+	h.Variables = parameters
 	h.Times = func(dst, v []float64) error {
 		product := make([]float64, e.Size())
 		err := e.times(product, scatter(v, h.Variables, e.Size()))
@@ -333,11 +350,11 @@ func (e *Estimator) undamped(t *design.Tile) kernel.Matrix {
 // SolveAmong returns the step in some inputs alone that the last estimate expects to cancel
 // their entries of a gradient.
 func (e *Estimator) SolveAmong(inputs []int, grad []float64) ([]float64, error) {
-	h, err := e.gram(e.rows, e.X.Subset(inputs), e.undamped, nil)
-	e.complete(h, inputs, noShift)
-	parameters := e.parametersOf(inputs)
-	step := gather(grad, parameters)
+	b := e.blockOf(inputs)
+	h, err := e.gram(e.rows, b, e.undamped, nil)
+	e.complete(h, b, noShift)
+	step := gather(grad, b.parameters)
 	linalg.Factor(e.X.Rows().Pool, h, 1e-13).Solve(step, step)
 	kernel.Scale(step, -1, step)
-	return scatter(step, parameters, e.Size()), err
+	return scatter(step, b.parameters, e.Size()), err
 }

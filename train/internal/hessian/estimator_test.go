@@ -75,6 +75,26 @@ func TestAWorkingSetGetsItsPartOfTheHessian(t *testing.T) {
 	}
 }
 
+func TestSoftmaxsWorkingSetTakesOnlySomeOfAnInputsClasses(t *testing.T) {
+	const inputs, classes = 12, 4
+	rng := rand.New(rand.NewPCG(13, 14))
+	m := testproblem.Draw(rng, family.Logistic{}, 300, inputs, 0.1, 0.1).Model()
+	m.Loss, m.Outputs = family.Softmax{}, classes
+	e, theta, working := hessian.NewEstimator(&m), normals(rng, m.Size(), 0.5), []int{0, 1, 2, 3, 5, 8, 11, 22, 30, 31, 47}
+	e.MayShift = func(int) bool { return true }
+	h, err := e.Hessian(theta, working, 1)
+	require.NoError(t, err)
+	require.Equal(t, working, h.Variables)
+	for place, j := range working {
+		unit, column := make([]float64, m.Size()), make([]float64, m.Size())
+		unit[j] = 1
+		require.NoError(t, m.Times(column, theta, unit))
+		for other, i := range working {
+			assert.InDelta(t, column[i], h.Matrix[len(working)*other+place], 1e-13)
+		}
+	}
+}
+
 // A tall table is sampled and a wide one is left to products, until more care is asked for.
 func TestEstimatesAreCloseAndRefineToTheHessian(t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 6))

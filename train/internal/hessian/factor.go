@@ -31,7 +31,7 @@ type Factor struct {
 
 // Factor returns the factor at theta.
 func (m *Model) Factor(theta []float64) (*Factor, error) {
-	h, err := m.gram(m.X, m.X.Subset(m.Inputs(nil)), m.at(theta), nil)
+	h, err := m.gram(m.X, m.wholeBlock(), m.at(theta), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +42,7 @@ func (m *Model) Factor(theta []float64) (*Factor, error) {
 func (m *Model) NormalEquations() (_ *Factor, theta []float64, err error) {
 	size := m.Size()
 	both := kernel.NewMatrix(size+1, size)
-	err = m.X.MeanGram(both.Data, m.X.Subset(m.Inputs(nil)), func(t *design.Tile, right []float64) []float64 {
+	err = m.X.MeanGram(both.Data, m.wholeBlock().Subset, func(t *design.Tile, right []float64) []float64 {
 		y := t.ScratchScores(1)
 		copy(y.Row(0), t.Target)
 		if t.Offset != nil {

@@ -78,7 +78,7 @@ func (o *Optimum) invertWhole() (_ *Inverse, err error) {
 
 func (o *Optimum) invertAgainst(base int) (*Inverse, error) {
 	inverse := &Inverse{Inputs: o.Inputs(nil)}
-	whole, err := o.gram(o.X, o.X.Subset(inverse.Inputs), o.at(o.Theta), nil)
+	whole, err := o.gram(o.X, o.wholeBlock(), o.at(o.Theta), nil)
 	mirror(whole)
 	var parameters []int
 	for k := range o.Outputs {

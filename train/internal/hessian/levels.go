@@ -25,9 +25,9 @@ func (e *Estimator) levelsCost() float64 {
 	return passes + operations/e.passOperations()
 }
 
-func (m *Model) otherInputs() *design.Subset {
+func (m *Model) otherInputs() block {
 	first, levels := m.X.LargestFactor()
-	return m.X.Subset(m.Inputs(func(j int) bool { return j < first || j >= first+levels }))
+	return m.blockOf(m.Inputs(func(j int) bool { return j < first || j >= first+levels }))
 }
 
 // factorLevels is a structure.
@@ -38,7 +38,7 @@ func (e *Estimator) factorLevels() (func([]float64, []bool) (optimizers.Operator
 	if err != nil {
 		return nil, err
 	}
-	e.complete(g, others.Inputs, noShift)
+	e.complete(g, others, noShift)
 	cross, err := e.crossLevels(first, levels, e.curvature)
 	ridge := e.Penalty.Curvature()
 

@@ -86,6 +86,12 @@ func (m *Model) PassCost() float64 {
 	return dense*(28+4*outputs) + (m.X.Entries-dense)*(40+30*outputs) + 100*outputs
 }
 
+// SpareValues returns how many a method may keep to save time: a few, and a quarter of the table's.
+func (m *Model) SpareValues() int {
+	const few = 2 << 20
+	return min(few+int(float64(m.X.Count)*m.X.Entries/4), m.X.Room()/8)
+}
+
 // Product returns X·v for a tile, in its scratch space.
 func (m *Model) Product(t *design.Tile, v []float64) kernel.Matrix {
 	z := t.ScratchScores(m.Outputs)

@@ -57,7 +57,7 @@ func (g *rowGram) measure(m *Model) (err error) {
 
 // RowGram returns both triangles of X·Λ⁻¹·Xᵀ, and Λ⁻¹, or nothing if the rows are not the fewer.
 func (e *Estimator) RowGram() (_ kernel.Matrix, inverseRidge []float64, err error) {
-	if math.IsInf(e.rowSpaceCost(), 1) || e.matrixCost(e.X.Subset(e.Inputs(nil)), 1)*e.passOperations() < negligibleOperations {
+	if math.IsInf(e.rowSpaceCost(), 1) || e.matrixCost(e.wholeBlock(), 1)*e.passOperations() < negligibleOperations {
 		return kernel.Matrix{}, nil, nil
 	}
 	err = e.rowGram.measure(e.Model)

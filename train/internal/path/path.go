@@ -14,34 +14,55 @@ type solver interface {
 	Solve(l1, l2 float64) ([]float64, error)
 }
 
-// Follow solves p for each penalty, which should fall, and shows visit each solution.
-func Follow(p glm.Problem, penalties []Penalty, visit func(i int, theta []float64) error) error {
-	defer p.X.DropCoarse()
-	var solvers []solver
+// A Walk solves a problem at each of some falling penalties in turn.
+type Walk struct {
+	penalties []Penalty
+	solvers   []solver  // one for each class that is fitted against the rest
+	theta     []float64 // the last solution
+	solved    int
+}
+
+// NewWalk starts before the first penalty.
+func NewWalk(p glm.Problem, penalties []Penalty) (*Walk, error) {
+	w := &Walk{penalties: penalties, theta: make([]float64, p.Size())}
 	for one, err := range p.Classes() {
 		var s solver
 		if err == nil {
 			s, err = newSolver(one, penalties)
 		}
 		if err != nil {
-			return err
+			return nil, err
 		}
-		solvers = append(solvers, s)
+		w.solvers = append(w.solvers, s)
 	}
-	all := make([]float64, p.Size())
-	for i, penalty := range penalties {
-		for class, s := range solvers {
-			theta, err := s.Solve(penalty.L1, penalty.L2)
+	return w, nil
+}
+
+// Advance shows visit each solution, until end of them have been found or the path is done.
+func (w *Walk) Advance(end int, visit func(i int, theta []float64) error) error {
+	for ; w.solved < min(end, len(w.penalties)); w.solved++ {
+		for class, s := range w.solvers {
+			theta, err := s.Solve(w.penalties[w.solved].L1, w.penalties[w.solved].L2)
 			if err != nil {
 				return err
 			}
-			glm.Interleave(all, theta, class)
+			glm.Interleave(w.theta, theta, class)
 		}
-		if err := visit(i, all); err != nil {
+		if err := visit(w.solved, w.theta); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// Follow walks a whole path.
+func Follow(p glm.Problem, penalties []Penalty, visit func(i int, theta []float64) error) error {
+	defer p.X.DropCoarse()
+	w, err := NewWalk(p, penalties)
+	if err != nil {
+		return err
+	}
+	return w.Advance(len(penalties), visit)
 }
 
 func newSolver(p glm.Problem, penalties []Penalty) (solver, error) {

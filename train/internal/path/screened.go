@@ -3,8 +3,11 @@ package path
 import (
 	"math"
 	"slices"
+	"sync"
 
+	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/linalg"
 	"github.com/descent/descent/model/family"
 	"github.com/descent/descent/train/internal/glm"
 )
@@ -25,18 +28,20 @@ type screenedPath struct {
 }
 
 const (
-	stretch = 8 // penalties
-	// A stretch has as many candidates as inputs in use, and this many more.
-	spareCandidates = 100
+	// Stretch is the number of penalties between two passes.
+	Stretch = 8
+	// Its candidates are twice as many as the inputs in use, and this many more.
+	spareCandidates = 300
 )
 
 // Screens reports whether a path is screened, as most of a pass would go on inputs that a lasso
 // cannot use. What is left is then too little to share among the cores.
 func Screens(p *glm.Problem, penalties []Penalty) bool {
+	const fewestInputs = 800
 	weakest := penalties[len(penalties)-1]
 	_, piecewise := family.PiecewiseOf(p.Loss) // whose multipliers a new stretch would lose
 	plain := p.Constraints == nil && p.Penalty.Blocks == nil && p.Penalty.Groups == nil && p.Spread == nil && !piecewise
-	return plain && weakest.L1 > 0 && weakest.L2 == 0 && p.X.DenseInputs() > max(2*p.X.Count, 8*spareCandidates)
+	return plain && weakest.L1 > 0 && weakest.L2 == 0 && p.X.DenseInputs() > max(2*p.X.Count, fewestInputs)
 }
 
 func newScreenedPath(p glm.Problem, penalties []Penalty) (s *screenedPath, err error) {
@@ -83,11 +88,20 @@ func (s *screenedPath) amongAll(theta []float64) []float64 {
 	return s.spread
 }
 
+// packings are needed only during a stretch, so folds that take turns on a core share one.
+var packings = sync.Pool{New: func() any { return new(design.Packing) }}
+
 // tryStretch solves the next penalties or, if the check fails, makes the culprits candidates.
 func (s *screenedPath) tryStretch() error {
 	const slack = 1.01 // as the solutions are rough
-	penalties := s.penalties[:min(stretch, len(s.penalties))]
-	c, err := glm.NewContinuation(s.narrowed())
+	penalties := s.penalties[:min(Stretch, len(s.penalties))]
+	packing := packings.Get().(*design.Packing)
+	defer packings.Put(packing)
+	p, err := s.narrowed(packing)
+	if err != nil {
+		return err
+	}
+	c, err := glm.NewContinuation(p)
 	var solved [][]float64
 	for i := 0; i < len(penalties) && err == nil; i++ {
 		solved = append(solved, nil)
@@ -116,25 +130,29 @@ func contains(ascending []int, j int) bool {
 }
 
 // narrowed returns the problem among the most urgent inputs, starting from the last solution.
-func (s *screenedPath) narrowed() glm.Problem {
+func (s *screenedPath) narrowed(packing *design.Packing) (p glm.Problem, err error) {
 	var idle []float64
 	least, used := s.penalties[0].L1/2, 0 // few go from under that to entering in one stretch
-	for _, u := range s.urgency[:s.X.DenseInputs()] {
+	for _, u := range s.urgency {
 		if !kernel.Finite(u) {
 			used++
 		} else if u >= least {
 			idle = append(idle, u)
 		}
 	}
-	if slices.Sort(idle); used+spareCandidates < len(idle) {
-		least = idle[len(idle)-used-spareCandidates]
+	if candidates := 2*used + spareCandidates; candidates < len(idle) {
+		least = linalg.SelectLargest(idle, candidates)
 	}
-	p := s.Problem
-	p.X, s.inputs = s.X.Narrowed(func(j int) bool { return s.urgency[j] >= least })
+	wanted := func(j int) bool { return s.urgency[j] >= least }
+	if p, s.inputs = s.Problem, s.Inputs(wanted); len(s.inputs)*s.X.Count <= s.SpareValues() {
+		p.X, err = packing.Pack(s.X, s.X.Subset(s.inputs), nil)
+	} else {
+		p.X, s.inputs = s.X.Narrowed(wanted)
+	}
 	p.Penalty.L1, p.Penalty.L2, p.Start = nil, nil, nil
 	for _, j := range s.inputs {
 		p.Penalty.L1, p.Penalty.L2 = append(p.Penalty.L1, s.Penalty.L1[j]), append(p.Penalty.L2, s.Penalty.L2[j])
 		p.Start = append(p.Start, s.theta[j*s.Outputs:][:s.Outputs]...)
 	}
-	return p
+	return p, err
 }

@@ -1,0 +1,156 @@
+package design
+
+import (
+	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/storage"
+)
+
+// A Packing copies some of a matrix's rows and inputs together in memory, for work that reads
+// only those, many times over. Each copy takes the memory of the last.
+type Packing struct {
+	// Rows has the table's number for each row of the copy.
+	Rows []int32
+
+	dense                  kernel.Matrix // raw values, with a row for each input but the intercept
+	entries                storage.Sparse
+	weight, target, offset []float64
+	workspace              *workspace
+}
+
+// Pack returns a subset of m's inputs, which must include any intercept, in the rows that have
+// weight and that keep, unless it is nil, returns true for. The copy's means still divide by
+// the Weight of all m's rows, and it is its own sample.
+func (p *Packing) Pack(m *Matrix, s *Subset, keep func(row int) bool) (*Matrix, error) {
+	p.Rows = p.Rows[:0]
+	err := m.sum(nil, oneGroup, false, func(t *Tile, _ []float64) {
+		for i, weight := range t.Weight {
+			if weight > 0 && (keep == nil || keep(t.First+i)) {
+				p.Rows = append(p.Rows, int32(t.First+i))
+			}
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := p.fill(m, s); err != nil {
+		return nil, err
+	}
+	if p.workspace == nil || len(p.workspace.tiles) != m.Workers() {
+		p.workspace = newWorkspace(m.Workers())
+	}
+	view, totals := *m, []float64{float64(len(p.Rows)), float64(len(p.entries.Index))}
+	err = m.rows.Sum(totals)
+	view.rows.packed, view.blocks, view.layout, view.workspace = p, nil, p.layout(m.layout, s), p.workspace
+	view.Count, view.Entries = int(totals[0]), float64(s.dense)+totals[1]/max(totals[0], 1)
+	// A wide table's own tiles are so short that a kernel spends its time in starting.
+	for view.tileRows < min(len(p.Rows), 2*panelRows) {
+		view.tileRows *= 2
+	}
+	return &view, err
+}
+
+func (p *Packing) fill(m *Matrix, s *Subset) error {
+	columns, count := s.Inputs[:s.dense], len(p.Rows)
+	if m.Intercept() {
+		columns = columns[1:]
+	}
+	stride := Stride(count&^7 + 8)
+	p.dense = kernel.Matrix{Data: regrow(p.dense.Data, len(columns)*stride), Rows: len(columns), Cols: count, Stride: stride}
+	p.weight, p.target, p.offset = resize(p.weight, count), resize(p.target, count), resize(p.offset, count)
+	p.entries.Emptied()
+	var rows []int32
+	done := 0
+	return m.Each(oneGroup, func(t *Tile) {
+		from := done
+		for rows = rows[:0]; done < count && int(p.Rows[done]) < t.First+t.Rows; done++ {
+			rows = append(rows, p.Rows[done]-int32(t.First))
+		}
+		for place, j := range columns {
+			gather(p.dense.Row(place)[from:], t.dense[j], rows)
+		}
+		gather(p.weight[from:], t.Weight, rows)
+		if t.Target != nil {
+			gather(p.target[from:], t.Target, rows)
+		}
+		if t.Offset != nil {
+			gather(p.offset[from:], t.Offset, rows)
+		}
+		if s.dense < len(s.Inputs) {
+			p.addEntries(t, s, rows)
+		}
+	})
+}
+
+// addEntries makes sparse values of levels too.
+func (p *Packing) addEntries(t *Tile, s *Subset, rows []int32) {
+	to, dense := &p.entries, int32(s.dense)
+	for _, i := range rows {
+		t.eachEntry(s, int(i), func(place int32, value float64) {
+			to.Index, to.Value = append(to.Index, place-dense), append(to.Value, value)
+		})
+		to.Start = append(to.Start, int32(len(to.Index)))
+	}
+}
+
+// eachEntry visits a row's levels and sparse values that are in a subset.
+func (t *Tile) eachEntry(s *Subset, row int, visit func(place int32, value float64)) {
+	for c, codes := range t.codes {
+		if input := t.layout.categories[c].input[codes[row]]; input >= 0 && s.place[input] >= 0 {
+			visit(s.place[input], 1)
+		}
+	}
+	if !t.layout.hasSparse {
+		return
+	}
+	from, to, places := t.sparse.Start[row], t.sparse.Start[row+1], s.place[t.layout.firstSparse:]
+	for e, input := range t.sparse.Index[from:to] {
+		if place := places[input]; place >= 0 {
+			visit(place, t.sparse.Value[int(from)+e])
+		}
+	}
+}
+
+// Columns returns the encoded values of a subset's inputs, one to a row, in the tile's scratch space.
+func (t *Tile) Columns(s *Subset) kernel.Matrix {
+	x := t.ScratchScores(len(s.Inputs))
+	for place, j := range s.Inputs[:s.dense] {
+		kernel.Standardize(x.Row(place), t.dense[j], t.layout.centre[j], t.layout.factor[j])
+	}
+	if s.dense < x.Rows {
+		clear(x.Data[s.dense*x.Stride:])
+		for i := range t.Rows {
+			t.eachEntry(s, i, func(place int32, value float64) { x.Row(int(place))[i] = value })
+		}
+	}
+	return x
+}
+
+func (p *Packing) layout(from *layout, s *Subset) *layout {
+	l := &layout{inputs: len(s.Inputs), intercept: from.intercept, firstSparse: s.dense, hasSparse: s.dense < len(s.Inputs)}
+	for _, j := range s.Inputs[:s.dense] {
+		l.centre, l.factor = append(l.centre, from.centre[j]), append(l.factor, from.factor[j])
+	}
+	l.numbers = []numbers{{count: p.dense.Rows, load: func(t *Tile, inputs [][]float64) {
+		for j := range inputs {
+			inputs[j] = p.dense.Row(j)[t.First:][:t.Rows]
+		}
+	}}}
+	if l.hasSparse {
+		l.sparse = []sparsePart{{load: func(t *Tile, _ *storage.Sparse) storage.Sparse {
+			rows := p.entries
+			rows.Start = rows.Start[t.First:][:t.Rows+1]
+			return rows
+		}}}
+	}
+	return l
+}
+
+// load is [Tile.load] for the copy, whose own row numbers the tile takes.
+func (p *Packing) load(t *Tile, r *Rows, first int) {
+	t.reset(first, min(t.capacity, len(p.Rows)-first))
+	t.Weight, t.Target, t.Offset = p.weight[first:][:t.Rows], p.target[first:][:t.Rows], nil
+	if r.HasOffset() {
+		t.Offset = p.offset[first:][:t.Rows]
+	}
+	t.loadInputs()
+}
