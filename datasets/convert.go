@@ -29,7 +29,7 @@ type run struct {
 	*columnPlan
 	*evidence.Tally
 	field int
-	typed bool // the file stores the field as numbers or dates
+	typed bool // the file stores all these cells as numbers or dates
 	from  int  // the first cell's row in the grid
 	row   int  // and in the table
 }
@@ -60,6 +60,9 @@ func (w *worker) convertRun(to storage.Span, b *builder, column int, r run) {
 }
 
 func (w *worker) convertNumbers(dst []float64, r run) {
+	if w.file.Typed {
+		r.typed = !slices.ContainsFunc(w.Rows[r.from:][:len(dst)], func(row int32) bool { return w.Text[w.Marks[int(row)+r.field]+1] == '"' })
+	}
 	for i := 0; i < len(dst); i++ {
 		n := 0
 		if !r.Found().Units[0].Seen() { // or else few cells are plain

@@ -18,7 +18,8 @@ const arffTop = "% about\n@RELATION 'a b'\n@attribute 'x 1' NUMERIC\n@attribute 
 func TestJSONAndARFF(t *testing.T) {
 	for text, want := range map[string]string{
 		`{"a":1.137,"y":"p"}` + "\n\n" + `{"a":"0,5","b":{"c":true},"y":null,"l":[1,{"z":[2]}]}`: "a: 1.137 0.5 | b.c: '(missing)' 'true' | y: 'p' '(missing)'",
-		"\ufeff [\n {\n \"a\": 1e2, \"b\": null},\n{}, {\"b\": {\"c\": \"1970-01-03\"}}\n]":      "b.c date: NaN NaN 2 | a: 100 NaN NaN",
+		"\ufeff [\n {\n \"a\": 1e2, \"b\": null},\n{}, {\"b\": {\"c\": \"1970-01-03\"}}\n]":      "a: 100 NaN NaN | b.c date: NaN NaN 2",
+		`{"\u0061" : "}\\" , "l":["]\""],"b":-1E+2 }{"b":0,"a":"\ud83d\ude00","l":null}`:         "a: '}\\' '😀' | b: -100 0",
 		`{"a":"x\n\"y\""}{"a":null}`:                                                  "a: 'x\n\"y\"' '(missing)'",
 		`{"a":"Total","b":1}{"a":"a","b":"b"}{"a":"Total","b":"c"}`:                   "a: 'Total' 'a' 'Total' | b: '1' 'b' 'c'",
 		arffTop + "1.5, 1, 02.01.1970 % why\n% more\n\n?,'it\\'s, ok',?\n{1 1}\n{}\n": "x 1: 1.5 NaN 0 0 | c: '1' 'it's, ok' '1' '0' | d date: 1 NaN NaN NaN",
@@ -33,16 +34,17 @@ func TestJSONAndARFF(t *testing.T) {
 
 func TestFaultyJSONAndARFF(t *testing.T) {
 	for text, want := range map[string]string{
-		"{\"a\":1}\n{\"a\":NaN}":               "d.csv:2: this row is not JSON",
-		"{\"a\":1}\n{\"a\":":                   "d.csv:2: the JSON is cut off",
-		`[{"a":1}`:                             "cut off",
-		`[{"a":1},2]`:                          "must be an object",
-		`{"a":1,"a":2}`:                        `"a" twice`,
-		`{"a":{"0":1,"1":2}}`:                  `orient="records"`,
-		"{\"a\":\"\xe9\"}":                     "Options.Encoding",
-		"[]":                                   "the file is empty",
-		strings.Repeat(`{"a":`, 40):            "limit of 32",
-		"{" + repeatRows(1<<16+1, `"%d":[],`):  "limit of 65536 names",
+		"{\"a\":1}\n{\"a\":NaN}":   "d.csv:2: this row is not JSON",
+		"{\"a\":1}\n{\"a\":":       "d.csv:2: the JSON is cut off",
+		"{\"a\":\"x}\n{\"a\":1}\n": "d.csv:1: this row is not JSON",
+		`[{"a":1}`:                 "cut off",
+		`[{"a":1},2]`:              "must be an object",
+		`{"a":1,"a":2}`:            `"a" twice`,
+		`{"a":{"0":1,"1":2}}`:      `orient="records"`,
+		"{\"a\":\"\xe9\"}":         "Options.Encoding",
+		"[]":                       "the file is empty",
+		strings.Repeat(`{"a":`, 40) + "1" + strings.Repeat("}", 40): "limit of 32",
+		"{" + repeatRows(1<<16+1, `"%d":[],`) + `"a":1}`:            "limit of 65536 names",
 		arffTop + "1,1\n":                      `d.csv:7: "1,1" is not a row of 3 values`,
 		arffTop + "1,'1,?\n":                   "d.csv:7: ",
 		arffTop + "1,1,?,{5}\n":                "weights of rows are not read",
@@ -52,6 +54,14 @@ func TestFaultyJSONAndARFF(t *testing.T) {
 	} {
 		_, err := readText(t, text, Options{})
 		assert.ErrorContains(t, err, want, "%.40q", text)
+	}
+}
+
+func TestALongRowOfJSONOrARFFIsRefused(t *testing.T) {
+	long := strings.Repeat("x", 65<<20)
+	for _, top := range []string{"{\"a\":1}\n{\"a\":\"", arffTop} {
+		_, err := ReadFrom(t.Context(), strings.NewReader(top+long), "d", Options{})
+		assert.ErrorContains(t, err, "longer than the limit of 64 MB")
 	}
 }
 

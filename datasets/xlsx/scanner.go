@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"iter"
+
+	"github.com/descent/descent/internal/format"
 )
 
 // A scanner walks the tags of a part that has the cells, or their texts. It is here because
@@ -25,8 +27,7 @@ type scanner struct {
 var errLongCell = fmt.Errorf("a cell is longer than the limit of %d MB", maxCell>>20)
 
 func newScanner(part io.Reader) *scanner {
-	s := &scanner{tokens: bufio.NewScanner(part)}
-	s.tokens.Buffer(make([]byte, 64<<10), maxCell)
+	s := &scanner{tokens: format.NewScanner(part, maxCell)}
 	s.tokens.Split(s.split)
 	return s
 }

@@ -59,15 +59,11 @@ var ErrLongRow = &LineError{Message: fmt.Sprintf("a row from here on is longer t
 // fill reads until text has the given size or r ends.
 func fill(text []byte, r io.Reader, size int) (filled []byte, ended bool, err error) {
 	text = slices.Grow(text, size-len(text)+Margin)
-	for len(text) < size && err == nil {
-		var n int
-		n, err = r.Read(text[len(text):size])
-		text = text[:len(text)+n]
-	}
+	n, err := format.ReadFull(r, text[len(text):max(size, len(text))])
 	if err == io.EOF {
-		return text, true, nil
+		return text[:len(text)+n], true, nil
 	}
-	return text, false, err
+	return text[:len(text)+n], false, err
 }
 
 // Cut returns the length of the whole rows that text starts with, short of those that

@@ -109,5 +109,3 @@ func Unquote(raw string) string {
 
 // OddQuotes reports whether text may end within a quoted field.
 func OddQuotes(text []byte) bool { return bytes.Count(text, []byte(`"`))%2 == 1 }
-
-

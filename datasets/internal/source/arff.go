@@ -1,7 +1,6 @@
 package source
 
 import (
-	"bufio"
 	"cmp"
 	"fmt"
 	"io"
@@ -25,8 +24,7 @@ type attribute struct {
 
 func readARFF(text io.Reader, sheet *format.Sheet, _ bool) ([]string, error) {
 	var attributes []attribute
-	lines, line, inData := bufio.NewScanner(text), 0, false
-	lines.Buffer(nil, format.MaxRowBytes)
+	lines, line, inData := format.NewScanner(text, format.MaxRowBytes), 0, false
 	for ; lines.Scan(); line++ {
 		var err error
 		text := strings.TrimSpace(lines.Text())
@@ -52,10 +50,7 @@ func readARFF(text io.Reader, sheet *format.Sheet, _ bool) ([]string, error) {
 			return nil, &chunk.LineError{Line: line, Message: err.Error()}
 		}
 	}
-	if lines.Err() == bufio.ErrTooLong {
-		return nil, &chunk.LineError{Line: line, Message: chunk.ErrLongRow.Message}
-	}
-	return nil, lines.Err()
+	return nil, scanError(lines, line)
 }
 
 // cutValue returns the value that text starts with, which has quotes or else ends at one of some

@@ -1,20 +1,16 @@
 package source
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
-	"strconv"
 	"strings"
-
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/transform"
+	"unicode/utf8"
 
 	"github.com/descent/descent/datasets/internal/chunk"
+	"github.com/descent/descent/datasets/internal/parse"
 	"github.com/descent/descent/internal/format"
 	"github.com/descent/descent/internal/words"
 )
@@ -23,146 +19,216 @@ import (
 const maxJSONDepth = 32
 
 // A jsonReader reads JSON lines, or an array of objects. Its columns are the names of all the rows.
+// Package json checks each row, which is then only cut up: its decoder takes five times as long.
 type jsonReader struct {
-	*json.Decoder
-	cells []string       // of the current row, by the order in which their names were first met
-	names []string       // in that order too
-	index map[string]int // into names
-	order []int          // the names as the rows arrange them
-	last  int            // the name before the current one in its row, or -1
-
-	lists, parents, filled map[string]bool // the names that have held a list, an object, or a cell
+	members map[string]*member // by name
+	order   []*member          // as the rows arrange them
+	last    *member            // the one before the current one in its row
+	cells   []string           // of the current row
 }
 
+// A member is a name that some row has.
+type member struct {
+	name                   string
+	cell                   int  // its position among a row's cells
+	list, object, hasValue bool // what it has held
+}
+
+var errCutOffJSON = errors.New("the JSON is cut off")
+
 func readJSON(text io.Reader, sheet *format.Sheet, oneRow bool) (notes []string, err error) {
-	var seen bytes.Buffer // what the decoder has read, from offset on
-	limited := &io.LimitedReader{R: transform.NewReader(text, encoding.UTF8Validator), N: format.MaxRowBytes}
-	r := &jsonReader{Decoder: json.NewDecoder(io.TeeReader(limited, &seen)), index: map[string]int{}}
-	r.lists, r.parents, r.filled = map[string]bool{}, map[string]bool{}, map[string]bool{}
-	r.UseNumber()
-	line, offset, inArray, bare := 0, int64(0), false, 0
-	for {
-		limited.N = format.MaxRowBytes
-		token, err := r.Token()
-		line += bytes.Count(seen.Next(int(r.InputOffset()-offset)), []byte("\n"))
-		offset = r.InputOffset()
-		switch {
-		case err == io.EOF && !inArray && limited.N > 0:
-			if bare == 1 && !oneRow && len(r.lists)+len(r.parents) > 0 {
-				return nil, errors.New(`this is one JSON object, not a table; write each row as an object, as pandas does with orient="records"`)
-			}
-			return r.declare(sheet), nil
-		case err != nil:
-		case token == json.Delim('{'):
+	r := &jsonReader{members: map[string]*member{}}
+	tokens := format.NewScanner(text, format.MaxRowBytes)
+	tokens.Split(splitJSON)
+	line, inArray, bare := 0, false, 0
+	for tokens.Scan() {
+		token := parse.View(tokens.Bytes())
+		switch c := token[0]; {
+		case c == '{':
 			if !inArray {
 				bare++
 			}
-			clear(r.cells)
-			r.last = -1
-			if err = r.readObject("", 0); err == nil {
+			if err = r.readRow(tokens.Bytes()); err == nil {
 				err = sheet.Add(line+1, r.cells)
 			}
-		case token == json.Delim('[') && !inArray, token == json.Delim(']'):
+		case c == '[' && !inArray, c == ']' && inArray:
 			inArray = !inArray
-		default:
-			err = errors.New("a row of JSON must be an object")
+		case !isJSONGap(c):
+			err = errors.New("this row is not JSON, or is a lone value; a row must be an object")
 		}
 		if err != nil {
-			return nil, &chunk.LineError{Line: line, Message: explainJSON(err, limited.N == 0)}
+			return nil, &chunk.LineError{Line: line, Message: err.Error()}
+		}
+		line += strings.Count(token, "\n")
+	}
+	switch {
+	case tokens.Err() != nil:
+		return nil, scanError(tokens, line)
+	case inArray:
+		return nil, &chunk.LineError{Line: line, Message: errCutOffJSON.Error()}
+	case bare == 1 && !oneRow && slices.ContainsFunc(r.order, func(m *member) bool { return m.list || m.object }):
+		return nil, errors.New(`this is one JSON object, not a table; write each row as an object, as pandas does with orient="records"`)
+	}
+	return r.declare(sheet), nil
+}
+
+// splitJSON makes a token of each outermost object, and of each byte between them.
+func splitJSON(data []byte, atEOF bool) (length int, token []byte, err error) {
+	if len(data) == 0 {
+		return 0, nil, nil
+	}
+	if data[0] != '{' {
+		return 1, data[:1], nil
+	}
+	switch length = enclosedLength(parse.View(data)); {
+	case length > 0:
+		return length, data[:length], nil
+	case atEOF:
+		return len(data), data, nil
+	}
+	return 0, nil, nil
+}
+
+// enclosedLength returns the length of the string, list or object that text starts with, or 0 if it has no end.
+func enclosedLength(text string) int {
+	depth := 0
+	for i := 0; i < len(text); i++ {
+		switch text[i] {
+		case '"':
+			for i++; i < len(text) && text[i] != '"'; i++ {
+				if text[i] == '\\' {
+					i++
+				}
+			}
+		case '{', '[':
+			depth++
+		case '}', ']':
+			depth--
+		}
+		if depth == 0 && i < len(text) {
+			return i + 1
 		}
 	}
+	return 0
 }
 
-func explainJSON(err error, tooLong bool) string {
-	_, syntax := errors.AsType[*json.SyntaxError](err)
-	switch {
-	case tooLong:
-		return chunk.ErrLongRow.Message
-	case syntax && strings.Contains(err.Error(), "'N'"):
-		return "this row is not JSON, which writes a missing number as null and not as NaN"
-	case syntax:
-		return "this row is not JSON: " + err.Error()
-	case errors.Is(err, encoding.ErrInvalidUTF8):
-		return "this is not UTF-8 text; name the encoding, such as --encoding windows-1252"
-	case err == io.EOF, err == io.ErrUnexpectedEOF:
-		return "the JSON is cut off"
+func isJSONGap(c byte) bool {
+	return c == ',' || c == ':' || c == ' ' || c == '\n' || c == '\r' || c == '\t'
+}
+
+// cutJSON returns the next name or value within a valid object, or "" at its end.
+func cutJSON(text string) (value, rest string) {
+	for isJSONGap(text[0]) {
+		text = text[1:]
 	}
-	return err.Error()
+	end := 0
+	if c := text[0]; c == '"' || c == '{' || c == '[' {
+		end = enclosedLength(text)
+	} else {
+		for text[end] != '}' && !isJSONGap(text[end]) {
+			end++
+		}
+	}
+	return text[:end], text[end:]
 }
 
-// readObject reads the members of an object that has just started, and its end.
-func (r *jsonReader) readObject(prefix string, depth int) error {
+// readRow sets the cells, which last as long as the row's bytes do.
+func (r *jsonReader) readRow(row []byte) error {
+	if !utf8.Valid(row) {
+		return errors.New("this is not UTF-8 text; name the encoding, such as --encoding windows-1252")
+	}
+	if !json.Valid(row) {
+		return explainJSON(json.Unmarshal(row, new(struct{})))
+	}
+	clear(r.cells)
+	r.last = nil
+	return r.readObject(parse.View(row), "", 0)
+}
+
+func explainJSON(err error) error {
+	switch text := err.Error(); { // package json has no error values for these
+	case strings.Contains(text, "unexpected end"):
+		return errCutOffJSON
+	case strings.Contains(text, "'N'"):
+		return errors.New("this row is not JSON, which writes a missing number as null and not as NaN")
+	}
+	return fmt.Errorf("this row is not JSON: %w", err)
+}
+
+func (r *jsonReader) readObject(object, prefix string, depth int) error {
 	if depth > maxJSONDepth {
 		return fmt.Errorf("objects lie deeper than the limit of %d", maxJSONDepth)
 	}
-	for {
-		token, err := r.Token()
-		key, isKey := token.(string)
-		if !isKey {
-			return err
+	for key, rest := cutJSON(object[1:]); key != ""; key, rest = cutJSON(rest) {
+		m := r.next(prefix + unquoteJSON(key))
+		if len(r.order) > format.MaxSheetColumns {
+			return fmt.Errorf("the rows have more than the limit of %d names", format.MaxSheetColumns)
 		}
-		if token, err = r.Token(); err != nil {
-			return err
+		if r.cells[m.cell] != "" {
+			return fmt.Errorf("the row has the name %s twice", words.Quote(m.name))
 		}
-		switch name := prefix + key; token {
-		case json.Delim('{'):
-			r.parents[name] = true
-			err = r.readObject(name+".", depth+1)
-		case json.Delim('['):
-			r.lists[name] = true
-			for err == nil && r.More() {
-				err = r.Decode(new(json.RawMessage))
+		var value string
+		switch value, rest = cutJSON(rest); value[0] {
+		case '{':
+			m.object = true
+			if err := r.readObject(value, m.name+".", depth+1); err != nil {
+				return err
 			}
-			if err == nil {
-				_, err = r.Token()
-			}
+		case '[':
+			m.list = true
+		case 'n': // null
 		default:
-			err = r.set(name, token)
+			r.cells[m.cell], m.hasValue = spellJSON(value), true
 		}
-		if err == nil && len(r.names)+len(r.lists)+len(r.parents) > format.MaxSheetColumns {
-			err = fmt.Errorf("the rows have more than the limit of %d names", format.MaxSheetColumns)
-		}
-		if err != nil {
-			return err
-		}
-	}
-}
-
-// set gives the current row a cell. A new name goes after the one before it in its row.
-func (r *jsonReader) set(name string, value json.Token) error {
-	i, known := r.index[name]
-	if !known {
-		i = len(r.names)
-		r.index[name], r.names, r.cells = i, append(r.names, name), append(r.cells, "")
-		r.order = slices.Insert(r.order, slices.Index(r.order, r.last)+1, i)
-	}
-	if r.last = i; r.cells[i] != "" {
-		return fmt.Errorf("the row has the name %s twice", words.Quote(name))
-	}
-	switch value := value.(type) {
-	case json.Number:
-		r.cells[i] = string(value)
-	case string:
-		r.cells[i] = format.Quote(value)
-	case bool:
-		r.cells[i] = format.Quote(strconv.FormatBool(value))
-	}
-	if value != nil {
-		r.filled[name] = true
 	}
 	return nil
+}
+
+// next returns the member that comes next in a row. A new one goes after the one before it.
+func (r *jsonReader) next(name string) *member {
+	m := r.members[name]
+	if m == nil {
+		m = &member{name: strings.Clone(name), cell: len(r.cells)}
+		r.members[m.name], r.cells = m, append(r.cells, "")
+		r.order = slices.Insert(r.order, slices.Index(r.order, r.last)+1, m)
+	}
+	r.last = m
+	return m
+}
+
+func unquoteJSON(quoted string) string {
+	if !strings.Contains(quoted, `\`) {
+		return quoted[1 : len(quoted)-1]
+	}
+	var text string
+	_ = json.Unmarshal([]byte(quoted), &text) // it is known to be valid
+	return text
+}
+
+// spellJSON returns a string, a boolean or a number as a cell of a sheet.
+func spellJSON(value string) string {
+	switch {
+	case value == "true", value == "false":
+		return format.Quote(value)
+	case strings.Contains(value, `\`):
+		return format.Quote(unquoteJSON(value))
+	}
+	return value
 }
 
 // declare gives the sheet its columns: all names but those of lists, and of objects that may be null.
 func (r *jsonReader) declare(sheet *format.Sheet) (notes []string) {
 	sheet.Fields = []format.Field{}
-	for _, i := range r.order {
-		if name := r.names[i]; !r.lists[name] && (!r.parents[name] || r.filled[name]) {
-			sheet.Columns, sheet.Fields = append(sheet.Columns, i), append(sheet.Fields, format.Field{Name: name, Kind: format.Text})
+	var lists []string
+	for _, m := range r.order {
+		if m.list {
+			lists = append(lists, m.name)
+		} else if !m.object || m.hasValue {
+			sheet.Columns, sheet.Fields = append(sheet.Columns, m.cell), append(sheet.Fields, format.Field{Name: m.name, Kind: format.Text})
 		}
 	}
-	if len(r.lists) == 0 {
+	if lists == nil {
 		return nil
 	}
-	return []string{"the lists in " + words.QuoteList(slices.Sorted(maps.Keys(r.lists)), 3) + " left out"}
+	return []string{"the lists in " + words.QuoteList(lists, 3) + " left out"}
 }

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"bufio"
 	"bytes"
 	"io"
 	"strings"
@@ -38,4 +39,12 @@ func detectRecords(start []byte) recordReader {
 		return readJSON
 	}
 	return nil
+}
+
+// scanError returns why a scanner of rows has stopped at a line, if not at the end.
+func scanError(rows *bufio.Scanner, line int) error {
+	if rows.Err() == bufio.ErrTooLong {
+		return &chunk.LineError{Line: line, Message: chunk.ErrLongRow.Message}
+	}
+	return rows.Err()
 }
