@@ -86,7 +86,7 @@ func (b *builder) finish(name string, threads int) *Table {
 		}
 		var final []int32
 		if d.Full.Load() {
-			c.Levels, c.unfit = []string{Missing}, unfitLevels
+			c.Levels, final, c.unfit = []string{Missing}, make([]int32, 1+len(d.Entries)), unfitLevels
 			c.Err = fmt.Errorf("%s: column %q has %s", name, c.Name, d.Excess())
 		} else {
 			c.Levels, final = d.Levels(b.usedCodes(c, d))

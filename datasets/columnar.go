@@ -76,7 +76,6 @@ func (*columnar) Split(*chunk.Grid) error { return nil }
 // convert fills the spans that were reserved for the current chunk, and keeps its cells of Options.Keep.
 func (c *columnar) convert(spans []storage.Span, b *builder, tallies []evidence.Tally) error {
 	c.place(spans)
-	storage.Touch(spans, c.pool)
 	var failure atomic.Pointer[error]
 	columns := len(c.plan.columns)
 	c.pool.Run(len(c.segments)*columns, func(worker, task int) {

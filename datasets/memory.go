@@ -86,7 +86,8 @@ type SparseRow struct {
 // FromSparse copies sparse rows into a table like that of a LIBSVM file.
 func FromSparse(rows []SparseRow) (*Table, error) {
 	labels := make([]float64, len(rows))
-	sparse := &chunk.SparseRows{Sparse: storage.Sparse{Start: []int32{0}}}
+	sparse := new(chunk.SparseRows)
+	sparse.Emptied()
 	for i, row := range rows {
 		labels[i] = row.Label
 		if err := addSparseRow(sparse, row); err != nil {

@@ -63,7 +63,7 @@ type Options struct {
 // Check reports what is wrong with the options whatever the file. Reading checks them too.
 func (o Options) Check() error {
 	_, errPlan := newPlan(context.Background(), o, 0)
-	_, errEncoding := source.Decode(nil, o.Encoding)
+	_, errEncoding := source.FindEncoding(o.Encoding)
 	return asFields(cmp.Or(errPlan, errEncoding))
 }
 

@@ -1,8 +1,6 @@
 package datasets
 
-import (
-	"github.com/descent/descent/datasets/internal/source"
-)
+import "github.com/descent/descent/datasets/internal/source"
 
 // progress tells Options.Progress how far a pass is.
 type progress struct {

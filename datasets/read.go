@@ -124,7 +124,7 @@ func (p *pass) conclude(t *Table, files int, ranks *collective.Group) (*Table, e
 	if len(p.plan.Expected) > 0 { // the model's own levels decide what is another spelling
 		return t, nil
 	}
-	return t, t.mergeVariants(p.plan.columns, ranks)
+	return t, t.mergeVariants(p.plan, ranks)
 }
 
 func errNoRows(name string) error {

@@ -52,8 +52,8 @@ type Column struct {
 
 	slot
 	padding *evidence.Padding
-	unnamed bool      // the header gave it no name
-	unfit   unfitness // what its levels, or all ranks' shares, say against using it
+	unnamed bool   // the header gave it no name
+	unfit   string // what its levels, or all ranks' shares, say against using it
 }
 
 // Embedded under these names, the way to a table's storage is open only within the module.

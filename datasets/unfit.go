@@ -10,34 +10,25 @@ import (
 	"github.com/descent/descent/datasets/internal/levels"
 )
 
-// An unfitness is a reason that Unfit gives.
-type unfitness uint8
-
+// The reasons that Unfit gives.
 const (
-	fit unfitness = iota
-	unfitEmpty
-	unfitConstant
-	unfitIdentifier
-	unfitFreeText
-	unfitLevels
+	unfitEmpty      = "empty"
+	unfitConstant   = "constant"
+	unfitIdentifier = "identifies rows"
+	unfitFreeText   = "free text"
+	unfitLevels     = "too many levels"
 )
 
 // Unfit says why a column is left out of a model by default: "empty", "constant",
 // "identifies rows", "free text" or "too many levels". It returns "" for a column that is
 // fit to use, and for one of numbers or dates whose Err the user should see.
 func (t *Table) Unfit(column int) string {
-	return [...]string{
-		unfitEmpty: "empty", unfitConstant: "constant", unfitIdentifier: "identifies rows",
-		unfitFreeText: "free text", unfitLevels: "too many levels",
-	}[t.unfit(&t.columns[column])]
-}
-
-func (t *Table) unfit(c *Column) unfitness {
+	c := &t.columns[column]
 	switch {
 	case c.Kind == Text, t.share != nil:
 		return c.unfit
 	case c.Err != nil:
-		return fit
+		return ""
 	}
 	return t.glimpse(c).judge(c, t.Rows())
 }
@@ -77,7 +68,7 @@ func (t *Table) glimpse(c *Column) (g glimpse) {
 }
 
 // judge rules on a column of so many rows, given a glimpse of them all.
-func (g glimpse) judge(c *Column, rows int) unfitness {
+func (g glimpse) judge(c *Column, rows int) string {
 	values := g.Values[:min(len(g.Values), identifierSample)]
 	slices.Sort(values)
 	switch {
@@ -88,7 +79,7 @@ func (g glimpse) judge(c *Column, rows int) unfitness {
 	case !g.Fractions && c.mayIdentify() && len(slices.Compact(values)) == len(values):
 		return unfitIdentifier
 	}
-	return fit
+	return ""
 }
 
 func (c *Column) mayIdentify() bool {
@@ -111,7 +102,7 @@ var (
 )
 
 // unfitText judges a text column by its levels and by how many of its rows are filled.
-func unfitText(levels []string, filled, rows int) unfitness {
+func unfitText(levels []string, filled, rows int) string {
 	distinct := len(levels)
 	if distinct > 0 && levels[distinct-1] == Missing {
 		distinct--
@@ -126,7 +117,7 @@ func unfitText(levels []string, filled, rows int) unfitness {
 	case distinct > 20 && 2*distinct > filled, distinct > 2 && distinct == rows:
 		return unfitIdentifier
 	}
-	return fit
+	return ""
 }
 
 // prose reports whether texts run to more than five words on average.

@@ -14,41 +14,55 @@ import (
 )
 
 // mergeVariants makes one level of the spellings of one number or word, and notes that it has.
-func (t *Table) mergeVariants(plans []columnPlan, ranks *collective.Group) error {
-	var merged []string
-	example := ""
+func (t *Table) mergeVariants(p *plan, ranks *collective.Group) error {
+	var merged []*Column
+	var finals [][]int32 // by Text column
 	for i := range t.columns {
 		c := &t.columns[i]
-		groups := match.Variants(c.Levels, plans[i].fixed)
-		if len(groups) == 0 {
+		if c.Kind != Text {
 			continue
 		}
-		if err := t.mergeLevels(c, groups, ranks); err != nil {
+		final, err := t.mergeLevels(c, match.Variants(c.Levels, p.columns[i].fixed), ranks)
+		if err != nil {
 			return err
 		}
-		if merged = append(merged, c.Name); example == "" {
-			variant := slices.Min(slices.Collect(maps.Keys(c.Variants)))
-			example = words.Quote(variant) + " as " + words.Quote(c.Variants[variant])
+		finals = append(finals, final)
+		if final != nil {
+			merged = append(merged, c)
 		}
 	}
-	if len(merged) > 0 {
-		t.notes = append(t.notes, fmt.Sprintf("levels in %s are read under their commonest spelling (%s); --categorical keeps a word's spellings apart",
-			words.QuoteList(merged, 3), example))
+	if merged == nil {
+		return nil
 	}
-	return nil
+	t.notes = append(t.notes, variantsNote(merged))
+	return storage.Of(t).Recode(finals, p.threads)
 }
 
-// mergeLevels gives each group of a column's levels the spelling that most rows have.
-func (t *Table) mergeLevels(c *Column, groups [][]int, ranks *collective.Group) error {
+func variantsNote(merged []*Column) string {
+	var names []string
+	for _, c := range merged {
+		names = append(names, c.Name)
+	}
+	variant := slices.Min(slices.Collect(maps.Keys(merged[0].Variants)))
+	return fmt.Sprintf("levels in %s are read under their commonest spelling (%s as %s); --categorical keeps a word's spellings apart",
+		words.QuoteList(names, 3), words.Quote(variant), words.Quote(merged[0].Variants[variant]))
+}
+
+// mergeLevels gives each group of a column's levels the spelling that most rows have. It returns
+// the new code of each old one, or nil if there are no groups.
+func (t *Table) mergeLevels(c *Column, groups [][]int, ranks *collective.Group) (final []int32, err error) {
+	if len(groups) == 0 {
+		return nil, nil
+	}
 	counts := make([]float64, len(c.Levels))
-	err := t.eachBlock(c, func(b *storage.Block) bool {
+	err = t.eachBlock(c, func(b *storage.Block) bool {
 		for _, code := range b.Codes(c) {
 			counts[code]++
 		}
 		return true
 	})
 	if err = cmp.Or(err, ranks.Sum(counts)); err != nil {
-		return err
+		return nil, err
 	}
 	spellings, filled := slices.Clone(c.Levels), t.Share().Total
 	c.Variants = map[string]string{}
@@ -63,8 +77,7 @@ func (t *Table) mergeLevels(c *Column, groups [][]int, ranks *collective.Group) 
 	if last := len(counts) - 1; c.Levels[last] == Missing {
 		filled -= int(counts[last])
 	}
-	var final []int32
 	c.Levels, final = levels.Order{}.Extend(spellings).Number(nil)
 	c.unfit = unfitText(c.Levels, filled, t.Share().Total)
-	return storage.Of(t).Recode(c, final)
+	return final, nil
 }

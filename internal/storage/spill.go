@@ -113,26 +113,6 @@ func (s *spill) failure() error {
 	return s.err
 }
 
-// recode changes the file in place, which spares every later pass the work.
-func (s *spill) recode(recode recoding) {
-	if s == nil {
-		return
-	}
-	var b Block
-	for _, r := range s.records {
-		s.shape(&b, r)
-		parts := b.parts()
-		if s.err == nil {
-			s.err = transfer(s.file.ReadAt, parts[:recodedParts], r.offset)
-		}
-		if s.err != nil {
-			return
-		}
-		recode.apply(&b)
-		s.err = transfer(s.file.WriteAt, parts[:recodedParts], r.offset)
-	}
-}
-
 // read loads a whole block into b.
 func (s *spill) read(block int, b *Block) error {
 	i := block - s.first

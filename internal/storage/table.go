@@ -90,26 +90,3 @@ func (t *Table) Spilled() int64 {
 
 // Close deletes what the table has on disk.
 func (t *Table) Close() error { return t.spill.close() }
-
-// Recode replaces each code c of a column by final[c]. It is for the maker of a table, before
-// anyone else has it.
-func (t *Table) Recode(c Column, final []int32) error {
-	var spare Block
-	for i := range t.Blocks() {
-		b, err := t.Cells(i, &spare, c)
-		if err != nil {
-			return err
-		}
-		codes := b.Codes(c)
-		for row, code := range codes {
-			codes[row] = final[code]
-		}
-		if b != &spare {
-			continue
-		}
-		if _, err := t.spill.file.WriteAt(t.spill.locate(t.spill.records[i-t.spill.first], b, c)); err != nil {
-			return err
-		}
-	}
-	return nil
-}

@@ -4,8 +4,6 @@ import (
 	"math"
 	"slices"
 	"sync"
-
-	"github.com/descent/descent/internal/parallel"
 )
 
 // A Writer makes a Table. Rows are reserved in order, one caller at a time, and then filled
@@ -63,25 +61,6 @@ func (s Span) Cut(n int) (first, rest Span) {
 	first, n = s, min(n, s.Rows)
 	first.Rows = n
 	return first, Span{s.Row + n, s.From + n, s.Rows - n, s.block, s.at + n}
-}
-
-// Touch has the system supply the memory of spans that are yet to be filled, each worker a stretch
-// of its own. Workers that fill them a column each would all wait at every new huge page.
-func Touch(spans []Span, pool *parallel.Pool) {
-	parts := pool.Workers()
-	pool.Run(parts, func(_, part int) {
-		for _, s := range spans[part*len(spans)/parts : (part+1)*len(spans)/parts] {
-			touch(s.block.numbers, s)
-			touch(s.block.codes, s)
-		}
-	})
-}
-
-func touch[T int32 | float64](cells []T, s Span) {
-	step := max(1, hugePage/8/s.block.stride) * s.block.stride // whole columns, to stay within the span
-	for i := s.at; i < len(cells); i += step {
-		cells[i] = 0
-	}
 }
 
 // NewWriter returns a writer that keeps all blocks in memory, until it is given a Limit.
@@ -190,9 +169,8 @@ func (w *Writer) Err() error { return w.spill.failure() }
 // Discard deletes what an unfinished table has on disk.
 func (w *Writer) Discard() { _ = w.spill.close() } // nothing in it is wanted
 
-// Finish returns the table, which is whole unless Err then says otherwise. Each column of codes
-// has code c replaced by final[c], or by zero if its final is nil. Sparse indices become their
-// positions among the Indices.
+// Finish returns the table, which is whole unless Err then says otherwise. Its codes are changed
+// as by [Table.Recode], and sparse indices become their positions among the Indices.
 func (w *Writer) Finish(finals [][]int32, threads int) *Table {
 	if w.open != nil {
 		w.keep(w.open)
@@ -200,36 +178,10 @@ func (w *Writer) Finish(finals [][]int32, threads int) *Table {
 	if w.Indices != nil {
 		w.Indices.rank()
 	}
-	if r := (recoding{finals, w.Indices}); len(finals) > 0 || w.Indices != nil {
-		const blocksWorthAThread = 16
-		parallel.New(max(1, min(threads, len(w.blocks)/blocksWorthAThread))).Run(len(w.blocks), func(_, i int) { r.apply(w.blocks[i]) })
-		w.spill.recode(r)
-	}
 	if w.spill != nil {
 		w.spill.idle = nil
 	}
-	return &Table{rows: w.rows, blockRows: w.blockRows, blocks: w.blocks, spill: w.spill, room: max(0, w.memory-w.resident)}
-}
-
-// A recoding turns what a block was given while the file was being read into what the
-// whole file implies.
-type recoding struct {
-	finals  [][]int32
-	indices *IndexSet
-}
-
-func (r recoding) apply(b *Block) {
-	for slot, final := range r.finals {
-		codes := b.codes[slot*b.stride:][:b.Rows]
-		if final == nil {
-			clear(codes)
-			continue
-		}
-		for i, code := range codes {
-			codes[i] = final[code]
-		}
-	}
-	for i, index := range b.Sparse.Index {
-		b.Sparse.Index[i] = r.indices.position(index)
-	}
+	t := &Table{rows: w.rows, blockRows: w.blockRows, blocks: w.blocks, spill: w.spill, room: max(0, w.memory-w.resident)}
+	t.recode(recoding{finals, w.Indices}, threads)
+	return t
 }

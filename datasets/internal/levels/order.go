@@ -38,7 +38,7 @@ func (a RankedLevel) Compare(b RankedLevel) int {
 	return strings.Compare(a.text, b.text)
 }
 
-// A Order holds the levels of a column's provisional codes, sorted.
+// An Order holds the levels of a column's provisional codes, sorted.
 type Order []RankedLevel
 
 // Extend adds the levels of the next codes.

@@ -115,7 +115,7 @@ func Date(layout, cell string) (days float64, ok bool) {
 	return (float64(t.Unix()) + float64(t.Nanosecond())/1e9 + seconds) / secondsPerDay, err == nil
 }
 
-// ISODate is time.Parse for isoLayout, many times as fast.
+// ISODate is time.Parse for ISOLayout, many times as fast.
 func ISODate(date string) (days int, ok bool) {
 	if len(date) != len(ISOLayout) || date[4] != '-' || date[7] != '-' {
 		return 0, false

@@ -2,25 +2,15 @@ package source
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/ianaindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
-	"github.com/descent/descent/internal/words"
 )
 
 // An Input is a file or a stream that can be read from its start more than once.
@@ -133,38 +123,6 @@ func compressionError(err error) error {
 		return errors.New("the compressed data is cut off")
 	}
 	return err
-}
-
-// Decode returns the input as UTF-8, which is validated later, chunk by chunk.
-func Decode(r io.Reader, name string) (io.Reader, error) {
-	named, err := findEncoding(name)
-	var decoder transform.Transformer = transform.Nop
-	if named != nil {
-		decoder = named.NewDecoder()
-	}
-	return transform.NewReader(r, unicode.BOMOverride(decoder)), err
-}
-
-// findEncoding takes the names of HTML and IANA, with or without the dashes that Python adds. It
-// returns nil for UTF-8, whose decoder would hide invalid text.
-func findEncoding(name string) (encoding.Encoding, error) {
-	dashed := strings.TrimSuffix(strings.ReplaceAll(strings.ToLower(cmp.Or(name, "utf-8")), "_", "-"), "-sig")
-	bare := strings.ReplaceAll(dashed, "-", "")
-	aliases := map[string]string{
-		"utf16": "utf-16", "utf16le": "utf-16le", "utf16be": "utf-16be", "cp932": "shift_jis", "cp936": "gbk", "cp949": "euc-kr", "cp950": "big5", "macroman": "macintosh",
-	}
-	for _, spelling := range []string{name, dashed, bare, aliases[bare]} {
-		named, err := htmlindex.Get(spelling)
-		if err != nil {
-			named, _ = ianaindex.IANA.Encoding(spelling)
-		}
-		if named == unicode.UTF8 {
-			return nil, nil
-		} else if named != nil {
-			return named, nil
-		}
-	}
-	return nil, fmt.Errorf("--encoding %s is unknown; try windows-1252, latin1, utf-16 or shift_jis", words.Quote(name))
 }
 
 // A countingReader tells the progress, and keeps a file that shrinks from passing for a short one.

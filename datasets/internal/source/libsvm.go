@@ -12,7 +12,6 @@ import (
 	"github.com/descent/descent/datasets/internal/parse"
 	"github.com/descent/descent/datasets/internal/sniff"
 	"github.com/descent/descent/internal/kernel"
-	"github.com/descent/descent/internal/storage"
 	"github.com/descent/descent/internal/words"
 )
 
@@ -50,7 +49,7 @@ func (s *File) openLIBSVM(h *chunk.Head, p *Settings) error {
 
 func (libsvm) Split(g *chunk.Grid) error {
 	g.Reset()
-	g.Sparse.Sparse = storage.Sparse{Start: append(g.Sparse.Start[:0], 0), Index: g.Sparse.Index[:0], Value: g.Sparse.Value[:0]}
+	g.Sparse.Emptied()
 	for rest := g.Text[chunk.Margin:]; len(rest) > 0; g.Span++ {
 		at := len(g.Text) - len(rest)
 		var line []byte

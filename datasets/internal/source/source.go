@@ -115,12 +115,9 @@ func (s *File) detect(in *Input, p *Settings) error {
 	if f != nil {
 		return s.openFormat(f, in, p)
 	}
-	text, err := Decode(s.Reader, p.Encoding)
+	text, err := s.decode(p.Encoding)
 	if err != nil {
 		return err
-	}
-	if named, _ := findEncoding(p.Encoding); named != nil {
-		s.encoding = p.Encoding
 	}
 	buffered := bufio.NewReaderSize(text, s.Size())
 	start, _ := buffered.Peek(s.Size())                           // a failure comes back at the next read
