@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"time"
 
 	"github.com/descent/descent/internal/diagnosis"
 	"github.com/descent/descent/internal/terminal"
@@ -35,18 +36,16 @@ func (p *page) comparison(c *train.Comparison) {
 	p.problem(&c.Reference.Summary)
 	p.Say(optimumSentence(c))
 
-	table := terminal.Table{Left: 3}
-	table.Add("", "optimizer", "status", "iterations", "evaluations", "time", "distance")
+	rows := [][]string{{"", "optimizer", "status", "iterations", "evaluations", "time", "distance"}}
 	var remarks []string
 	for i, run := range c.Runs {
-		table.Add(string(mark(i)), run.Candidate.String(), string(run.Status), words.Integer(run.Iterations), evaluations(run.Evaluations),
-			seconds(run.Seconds.Fit), distance(run))
+		rows = append(rows, append([]string{string(mark(i))}, runCells(run)...))
 		if remark := remarkOn(run); remark != "" {
 			remarks = append(remarks, string(mark(i))+" "+remark)
 		}
 	}
 	p.Section("Runs from one start; distance is the best objective reached, less the optimum")
-	p.Add(table.Lines()...)
+	p.Table(3, rows)
 	p.Say(remarks...)
 }
 
@@ -62,19 +61,17 @@ func optimumSentence(c *train.Comparison) string {
 	return "The lowest objective found, " + lowest + ", stands in for the optimum."
 }
 
-// evaluations words a count of them, which leaves out minibatches.
-func evaluations(count int) string {
-	if count == 0 {
-		return words.Unknown
+// runCells returns a run's name, status, iterations, evaluations, time and distance from the optimum.
+func runCells(run train.Run) []string {
+	evaluations, distance := words.Integer(run.Evaluations), fmt.Sprintf("%.1e", run.Excess)
+	if run.Evaluations == 0 { // minibatches are not counted
+		evaluations = words.Unknown
 	}
-	return words.Integer(count)
-}
-
-func distance(run train.Run) string {
 	if run.Excess == 0 || !run.Excess.Known() {
-		return words.Significant(run.Excess, 1)
+		distance = words.Significant(run.Excess, 1)
 	}
-	return fmt.Sprintf("%.1e", run.Excess)
+	took := words.Duration(time.Duration(run.Seconds.Fit * float64(time.Second)))
+	return []string{run.Candidate.String(), string(run.Status), words.Integer(run.Iterations), evaluations, took, distance}
 }
 
 // remarkOn says what went wrong with a run, if anything did. Only plain descent is

@@ -17,20 +17,19 @@ import (
 const mostRanked, mostCurves = 25, 12
 
 func explanationTitle(r *train.Result) string {
-	return "What drives the prediction of " + quoted(r.Target)
+	return "What drives the prediction of " + words.Quote(r.Target)
 }
 
 // Explanation returns the text that train explain prints.
 func Explanation(table *datasets.Table, r *train.Result, e *train.Explanation) string {
 	var p page
 	p.Section(fmt.Sprintf("%s, on %s of %s", explanationTitle(r), words.Count(e.Rows, "row"), table.Name()))
-	lines, ranked := terminal.Table{Left: 4}, e.Ranked()
-	lines.Add("", "importance", "effect", "")
+	rows, ranked := [][]string{{"", "importance", "effect", ""}}, e.Ranked()
 	for _, name := range ranked[:min(len(ranked), mostRanked)] {
 		shape, ends := curveInWords(r, e.Curves[name])
-		lines.Add(terminal.Cut(name, 24), draw.Rise(e.Importance[name]), shape, ends)
+		rows = append(rows, []string{terminal.Cut(name, 24), draw.Rise(e.Importance[name]), shape, ends})
 	}
-	p.Add(lines.Lines()...)
+	p.Table(4, rows)
 	if more := len(ranked) - mostRanked; more > 0 {
 		p.Say("There are " + words.Integer(more) + " more, which --json lists.")
 	}
@@ -55,7 +54,7 @@ func outputName(r *train.Result) string {
 		name = "probability"
 	}
 	if len(r.Classes) == 2 {
-		return name + " of " + quoted(r.Classes[1])
+		return name + " of " + words.Quote(r.Classes[1])
 	}
 	return name + " of a class"
 }

@@ -3,11 +3,8 @@ package report
 import (
 	"fmt"
 	"math"
-	"strconv"
 	"strings"
-	"time"
 
-	"github.com/descent/descent/internal/terminal"
 	"github.com/descent/descent/internal/words"
 	"github.com/descent/descent/train"
 )
@@ -21,20 +18,6 @@ func share(n train.Number) string {
 		return text
 	}
 	return "0.0000"
-}
-
-func quoted(name string) string { return strconv.Quote(terminal.Cut(name, 60)) }
-
-// listed names the first few of some things.
-func listed(names []string, most int) string {
-	var first []string
-	for _, name := range names[:min(most, len(names))] {
-		first = append(first, quoted(name))
-	}
-	if len(names) > most {
-		return strings.Join(first, ", ") + " and " + words.Integer(len(names)-most) + " more"
-	}
-	return strings.Join(first, ", ")
 }
 
 func capital(s string) string {
@@ -52,5 +35,3 @@ func twoPlaces(n train.Number) string {
 }
 
 func amount(n train.Number) string { return words.Significant(n, 5) }
-
-func seconds(s float64) string { return words.Duration(time.Duration(s * float64(time.Second))) }

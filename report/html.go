@@ -35,13 +35,13 @@ func FitPage(table *datasets.Table, r *train.Result, command string) ([]byte, er
 		drivers.Text += " The folds are too many or too small to shuffle, so these are of the training rows."
 	}
 	p := draw.Page{
-		Title: modelName(&r.Summary) + " of " + quoted(r.Target), Subtitle: origin(table, &r.Summary),
+		Title: modelName(&r.Summary) + " of " + words.Quote(r.Target), Subtitle: origin(table, &r.Summary),
 		Warnings: warnings(r, fairest), Verdict: verdict(r, sets), Facts: fitFacts(r, fairest), Command: command,
 		Sections: []draw.Section{
 			drivers,
 			smoothSection(r),
 			{Title: "Where it is wrong", Text: "The charts are of the " + fairest.rows + " rows.", Figures: draw.Predictions(d, fairest.Classification)},
-			{Title: "The metrics", Table: metricsTable(r)},
+			{Title: "The metrics", Table: draw.NewTable(0, metricRows(append(metricsFor(&r.Summary), furtherMetrics(&r.Summary)...), sets))},
 			selectionSection(&r.Summary),
 			coefficientSection(r),
 			{Title: "The penalty", Figures: draw.Penalty(r.Path)},
@@ -126,7 +126,7 @@ func ComparisonPage(table *datasets.Table, c *train.Comparison, command string) 
 	var comments []string
 	for i, run := range c.Runs {
 		runs[i] = draw.Run{Name: run.Candidate.String(), History: diagnosis.Of(run).History}
-		row := draw.Cells(runs[i].Name, string(run.Status), words.Integer(run.Iterations), evaluations(run.Evaluations), seconds(run.Seconds.Fit), distance(run))
+		row := draw.Cells(runCells(run)...)
 		if row[0].Swatch = draw.Colour(i); !run.Status.Finished() {
 			row[1].Class = "trouble"
 		}
@@ -140,7 +140,7 @@ func ComparisonPage(table *datasets.Table, c *train.Comparison, command string) 
 		figures = slices.Insert(figures, min(1, len(figures)), draw.Landscape(d.Landscape, runs))
 	}
 	p := draw.Page{
-		Title:    words.Count(len(runs), "way") + " to fit " + quoted(s.Target),
+		Title:    words.Count(len(runs), "way") + " to fit " + words.Quote(s.Target),
 		Subtitle: modelName(s) + ". " + origin(table, s) + ".", Verdict: optimumSentence(c), Command: command,
 		Sections: []draw.Section{
 			{Title: "The runs, from one start", Table: results, Figures: figures, List: comments},

@@ -17,15 +17,6 @@ import (
 // mostListed is the most columns or notes that a report lists.
 const mostListed = 150
 
-func metricsTable(r *train.Result) *draw.Table {
-	rows := metricRows(append(metricsFor(&r.Summary), furtherMetrics(&r.Summary)...), measuredSets(r))
-	table := &draw.Table{Head: draw.Cells(rows[0]...)}
-	for _, row := range rows[1:] {
-		table.Rows = append(table.Rows, draw.Cells(row...))
-	}
-	return table
-}
-
 // coefficientSection is the summary's table of coefficients, with a drawing in each row.
 func coefficientSection(r *train.Result) draw.Section {
 	if len(r.Coefficients) == 0 {
@@ -131,9 +122,9 @@ func targetPart(classes []string) string {
 	case 0:
 		return "The target."
 	case 2:
-		return fmt.Sprintf("The target. The positive class is %s, and the other is %s.", quoted(classes[1]), quoted(classes[0]))
+		return fmt.Sprintf("The target. The positive class is %s, and the other is %s.", words.Quote(classes[1]), words.Quote(classes[0]))
 	}
-	return fmt.Sprintf("The target, with %s classes: %s.", words.Integer(len(classes)), listed(classes, 6))
+	return fmt.Sprintf("The target, with %s classes: %s.", words.Integer(len(classes)), words.QuoteList(classes, 6))
 }
 
 func treatment(term terms.Term) string {
@@ -148,13 +139,13 @@ func treatment(term terms.Term) string {
 	case terms.LevelEmbedding:
 		return fmt.Sprintf("Each of %s is embedded as %d numbers.", words.Count(len(term.Values), "level"), term.Size().Dense)
 	case terms.Category:
-		text := fmt.Sprintf("An indicator for each of %s: %s.", words.Count(len(term.Levels), "level"), listed(term.Levels, 4))
+		text := fmt.Sprintf("An indicator for each of %s: %s.", words.Count(len(term.Levels), "level"), words.QuoteList(term.Levels, 4))
 		if term.Baseline {
 			text += " The first is the baseline, and has none."
 		}
 		return text
 	}
-	return fmt.Sprintf("Part of the term %s.", quoted(term.Name()))
+	return fmt.Sprintf("Part of the term %s.", words.Quote(term.Name()))
 }
 
 func numberTreatment(f terms.Number) string {

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/descent/descent/internal/terminal"
@@ -12,25 +13,21 @@ import (
 // SideBySide returns the text that train show prints for several fits, each under its name. Each
 // that is nested with the one before gets a likelihood-ratio test.
 func SideBySide(names []string, fits []*train.Result) string {
-	table, header := terminal.Table{Left: 1}, []string{""}
+	header := []string{""}
 	for _, name := range names {
 		header = append(header, terminal.Cut(name, 24))
 	}
-	table.Add(header...)
 	rows, omitted := coefficientsSideBySide(fits)
-	for _, row := range append(rows, factsSideBySide(fits)...) {
-		table.Add(row...)
-	}
 
 	var p page
 	p.Section("Coefficients, with standard errors in brackets")
-	p.Add(table.Lines()...)
+	p.Table(1, slices.Concat([][]string{header}, rows, factsSideBySide(fits)))
 	if omitted != nil {
-		p.Say("Left out for their length: " + listed(omitted, 6) + "; " + listsThemAll)
+		p.Say("Left out for their length: " + words.QuoteList(omitted, 6) + "; " + listsThemAll)
 	}
 	p.Section("Likelihood-ratio tests")
 	for i := 1; i < len(fits); i++ {
-		pair := quoted(names[i]) + " against " + quoted(names[i-1])
+		pair := words.Quote(names[i]) + " against " + words.Quote(names[i-1])
 		test, err := train.LikelihoodRatio(fits[i-1], fits[i])
 		if err != nil {
 			p.Say(fmt.Sprintf("There is no test of %s, as %v.", pair, err))

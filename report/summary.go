@@ -30,14 +30,14 @@ func Summary(r *train.Result) string {
 	p.ending(&r.Summary)
 	p.metrics(r, measuredSets(r))
 	p.smooths(r)
-	p.coefficients(p.words(r))
+	p.coefficients(p.topWords(r))
 	return p.String()
 }
 
 // Evaluation returns the text that train evaluate prints, for a model's evaluation on a table.
 func Evaluation(table *datasets.Table, r *train.Result, e *train.Evaluation) string {
 	var p page
-	p.Section(fmt.Sprintf("%s of %s, on %s of %s", modelName(&r.Summary), quoted(r.Target), words.Count(e.Rows, "row"), table.Name()))
+	p.Section(fmt.Sprintf("%s of %s, on %s of %s", modelName(&r.Summary), words.Quote(r.Target), words.Count(e.Rows, "row"), table.Name()))
 	p.skipped(e.RowsSkipped)
 	p.metrics(r, []measured{{"test", e.Metrics}})
 	return p.String()
@@ -55,24 +55,24 @@ func measuredSets(r *train.Result) []measured {
 
 // problem says what was fitted to what, and which of that was chosen for the user.
 func (p *page) problem(s *train.Summary) {
-	p.Section(fmt.Sprintf("%s of %s, from %s", modelName(s), quoted(s.Target), words.Count(s.Rows, "row")))
+	p.Section(fmt.Sprintf("%s of %s, from %s", modelName(s), words.Quote(s.Target), words.Count(s.Rows, "row")))
 	p.skipped(s.RowsSkipped)
 	if s.Formula != "" {
 		p.Say("The formula is " + s.Formula + ".")
 	}
 	if len(s.Classes) == 2 {
-		p.Say(fmt.Sprintf("The positive class is %s, and the other is %s.", quoted(s.Classes[1]), quoted(s.Classes[0])))
+		p.Say(fmt.Sprintf("The positive class is %s, and the other is %s.", words.Quote(s.Classes[1]), words.Quote(s.Classes[0])))
 	} else if len(s.Classes) > 2 {
-		p.Say(fmt.Sprintf("There are %s classes: %s.", words.Integer(len(s.Classes)), listed(s.Classes, 6)))
+		p.Say(fmt.Sprintf("There are %s classes: %s.", words.Integer(len(s.Classes)), words.QuoteList(s.Classes, 6)))
 	}
 	if s.Weights != "" {
-		p.Say("Rows are weighted by " + quoted(s.Weights) + ".")
+		p.Say("Rows are weighted by " + words.Quote(s.Weights) + ".")
 	}
 	if s.Frequency != "" {
-		p.Say("Each row stands for as many as " + quoted(s.Frequency) + " says.")
+		p.Say("Each row stands for as many as " + words.Quote(s.Frequency) + " says.")
 	}
 	if len(s.Ignored) > 0 {
-		p.Say("Left out: " + listed(s.Ignored, 8) + ".")
+		p.Say("Left out: " + words.QuoteList(s.Ignored, 8) + ".")
 	}
 	p.Say(s.Choices...)
 }

@@ -29,12 +29,11 @@ func (p *page) coefficients(r *train.Result) {
 	}
 	byClass := splitByClass(r.Table())
 	shown, omitted := chooseCoefficients(byClass)
-	table := terminal.Table{Left: 1}
-	for _, row := range coefficientRows(r, byClass, shown) {
+	rows := coefficientRows(r, byClass, shown)
+	for _, row := range rows {
 		row[0] = terminal.Cut(row[0], 40)
-		table.Add(row...)
 	}
-	p.Add(table.Lines()...)
+	p.Table(1, rows)
 	p.Say(omitted...)
 	p.inference(r)
 }
@@ -90,11 +89,11 @@ func estimate(c train.Coefficient) string {
 func scoreMeaning(s *train.Summary) string {
 	switch scale := family.Describe(lossOf(s)).Scale; {
 	case s.BaseClass != "":
-		return ", on the log odds against " + quoted(s.BaseClass)
+		return ", on the log odds against " + words.Quote(s.BaseClass)
 	case scale == "":
 		return ""
 	case len(s.Classes) == 2:
-		return ", on " + scale + " of " + quoted(s.Classes[1])
+		return ", on " + scale + " of " + words.Quote(s.Classes[1])
 	default:
 		return ", on " + scale
 	}
@@ -159,10 +158,10 @@ func chooseCoefficients(byClass [][]train.Coefficient) (shown []int, omitted []s
 		omitted = append(omitted, fmt.Sprintf("These move the score most, for their columns' spread, and %s left out; %s", words.Counted(others, "is", "are"), listsThemAll))
 	}
 	if columns != nil {
-		omitted = append(omitted, "Among those are all the levels of "+listed(columns, 6)+".")
+		omitted = append(omitted, "Among those are all the levels of "+words.QuoteList(columns, 6)+".")
 	}
 	if bases != nil {
-		omitted = append(omitted, "The base levels left out are "+listed(bases, len(bases))+".")
+		omitted = append(omitted, "The base levels left out are "+words.QuoteList(bases, len(bases))+".")
 	}
 	if zeros > 0 {
 		omitted = append(omitted, words.Counted(zeros, "more is zero.", "more are zero."))

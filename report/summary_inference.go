@@ -35,18 +35,22 @@ func (p *page) inference(r *train.Result) {
 	if figures != nil {
 		p.Say(capital(strings.Join(figures, ", ")) + ".")
 	}
+	p.termTests(r)
+}
 
-	table, tested := terminal.Table{Left: 1}, 0
-	table.Add("", "df", map[bool]string{true: "F", false: "χ²"}[r.Model.Loss.Traits().Quadratic], "p-value")
+func (p *page) termTests(r *train.Result) {
+	rows := [][]string{{"", "df", "χ²", "p-value"}}
+	if r.Model.Loss.Traits().Quadratic {
+		rows[0][2] = "F"
+	}
 	for _, term := range r.Model.Schema.Terms {
-		if test := r.TermTests[term.Name()]; test.DF > 1 && tested < mostCoefficients {
-			table.Add(terminal.Cut(term.Name(), 40), strconv.Itoa(test.DF), words.Significant(test.Statistic, 4), pValue(test.P))
-			tested++
+		if test := r.TermTests[term.Name()]; test.DF > 1 && len(rows) <= mostCoefficients {
+			rows = append(rows, []string{terminal.Cut(term.Name(), 40), strconv.Itoa(test.DF), words.Significant(test.Statistic, 4), pValue(test.P)})
 		}
 	}
-	if tested > 0 {
+	if len(rows) > 1 {
 		p.Section("Wald tests of whole terms")
-		p.Add(table.Lines()...)
+		p.Table(1, rows)
 	}
 }
 
@@ -64,7 +68,7 @@ var likelihoodFigures = []struct {
 func errorsName(s *train.Summary) string {
 	var ways []string
 	for _, column := range slices.Sorted(maps.Keys(s.Clusters)) {
-		ways = append(ways, fmt.Sprintf("%s (%s)", quoted(column), words.Count(s.Clusters[column], "cluster")))
+		ways = append(ways, fmt.Sprintf("%s (%s)", words.Quote(column), words.Count(s.Clusters[column], "cluster")))
 	}
 	switch s.Errors {
 	case "robust":

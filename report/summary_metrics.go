@@ -126,12 +126,8 @@ func (p *page) metrics(r *train.Result, sets []measured) {
 }
 
 func (p *page) metricTable(title string, columns []metric, sets []measured) {
-	table := terminal.Table{Left: 1}
-	for _, row := range metricRows(columns, sets) {
-		table.Add(row...)
-	}
 	p.Section(title)
-	p.Add(table.Lines()...)
+	p.Table(1, metricRows(columns, sets))
 }
 
 // metricRows returns a header, a row for each of the sets and for any spread over folds, and one
@@ -193,11 +189,10 @@ func (p *page) confusion(m measured) {
 	if classes == 0 || classes > mostConfused || len(m.Confusion) != classes {
 		return
 	}
-	table, header := terminal.Table{Left: 1}, []string{`actual \ predicted`}
+	rows := [][]string{{`actual \ predicted`}}
 	for _, label := range m.Labels {
-		header = append(header, classHeading(label, classes))
+		rows[0] = append(rows[0], classHeading(label, classes))
 	}
-	table.Add(header...)
 	for actual, weights := range m.Confusion {
 		row := []string{terminal.Cut(m.Labels[actual], 24)}
 		for _, weight := range weights {
@@ -207,10 +202,10 @@ func (p *page) confusion(m measured) {
 				row = append(row, words.Significant(weight, 3))
 			}
 		}
-		table.Add(row...)
+		rows = append(rows, row)
 	}
 	p.Section("Confusion on the " + m.rows + " rows")
-	p.Add(table.Lines()...)
+	p.Table(1, rows)
 }
 
 // classHeading shortens a label so that a column for each class fits.

@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 
-	"github.com/descent/descent/internal/terminal"
 	"github.com/descent/descent/internal/words"
 	"github.com/descent/descent/train"
 )
@@ -18,12 +17,11 @@ func (p *page) tuning(path *train.Path) {
 	tried := min(len(path.Values), len(path.Mean), len(path.StandardError))
 	stride := max(1, tried/strides)
 
-	table, header := terminal.Table{}, []string{path.Penalty, "validation loss", "std. error"}
+	rows := [][]string{{path.Penalty, "validation loss", "std. error"}}
 	sparse := path.Penalty == "l1" && len(path.NonZero) >= tried
 	if sparse {
-		header = append(header, "non-zero")
+		rows[0] = append(rows[0], "non-zero")
 	}
-	table.Add(header...)
 	for i, value := range path.Values[:tried] {
 		if (i-path.Chosen)%stride != 0 && i != 0 && i != tried-1 {
 			continue
@@ -35,8 +33,8 @@ func (p *page) tuning(path *train.Path) {
 		if i == path.Chosen {
 			row = append(row, "← chosen")
 		}
-		table.Add(row...)
+		rows = append(rows, row)
 	}
 	p.Section(fmt.Sprintf("Tuning on %d folds; --json lists all %d values tried", path.Folds, tried))
-	p.Add(table.Lines()...)
+	p.Table(0, rows)
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/descent/descent/internal/words"
 	"github.com/descent/descent/train"
 )
 
@@ -39,15 +40,15 @@ func splitSentences(s *train.Summary, sets []measured) (sentences []string) {
 	if has(crossValidated) {
 		others := "the others"
 		if s.Time != "" {
-			others = "the rows before it by " + quoted(s.Time)
+			others = "the rows before it by " + words.Quote(s.Time)
 		}
 		sentences = append(sentences, fmt.Sprintf("Cross-validation predicts each of %d folds with a fit to %s.", s.Folds, others))
 	}
 	if has(heldOut) && s.Time != "" {
-		sentences = append(sentences, "The held-out rows are the latest by "+quoted(s.Time)+".")
+		sentences = append(sentences, "The held-out rows are the latest by "+words.Quote(s.Time)+".")
 	}
 	if (has(heldOut) || has(crossValidated)) && s.Group != "" {
-		sentences = append(sentences, "Rows that share a value of "+quoted(s.Group)+" stay on one side of every split.")
+		sentences = append(sentences, "Rows that share a value of "+words.Quote(s.Group)+" stay on one side of every split.")
 	}
 	if sets[len(sets)-1].rows == "training" {
 		sentences = append(sentences, "Training rows flatter a model; --holdout 0.2 or --cv 5 judges it on others.")
@@ -58,9 +59,9 @@ func splitSentences(s *train.Summary, sets []measured) (sentences []string) {
 // decisionSentence says when the positive one of two classes is predicted.
 func decisionSentence(r *train.Result) string {
 	if !r.Model.Loss.Traits().Probabilistic {
-		return quoted(r.Classes[1]) + " is predicted where the score is above 0."
+		return words.Quote(r.Classes[1]) + " is predicted where the score is above 0."
 	}
-	return fmt.Sprintf("%s is predicted where its probability is above %.4g.", quoted(r.Classes[1]), cmp.Or(r.Threshold, 0.5))
+	return fmt.Sprintf("%s is predicted where its probability is above %.4g.", words.Quote(r.Classes[1]), cmp.Or(r.Threshold, 0.5))
 }
 
 // isRare reports whether the positive one of two classes is so rare that accuracy says little.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"github.com/descent/descent/internal/mpi"
+	"github.com/descent/descent/internal/plainjson"
 	"github.com/descent/descent/internal/terminal"
 )
 
@@ -50,14 +50,11 @@ func (c *console) colourful() bool {
 
 // printJSON writes v as the result.
 func printJSON[T any](c *console, v T) error {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(v); err != nil {
-		return err
+	text, err := plainjson.Marshal(v)
+	if err == nil {
+		fmt.Fprintln(c.stdout, terminal.CleanJSON(string(text)))
 	}
-	fmt.Fprint(c.stdout, terminal.CleanJSON(text.String()))
-	return nil
+	return err
 }
 
 // note tells the user what is worth knowing but is no part of the result.

@@ -9,10 +9,15 @@ import (
 )
 
 type evaluateCommand struct {
+	JSON          bool `name:"json" help:"Print the metrics as one JSON object."`
+	labelledFlags `embed:""`
+}
+
+// labelledFlags name a saved model, and files that have its columns and its target.
+type labelledFlags struct {
 	Model string   `arg:"" file:"in" help:"A model that --out saved."`
 	Data  []string `arg:"" file:"in" help:"Files with the model's columns and its target; - is standard input."`
 
-	JSON        bool `name:"json" help:"Print the metrics as one JSON object."`
 	threadFlags `embed:""`
 	memoryFlags `embed:""`
 	fileFlags   `embed:"" group:"File"`
@@ -30,7 +35,7 @@ type evaluationJSON struct {
 func (*evaluateCommand) Help() string { return "train evaluate model.json test.csv" }
 
 func (e *evaluateCommand) Run(ctx context.Context, c *console) error {
-	result, table, err := loadLabelled(ctx, c, e.Model, e.Data, &e.fileFlags, &e.memoryFlags)
+	result, table, err := e.load(ctx, c)
 	if err != nil {
 		return err
 	}
@@ -48,16 +53,15 @@ func (e *evaluateCommand) Run(ctx context.Context, c *console) error {
 	return nil
 }
 
-// loadLabelled reads a saved model, and files that have its columns and its target.
-func loadLabelled(ctx context.Context, c *console, path string, data []string, file *fileFlags, memory *memoryFlags) (*train.Result, *datasets.Table, error) {
-	result, err := loadResult(path)
+func (f *labelledFlags) load(ctx context.Context, c *console) (*train.Result, *datasets.Table, error) {
+	result, err := loadResult(f.Model)
 	if err != nil {
 		return nil, nil, err
 	}
-	opts := file.over(result.ReadOptions())
-	if opts.Memory, err = memory.limitMemory(c); err != nil {
+	opts := f.over(result.ReadOptions())
+	if opts.Memory, err = f.limitMemory(c); err != nil {
 		return nil, nil, err
 	}
-	table, err := read(ctx, c, data, opts)
+	table, err := read(ctx, c, f.Data, opts)
 	return result, table, err
 }

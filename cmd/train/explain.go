@@ -10,14 +10,9 @@ import (
 )
 
 type explainCommand struct {
-	Model string   `arg:"" file:"in" help:"A model that --out saved."`
-	Data  []string `arg:"" file:"in" help:"Files with the model's columns and its target; - is standard input."`
-
-	JSON        bool `name:"json" help:"Print the importances and curves as one JSON object."`
-	reportFlags `embed:""`
-	threadFlags `embed:""`
-	memoryFlags `embed:""`
-	fileFlags   `embed:"" group:"File"`
+	JSON          bool `name:"json" help:"Print the importances and curves as one JSON object."`
+	reportFlags   `embed:""`
+	labelledFlags `embed:""`
 }
 
 func (*explainCommand) Help() string {
@@ -26,7 +21,7 @@ train explain model.json test.csv --report drivers.html`
 }
 
 func (e *explainCommand) Run(ctx context.Context, parsed *kong.Context, c *console) error {
-	result, table, err := loadLabelled(ctx, c, e.Model, e.Data, &e.fileFlags, &e.memoryFlags)
+	result, table, err := e.load(ctx, c)
 	if err != nil {
 		return err
 	}

@@ -54,6 +54,12 @@ type fitCommand struct {
 	mpiFlags        `embed:"" group:"Resources"`
 }
 
+type checkpointFlags struct {
+	Checkpoint      string        `file:"out" replaces:"resume" placeholder:"FILE" help:"Save the state of the fit at intervals, when interrupted and at the end."`
+	CheckpointEvery time.Duration `placeholder:"TIME" help:"Interval between checkpoints, such as 5m (default: 30s)."`
+	Resume          string        `file:"in" placeholder:"FILE" help:"Carry on from a checkpoint of the same data and flags. --epochs and --max-iter count what it has done."`
+}
+
 func (*fitCommand) Help() string {
 	return `train                                           try it on the built-in sample
 train houses.csv --target price --holdout 0.2   judge the fit on unseen rows
@@ -118,7 +124,7 @@ func (f *fitCommand) fitOptions() (train.Options, error) {
 		return opts, err
 	}
 	opts.Errors, opts.Cluster = f.Errors, f.Cluster
-	f.checkpointFlags.addTo(&opts)
+	opts.Checkpoint, opts.CheckpointEvery, opts.Resume = f.Checkpoint, f.CheckpointEvery, f.Resume
 	if f.Data == nil {
 		if opts.Formula == "" {
 			opts.Target = cmp.Or(opts.Target, sampleTarget)
@@ -138,9 +144,9 @@ func (f *fitCommand) loadTables(ctx context.Context, c *console) (table, test *d
 	}
 	var testMemory int64
 	if f.Test != nil {
-		memory, testMemory = divideMemory(memory)
+		testMemory = memory / 8 // as it is read back only once or twice
 	}
-	if table, err = f.load(ctx, c, f.Data, memory); err != nil || f.Test == nil {
+	if table, err = f.load(ctx, c, f.Data, memory-testMemory); err != nil || f.Test == nil {
 		return table, nil, err
 	}
 	opts := f.over(table.ReadOptions())

@@ -11,7 +11,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/descent/descent/internal/collective"
 	"github.com/descent/descent/internal/storage"
 )
 
@@ -50,11 +49,12 @@ func (f *memoryFlags) limitMemory(c *console) (tables int64, err error) {
 	}
 	limit, least := int64(f.Memory), outside+threads+leastHeap
 	if limit == 0 {
-		neighbours, err := c.neighbours()
+		host, _ := os.Hostname() // nameless machines count as one, which errs on the safe side
+		sharing, err := c.countAlike(host)
 		if err != nil {
 			return 0, err
 		}
-		limit = max(least, storage.DefaultMemory()/neighbours)
+		limit = max(least, storage.DefaultMemory()/int64(sharing))
 	}
 	if limit < least {
 		return 0, usage(fmt.Sprintf("--memory %s is too little for the program and its threads; give it at least %dMB", f.Memory, least/1e6))
@@ -72,21 +72,4 @@ func paceCollector(least, most uint64) {
 	metrics.Read(live)
 	debug.SetGCPercent(int(min(max(100*garbage/(1+live[0].Value.Uint64()), least), most)))
 	runtime.AddCleanup(new(*byte), func(most uint64) { paceCollector(least, most) }, most)
-}
-
-// neighbours counts the ranks on this machine, with this one.
-func (c *console) neighbours() (count int64, err error) {
-	host, _ := os.Hostname() // nameless machines count as one, which errs on the safe side
-	hosts, err := collective.Gather(c.ranks(), host)
-	for _, other := range hosts {
-		if other == host {
-			count++
-		}
-	}
-	return count, err
-}
-
-// divideMemory gives most to the training table, as a test table is read back only once or twice.
-func divideMemory(tables int64) (training, test int64) {
-	return tables - tables/8, tables / 8
 }

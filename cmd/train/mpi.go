@@ -40,20 +40,20 @@ func (c *console) join(f *fitCommand) (err error) {
 	if !c.leads() {
 		c.stdout, c.quiet = bufio.NewWriter(io.Discard), true
 	}
-	return c.divideCores()
+	sharing, err := c.countAlike(mpi.Cores()) // ranks that may run on the same cores divide them
+	runtime.GOMAXPROCS(max(1, runtime.GOMAXPROCS(0)/sharing))
+	return err
 }
 
-// divideCores keeps ranks that may run on the same cores from each using them all.
-func (c *console) divideCores() error {
-	all, err := collective.Gather(c.ranks(), mpi.Cores())
-	rivals := 0
-	for _, cores := range all {
-		if cores == all[c.world.Rank()] {
-			rivals++
+// countAlike counts the ranks that give the same text as this one, itself included.
+func (c *console) countAlike(own string) (count int, err error) {
+	all, err := collective.Gather(c.ranks(), own)
+	for _, text := range all {
+		if text == own {
+			count++
 		}
 	}
-	runtime.GOMAXPROCS(max(1, runtime.GOMAXPROCS(0)/max(1, rivals)))
-	return err
+	return max(1, count), err
 }
 
 // leads reports whether this process prints and writes.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"path/filepath"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -32,9 +33,10 @@ func (f *reportFlags) writeReport(parsed *kong.Context, draw func(command string
 	return safefile.Write(f.Report, page)
 }
 
-// shellWord quotes a path for a command that the user may paste.
+// shellWord quotes an argument for a command that the user may paste.
 func shellWord(word string) string {
-	if !strings.ContainsAny(word, " \t'\"$`&|;<>()*?[]{}!#~") {
+	escapes := strings.Contains(word, `\`) && filepath.Separator != '\\'
+	if word != "" && !escapes && !strings.ContainsAny(word, " \t\n'\"$`&|;<>()*?[]{}!#~") {
 		return word
 	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"

@@ -88,3 +88,14 @@ func browse(t *testing.T, chromium, url string) string {
 	require.NoError(t, err)
 	return string(out)
 }
+
+func TestAShellReadsAWordBackAsItWas(t *testing.T) {
+	if _, err := exec.LookPath("sh"); err != nil || filepath.Separator != '/' {
+		t.Skip("there is no Unix shell")
+	}
+	for _, word := range []string{"plain.csv", `\t`, `a\,b`, "", "it's", "a b", "a\nb", "$HOME", "y~x*z"} {
+		echoed, err := exec.Command("sh", "-c", "printf '[%s]' first "+shellWord(word)).Output()
+		require.NoError(t, err)
+		assert.Equal(t, "[first]["+word+"]", string(echoed))
+	}
+}

@@ -23,10 +23,7 @@ func (f *traceFlags) startTrace(opts *train.Options) (finish func() error) {
 			return nil
 		}
 		text = strconv.AppendInt(append(appendCell(text, cmp.Or(p.Candidate, "fit")), ','), int64(p.Iteration), 10)
-		for _, v := range [...]float64{p.F, p.GradientNorm, p.Residual, p.Gap, p.Step, float64(p.Evaluations), p.Elapsed.Seconds()} {
-			text = appendNumber(append(text, ','), v)
-		}
-		text = append(text, '\n')
+		text = append(appendNumbers(text, p.F, p.GradientNorm, p.Residual, p.Gap, p.Step, float64(p.Evaluations), p.Elapsed.Seconds()), '\n')
 		return nil
 	})
 	return func() error { return safefile.Write(f.Trace, text) }

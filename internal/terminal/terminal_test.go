@@ -34,10 +34,9 @@ func TestCleanJSONKeepsTheValue(t *testing.T) {
 }
 
 func TestLayoutCountsCells(t *testing.T) {
-	table := Table{Left: 1}
-	table.Add("東京", "1")
-	table.Add("e\u0301", "22")
-	assert.Equal(t, []string{"東京   1", "e\u0301     22"}, table.Lines())
+	var page Page
+	page.Table(1, [][]string{{"東京", "1"}, {"e\u0301", "22"}})
+	assert.Equal(t, Page{"  東京   1", "  e\u0301     22"}, page)
 	assert.Equal(t, "東…", Cut("東京都", 4))
 	assert.Equal(t, []string{"a bb", "cccccc", "d"}, Wrap("a bb cccccc d", 4))
 	assert.Equal(t, "█▅▁", Sparkline([]float64{2, 1.5, 1, 0.5, 0}, 3))

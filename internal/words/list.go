@@ -1,7 +1,6 @@
 package words
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 )
@@ -13,7 +12,7 @@ func QuoteList(texts []string, limit int) string {
 		quoted = append(quoted, Quote(text))
 	}
 	if len(texts) > limit {
-		return fmt.Sprintf("%s and %d more", strings.Join(quoted, ", "), len(texts)-limit)
+		return strings.Join(quoted, ", ") + " and " + Integer(len(texts)-limit) + " more"
 	}
 	return strings.Join(quoted, ", ")
 }

@@ -64,6 +64,15 @@ type Table struct {
 	Rows  [][]Cell
 }
 
+// NewTable returns a table of texts, whose first row has the headings.
+func NewTable(left int, rows [][]string) *Table {
+	t := &Table{Left: left, Head: Cells(rows[0]...)}
+	for _, row := range rows[1:] {
+		t.Rows = append(t.Rows, Cells(row...))
+	}
+	return t
+}
+
 // A Cell holds text, after a swatch if it has that style, or a small drawing.
 type Cell struct {
 	Text, Swatch string

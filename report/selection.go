@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/descent/descent/internal/terminal"
 	"github.com/descent/descent/internal/words"
 	"github.com/descent/descent/report/internal/draw"
 	"github.com/descent/descent/train"
@@ -42,12 +41,8 @@ func (p *page) selection(s *train.Summary) {
 	if s.Selection == nil {
 		return
 	}
-	table := terminal.Table{Left: 1}
-	for _, row := range selectionRows(s) {
-		table.Add(row...)
-	}
 	p.Section(selectionTitle(s.Selection))
-	p.Add(table.Lines()...)
+	p.Table(1, selectionRows(s))
 	p.Say(selectionText)
 }
 
@@ -55,10 +50,5 @@ func selectionSection(s *train.Summary) draw.Section {
 	if s.Selection == nil {
 		return draw.Section{}
 	}
-	rows := selectionRows(s)
-	table := &draw.Table{Left: 1, Head: draw.Cells(rows[0]...)}
-	for _, row := range rows[1:] {
-		table.Rows = append(table.Rows, draw.Cells(row...))
-	}
-	return draw.Section{Title: selectionTitle(s.Selection), Text: selectionText, Table: table}
+	return draw.Section{Title: selectionTitle(s.Selection), Text: selectionText, Table: draw.NewTable(1, selectionRows(s))}
 }
