@@ -33,7 +33,7 @@ func newBuilder(p *plan, previous *builder) *builder {
 	for i, c := range p.columns {
 		switch b.columns[i] = (Column{Name: c.Name, Kind: c.Kind, Layout: c.Layout, Unit: c.Unit, unnamed: c.unnamed}); {
 		case c.Kind != Text:
-		case previous != nil && !previous.dictionaries[i].Worn():
+		case previous != nil && !previous.dictionaries[i].HalfFull():
 			b.dictionaries[i] = previous.dictionaries[i]
 		default:
 			b.dictionaries[i] = levels.NewDictionary(p.Conventions, c.fixed)

@@ -7,8 +7,8 @@ import (
 
 	"github.com/descent/descent/datasets/internal/chunk"
 	"github.com/descent/descent/datasets/internal/evidence"
+	"github.com/descent/descent/datasets/internal/format"
 	"github.com/descent/descent/datasets/internal/source"
-	"github.com/descent/descent/internal/format"
 	"github.com/descent/descent/internal/parallel"
 	"github.com/descent/descent/internal/storage"
 )

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/descent/descent/datasets/internal/evidence"
+	"github.com/descent/descent/datasets/internal/format"
 	"github.com/descent/descent/datasets/internal/levels"
 	"github.com/descent/descent/datasets/internal/parse"
-	"github.com/descent/descent/internal/format"
 	"github.com/descent/descent/internal/storage"
 )
 
@@ -60,7 +60,7 @@ func (r *columnReader) readTyped(from format.Cursor, to storage.Span, b *builder
 	if r.field.Unit != "" {
 		i := slices.IndexFunc(dst, func(v float64) bool { return !math.IsNaN(v) })
 		if i >= 0 {
-			t.Record().NoteUnit(evidence.Sighting{Row: to.Row + i, Cell: string(format.AppendHours(nil, dst[i])), Unit: r.field.Unit})
+			t.Record().NoteUnit(evidence.Example{Row: to.Row + i, Cell: string(format.AppendHours(nil, dst[i])), Unit: r.field.Unit})
 		}
 	}
 	return nil
@@ -78,7 +78,7 @@ func (r *columnReader) clearInfinities(numbers []float64, row int) (gaps int) {
 			cell = "-inf"
 		}
 		if !math.IsNaN(v) && !slices.Contains(r.plan.Conventions.Markers, cell) {
-			r.tally.Record().Stray.Note(evidence.Sighting{Row: row + i, Cell: cell})
+			r.tally.Record().Stray.Note(evidence.Example{Row: row + i, Cell: cell})
 		}
 	}
 	return gaps

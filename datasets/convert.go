@@ -86,7 +86,7 @@ func (w *worker) convertNumbers(dst []float64, r run) {
 func (w *worker) noteBarePercentage(values []float64, r run) {
 	for i, v := range values {
 		if cell := w.Cell(r.from+i, r.field); math.Abs(v) > 1 && !strings.ContainsAny(cell, "%％") {
-			r.Record().NoteUnit(evidence.Sighting{Row: r.row + i, Cell: cell})
+			r.Record().NoteUnit(evidence.Example{Row: r.row + i, Cell: cell})
 			return
 		}
 	}
@@ -118,7 +118,7 @@ func (w *worker) number(r *run, i int) float64 {
 	if r.typed || w.file.IsStored(raw) {
 		mark = '.'
 	} else if !d.Settled && !w.proven {
-		d.Weigh(r.Tally, row, digits)
+		d.Observe(r.Tally, row, digits)
 		w.proven = r.Found().Proofs[evidence.MarkIndex(mark)] > 0
 	}
 	n, ok := parse.Number(digits, mark)
@@ -129,7 +129,7 @@ func (w *worker) number(r *run, i int) float64 {
 		n.Unit = cmp.Or(n.Unit, r.Unit)
 	}
 	if n.Unit != "" {
-		r.Record().NoteUnit(evidence.Sighting{Row: row, Cell: cell, Unit: n.Unit})
+		r.Record().NoteUnit(evidence.Example{Row: row, Cell: cell, Unit: n.Unit})
 	}
 	r.Cells[parse.NumberCell]++
 	return n.Value
@@ -141,7 +141,7 @@ func (w *worker) gap(cell string, row int, t *evidence.Tally) float64 {
 	t.Cells[class]++
 	t.Gaps++
 	if class > parse.MarkerCell {
-		t.Record().Stray.Note(evidence.Sighting{Row: row, Cell: cell})
+		t.Record().Stray.Note(evidence.Example{Row: row, Cell: cell})
 	}
 	return math.NaN()
 }
@@ -168,7 +168,7 @@ func (w *worker) convertDates(dst []float64, r run) {
 	}
 }
 
-// parseDate reads a cell in the column's layout, and weighs it while other layouts may fit too.
+// parseDate reads a cell in the column's layout, and tallies it while other layouts may fit too.
 func (r run) parseDate(cell string, row int) (days float64, ok bool) {
 	if len(cell) < 4 {
 		return 0, false
@@ -183,7 +183,7 @@ func (r run) parseDate(cell string, row int) (days float64, ok bool) {
 		}
 	}
 	if rivals := parse.AllLayouts &^ r.Found().Misfits; !ok || rivals&(rivals-1) != 0 {
-		r.WeighDate(row, cell)
+		r.ObserveDate(row, cell)
 	}
 	return days, ok
 }

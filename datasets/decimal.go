@@ -23,7 +23,7 @@ func (p *plan) guessMark(s *source.File, in *source.Input) {
 			if c.Kind == Number && t.Found().Proofs[0]+t.Found().Proofs[1] < 100 {
 				s.SampledTexts(s.Fields[i], func(row int, cell string) {
 					cell, _ = parse.CutUnit(cell, c.Unit)
-					d.Weigh(&t, row, cell)
+					d.Observe(&t, row, cell)
 				})
 			}
 		}
@@ -68,7 +68,7 @@ func (p *plan) settleMark(s *source.File, tallies []evidence.Tally) (wrong bool)
 	}
 	for _, t := range tallies {
 		if t.More != nil {
-			d.Excuse(&t.More.TwoWay[0], &t.More.TwoWay[1], p.opts.Spelling.Decimal)
+			d.ClearResolved(&t.More.TwoWay[0], &t.More.TwoWay[1], p.opts.Spelling.Decimal)
 		}
 	}
 	return wrong

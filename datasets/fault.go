@@ -7,13 +7,13 @@ import (
 	"strings"
 
 	"github.com/descent/descent/datasets/internal/evidence"
+	"github.com/descent/descent/datasets/internal/format"
 	"github.com/descent/descent/datasets/internal/parse"
-	"github.com/descent/descent/internal/format"
 	"github.com/descent/descent/internal/words"
 )
 
-// blame gives the table its places, and each column the error of its first faulty cell.
-func (b *builder) blame(t *Table) {
+// addFaults gives the table its places, and each column the error of its first faulty cell.
+func (b *builder) addFaults(t *Table) {
 	t.places = b.places
 	for i := range t.columns {
 		if c, e := &t.columns[i], b.tallies[i].More; c.Kind != Text && e != nil {
@@ -26,7 +26,7 @@ func (b *builder) blame(t *Table) {
 }
 
 // fault returns the cell that makes a Number or Date column unusable, if any, and what is wrong with it.
-func (c *columnPlan) fault(e *evidence.Details) (evidence.Sighting, string) {
+func (c *columnPlan) fault(e *evidence.Details) (evidence.Example, string) {
 	fits := parse.AllLayouts &^ e.Misfits
 	switch twoWay := cmp.Or(e.TwoWay[:]...); {
 	case e.Stray.Seen():

@@ -36,7 +36,7 @@ func (c *columnPlan) guess(s *source.File, field int, conventions *parse.Convent
 		}
 		c.whole = c.whole && !(class == parse.NumberCell && strings.ContainsAny(cell, ".,"))
 		if t.Cells[class]++; class == parse.DateCell {
-			t.WeighDate(row, cell)
+			t.ObserveDate(row, cell)
 		} else if class == parse.NumberCell && strings.HasSuffix(cell, "%") {
 			c.Unit = "%"
 		}

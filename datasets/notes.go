@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/descent/descent/datasets/internal/format"
 	"github.com/descent/descent/datasets/internal/parse"
 	"github.com/descent/descent/datasets/internal/source"
-	"github.com/descent/descent/internal/format"
 	"github.com/descent/descent/internal/words"
 )
 

@@ -11,10 +11,10 @@ import (
 
 	"github.com/descent/descent/datasets/internal/chunk"
 	"github.com/descent/descent/datasets/internal/evidence"
+	"github.com/descent/descent/datasets/internal/format"
 	"github.com/descent/descent/datasets/internal/parse"
 	"github.com/descent/descent/datasets/internal/sniff"
 	"github.com/descent/descent/datasets/internal/source"
-	"github.com/descent/descent/internal/format"
 	"github.com/descent/descent/internal/storage"
 	"github.com/descent/descent/internal/words"
 )

@@ -43,15 +43,15 @@ func read(ctx context.Context, opts Options, inputs []*source.Input) (_ *Table, 
 	if err != nil {
 		return nil, err
 	}
-	return p.follow(func(attempt *pass) (*Table, error) {
+	return p.repeatPasses(func(attempt *pass) (*Table, error) {
 		attempt.progress = newProgress(opts, inputs)
 		return attempt.read(inputs)
 	})
 }
 
-// follow makes passes until one agrees with the plan. Nearly always the first one does.
+// repeatPasses makes passes until one agrees with the plan. Nearly always the first one does.
 // Reading again, rather than converting what is stored, recovers each cell as it was spelled.
-func (p *plan) follow(read func(*pass) (*Table, error)) (*Table, error) {
+func (p *plan) repeatPasses(read func(*pass) (*Table, error)) (*Table, error) {
 	for {
 		attempt := &pass{plan: p}
 		t, err := read(attempt)
@@ -118,7 +118,7 @@ func (p *pass) conclude(t *Table, files int, ranks *collective.Group) (*Table, e
 			return nil, cmp.Or(err, errReplanned)
 		}
 	}
-	p.blame(t)
+	p.addFaults(t)
 	p.spelling.NA = t.spelling.NA
 	t.notes, t.spelling = append(p.notes.list(), p.columnNotes()...), p.spelling
 	if len(p.plan.Expected) > 0 { // the model's own levels decide what is another spelling
@@ -178,7 +178,7 @@ func (p *pass) parse(s *source.File, in *source.Input, last bool) ([]evidence.Ta
 	return tallies, err
 }
 
-// endFile weighs a file's evidence.
+// endFile adds a file's evidence to the table's.
 func (p *pass) endFile(in *source.Input, s *source.File, tallies []evidence.Tally) {
 	if p.plan.settleMark(s, tallies) {
 		p.plan.marks[in], p.replanned = parse.OtherMark(s.Decimal.Mark), true

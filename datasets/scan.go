@@ -76,7 +76,7 @@ func (s *scan) scanFile(in *source.Input) error {
 				s.progress.report(file, in, w.Last)
 				s.plan.settleMark(file, b.tallies) // a wrong one has left strays
 				b.places = file.AddPlaces(nil, &w.Grid, 0)
-				if b.blame(t); w.Last {
+				if b.addFaults(t); w.Last {
 					var notes fileNotes
 					notes.add(file)
 					t.notes = append(notes.list(), b.columnNotes()...)

@@ -73,7 +73,7 @@ func readShare(ctx context.Context, ranks *collective.Group, opts Options, input
 	if err != nil {
 		return nil, err
 	}
-	return p.follow(func(attempt *pass) (*Table, error) { return sharedPass{attempt, d, ranks}.read() })
+	return p.repeatPasses(func(attempt *pass) (*Table, error) { return sharedPass{attempt, d, ranks}.read() })
 }
 
 // checkShared makes sure that the ranks are dividing the same files.
@@ -108,15 +108,15 @@ func (p sharedPass) read() (*Table, error) {
 		s.Close()
 	}
 	p.begin()
-	accounts, err := collective.Gather(p.ranks, p.readPieces())
+	reports, err := collective.Gather(p.ranks, p.readPieces())
 	if err != nil {
 		return nil, err
 	}
-	all, err := p.Settle(accounts, p.ranks.Rank(), p.places)
+	all, err := p.Join(reports, p.ranks.Rank(), p.places)
 	if err != nil {
 		return nil, err
 	}
-	for _, l := range all.Ledgers {
+	for _, l := range all.Files {
 		p.endFile(l.Input, l.File, l.Tallies)
 	}
 	spellings, err := share.PoolSpellings(p.ranks, p.dictionaries, newBuilder(p.plan, nil).dictionaries)
@@ -136,7 +136,7 @@ func (p sharedPass) read() (*Table, error) {
 	p.otherRows = all.Total - p.store.Rows()
 	t, own := p.finish(tableName(p.Inputs), p.plan.threads), p.places
 	t.share = &Share{Rank: p.ranks.Rank(), Ranks: p.ranks.Size(), Before: all.Before, Total: all.Total}
-	p.places = all.Sighted // the faults may lie in any rank's rows
+	p.places = all.ExamplePlaces // the faults may lie in any rank's rows
 	if _, err := p.conclude(t, len(p.Inputs), p.ranks); err != nil {
 		return nil, err
 	}
@@ -144,27 +144,27 @@ func (p sharedPass) read() (*Table, error) {
 	if err := t.agreeOnRoom(p.ranks); err != nil {
 		return nil, err
 	}
-	return t, t.settleUnfit(p.ranks)
+	return t, t.agreeOnUnfit(p.ranks)
 }
 
 // readPieces reads this rank's pieces, up to the first that has a fault.
-func (p sharedPass) readPieces() (accounts []share.Account) {
+func (p sharedPass) readPieces() (reports []share.Report) {
 	pieces := p.Pieces(p.ranks.Rank())
 	p.progress = &progress{tell: p.plan.opts.Progress}
 	for _, piece := range pieces {
 		p.progress.total += piece.To - piece.From
 	}
 	for i, piece := range pieces {
-		a := share.Account{File: piece.File}
+		a := share.Report{File: piece.File}
 		err := p.readPiece(&a, piece, i == len(pieces)-1)
-		if accounts = append(accounts, a.WithFault(err)); err != nil {
+		if reports = append(reports, a.WithFault(err)); err != nil {
 			break
 		}
 	}
-	return accounts
+	return reports
 }
 
-func (p sharedPass) readPiece(a *share.Account, piece share.Piece, last bool) error {
+func (p sharedPass) readPiece(a *share.Report, piece share.Piece, last bool) error {
 	in := p.Inputs[piece.File]
 	s, err := p.plan.open(in)
 	if err != nil {
@@ -182,31 +182,6 @@ func (p sharedPass) readPiece(a *share.Account, piece share.Piece, last bool) er
 	tallies, err := p.parse(s, &source.Input{Size: piece.To - piece.From}, last)
 	a.Record(s, p.store.Rows()-before, tallies, p.places)
 	return err
-}
-
-// settleUnfit judges the Number and Date columns as [Table.Unfit] would have judged them whole.
-func (t *Table) settleUnfit(ranks *collective.Group) error {
-	own := make([]glimpse, len(t.columns))
-	for i := range t.columns {
-		if c := &t.columns[i]; c.Kind != Text && c.Err == nil {
-			own[i] = t.glimpse(c)
-		}
-	}
-	all, err := collective.Gather(ranks, own)
-	if err != nil {
-		return err
-	}
-	for i := range t.columns {
-		var whole glimpse
-		for _, share := range all {
-			g := share[i]
-			whole = glimpse{whole.Varies || g.Varies, whole.Fractions || g.Fractions, append(whole.Values, g.Values...)}
-		}
-		if c := &t.columns[i]; c.Kind != Text && c.Err == nil {
-			c.unfit = whole.judge(c, t.share.Total)
-		}
-	}
-	return nil
 }
 
 // agreeOnRoom leaves every rank the room of the one that has least.

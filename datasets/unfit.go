@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/descent/descent/datasets/internal/levels"
+	"github.com/descent/descent/internal/collective"
 )
 
 // The reasons that Unfit gives.
@@ -30,15 +31,15 @@ func (t *Table) Unfit(column int) string {
 	case c.Err != nil:
 		return ""
 	}
-	return t.glimpse(c).judge(c, t.Rows())
+	return t.summarise(c).reason(c, t.Rows())
 }
 
 // FreeText reports whether a column holds sentences, and not levels.
 func (c *Column) FreeText() bool { return c.unfit == unfitFreeText }
 
-// A glimpse is what some rows of a Number or Date column say of its fitness. Its fields are
+// A valueSummary is what some rows of a Number or Date column say of its fitness. Its fields are
 // exported to travel between ranks.
-type glimpse struct {
+type valueSummary struct {
 	Varies, Fractions bool
 	Values            []float64 // its first, or as many as could show it to be an identifier
 }
@@ -46,37 +47,37 @@ type glimpse struct {
 // identifierSample is how many distinct values show that a column identifies rows.
 const identifierSample = 1 << 20
 
-// glimpse reads a column for as long as it could be constant or an identifier.
-func (t *Table) glimpse(c *Column) (g glimpse) {
+// summarise reads a column for as long as it could be constant or an identifier.
+func (t *Table) summarise(c *Column) (s valueSummary) {
 	enough, identifies := 1, c.mayIdentify()
 	if identifies { // however the gaps lie, the lower ranks have all but that many values
 		enough = max(1, min(identifierSample, identifierSample-t.Share().Before+c.Gaps))
 	}
 	err := t.eachNumber(c, func(v float64) bool {
 		if !math.IsNaN(v) {
-			if len(g.Values) < enough {
-				g.Values = append(g.Values, v)
+			if len(s.Values) < enough {
+				s.Values = append(s.Values, v)
 			}
-			g.Varies, g.Fractions = g.Varies || v != g.Values[0], g.Fractions || v != math.Trunc(v)
+			s.Varies, s.Fractions = s.Varies || v != s.Values[0], s.Fractions || v != math.Trunc(v)
 		}
-		return !g.Varies && c.Gaps == 0 || identifies && !g.Fractions
+		return !s.Varies && c.Gaps == 0 || identifies && !s.Fractions
 	})
 	if err != nil { // whoever uses the column meets it again
-		return glimpse{Varies: true, Fractions: true}
+		return valueSummary{Varies: true, Fractions: true}
 	}
-	return g
+	return s
 }
 
-// judge rules on a column of so many rows, given a glimpse of them all.
-func (g glimpse) judge(c *Column, rows int) string {
-	values := g.Values[:min(len(g.Values), identifierSample)]
+// reason returns why a column of so many rows is unfit, if it is, given a summary of them all.
+func (s valueSummary) reason(c *Column, rows int) string {
+	values := s.Values[:min(len(s.Values), identifierSample)]
 	slices.Sort(values)
 	switch {
 	case c.Gaps == rows:
 		return unfitEmpty
-	case c.Gaps == 0 && !g.Varies && slices.Min(g.Values) == slices.Max(g.Values):
+	case c.Gaps == 0 && !s.Varies && slices.Min(s.Values) == slices.Max(s.Values):
 		return unfitConstant
-	case !g.Fractions && c.mayIdentify() && len(slices.Compact(values)) == len(values):
+	case !s.Fractions && c.mayIdentify() && len(slices.Compact(values)) == len(values):
 		return unfitIdentifier
 	}
 	return ""
@@ -127,4 +128,29 @@ func prose(texts []string) bool {
 		spaces += strings.Count(text, " ")
 	}
 	return levels.Prose(spaces, len(texts))
+}
+
+// agreeOnUnfit judges the Number and Date columns as [Table.Unfit] would have judged them whole.
+func (t *Table) agreeOnUnfit(ranks *collective.Group) error {
+	own := make([]valueSummary, len(t.columns))
+	for i := range t.columns {
+		if c := &t.columns[i]; c.Kind != Text && c.Err == nil {
+			own[i] = t.summarise(c)
+		}
+	}
+	all, err := collective.Gather(ranks, own)
+	if err != nil {
+		return err
+	}
+	for i := range t.columns {
+		var whole valueSummary
+		for _, share := range all {
+			s := share[i]
+			whole = valueSummary{whole.Varies || s.Varies, whole.Fractions || s.Fractions, append(whole.Values, s.Values...)}
+		}
+		if c := &t.columns[i]; c.Kind != Text && c.Err == nil {
+			c.unfit = whole.reason(c, t.share.Total)
+		}
+	}
+	return nil
 }

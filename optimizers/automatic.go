@@ -14,7 +14,7 @@ func (r *Run) defaultMethod() Method {
 	case p.onlyBatches():
 		return Adam{}
 	case r.secondOrder != nil:
-		return careful{}
+		return fewVariableMethod{}
 	case p.composite() && r.separable == nil:
 		return Nesterov{}
 	case p.suitsNewton():
@@ -28,14 +28,14 @@ func (p *Problem) suitsNewton() bool {
 	return (p.Hess != nil || p.HessAt != nil) && !p.composite() && len(p.Constraints) == 0
 }
 
-// careful is the default for a few variables, which tend to be in unlike units. It
+// fewVariableMethod is the default for a few variables, which tend to be in unlike units. It
 // is Newton's method if curvature is given. Otherwise it is L-BFGS, preconditioned
 // by the sizes in the start and, if that takes long, by a differenced Hessian.
 // It moves to any lower point that the second-order check finds.
-type careful struct{}
+type fewVariableMethod struct{}
 
-func (careful) Start(r *Run) (_ Stepper, err error) {
-	c := &carefulStepper{run: r, metric: kernel.NewMatrix(r.dim, r.dim)}
+func (fewVariableMethod) Start(r *Run) (_ Stepper, err error) {
+	c := &fewVariableStepper{run: r, metric: kernel.NewMatrix(r.dim, r.dim)}
 	r.secondOrder.least = 1e-8
 	switch {
 	case r.problem.suitsNewton():
@@ -50,14 +50,14 @@ func (careful) Start(r *Run) (_ Stepper, err error) {
 	return c, err
 }
 
-type carefulStepper struct {
+type fewVariableStepper struct {
 	run     *Run
 	inner   Stepper
 	history *history      // the one that metric preconditions, or nil
 	metric  kernel.Matrix // an estimate of the inverse Hessian
 }
 
-func (c *carefulStepper) Step(at *Point) (float64, error) {
+func (c *fewVariableStepper) Step(at *Point) (float64, error) {
 	if c.run.iteration == 0 {
 		c.guessMetric(at)
 	}
@@ -76,7 +76,7 @@ func (c *carefulStepper) Step(at *Point) (float64, error) {
 }
 
 // innerStep renews the metric so seldom that Hessians take under half of the work.
-func (c *carefulStepper) innerStep(at *Point) (float64, error) {
+func (c *fewVariableStepper) innerStep(at *Point) (float64, error) {
 	if done := c.run.iteration; done > 0 && done%(20+2*c.run.dim) == 0 {
 		if err := c.measureMetric(at); err != nil {
 			return 0, err
@@ -86,7 +86,7 @@ func (c *carefulStepper) innerStep(at *Point) (float64, error) {
 }
 
 // measureMetric takes the metric from the Hessian, if that is positive definite.
-func (c *carefulStepper) measureMetric(at *Point) error {
+func (c *fewVariableStepper) measureMetric(at *Point) error {
 	if c.history == nil {
 		return nil
 	}
@@ -104,7 +104,7 @@ func (c *carefulStepper) measureMetric(at *Point) error {
 // guessMetric measures each coordinate by its own size, so that the first step
 // changes none by more than a tenth. A size too small to matter to f says nothing
 // of units, and is raised as far as 1.
-func (c *carefulStepper) guessMetric(at *Point) {
+func (c *fewVariableStepper) guessMetric(at *Point) {
 	sizes := c.run.vector()
 	effect := func() (largest float64) {
 		for i, size := range sizes {
@@ -125,7 +125,7 @@ func (c *carefulStepper) guessMetric(at *Point) {
 	}
 }
 
-func (c *carefulStepper) State(s *State) {
+func (c *fewVariableStepper) State(s *State) {
 	if inner, ok := c.inner.(Stateful); ok {
 		inner.State(s)
 	}

@@ -29,15 +29,10 @@ type Backtracking struct {
 // Search implements [Search].
 func (b Backtracking) Search(line *Line) error {
 	shrink, decrease := cmp.Or(b.Shrink, 0.5), cmp.Or(b.Decrease, defaultDecrease)
-	for step := cmp.Or(b.Initial, line.Last/shrink, line.Guess); ; step *= shrink {
-		t, err := line.Try(step)
-		if err != nil {
-			return err
-		}
-		if line.Bent() && t.underModel() || !line.Bent() && t.sufficient(decrease) {
-			return nil
-		}
-	}
+	_, err := line.backtrack(cmp.Or(b.Initial, line.Last/shrink, line.Guess), shrink, false, func(t Trial) bool {
+		return line.Bent() && t.underModel() || !line.Bent() && t.sufficient(decrease)
+	})
+	return err
 }
 
 func (b Backtracking) check(int) error {

@@ -48,7 +48,7 @@ func (d *descent) Step(at *Point) (float64, error) {
 		fill(d.recent[:], at.F())
 	}
 	d.recent[iteration%len(d.recent)] = at.F()
-	line.headroom = slices.Max(d.recent[:]) - at.F()
+	line.allowedRise = slices.Max(d.recent[:]) - at.F()
 
 	kernel.Scale(line.dir, -1, at.Grad)
 	if err := line.follow(at, d.search); err != nil {

@@ -29,9 +29,9 @@ func (r *Run) hessian(hess kernel.Matrix, at *Point, sides sidedness) error {
 	above, below := r.NewPoint(), r.NewPoint()
 	for i, x := range at.X {
 		h := r.gradientStep() * r.typical.of(i, x)
-		err := r.nudge(above, at, i, h)
+		err := r.perturb(above, at, i, h)
 		if below.set(at); err == nil && (sides == central || above.X[i] == x) {
-			err = r.nudge(below, at, i, -h)
+			err = r.perturb(below, at, i, -h)
 		}
 		if err != nil {
 			return err
@@ -47,9 +47,9 @@ func (r *Run) hessian(hess kernel.Matrix, at *Point, sides sidedness) error {
 	return nil
 }
 
-// nudge evaluates near at a move of h from at in coordinate i. If that would leave
+// perturb evaluates near at a move of h from at in coordinate i. If that would leave
 // the box or f's domain, near becomes at.
-func (r *Run) nudge(near, at *Point, i int, h float64) error {
+func (r *Run) perturb(near, at *Point, i int, h float64) error {
 	near.set(at)
 	if moved := at.X[i] + h; r.box().clip(i, moved) == moved {
 		near.X[i] = moved

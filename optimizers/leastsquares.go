@@ -43,7 +43,7 @@ func LeastSquares(ctx context.Context, p Residuals, x0 []float64, opts Options) 
 	if p.Bounds.Lower != nil || p.Bounds.Upper != nil {
 		problem.Set = p.Bounds
 	}
-	opts.Method = levenbergMarquardt{residuals: residuals, displaced: opts.Method}
+	opts.Method = levenbergMarquardt{residuals: residuals, named: opts.Method}
 	res, err := Minimize(ctx, problem, x0, opts)
 	fit := LeastSquaresResult{Result: res}
 	if res.Status == Converged {

@@ -11,11 +11,11 @@ import (
 // levenbergMarquardt is the trust-region form of the method (Moré 1978).
 type levenbergMarquardt struct {
 	residuals *residualFunc
-	displaced Method // Options.Method, which must be nil
+	named     Method // Options.Method, which must be nil
 }
 
 func (m levenbergMarquardt) Start(r *Run) (Stepper, error) {
-	if m.displaced != nil {
+	if m.named != nil {
 		return nil, errors.New("optimizers: LeastSquares has its own method; leave Options.Method nil")
 	}
 	m.residuals.run, r.named, r.problem.Grad = r, nil, m.residuals.gradient
@@ -84,7 +84,7 @@ func (s *marquardtStepper) Step(at *Point) (float64, error) {
 		return 0, s.run.addGradient(at)
 	}
 	s.handOver()
-	if c, ok := s.general.(*carefulStepper); ok {
+	if c, ok := s.general.(*fewVariableStepper); ok {
 		c.guessMetric(at)
 	}
 	return 0, s.run.addGradient(at)

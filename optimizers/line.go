@@ -23,17 +23,17 @@ type Line struct {
 	// Last is the step of the previous iteration, or 0 on the first.
 	Last float64
 
-	run       *Run
-	from, to  *Point
-	dir       []float64
-	move      []float64                             // to.X − from.X
-	prox      func(x []float64, step float64) error // nil for a straight line
-	nonsmooth nonsmooth                             // if not nil, it confines the line, and trials are of F
-	convex    bool                                  // f is known to be
-	clipped   bool                                  // the last trial was confined
-	headroom  float64                               // how far below its recent values F is
-	step      float64                               // the last one tried
-	sloped    bool                                  // to.Grad is known
+	run         *Run
+	from, to    *Point
+	dir         []float64
+	move        []float64                             // to.X − from.X
+	prox        func(x []float64, step float64) error // nil for a straight line
+	nonsmooth   nonsmooth                             // if not nil, it confines the line, and trials are of F
+	convex      bool                                  // f is known to be
+	clipped     bool                                  // the last trial was confined
+	allowedRise float64                               // how far below its recent values F is
+	step        float64                               // the last one tried
+	sloped      bool                                  // to.Grad is known
 }
 
 // nonsmooth is the part of the objective that a method handles without the proximal map.
@@ -99,7 +99,7 @@ func (l *Line) trySmooth(step float64, sloped bool) (Trial, error) {
 		return t, errNoStep
 	}
 	evaluate := l.run.EvaluateValue
-	if l.sloped = sloped || l.subtle(t); l.sloped {
+	if l.sloped = sloped || l.nearRounding(t); l.sloped {
 		evaluate = l.run.Evaluate
 	}
 	if err := evaluate(l.to); err != nil || !kernel.Finite(l.to.Smooth) {
@@ -107,10 +107,21 @@ func (l *Line) trySmooth(step float64, sloped bool) (Trial, error) {
 	}
 	if !l.sloped {
 		t.Change = l.to.Smooth - l.from.Smooth
-	} else if t.Arrival = kernel.Dot(l.to.Grad, l.move); kernel.Finite(t.Arrival) {
+		return t, nil
+	}
+	if t.Arrival = kernel.Dot(l.to.Grad, l.move); kernel.Finite(t.Arrival) {
 		t.Change = l.change(t)
 	}
 	return t, nil
+}
+
+// backtrack multiplies a step by shrink until its trial is accepted, and returns that trial.
+func (l *Line) backtrack(step, shrink float64, sloped bool, accept func(Trial) bool) (Trial, error) {
+	for ; ; step *= shrink {
+		if t, err := l.try(step, sloped); err != nil || accept(t) {
+			return t, err
+		}
+	}
 }
 
 // retry goes back to an earlier step, unless it is the last one tried.
@@ -148,8 +159,8 @@ func (l *Line) place(step float64) error {
 	return nil
 }
 
-// subtle reports whether rounding in f may hide what a trial has to show.
-func (l *Line) subtle(t Trial) bool {
+// nearRounding reports whether rounding in f may hide what a trial has to show.
+func (l *Line) nearRounding(t Trial) bool {
 	signal := math.Abs(t.Linear)
 	if l.Bent() {
 		signal = min(signal, t.Squared/t.Step)

@@ -105,8 +105,8 @@ func newDriver(ctx context.Context, p Problem, x0 []float64, opts Options) *driv
 	return d
 }
 
-// equip allocates what it takes to test iterates. A run on minibatch losses alone tests none, and may be large.
-func (d *driver) equip() {
+// allocate makes room for what it takes to test iterates. A run on minibatch losses alone tests none, and may be large.
+func (d *driver) allocate() {
 	if d.batchLossOnly() {
 		d.typical = nil
 		return
@@ -126,7 +126,7 @@ func (d *driver) start() error {
 	if err := d.startStepper(); err != nil {
 		return err
 	}
-	d.equip()
+	d.allocate()
 	if d.options.Resume != nil {
 		return d.restore(d.options.Resume)
 	}
@@ -271,14 +271,14 @@ func (d *driver) ending() error {
 	case d.progress.unbounded(d.at.F()):
 		return fmt.Errorf("%w: F falls without end, from %.3g to %.3g", ErrDiverged, d.startF, d.at.F())
 	case d.options.Epochs > 0 && d.iteration >= d.options.Epochs:
-		return cmp.Or(d.blownUp(), errCompleted)
+		return cmp.Or(d.checkDivergence(), errCompleted)
 	case d.iteration >= d.options.MaxIter:
-		return cmp.Or(d.blownUp(), ErrIterationLimit)
+		return cmp.Or(d.checkDivergence(), ErrIterationLimit)
 	case d.ctx.Err() != nil:
 		return d.ctx.Err()
 	}
 	if _, ok := d.stepper.(Noisy); ok {
 		return nil
 	}
-	return d.stuck()
+	return d.checkProgress()
 }

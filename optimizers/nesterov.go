@@ -96,18 +96,15 @@ func (n *nesterov) Search(line *Line) error {
 	if n.settings.Step > 0 {
 		return line.take(n.settings.Step)
 	}
-	for step := line.Guess; ; step /= 2 {
-		t, err := line.TryWithGradient(step)
-		if err != nil {
-			return err
-		}
-		if t.underModel() {
-			if line.Guess = step; !n.settings.NoRestart && t.Change-t.Linear <= t.Squared/(4*step) {
-				line.Guess *= 1.25
-			}
-			return nil
-		}
+	t, err := line.backtrack(line.Guess, 0.5, true, Trial.underModel)
+	if err != nil {
+		return err
 	}
+	line.Guess = t.Step
+	if !n.settings.NoRestart && t.Change-t.Linear <= t.Squared/(4*t.Step) {
+		line.Guess *= 1.25
+	}
+	return nil
 }
 
 func (n *nesterov) State(s *State) {

@@ -50,21 +50,21 @@ func streak(length int, holds bool) int {
 
 func (p *progress) unbounded(f float64) bool { return p.scale > 0 && f < -unboundedFall*p.scale }
 
-// blownUp catches a run whose budget ends while F is far above where it began.
-func (d *driver) blownUp() error {
+// checkDivergence catches a run whose budget ends while F is far above where it began.
+func (d *driver) checkDivergence() error {
 	if rise := d.at.F() - d.startF; rise > 100*math.Abs(d.startF) && !(rise <= d.progress.scale) && d.multipliers == nil {
-		return d.tooLarge(d.startF)
+		return d.stepTooLarge(d.startF)
 	}
 	return nil
 }
 
-func (d *driver) tooLarge(from float64) error {
+func (d *driver) stepTooLarge(from float64) error {
 	return fmt.Errorf("%w: F rose from %.3g to %.3g, so the step is too large", ErrDiverged, from, d.at.F())
 }
 
-// stuck ends a run that has been idle for long. It has diverged, not stalled,
+// checkProgress ends a run that has been idle for long. It has diverged, not stalled,
 // if it has left its best point behind and is climbing or above its start.
-func (d *driver) stuck() error {
+func (d *driver) checkProgress() error {
 	p := &d.progress
 	if p.idle != minPatience/4 && p.idle < max(minPatience, d.iteration/5) {
 		return nil
@@ -81,20 +81,20 @@ func (d *driver) stuck() error {
 	if p.falling >= minPatience/2 {
 		return nil // on its way back from an excursion
 	}
-	if p.fellUnseen(&d.at.Point, slope) {
+	if p.fellWithinRounding(&d.at.Point, slope) {
 		p.idle = 0
 		return nil
 	}
 	uphill := p.rising >= minPatience || d.at.F()-d.startF > flat*math.Abs(d.startF)
 	if uphill && !d.guarded && distanceInf(d.at.X, d.best.X) > 1e-4*kernel.MaxAbs(d.best.X) {
-		return d.tooLarge(d.best.F())
+		return d.stepTooLarge(d.best.F())
 	}
 	return fmt.Errorf("%w: no progress in %d iterations", ErrStalled, p.idle)
 }
 
-// fellUnseen reports whether the slopes show a fall since the reference point that is too
+// fellWithinRounding reports whether the slopes show a fall since the reference point that is too
 // small to show in F.
-func (p *progress) fellUnseen(at *Point, slope []float64) bool {
+func (p *progress) fellWithinRounding(at *Point, slope []float64) bool {
 	change := 0.0
 	for i, x := range at.X {
 		change += (slope[i] + p.reference.Grad[i]) * (x - p.reference.X[i])

@@ -1,9 +1,7 @@
 package optimizers
 
 import (
-	"cmp"
 	"fmt"
-	"math"
 
 	"github.com/descent/descent/internal/kernel"
 )
@@ -25,12 +23,10 @@ func (f Fixed) check(int) error {
 // take steps without testing the result, except that it halves a step which
 // leaves f's domain. Overflow on the way up is for the driver to report as divergence.
 func (l *Line) take(step float64) error {
-	for ; ; step /= 2 {
-		t, err := l.TryWithGradient(step)
-		if err != nil || kernel.Finite(t.Change) || !kernel.Finite(t.Linear) || l.from.F() > l.run.startF {
-			return err
-		}
-	}
+	_, err := l.backtrack(step, 0.5, true, func(t Trial) bool {
+		return kernel.Finite(t.Change) || !kernel.Finite(t.Linear) || l.from.F() > l.run.startF
+	})
+	return err
 }
 
 // InverseSmoothness is the fixed step 1/β, with β from [Smoothness] at the
@@ -59,44 +55,15 @@ func (InverseSmoothness) Search(line *Line) error {
 type BarzilaiBorwein struct{}
 
 // Search implements [Search].
-func (BarzilaiBorwein) Search(line *Line) error { return line.descend(line.Guess, line.headroom) }
+func (BarzilaiBorwein) Search(line *Line) error { return line.descend(line.Guess, line.allowedRise) }
 
 // descend halves a step until F falls, or rises by less than the allowance.
 func (l *Line) descend(step, allowance float64) error {
-	for ; ; step /= 2 {
-		t, err := l.TryWithGradient(step)
+	_, err := l.backtrack(step, 0.5, true, func(t Trial) bool {
 		// A proximal step makes ∇f·d plus the change in the penalty at most −|d|²/η.
-		if err != nil || t.Change-t.Linear-allowance <= (1-defaultDecrease)*t.Squared/step && kernel.Finite(t.Change) {
-			return err
-		}
-	}
-}
-
-// A Schedule gives the factor that multiplies a step size at update t, counted
-// from 0, of a budget of total updates. An update is an iteration or a minibatch.
-type Schedule func(t, total int) float64
-
-// Constant is the [Schedule] 1.
-func Constant(t, total int) float64 { return 1 }
-
-// InverseSqrt is the [Schedule] 1/√(t+1).
-func InverseSqrt(t, total int) float64 { return 1 / math.Sqrt(float64(t+1)) }
-
-// LinearDecay is the [Schedule] that falls from 1 to 0 in a straight line.
-func LinearDecay(t, total int) float64 { return 1 - float64(t)/float64(total) }
-
-// CosineDecay is the [Schedule] that falls from 1 to 0 along half a cosine wave.
-func CosineDecay(t, total int) float64 {
-	c := math.Cos(math.Pi / 2 * float64(t) / float64(total))
-	return c * c
-}
-
-// Trapezoid returns the [Schedule] that rises from 0 over one share of the budget, stays at 1, and
-// falls to 0 over another at its end.
-func Trapezoid(rise, fall float64) Schedule {
-	return func(t, total int) float64 {
-		return min(1, float64(t+1)/(rise*float64(total)), float64(total-t)/(fall*float64(total)))
-	}
+		return t.Change-t.Linear-allowance <= (1-defaultDecrease)*t.Squared/t.Step && kernel.Finite(t.Change)
+	})
+	return err
 }
 
 // Scheduled is the step Step·Schedule(t) at iteration t. The budget is
@@ -117,6 +84,3 @@ func (s Scheduled) check(n int) error {
 	}
 	return nil
 }
-
-// budget returns the number of iterations that a schedule spans.
-func (r *Run) budget() int { return cmp.Or(r.options.Epochs, r.options.MaxIter) }

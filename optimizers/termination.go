@@ -45,9 +45,9 @@ func (d *driver) explain(err error, status Status) error {
 	case status == Failed || math.IsNaN(d.best.F()):
 		return err
 	case status == Converged && d.secondOrder != nil && d.secondOrder.unused >= 0:
-		return fmt.Errorf("%w: %s after %s; F does not depend on x[%d] here", err, d.standing(status), spent, d.secondOrder.unused)
+		return fmt.Errorf("%w: %s after %s; F does not depend on x[%d] here", err, d.describeBest(status), spent, d.secondOrder.unused)
 	}
-	return fmt.Errorf("%w: %s after %s", err, d.standing(status), spent)
+	return fmt.Errorf("%w: %s after %s", err, d.describeBest(status), spent)
 }
 
 // checkInSet catches a method that has paid no heed to Problem.Set.
@@ -85,8 +85,8 @@ func (d *driver) status(err error) Status {
 	return Failed
 }
 
-// standing says how the best point compares with the tolerance.
-func (d *driver) standing(status Status) string {
+// describeBest says how the best point compares with the tolerance.
+func (d *driver) describeBest(status Status) string {
 	if status == Converged {
 		if evidence, _ := d.steppersTest(&d.best.Point); evidence != "" {
 			return evidence

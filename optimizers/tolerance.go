@@ -163,12 +163,12 @@ func (d *driver) shrinkTypical(at *Point, rates []float64) (shrunk bool) {
 	if f <= 1e-20*start {
 		return false
 	}
-	telling := 1e-3 * f
+	threshold := 1e-3 * f
 	if f < 1e-8*start {
-		telling = 1e3 * f
+		threshold = 1e3 * f
 	}
 	for i, x := range at.X {
-		if size := math.Abs(x); size < 1e-3*d.typical[i] && rates[i]*x*x/d.typical[i] > telling {
+		if size := math.Abs(x); size < 1e-3*d.typical[i] && rates[i]*x*x/d.typical[i] > threshold {
 			d.typical[i], shrunk = size, true
 		}
 	}

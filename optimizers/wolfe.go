@@ -24,8 +24,8 @@ const (
 	maxGrowth = 100
 )
 
-// A knot is f and its derivative at one step, relative to the start of the line.
-type knot struct{ step, value, slope float64 }
+// A linePoint is f and its derivative at one step, relative to the start of the line.
+type linePoint struct{ step, value, slope float64 }
 
 // Search implements [Search]. The best step so far and one beyond the minimum
 // form a bracket, which cubic interpolation narrows.
@@ -35,7 +35,7 @@ func (w Wolfe) Search(line *Line) error {
 	}
 	line.run.guarded = true
 	decrease, curvature := cmp.Or(w.Decrease, defaultDecrease), cmp.Or(w.Curvature, 0.9)
-	best, far := knot{}, knot{step: math.Inf(1)}
+	best, far := linePoint{}, linePoint{step: math.Inf(1)}
 	width, widthBefore := far.step, far.step // of the bracket, after the last two trials
 	for step, trials := line.Guess, 1; ; trials++ {
 		t, err := line.TryWithGradient(step)
@@ -49,7 +49,7 @@ func (w Wolfe) Search(line *Line) error {
 		if best.step == 0 {
 			best.slope = t.Linear / step
 		}
-		here, previous := knot{step, t.Change, t.Arrival / step}, best
+		here, previous := linePoint{step, t.Change, t.Arrival / step}, best
 		switch {
 		case !t.sufficient(decrease) || here.value >= best.value:
 			far = here
@@ -72,7 +72,7 @@ func (w Wolfe) Search(line *Line) error {
 }
 
 // nextStep extrapolates until there is a bracket, then interpolates within it.
-func nextStep(previous, best, far knot) float64 {
+func nextStep(previous, best, far linePoint) float64 {
 	if math.IsInf(far.step, 1) {
 		if step := cubicMinimum(previous, best); step > best.step {
 			return min(max(step, 2*best.step), maxGrowth*best.step)
@@ -91,8 +91,8 @@ func nextStep(previous, best, far knot) float64 {
 	return best.step + min(max(share, 1e-3), 0.7)*width
 }
 
-// cubicMinimum returns the minimiser of the cubic through two knots, or NaN.
-func cubicMinimum(a, b knot) float64 {
+// cubicMinimum returns the minimiser of the cubic through two points, or NaN.
+func cubicMinimum(a, b linePoint) float64 {
 	theta := a.slope + b.slope - 3*(a.value-b.value)/(a.step-b.step)
 	s := max(math.Abs(theta), math.Abs(a.slope), math.Abs(b.slope))
 	root := math.Copysign(s*math.Sqrt((theta/s)*(theta/s)-(a.slope/s)*(b.slope/s)), b.step-a.step)

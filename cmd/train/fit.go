@@ -98,7 +98,7 @@ func (f *fitCommand) Run(ctx context.Context, parsed *kong.Context, c *console) 
 	paceCollector(10, 100) // again, as a large model's fit leaves much to collect
 	result.Seconds.Load = loading.Seconds()
 	c.note(result.Notes...)
-	if took := time.Since(began); took > patience && c.watched() {
+	if took := time.Since(began); took > progressDelay && c.watched() {
 		c.note("Reading took " + words.Duration(loading) + ", and fitting " + words.Duration(took-loading) + ".")
 	}
 

@@ -38,13 +38,13 @@ func TestProgressTellsTheTimeLeft(t *testing.T) {
 
 	// The residual falls tenfold each second, from 1 towards 1e-6.
 	lineAfterTwoSeconds := func(limit int) (line string) {
-		gauge := &fitGauge{tol: 1e-6}
+		progress := &fitProgress{tol: 1e-6}
 		for i := range 3 {
-			require.NoError(t, gauge.observe(train.Progress{Record: optimizers.Record{
+			require.NoError(t, progress.observe(train.Progress{Record: optimizers.Record{
 				Iteration: i, Limit: limit, F: float64(3 - i), Gap: math.Inf(1), GradientNorm: 0.5,
 				Residual: math.Pow(10, -float64(i)), Elapsed: time.Duration(i) * time.Second,
 			}}))
-			line = gauge.line()
+			line = progress.line()
 		}
 		return line
 	}

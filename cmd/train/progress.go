@@ -38,11 +38,11 @@ func readingLine(verb string, done, total int64, elapsed time.Duration) string {
 
 // watchFitting shows how the optimizer is doing.
 func (c *console) watchFitting(opts *train.Options) (stop func()) {
-	gauge := &fitGauge{tol: cmp.Or(opts.Tol, 1e-6)}
+	progress := &fitProgress{tol: cmp.Or(opts.Tol, 1e-6)}
 	if c.watched() {
-		addObserver(opts, gauge.observe)
+		addObserver(opts, progress.observe)
 	}
-	return c.showStatus(gauge.line)
+	return c.showStatus(progress.line)
 }
 
 // addObserver has an observer see each iteration after those that are there already.
@@ -53,17 +53,17 @@ func addObserver(opts *train.Options, observer func(train.Progress) error) {
 	}
 }
 
-// A fitGauge samples a fit once for each refresh, so that other iterations cost one atomic load.
-type fitGauge struct {
+// A fitProgress samples a fit once for each refresh, so that other iterations cost one atomic load.
+type fitProgress struct {
 	tol float64
 
-	sated   atomic.Bool
+	sampled atomic.Bool
 	mutex   sync.Mutex
 	samples []train.Progress // of the current run
 }
 
-func (g *fitGauge) observe(p train.Progress) error {
-	if g.sated.Load() && p.Iteration > 0 {
+func (g *fitProgress) observe(p train.Progress) error {
+	if g.sampled.Load() && p.Iteration > 0 {
 		return nil
 	}
 	g.mutex.Lock()
@@ -72,14 +72,14 @@ func (g *fitGauge) observe(p train.Progress) error {
 		g.samples = g.samples[:0]
 	}
 	g.samples = append(g.samples, p)
-	g.sated.Store(true)
+	g.sampled.Store(true)
 	return nil
 }
 
-func (g *fitGauge) line() string {
+func (g *fitProgress) line() string {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
-	g.sated.Store(false)
+	g.sampled.Store(false)
 	if len(g.samples) == 0 {
 		return "fitting"
 	}
@@ -107,7 +107,7 @@ func (g *fitGauge) line() string {
 
 // timeLeft extends the latter half of the run until the residual meets the tolerance, or
 // else to the limit of iterations.
-func (g *fitGauge) timeLeft() string {
+func (g *fitProgress) timeLeft() string {
 	then, now := g.samples[(len(g.samples)-1)/2], g.samples[len(g.samples)-1]
 	spent := (now.Elapsed - then.Elapsed).Seconds()
 	toLimit := spent * float64(now.Limit-now.Iteration) / float64(now.Iteration-then.Iteration)

@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	// patience is how long the user waits before seeing progress.
-	patience = 500 * time.Millisecond
-	refresh  = 100 * time.Millisecond
+	// progressDelay is how long the user waits before seeing progress.
+	progressDelay = 500 * time.Millisecond
+	refresh       = 100 * time.Millisecond
 )
 
 // showStatus keeps a line on a terminal's stderr up to date until stop is called, which
@@ -32,7 +32,7 @@ func (c *console) showStatus(line func() string) (stop func()) {
 		for drawn := false; ; {
 			select {
 			case <-ticker.C:
-				if text := line(); time.Since(c.began) > patience {
+				if text := line(); time.Since(c.began) > progressDelay {
 					c.drawStatus(text)
 					drawn = true
 				}

@@ -9,7 +9,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding"
 
-	"github.com/descent/descent/internal/format"
+	"github.com/descent/descent/datasets/internal/format"
 	"github.com/descent/descent/internal/kernel"
 )
 
@@ -50,10 +50,10 @@ type buffers struct {
 	positions [stretch]int32
 }
 
-var idle = sync.Pool{New: func() any { return new(buffers) }}
+var bufferPool = sync.Pool{New: func() any { return new(buffers) }}
 
 func newCursor(l *leaf, c chunk, first int) *cursor {
-	b := idle.Get().(*buffers)
+	b := bufferPool.Get().(*buffers)
 	b.numbers, b.vocabulary.Marks, b.vocabulary.Lasting = b.numbers[:0], b.vocabulary.Marks[:0], true
 	return &cursor{leaf: l, chunk: c, first: first, buffers: b}
 }
@@ -62,7 +62,7 @@ func (c *cursor) Close() {
 	if parquet.Release(c.page); c.pages != nil {
 		_ = c.pages.Close() // it only returns buffers
 	}
-	idle.Put(c.buffers)
+	bufferPool.Put(c.buffers)
 }
 
 func (c *cursor) Held() int {
@@ -78,7 +78,7 @@ func (c *cursor) Held() int {
 }
 
 func (c *cursor) Numbers(dst []float64) (nulls int, finite bool, err error) {
-	defer c.blame(&err)
+	defer c.nameColumn(&err)
 	defer explain(&err)
 	sum := 0.0
 	for len(dst) > 0 {
@@ -117,7 +117,7 @@ func (c *cursor) readNumbers(dst []float64, from int) {
 }
 
 func (c *cursor) Texts(most int) (words *format.Words, positions []int32, err error) {
-	defer c.blame(&err)
+	defer c.nameColumn(&err)
 	defer explain(&err)
 	r, err := c.advance(most)
 	if err != nil {
@@ -159,7 +159,7 @@ func (c *cursor) readTexts(positions []int32, from int) (*format.Words, error) {
 		c.spell(words, data, 0, c.dictionary.Len())
 	}
 	if len(words.Text) > math.MaxInt32 {
-		return nil, rarity("a page of over 2 GB")
+		return nil, unsupported("a page of over 2 GB")
 	}
 	return words, nil
 }
@@ -186,7 +186,7 @@ func (c *cursor) spell(words *format.Words, v values, from, n int) {
 	words.Add(nil)
 }
 
-func (c *cursor) blame(err *error) {
+func (c *cursor) nameColumn(err *error) {
 	if *err != nil {
 		*err = fmt.Errorf("column %q: %w", c.leaf.name, *err)
 	}
@@ -205,7 +205,7 @@ type run struct {
 // advance moves on by up to most cells.
 func (c *cursor) advance(most int) (run, error) {
 	for c.at == c.cells {
-		if err := c.turn(); err != nil {
+		if err := c.nextPage(); err != nil {
 			return run{}, err
 		}
 	}
@@ -222,8 +222,8 @@ func (c *cursor) take(cells int) run {
 	return r
 }
 
-// turn reads the next page.
-func (c *cursor) turn() (err error) {
+// nextPage reads the next page.
+func (c *cursor) nextPage() (err error) {
 	skip := 0
 	if c.pages == nil {
 		if c.pages, skip, err = c.chunk.pagesAt(c.first); err != nil {

@@ -11,10 +11,10 @@ import (
 
 var errDamaged = errors.New("the Parquet file is damaged or cut off")
 
-// A rarity is something that a sound file may have, and that cannot be read.
-type rarity string
+// An unsupported error names something that a sound file may have, and that cannot be read.
+type unsupported string
 
-func (r rarity) Error() string {
+func (r unsupported) Error() string {
 	return fmt.Sprintf("the Parquet file has %s, which cannot be read; write it again with the usual settings", string(r))
 }
 
@@ -24,12 +24,12 @@ func explain(err *error) {
 	if recover() != nil {
 		*err = errDamaged
 	}
-	_, rare := errors.AsType[rarity](*err)
+	_, known := errors.AsType[unsupported](*err)
 	_, unreadable := errors.AsType[*fs.PathError](*err)
 	switch {
-	case *err == nil, rare, unreadable:
+	case *err == nil, known, unreadable:
 	case strings.Contains((*err).Error(), "signed footer"): // the library has no error values for these two
-		*err = rarity("encrypted columns")
+		*err = unsupported("encrypted columns")
 	case strings.Contains((*err).Error(), "rows with more than"):
 		*err = fmt.Errorf("the Parquet file has more than the limit of %d columns; write it as CSV", parquet.MaxColumnIndex)
 	default:

@@ -20,7 +20,7 @@ type chunk struct {
 // pagesAt returns the pages from the one that holds a row, and the row's position in it. It reads
 // only the headers of those before, which the library's SeekToRow would decode for each part of a group.
 func (c chunk) pagesAt(row int) (_ *parquet.FilePages, position int, err error) {
-	file := abridged{ReaderAt: c.File()}
+	file := skippingReader{ReaderAt: c.File()}
 	for at := cmp.Or(c.meta.DictionaryPageOffset, c.meta.DataPageOffset); row > 0; {
 		h, end, err := c.headerAt(at)
 		if err != nil {
@@ -52,13 +52,13 @@ func (c chunk) headerAt(offset int64) (h spec.PageHeader, end int64, err error) 
 	return h, offset + int64(r.BytesRead()) + int64(h.CompressedPageSize), err
 }
 
-// An abridged file lacks the bytes between two offsets.
-type abridged struct {
+// A skippingReader reads a file as if it lacked the bytes between two offsets.
+type skippingReader struct {
 	io.ReaderAt
 	from, to int64
 }
 
-func (a abridged) ReadAt(p []byte, offset int64) (n int, err error) {
+func (a skippingReader) ReadAt(p []byte, offset int64) (n int, err error) {
 	if before := min(a.from-offset, int64(len(p))); before > 0 {
 		if n, err = a.ReaderAt.ReadAt(p[:before], offset); err != nil {
 			return n, err

@@ -15,7 +15,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 	spec "github.com/parquet-go/parquet-go/format"
 
-	"github.com/descent/descent/internal/format"
+	"github.com/descent/descent/datasets/internal/format"
 )
 
 func init() {
@@ -90,11 +90,11 @@ func (l *leaf) checkChunk(c *spec.ColumnChunk, rows, fileSize int64) error {
 	case rows < 0 || m.NumValues < rows || m.TotalCompressedSize > fileSize:
 		return errDamaged
 	case c.FilePath != "":
-		return rarity("columns in other files")
+		return unsupported("columns in other files")
 	case m.Codec == spec.LZO || m.Codec == spec.Lz4:
-		return rarity("LZO or Hadoop's LZ4 compression")
+		return unsupported("LZO or Hadoop's LZ4 compression")
 	case m.Codec != l.Compression().CompressionCodec(): // the library takes the first group's for all
-		return rarity("row groups that differ in compression")
+		return unsupported("row groups that differ in compression")
 	}
 	return nil
 }

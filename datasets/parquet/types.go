@@ -13,7 +13,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding"
 	spec "github.com/parquet-go/parquet-go/format"
 
-	"github.com/descent/descent/internal/format"
+	"github.com/descent/descent/datasets/internal/format"
 )
 
 // values are those of a page or a dictionary, without the nulls.

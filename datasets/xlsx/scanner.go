@@ -9,7 +9,7 @@ import (
 	"io"
 	"iter"
 
-	"github.com/descent/descent/internal/format"
+	"github.com/descent/descent/datasets/internal/format"
 )
 
 // A scanner walks the tags of a part that has the cells, or their texts. It is here because

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/descent/descent/internal/format"
+	"github.com/descent/descent/datasets/internal/format"
 )
 
 // A sheet gathers the rows of one tab.
@@ -41,9 +41,9 @@ func (b *workbook) readSheet(t tab) (*sheet, error) {
 				s.Merged = append(s.Merged, format.Range{Top: top, Left: left - 1, Bottom: bottom, Right: right - 1})
 			}
 		}
-		return s.blame(err)
+		return s.nameRow(err)
 	})
-	if err = cmp.Or(err, s.blame(s.endRow())); err != nil {
+	if err = cmp.Or(err, s.nameRow(s.endRow())); err != nil {
 		s.discard()
 		return nil, err
 	}
@@ -53,7 +53,7 @@ func (b *workbook) readSheet(t tab) (*sheet, error) {
 	return s, nil
 }
 
-func (s *sheet) blame(err error) error {
+func (s *sheet) nameRow(err error) error {
 	if err == nil {
 		return nil
 	}

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/descent/descent/internal/format"
+	"github.com/descent/descent/datasets/internal/format"
 	"github.com/descent/descent/internal/kernel"
 )
 

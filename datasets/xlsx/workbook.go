@@ -8,7 +8,7 @@ import (
 	"sync"
 	"unicode/utf16"
 
-	"github.com/descent/descent/internal/format"
+	"github.com/descent/descent/datasets/internal/format"
 )
 
 // A workbook is what the cells of every sheet refer to.

@@ -11,7 +11,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/descent/descent/internal/format"
+	"github.com/descent/descent/datasets/internal/format"
 )
 
 func init() {

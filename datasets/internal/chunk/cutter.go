@@ -6,7 +6,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/descent/descent/internal/format"
+	"github.com/descent/descent/datasets/internal/format"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/descent/descent/datasets/internal/format"
 	"github.com/descent/descent/datasets/internal/parse"
-	"github.com/descent/descent/internal/format"
 )
 
 // Margin is the room around a chunk's text, which lets a word be loaded at any cell.

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"strings"
 
-	"github.com/descent/descent/internal/format"
+	"github.com/descent/descent/datasets/internal/format"
 )
 
 // WholeRows returns the length of some whole lines, less the row whose quote they leave open. It

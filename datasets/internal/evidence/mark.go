@@ -17,19 +17,19 @@ type DecimalMark struct {
 	Assumed   string // the first number whose comma was taken for a thousands separator on no proof
 }
 
-// Excuse clears those of a column's 1.234 and 1,234 that are in no doubt. With no proof, and no
+// ClearResolved clears those of a column's 1.234 and 1,234 that are in no doubt. With no proof, and no
 // mark remembered from the training file, it takes custom: a point is a decimal mark unless the
 // fields have semicolons, and a comma-separated file has no decimal commas.
-func (d *DecimalMark) Excuse(point, comma *Sighting, remembered string) {
+func (d *DecimalMark) ClearResolved(point, comma *Example, remembered string) {
 	known := d.Proven || remembered == string(d.Mark)
 	if known || d.Mark == '.' {
-		*point = Sighting{}
+		*point = Example{}
 	}
 	if !known && d.Separator == ',' && remembered == "" {
 		d.Assumed, known = cmp.Or(d.Assumed, comma.Cell), true
 	}
 	if known {
-		*comma = Sighting{}
+		*comma = Example{}
 	}
 }
 
@@ -41,8 +41,8 @@ func MarkIndex(mark byte) int {
 	return 0
 }
 
-// Weigh records in a tally what a cell says about the decimal mark.
-func (d *DecimalMark) Weigh(t *Tally, row int, cell string) {
+// Observe records in a tally what a cell says about the decimal mark.
+func (d *DecimalMark) Observe(t *Tally, row int, cell string) {
 	if !strings.ContainsAny(cell, ".,") || strings.Contains(cell, ":") || d.Lists && parse.IsChoices(cell) {
 		return
 	}
@@ -50,7 +50,7 @@ func (d *DecimalMark) Weigh(t *Tally, row int, cell string) {
 	_, comma := parse.Number(cell, ',')
 	switch {
 	case point && comma:
-		t.Record().TwoWay[MarkIndex(cell[strings.IndexAny(cell, ".,")])].Note(Sighting{Row: row, Cell: cell})
+		t.Record().TwoWay[MarkIndex(cell[strings.IndexAny(cell, ".,")])].Note(Example{Row: row, Cell: cell})
 	case point:
 		t.Record().Proofs[0]++
 	case comma:

@@ -19,15 +19,15 @@ type Tally struct {
 
 // Details are what a column has besides plain numbers and gaps.
 type Details struct {
-	Stray   Sighting        // the first cell that the column's kind cannot hold
+	Stray   Example         // the first cell that the column's kind cannot hold
 	Misfits parse.LayoutSet // the layouts that some date does not fit
-	Date    Sighting        // the first date that is not ISO
-	Units   [2]Sighting     // the first number with a unit, and the first with another
+	Date    Example         // the first date that is not ISO
+	Units   [2]Example      // the first number with a unit, and the first with another
 	Padding *Padding
 
 	// The rest is gathered for the file that is being read, by MarkIndex.
-	Proofs [2]int      // the numbers that read only with that decimal mark
-	TwoWay [2]Sighting // the first number in which that sign reads both ways: 1.234, and 1,234
+	Proofs [2]int     // the numbers that read only with that decimal mark
+	TwoWay [2]Example // the first number in which that sign reads both ways: 1.234, and 1,234
 }
 
 var noEvidence Details
@@ -43,30 +43,30 @@ func (t *Tally) Record() *Details {
 	return t.More
 }
 
-// A Sighting is a cell worth showing to the user. Its zero value is none.
-type Sighting struct {
+// An Example is a cell worth showing to the user. Its zero value is none.
+type Example struct {
 	Row  int
 	Cell string
 	Unit string
 }
 
-func (s *Sighting) Seen() bool { return s.Cell != "" }
+func (s *Example) Seen() bool { return s.Cell != "" }
 
-// Note keeps the earlier of two sightings.
-func (s *Sighting) Note(other Sighting) {
+// Note keeps the earlier of two examples.
+func (s *Example) Note(other Example) {
 	if other.Seen() && (!s.Seen() || other.Row < s.Row) {
-		*s = Sighting{other.Row, strings.Clone(other.Cell), strings.Clone(other.Unit)}
+		*s = Example{other.Row, strings.Clone(other.Cell), strings.Clone(other.Unit)}
 	}
 }
 
-func (e *Details) NoteUnit(s Sighting) {
+func (e *Details) NoteUnit(s Example) {
 	first, second := &e.Units[0], &e.Units[1]
 	switch {
 	case !s.Seen():
 	case !first.Seen() || parse.SameUnit(s.Unit, first.Unit):
 		first.Note(s)
 	case s.Row < first.Row:
-		*second, *first = *first, Sighting{}
+		*second, *first = *first, Example{}
 		first.Note(s)
 	default:
 		second.Note(s)
@@ -105,20 +105,20 @@ func MergeTallies(dst, src []Tally) []Tally {
 	return dst
 }
 
-// WeighDate rules out the layouts that a date does not fit. An ISO date fits all.
-func (t *Tally) WeighDate(row int, cell string) {
+// ObserveDate rules out the layouts that a date does not fit. An ISO date fits all.
+func (t *Tally) ObserveDate(row int, cell string) {
 	if _, iso := parse.Date(parse.ISOLayout, cell); iso {
 		return
 	}
 	if fits := parse.AllLayouts.Fitting(cell); fits != 0 {
 		t.Record().Misfits |= parse.AllLayouts &^ fits
-		t.Record().Date.Note(Sighting{Row: row, Cell: cell})
+		t.Record().Date.Note(Example{Row: row, Cell: cell})
 	}
 }
 
-// Sightings returns the cells that the tally remembers.
-func (t *Tally) Sightings() []*Sighting {
+// Examples returns the cells that the tally remembers.
+func (t *Tally) Examples() []*Example {
 	e := t.Found()
-	all := []*Sighting{&e.Stray, &e.Date, &e.TwoWay[0], &e.TwoWay[1], &e.Units[0], &e.Units[1]}
-	return slices.DeleteFunc(all, func(s *Sighting) bool { return !s.Seen() })
+	all := []*Example{&e.Stray, &e.Date, &e.TwoWay[0], &e.TwoWay[1], &e.Units[0], &e.Units[1]}
+	return slices.DeleteFunc(all, func(s *Example) bool { return !s.Seen() })
 }

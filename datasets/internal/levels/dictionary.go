@@ -12,8 +12,8 @@ import (
 	"sync/atomic"
 
 	"github.com/descent/descent/datasets/internal/chunk"
+	"github.com/descent/descent/datasets/internal/format"
 	"github.com/descent/descent/datasets/internal/parse"
-	"github.com/descent/descent/internal/format"
 )
 
 // A text column past either of these is not stored, which keeps identifiers cheap. One that was
@@ -211,8 +211,8 @@ func (d *Dictionary) Levels(used []bool) (sorted []string, final []int32) {
 	return d.Order.Number(used)
 }
 
-// Worn reports whether a scan should start a new dictionary, to stay in constant memory.
-func (d *Dictionary) Worn() bool {
+// HalfFull reports whether a scan should start a new dictionary, to stay in constant memory.
+func (d *Dictionary) HalfFull() bool {
 	return d.Full.Load() || len(d.Entries) > MaxLevels/2 || d.bytes > maxLevelBytes/2
 }
 
@@ -222,8 +222,8 @@ type Spellings struct {
 	Full bool
 }
 
-// Beyond returns the spellings that another dictionary lacks.
-func (d *Dictionary) Beyond(other *Dictionary) Spellings {
+// Except returns the spellings that another dictionary lacks.
+func (d *Dictionary) Except(other *Dictionary) Spellings {
 	s, slots := Spellings{Full: d.Full.Load()}, *other.slots.Load()
 	for _, e := range d.Entries {
 		if _, known := probe(slots, e.hash, e.raw); known == nil {
@@ -233,7 +233,8 @@ func (d *Dictionary) Beyond(other *Dictionary) Spellings {
 	return s
 }
 
-func (d *Dictionary) Learn(s Spellings) {
+// Add takes in the spellings of another dictionary.
+func (d *Dictionary) Add(s Spellings) {
 	var word format.Words
 	for _, raw := range s.Raw {
 		word.Reset()

@@ -8,7 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/descent/descent/internal/format"
+	"github.com/descent/descent/datasets/internal/format"
 	"github.com/descent/descent/internal/kernel"
 )
 

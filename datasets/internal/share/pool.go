@@ -31,14 +31,14 @@ func PoolSpellings(ranks *collective.Group, own, pooled []*levels.Dictionary) ([
 		news := map[int]levels.Spellings{}
 		for i, d := range own {
 			if d != nil && !pooled[i].Full.Load() {
-				news[i] = d.Beyond(pooled[i])
+				news[i] = d.Except(pooled[i])
 			}
 		}
 		return news
 	}, func(news map[int]levels.Spellings) {
 		for i, s := range news {
-			pooled[i].Learn(s)
-			own[i].Learn(s)
+			pooled[i].Add(s)
+			own[i].Add(s)
 		}
 	})
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // linesUp reports whether a comment is laid out as the rows below it are, and so names their columns.
-func (s *survey) linesUp(record int) bool {
+func (s *profile) linesUp(record int) bool {
 	row, data := s.records[record], record+1
 	for data < len(s.records) && s.isRemark(s.records[data]) {
 		data++
@@ -41,7 +41,7 @@ func (s *survey) linesUp(record int) bool {
 }
 
 // line returns the first line of a row, with all its spaces.
-func (s *survey) line(row int) (line []byte) {
+func (s *profile) line(row int) (line []byte) {
 	rest := s.original
 	for range s.Lines[row] + 1 {
 		line, rest = chunk.CutLine(rest)
@@ -51,7 +51,7 @@ func (s *survey) line(row int) (line []byte) {
 
 // isSentence reports whether a record has several words in a cell and a space after each separator,
 // which a record of data has not.
-func (s *survey) isSentence(record, data int) bool {
+func (s *profile) isSentence(record, data int) bool {
 	spaced := func(record int) bool {
 		row := s.records[record]
 		return bytes.Count(s.RowText(row), []byte{s.Separator, ' '}) >= max(1, int(s.Fields[row])-1)
@@ -61,7 +61,7 @@ func (s *survey) isSentence(record, data int) bool {
 }
 
 // isRemark reports whether a row is a comment, rather than data that starts with # as a colour does.
-func (f *Form) isRemark(row int) bool {
+func (f *Dialect) isRemark(row int) bool {
 	text := bytes.TrimPrefix(f.RowText(row), []byte(`"`))
 	return chunk.IsComment(text) && (len(text) < 2 || text[1] == ' ' || text[1] == '#' || text[1] == '`')
 }

@@ -13,7 +13,7 @@ import (
 
 // names returns a row's cells as a header, without the # that NumPy puts before one, and without
 // single quotes if all have them.
-func (f *Form) names(row int) []string {
+func (f *Dialect) names(row int) []string {
 	cells := f.Cells(row)
 	if f.Separator == chunk.Aligned && cells[0] == "#" && len(cells) > f.width {
 		cells = cells[1:]
@@ -31,7 +31,7 @@ func (f *Form) names(row int) []string {
 }
 
 // findHeader returns the record that best names the columns, or else -1 and the first of the data.
-func (s *survey) findHeader(p *Hints) (header, data int) {
+func (s *profile) findHeader(p *Hints) (header, data int) {
 	header, best := -1, 0
 	for ; data < len(s.records) && !s.isData(data); data++ {
 		if score := s.headerScore(data); score > best || score > 0 && score == best && s.couldFollowTitle(s.records[data]) {
@@ -55,7 +55,7 @@ func (s *survey) findHeader(p *Hints) (header, data int) {
 }
 
 // headerScore rates a record above the data as the header. Zero is not one at all.
-func (s *survey) headerScore(record int) int {
+func (s *profile) headerScore(record int) int {
 	row := s.records[record]
 	if !s.spans(row) && !s.hasRowNames(record) || s.isTitle(row) && !s.linesUp(record) {
 		return 0
@@ -84,16 +84,16 @@ func countDistinct(names []string) int {
 
 // hasSpareNames reports whether a record is a header whose last names have no cells below them.
 // Between spaces, one name may as well be two words.
-func (s *survey) hasSpareNames(record int) bool {
+func (s *profile) hasSpareNames(record int) bool {
 	row := s.records[record]
 	isValue := func(cell string) bool { return s.conventions.Classify(cell) != parse.WordCell }
-	return s.Filled(row) > s.Form.width && s.Form.width > 1 && s.Separator != chunk.Aligned && !s.isRemark(row) && s.follows(record+1) &&
+	return s.Filled(row) > s.Dialect.width && s.Dialect.width > 1 && s.Separator != chunk.Aligned && !s.isRemark(row) && s.follows(record+1) &&
 		!slices.ContainsFunc(s.Cells(row)[1:s.Filled(row)], isValue) && !s.isSentence(record, record+1)
 }
 
 // couldFollowTitle reports whether a row is more likely the header than the units of the row
 // above. Between spaces, a title of the right number of words looks like a header too.
-func (s *survey) couldFollowTitle(row int) bool {
+func (s *profile) couldFollowTitle(row int) bool {
 	isUnit := func(cell string) bool {
 		isSign := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '.' }
 		return len(cell) > 1 && slices.Contains(parse.Measures, cell) || strings.ContainsFunc(cell, isSign)
@@ -103,7 +103,7 @@ func (s *survey) couldFollowTitle(row int) bool {
 
 // firstOfText finds the header of a table with nothing but text: its first full row, unless
 // that row's cells come again below it.
-func (s *survey) firstOfText(p *Hints) (header, data int) {
+func (s *profile) firstOfText(p *Hints) (header, data int) {
 	first := max(0, slices.IndexFunc(s.records, func(row int) bool { return s.spans(row) && !s.isTitle(row) }))
 	if first > 0 && s.hasSpareNames(first-1) && !bytes.Contains(s.RowText(s.records[first-1]), []byte{s.Separator, ' '}) {
 		first--
@@ -121,7 +121,7 @@ func (s *survey) firstOfText(p *Hints) (header, data int) {
 }
 
 // isUnits reports whether a row holds units, such as "kg" or "(m/s)", or a rule of dashes.
-func (s *survey) isUnits(row int) bool {
+func (s *profile) isUnits(row int) bool {
 	units := 0
 	for field, cell := range s.Cells(row) {
 		if cell == "-" && s.guessing { // a quantity with no unit
@@ -145,14 +145,14 @@ func (s *survey) isUnits(row int) bool {
 
 // hasRowNames reports whether a record is a header one short of rows that start with a
 // name of their own, as R's write.table has it.
-func (s *survey) hasRowNames(record int) bool {
-	if row := s.records[record]; int(s.Fields[row]) != s.Form.width-1 || s.spans(row) || s.isTitle(row) {
+func (s *profile) hasRowNames(record int) bool {
+	if row := s.records[record]; int(s.Fields[row]) != s.Dialect.width-1 || s.spans(row) || s.isTitle(row) {
 		return false
 	}
 	seen := map[string]bool{}
 	for _, row := range s.records[record+1:] {
 		name := s.Cell(row, 0)
-		if int(s.Fields[row]) != s.Form.width || seen[name] || parse.IsNumber(name) && name == s.Raw(row, 0) && name != strconv.Itoa(len(seen)+1) {
+		if int(s.Fields[row]) != s.Dialect.width || seen[name] || parse.IsNumber(name) && name == s.Raw(row, 0) && name != strconv.Itoa(len(seen)+1) {
 			return false
 		}
 		seen[name] = true

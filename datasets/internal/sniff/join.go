@@ -17,11 +17,11 @@ func hasMerged(names []string) bool {
 
 // join returns the names that the records from first to last spell together. A blank in an upper
 // row continues the name to its left, as a merged cell does once it is saved as text.
-func (s *survey) join(first, last int) []string {
+func (s *profile) join(first, last int) []string {
 	if first == last {
 		return s.names(s.records[first])
 	}
-	parts := make([][]string, s.Form.width)
+	parts := make([][]string, s.Dialect.width)
 	for record := first; record <= last; record++ {
 		cells := s.names(s.records[record])
 		for field := range min(len(cells), s.width) {
@@ -42,7 +42,7 @@ func (s *survey) join(first, last int) []string {
 
 // extend returns the rows of a header around the one that is given: those that are needed to tell
 // the columns apart, those with merged names, and the one in which pandas names its index.
-func (s *survey) extend(header int) (first, last int) {
+func (s *profile) extend(header int) (first, last int) {
 	first, last = header, header
 	lacking := func() bool {
 		names := s.join(first, last)

@@ -71,8 +71,8 @@ func DeclaredSeparator(line []byte) byte {
 	return separator
 }
 
-// A Form is the head of a file as one separator splits it.
-type Form struct {
+// A Dialect is the head of a file as one separator splits it.
+type Dialect struct {
 	chunk.Grid
 	Separator byte
 	original  []byte // the text, which the tokenizer changes
@@ -89,7 +89,7 @@ type Form struct {
 }
 
 // Separator splits the head with the given separator or, given zero, with the one that fits best.
-func Separator(h *chunk.Head, separator byte, p *Hints) *Form {
+func Separator(h *chunk.Head, separator byte, p *Hints) *Dialect {
 	text, rest := h.Lines(), h.Lines()
 	for n := 0; n < SniffRows && len(rest) > 0; {
 		var line []byte
@@ -101,22 +101,22 @@ func Separator(h *chunk.Head, separator byte, p *Hints) *Form {
 		text = text[:end]
 	}
 	if separator != 0 {
-		return newForm(text, separator, p)
+		return newDialect(text, separator, p)
 	}
-	var best *Form
+	var best *Dialect
 	for _, separator := range []byte{'\t', ';', '|', ',', chunk.Aligned, chunk.NoSeparator} {
 		if separator != chunk.NoSeparator && bytes.IndexByte(text, separator) < 0 || separator == chunk.NoSeparator && best != nil && len(p.Expected) == 0 {
 			continue
 		}
-		if f := newForm(text, separator, p); f.plausible() && (best == nil || f.beats(best)) {
+		if f := newDialect(text, separator, p); f.plausible() && (best == nil || f.beats(best)) {
 			best = f
 		}
 	}
 	return best
 }
 
-func newForm(text []byte, separator byte, p *Hints) *Form {
-	f := &Form{Separator: separator, original: text, width: 1}
+func newDialect(text []byte, separator byte, p *Hints) *Dialect {
+	f := &Dialect{Separator: separator, original: text, width: 1}
 	f.Text = append(f.EmptyText(len(text)), text...)
 	chunk.DoubleQuotes(f.Text[chunk.Margin:], separator)
 	f.err = f.Tokenize(separator)
@@ -138,7 +138,7 @@ func newForm(text []byte, separator byte, p *Hints) *Form {
 }
 
 // measure works out share, numeric and garbled.
-func (f *Form) measure() {
+func (f *Dialect) measure() {
 	const enough = 400 // cells
 	rows, numbers, garbled, cells := 0, 0, 0, 0
 	for _, row := range slices.Backward(f.records) {
@@ -169,7 +169,7 @@ func holdsSeparator(cell string) bool {
 	return strings.ContainsAny(cell, ",;|\t\"") || strings.Contains(cell, "  ")
 }
 
-func (f *Form) matchExpected(p *Hints) {
+func (f *Dialect) matchExpected(p *Hints) {
 	for i, row := range f.records {
 		if len(p.Expected) == 0 || f.matches == len(p.Expected) {
 			return
@@ -184,7 +184,7 @@ func (f *Form) matchExpected(p *Hints) {
 }
 
 // plausible reports whether the separator could be the file's.
-func (f *Form) plausible() bool {
+func (f *Dialect) plausible() bool {
 	switch {
 	case f.Separator == chunk.NoSeparator:
 		return true
@@ -196,8 +196,8 @@ func (f *Form) plausible() bool {
 	return f.share >= 0.5 && f.steady > 1 || f.Fields[f.records[0]] > 1
 }
 
-// beats reports whether f reads the file better than a form with a more usual separator.
-func (f *Form) beats(other *Form) bool {
+// beats reports whether f reads the file better than a dialect with a more usual separator.
+func (f *Dialect) beats(other *Dialect) bool {
 	if f.matches != other.matches {
 		return f.matches > other.matches
 	}
@@ -207,7 +207,7 @@ func (f *Form) beats(other *Form) bool {
 	return f.score() > other.score()
 }
 
-func (f *Form) score() float64 {
+func (f *Dialect) score() float64 {
 	score := float64(f.steady) * (2 + f.numeric - 2*f.garbled)
 	if f.Separator == chunk.Aligned {
 		score *= 0.95

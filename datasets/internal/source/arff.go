@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/descent/descent/datasets/internal/chunk"
+	"github.com/descent/descent/datasets/internal/format"
 	"github.com/descent/descent/datasets/internal/parse"
-	"github.com/descent/descent/internal/format"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/words"
 )

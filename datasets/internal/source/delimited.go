@@ -7,20 +7,20 @@ import (
 
 	"github.com/descent/descent/datasets/internal/chunk"
 	"github.com/descent/descent/datasets/internal/evidence"
+	"github.com/descent/descent/datasets/internal/format"
 	"github.com/descent/descent/datasets/internal/parse"
 	"github.com/descent/descent/datasets/internal/sniff"
-	"github.com/descent/descent/internal/format"
 	"github.com/descent/descent/internal/words"
 )
 
 // delimited reads CSV and its relatives.
 type delimited struct {
 	*chunk.Cutter
-	source *File
-	top    sniff.Top
-	starts [128]uint64 // by first byte, a bit for the length of each first cell that the header has
-	totals bool        // a last row that is labelled as a total is one
-	sums   bool        // and so is the last row, whatever its label
+	source   *File
+	preamble sniff.Preamble
+	starts   [128]uint64 // by first byte, a bit for the length of each first cell that the header has
+	totals   bool        // a last row that is labelled as a total is one
+	sums     bool        // and so is the last row, whatever its label
 
 	gapRows bool // a row of nothing but separators is data, so that predictions line up with the file
 }
@@ -34,26 +34,26 @@ func (s *File) openDelimited(h *chunk.Head, p *Settings, separator byte) error {
 	if err := chunk.CheckText(f.Text[chunk.Margin:], s.encoding); err != nil {
 		return err
 	}
-	top, err := f.FindTop(&p.Hints, s.Line-1)
+	preamble, err := f.FindPreamble(&p.Hints, s.Line-1)
 	if err != nil {
 		return err
 	}
 	if name := sniff.SeparatorNames[f.Separator]; name != "" && p.Separator == 0 {
 		s.Found = append(s.Found, name)
 	}
-	s.Found = append(s.Found, top.Found...)
-	if err := s.setNames(top.Header, top.Fields); err != nil {
+	s.Found = append(s.Found, preamble.Found...)
+	if err := s.setNames(preamble.Header, preamble.Fields); err != nil {
 		return err
 	}
-	s.Width, s.Line, s.Subheaders = len(s.parts)+top.Width, s.Line+top.Lines, top.Subheaders
+	s.Width, s.Line, s.Subheaders = len(s.parts)+preamble.Width, s.Line+preamble.Lines, preamble.Subheaders
 	s.Decimal = evidence.DecimalMark{Separator: f.Separator}
 
-	d := &delimited{Cutter: h.Cutter(top.Lines, p.ChunkBytes), source: s, top: *top, totals: true, sums: p.EndsInSums, gapRows: len(p.Expected) > 0}
-	d.top.Rows = slices.DeleteFunc(d.top.Rows, func(cells []string) bool { // numbers, or a few words among words, may well be data
+	d := &delimited{Cutter: h.Cutter(preamble.Lines, p.ChunkBytes), source: s, preamble: *preamble, totals: true, sums: p.EndsInSums, gapRows: len(p.Expected) > 0}
+	d.preamble.Rows = slices.DeleteFunc(d.preamble.Rows, func(cells []string) bool { // numbers, or a few words among words, may well be data
 		isWord := func(cell string) bool { return p.Conventions.Classify(cell) == parse.WordCell }
-		return !slices.ContainsFunc(cells, isWord) || top.Width < 3 && !slices.Contains(top.Numeric, true)
+		return !slices.ContainsFunc(cells, isWord) || preamble.Width < 3 && !slices.Contains(preamble.Numeric, true)
 	})
-	for _, cells := range d.top.Rows {
+	for _, cells := range d.preamble.Rows {
 		if name := cells[0]; name != "" && name[0] <= '~' {
 			d.starts[name[0]] |= 1 << (len(name) & 63)
 		}
@@ -110,7 +110,7 @@ func (d *delimited) width() int { return d.source.Width - len(d.source.parts) }
 
 // repeatsHeader reports whether a row is one of the header's again, as in files that were joined.
 func (d *delimited) repeatsHeader(g *chunk.Grid, row, filled int) bool {
-	return slices.ContainsFunc(d.top.Rows, func(cells []string) bool {
+	return slices.ContainsFunc(d.preamble.Rows, func(cells []string) bool {
 		same := len(cells) == filled
 		for field := 0; same && field < filled; field++ {
 			cell := g.Cell(row, field)

@@ -54,7 +54,7 @@ func (d *delimited) isProse(text []byte) bool {
 // and be set apart: by a sign, by words in place of a number, or by an empty row or another
 // footnote within so many rows above it.
 func (d *delimited) isFootnote(g *chunk.Grid, row, above int) bool {
-	cells, text, numeric := g.Cells(row), g.RowText(row), d.top.Numeric
+	cells, text, numeric := g.Cells(row), g.RowText(row), d.preamble.Numeric
 	if d.width() == 1 || cells[0] == "" || bytes.ContainsAny(text, "\r\n") {
 		return false
 	}

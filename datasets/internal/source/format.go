@@ -9,7 +9,7 @@ import (
 
 	"github.com/descent/descent/datasets/internal/chunk"
 	"github.com/descent/descent/datasets/internal/evidence"
-	"github.com/descent/descent/internal/format"
+	"github.com/descent/descent/datasets/internal/format"
 	"github.com/descent/descent/internal/scratch"
 	"github.com/descent/descent/internal/storage"
 )
@@ -32,7 +32,7 @@ var unreadable = []struct{ magic, advice string }{
 }
 
 // detectFormat returns the input's registered format, or nil for text.
-func detectFormat(o *Opening) (*format.Format, error) {
+func detectFormat(o *RawFile) (*format.Format, error) {
 	for _, f := range format.Registered {
 		if o.startsWith(f.Magic) {
 			return &f, nil
@@ -112,7 +112,7 @@ func (s *File) declare(fields []format.Field, hasRows bool) error {
 }
 
 // isBinary reports whether there are control characters near the start.
-func (o *Opening) isBinary() bool {
+func (o *RawFile) isBinary() bool {
 	start, _ := o.Peek(64)
 	return slices.ContainsFunc(start, func(c byte) bool { return c < '\t' })
 }

@@ -37,8 +37,8 @@ func ReaderInput(ctx context.Context, r io.Reader, name string) *Input {
 	return &Input{Name: name, Stream: newSpool(ctx, r, "")}
 }
 
-// An Opening is one reading of an input.
-type Opening struct {
+// A RawFile is one reading of an input.
+type RawFile struct {
 	*bufio.Reader
 	Random  io.ReaderAt  // nil for a stream
 	Done    atomic.Int64 // bytes taken from the input
@@ -46,8 +46,8 @@ type Opening struct {
 }
 
 // open starts to read the input from its first byte.
-func (in *Input) open() (*Opening, error) {
-	o := new(Opening)
+func (in *Input) open() (*RawFile, error) {
+	o := new(RawFile)
 	var r io.Reader
 	switch {
 	case in.Stream != nil:
@@ -70,24 +70,24 @@ func (in *Input) open() (*Opening, error) {
 	return o, nil
 }
 
-func (o *Opening) onClose(c io.Closer) {
+func (o *RawFile) onClose(c io.Closer) {
 	o.closers = append(o.closers, func() { _ = c.Close() }) // nothing was written
 }
 
-func (o *Opening) Close() {
+func (o *RawFile) Close() {
 	for i := len(o.closers) - 1; i >= 0; i-- {
 		o.closers[i]()
 	}
 }
 
 // startsWith compares the first bytes with some, among which ? stands for any.
-func (o *Opening) startsWith(magic string) bool {
+func (o *RawFile) startsWith(magic string) bool {
 	start, _ := o.Peek(len(magic)) // a failure comes back at the next read
 	return slices.EqualFunc(start, []byte(magic), func(c, m byte) bool { return c == m || m == '?' })
 }
 
 // decompress looks through gzip or zstd, if the input has either.
-func (o *Opening) decompress() error {
+func (o *RawFile) decompress() error {
 	var r io.ReadCloser
 	switch {
 	case o.startsWith("\x1f\x8b"):

@@ -10,8 +10,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/descent/descent/datasets/internal/chunk"
+	"github.com/descent/descent/datasets/internal/format"
 	"github.com/descent/descent/datasets/internal/parse"
-	"github.com/descent/descent/internal/format"
 	"github.com/descent/descent/internal/words"
 )
 

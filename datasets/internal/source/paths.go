@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/descent/descent/internal/format"
+	"github.com/descent/descent/datasets/internal/format"
 )
 
 // PathInputs checks every path before any is read. A folder stands for its data files.

@@ -14,7 +14,7 @@ func (s *File) Divisible(in *Input, p *Settings) (c *chunk.Cutter, first int64) 
 	if s.Random == nil || p.Encoding != "" {
 		return nil, 0
 	}
-	file := &Opening{Reader: bufio.NewReader(io.NewSectionReader(s.Random, 0, in.Size))}
+	file := &RawFile{Reader: bufio.NewReader(io.NewSectionReader(s.Random, 0, in.Size))}
 	if s.Columns != nil || file.startsWith("\xff\xfe") || file.startsWith("\xfe\xff") {
 		return nil, 0
 	}

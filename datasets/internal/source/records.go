@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/descent/descent/datasets/internal/chunk"
-	"github.com/descent/descent/internal/format"
+	"github.com/descent/descent/datasets/internal/format"
 	"github.com/descent/descent/internal/storage"
 )
 

@@ -4,8 +4,8 @@ import (
 	"strings"
 
 	"github.com/descent/descent/datasets/internal/chunk"
+	"github.com/descent/descent/datasets/internal/format"
 	"github.com/descent/descent/datasets/internal/parse"
-	"github.com/descent/descent/internal/format"
 )
 
 // sampleRows returns how many rows give the first guess at a file's types.

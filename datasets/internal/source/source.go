@@ -7,15 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"slices"
 	"strings"
 
 	"github.com/descent/descent/datasets/internal/chunk"
 	"github.com/descent/descent/datasets/internal/evidence"
+	"github.com/descent/descent/datasets/internal/format"
 	"github.com/descent/descent/datasets/internal/parse"
 	"github.com/descent/descent/datasets/internal/sniff"
-	"github.com/descent/descent/internal/format"
 	"github.com/descent/descent/internal/words"
 )
 
@@ -36,7 +35,7 @@ type Settings struct {
 
 // A File is an opened file whose form is known.
 type File struct {
-	*Opening
+	*RawFile
 	Chunker
 	Columns  *format.Columns // in place of a chunker, if the file stores its columns apart
 	Name     string
@@ -77,7 +76,7 @@ func Open(in *Input, p *Settings) (*File, error) {
 	if err != nil {
 		return nil, FileError(in.Name, err)
 	}
-	s := &File{Opening: o, Name: in.Name, Line: 1}
+	s := &File{RawFile: o, Name: in.Name, Line: 1}
 	for _, part := range in.parts {
 		if part.varies || p.Expected[parse.FoldName(part.name)] {
 			s.parts = append(s.parts, part)
@@ -93,19 +92,11 @@ func Open(in *Input, p *Settings) (*File, error) {
 	return s, nil
 }
 
-// Locate puts the file, and the line if it is known, in front of an error.
-func (s *File) Locate(err error) error {
-	if at, ok := errors.AsType[*chunk.LineError](err); ok {
-		return &RowError{s.Name, s.Line + at.Line, at.Message}
-	}
-	return FileError(s.Name, err)
-}
-
 func (s *File) detect(in *Input, p *Settings) error {
 	if err := s.decompress(); err != nil {
 		return err
 	}
-	f, err := detectFormat(s.Opening)
+	f, err := detectFormat(s.RawFile)
 	if err != nil {
 		return err
 	}
@@ -178,28 +169,3 @@ func (s *File) LeaveOut(rows []chunk.Omission, line int) {
 		s.LeftOut = append(s.LeftOut, chunk.Omission{Line: line + row.Line, What: row.What})
 	}
 }
-
-// A RowError is a fault on a line of a file.
-type RowError struct {
-	File    string
-	Line    int
-	Message string
-}
-
-func (e *RowError) Error() string { return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Message) }
-
-// FileError puts the file's name in front of an error, once.
-func FileError(name string, err error) error {
-	if pathErr, ok := err.(*fs.PathError); ok {
-		err = pathErr.Err
-	}
-	return fmt.Errorf("%s: %w", name, err)
-}
-
-// A WiderRow ends a pass at a row that fills so many fields, which is more than the first rows did.
-type WiderRow struct {
-	Input *Input
-	Width int
-}
-
-func (WiderRow) Error() string { return "a row is wider than the first ones" }

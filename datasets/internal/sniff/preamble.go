@@ -13,8 +13,8 @@ import (
 	"github.com/descent/descent/internal/words"
 )
 
-// A Top is what a file has above its data.
-type Top struct {
+// A Preamble is what a file has above its data.
+type Preamble struct {
 	Header []string // nil if there is none
 	Lines  int      // the lines before the first row of data
 	Fields int      // the columns that a row may fill
@@ -26,13 +26,13 @@ type Top struct {
 	Numeric    []bool     // by field: it holds numbers or dates
 }
 
-// FindTop finds the header, if there is one, and the first row of data. Some lines of the file
-// may have been skipped before the form's.
-func (f *Form) FindTop(p *Hints, skipped int) (*Top, error) {
+// FindPreamble finds the header, if there is one, and the first row of data. Some lines of the file
+// may have been skipped before the dialect's.
+func (f *Dialect) FindPreamble(p *Hints, skipped int) (*Preamble, error) {
 	if len(f.records) == 0 || len(bytes.Trim(f.Text[chunk.Margin:], ",;|\t \r\n")) == 0 {
 		return nil, cmp.Or(f.err, errors.New("the file has no rows"))
 	}
-	s := f.survey(p.Conventions)
+	s := f.profile(p.Conventions)
 	header, data := s.findHeader(p)
 	first, last := header, header
 	if header >= 0 {
@@ -57,10 +57,10 @@ func (f *Form) FindTop(p *Hints, skipped int) (*Top, error) {
 		first = -1
 	}
 	if first >= 0 {
-		t, err := s.topWithHeader(first, last)
+		t, err := s.preambleWithHeader(first, last)
 		return t, cmp.Or(s.checkAbove(first, skipped), err)
 	}
-	t := &Top{Lines: int(f.Lines[f.records[data]]), Fields: f.width, Width: s.width, Numeric: s.numeric}
+	t := &Preamble{Lines: int(f.Lines[f.records[data]]), Fields: f.width, Width: s.width, Numeric: s.numeric}
 	if data > 0 {
 		t.Found = append(t.Found, aboveNote(t.Lines))
 	}
@@ -73,8 +73,8 @@ func (f *Form) FindTop(p *Hints, skipped int) (*Top, error) {
 
 func aboveNote(lines int) string { return words.Count(lines, "line") + " above the table left out" }
 
-func (s *survey) topWithHeader(header, last int) (*Top, error) {
-	t := &Top{Header: s.join(header, last), Lines: s.Span, Numeric: s.numeric}
+func (s *profile) preambleWithHeader(header, last int) (*Preamble, error) {
+	t := &Preamble{Header: s.join(header, last), Lines: s.Span, Numeric: s.numeric}
 	data := last + 1
 	for data+1 < len(s.records) && (s.isUnits(s.records[data]) || s.guessing && s.isLabels(data)) {
 		data, t.Subheaders = data+1, t.Subheaders+1
@@ -89,7 +89,7 @@ func (s *survey) topWithHeader(header, last int) (*Top, error) {
 	for named > 0 && t.Header[named-1] == "" {
 		named--
 	}
-	t.Fields = max(named, min(len(t.Header), s.Form.width))
+	t.Fields = max(named, min(len(t.Header), s.Dialect.width))
 	t.Width = max(named, min(s.width, t.Fields))
 	if header > 0 {
 		t.Found = append(t.Found, aboveNote(int(s.Lines[s.records[header]])))
@@ -100,7 +100,7 @@ func (s *survey) topWithHeader(header, last int) (*Top, error) {
 		t.Found = append(t.Found, "names taken from a comment, which --no-header would change")
 	}
 	if s.hasSpareNames(header) {
-		t.Width = s.Form.width
+		t.Width = s.Dialect.width
 		t.Found = append(t.Found, "names with no cells below them left out: "+words.QuoteList(t.Header[min(t.Width, named):named], 3))
 	}
 	if t.Subheaders > 0 {
@@ -115,7 +115,7 @@ func (s *survey) topWithHeader(header, last int) (*Top, error) {
 }
 
 // checkLength refuses to take for a title what is more likely a header of the wrong length.
-func (s *survey) checkLength(data int) error {
+func (s *profile) checkLength(data int) error {
 	if data == 0 {
 		return nil
 	}
@@ -124,12 +124,12 @@ func (s *survey) checkLength(data int) error {
 		return nil
 	}
 	return chunk.ErrorAt(s.Lines[row], fmt.Sprintf("%s has %s, but the rows below have %d; correct it, or pass over it with --skip",
-		words.Quote(string(s.RowText(row))), words.Count(int(s.Fields[row]), "field"), s.Form.width))
+		words.Quote(string(s.RowText(row))), words.Count(int(s.Fields[row]), "field"), s.Dialect.width))
 }
 
 // checkAbove refuses to take data for a title: a row that is mostly numbers, or a run of rows that
 // agree on where their numbers are.
-func (s *survey) checkAbove(top, skipped int) error {
+func (s *profile) checkAbove(top, skipped int) error {
 	const enough = 20 // cells in a run
 	var previous []parse.Class
 	run := 0

@@ -11,17 +11,17 @@ import (
 	"github.com/descent/descent/datasets/internal/parse"
 )
 
-// A survey is a form with what its later rows say about each column.
-type survey struct {
-	*Form
+// A profile is a dialect with what its later rows say about each column.
+type profile struct {
+	*Dialect
 	conventions *parse.Conventions
 	numeric     []bool // by field: it holds numbers or dates
 	guessing    bool   // the rows below the header may be of any kind, as no saved model says otherwise
 	width       int    // the fields up to the last that is filled
 }
 
-func (f *Form) survey(c *parse.Conventions) *survey {
-	s := &survey{Form: f, conventions: c, guessing: true, numeric: make([]bool, f.width)}
+func (f *Dialect) profile(c *parse.Conventions) *profile {
+	s := &profile{Dialect: f, conventions: c, guessing: true, numeric: make([]bool, f.width)}
 	var body []int
 	for _, row := range f.records {
 		if int(f.Fields[row]) == f.width {
@@ -47,7 +47,7 @@ func (f *Form) survey(c *parse.Conventions) *survey {
 }
 
 // spans reports whether a row has the table's width, give or take a separator at the end.
-func (f *Form) spans(row int) bool {
+func (f *Dialect) spans(row int) bool {
 	fields, filled := int(f.Fields[row]), f.Filled(row)
 	if f.Separator == chunk.Aligned && f.Cell(row, 0) == "#" {
 		filled--
@@ -55,19 +55,19 @@ func (f *Form) spans(row int) bool {
 	return filled <= f.width && (fields >= f.width || fields == f.width-1 && f.lastIsEmpty())
 }
 
-func (f *Form) lastIsEmpty() bool {
+func (f *Dialect) lastIsEmpty() bool {
 	return !slices.ContainsFunc(f.records, func(row int) bool { return f.Filled(row) >= f.width })
 }
 
 // isTitle reports whether a row is a comment, or a lone text above a wider table.
-func (s *survey) isTitle(row int) bool {
+func (s *profile) isTitle(row int) bool {
 	lone := s.width > 1 && s.Filled(row) == 1 && s.conventions.Classify(s.Cell(row, 0)) == parse.WordCell
 	return lone || s.isRemark(row)
 }
 
 // values returns the values that a row has in the columns of numbers or dates, and their fields, and counts
 // the words that it has there.
-func (s *survey) values(cells []string) (values []string, fields []int, words int) {
+func (s *profile) values(cells []string) (values []string, fields []int, words int) {
 	for field, cell := range cells[:min(len(cells), len(s.numeric))] {
 		switch class := s.conventions.Classify(cell); {
 		case !s.numeric[field]:
@@ -81,7 +81,7 @@ func (s *survey) values(cells []string) (values []string, fields []int, words in
 }
 
 // isData reports whether a record is surely data, in a table that has numbers or dates.
-func (s *survey) isData(record int) bool {
+func (s *profile) isData(record int) bool {
 	row := s.records[record]
 	if !s.spans(row) || s.isTitle(row) {
 		return false
@@ -94,7 +94,7 @@ func (s *survey) isData(record int) bool {
 
 // areNames reports whether the values in a record are names: years, wavelengths, or the
 // 0, 1, 2 that pandas writes. Words are its cells that are not numbers but lie above some.
-func (s *survey) areNames(record int, values []string, fields []int, words int) bool {
+func (s *profile) areNames(record int, values []string, fields []int, words int) bool {
 	numbers, counting, even := make([]float64, len(values)), true, len(values) > 2
 	for i, cell := range values {
 		n, ok := parse.Number(cell, '.')
@@ -126,7 +126,7 @@ func (s *survey) areNames(record int, values []string, fields []int, words int) 
 }
 
 // isUnlike reports whether a record has a number that is not a whole one within some bounds.
-func (s *survey) isUnlike(record int, low, high float64) bool {
+func (s *profile) isUnlike(record int, low, high float64) bool {
 	return slices.ContainsFunc(s.Cells(s.records[record]), func(cell string) bool {
 		n, ok := parse.Number(cell, '.')
 		return parse.IsNumber(cell) && (!ok || strings.Contains(cell, ".") || n.Value < low || n.Value > high)
@@ -135,7 +135,7 @@ func (s *survey) isUnlike(record int, low, high float64) bool {
 
 // standOut reports whether each of a record's numbers is unlike all those below it: far outside
 // their range or, if the record has several, the only whole one.
-func (s *survey) standOut(record int, numbers []float64, fields []int) bool {
+func (s *profile) standOut(record int, numbers []float64, fields []int) bool {
 	const fewest = 5
 	for i, field := range fields {
 		var below []float64
@@ -166,7 +166,7 @@ func (s *survey) standOut(record int, numbers []float64, fields []int) bool {
 }
 
 // below returns the cells of a field in the rows below a record, but for copies of that record.
-func (s *survey) below(record, field int) (cells []string) {
+func (s *profile) below(record, field int) (cells []string) {
 	for _, row := range s.records[record+1:] {
 		if field < int(s.Fields[row]) && (s.width < 3 || !bytes.Equal(s.RowText(row), s.RowText(s.records[record]))) {
 			cells = append(cells, s.Cell(row, field))
@@ -176,13 +176,13 @@ func (s *survey) below(record, field int) (cells []string) {
 }
 
 // isLabels reports whether a record has words above the numbers and dates, and no value.
-func (s *survey) isLabels(record int) bool {
+func (s *profile) isLabels(record int) bool {
 	values, _, words := s.values(s.Cells(s.records[record]))
 	return len(values) == 0 && s.spans(s.records[record]) && (words > 1 || words == 1 && s.countNovel(record) > 1)
 }
 
 // countNovel counts a record's texts that never come again, in columns whose other texts do.
-func (s *survey) countNovel(record int) (novel int) {
+func (s *profile) countNovel(record int) (novel int) {
 	for field, cell := range s.Cells(s.records[record]) {
 		if below := s.below(record, field); field < s.width && !s.numeric[field] && cell != "" && !slices.Contains(below, cell) && 3*countDistinct(below) < len(below) {
 			novel++
@@ -192,6 +192,6 @@ func (s *survey) countNovel(record int) (novel int) {
 }
 
 // follows reports whether a record is on the line after the one before it.
-func (s *survey) follows(record int) bool {
+func (s *profile) follows(record int) bool {
 	return record > 0 && record < len(s.records) && s.records[record] == s.records[record-1]+1
 }
