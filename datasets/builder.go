@@ -31,7 +31,8 @@ func newBuilder(p *plan, previous *builder) *builder {
 		kept: make([][]string, len(p.opts.Keep)),
 	}
 	for i, c := range p.columns {
-		switch b.columns[i] = (Column{Name: c.Name, Kind: c.Kind, Layout: c.Layout, Unit: c.Unit, unnamed: c.unnamed}); {
+		b.columns[i] = Column{Name: c.Name, Kind: c.Kind, Layout: c.Layout, Unit: c.Unit, unnamed: c.unnamed}
+		switch {
 		case c.Kind != Text:
 		case previous != nil && !previous.dictionaries[i].HalfFull():
 			b.dictionaries[i] = previous.dictionaries[i]

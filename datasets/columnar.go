@@ -59,7 +59,8 @@ func (c *columnar) Next(g *chunk.Grid) error {
 			break
 		}
 		c.segments, g.Span = append(c.segments, segment{group: c.group, from: c.row, rows: rows}), g.Span+rows
-		if c.row += rows; c.row == c.Groups[c.group] {
+		c.row += rows
+		if c.row == c.Groups[c.group] {
 			c.group, c.row = c.group+1, 0
 		}
 		if inParts {

@@ -51,7 +51,8 @@ func (r *columnReader) readTyped(from format.Cursor, to storage.Span, b *builder
 		gaps = r.clearInfinities(dst, to.Row)
 	}
 	t.Cells[parse.BlankCell] += gaps
-	if t.Gaps += gaps; c.Kind == Date {
+	t.Gaps += gaps
+	if c.Kind == Date {
 		t.Cells[parse.DateCell] += len(dst) - gaps
 	} else {
 		t.Cells[parse.NumberCell] += len(dst) - gaps
@@ -96,7 +97,8 @@ func (r *columnReader) readSpelled(from format.Cursor, rest storage.Span, b *bui
 		}
 		var to storage.Span
 		const usesWorthALookup = 8
-		if to, rest = rest.Cut(len(positions)); d != nil && words.Lasting && usesWorthALookup*words.Len() < r.cells {
+		to, rest = rest.Cut(len(positions))
+		if d != nil && words.Lasting && usesWorthALookup*words.Len() < r.cells {
 			r.lookUp(to.Codes(&b.columns[column]), d, words, positions)
 		} else {
 			r.Text, r.Marks, r.Rows = words.Text, words.Marks, positions

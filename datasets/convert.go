@@ -69,7 +69,8 @@ func (w *worker) convertNumbers(dst []float64, r run) {
 			n = kernel.Decimals(dst[i:], w.Text, w.Marks[r.field:], w.Rows[r.from+i:], w.plainMark(&r))
 		}
 		r.Cells[parse.NumberCell] += n
-		if i += n; i < len(dst) {
+		i += n
+		if i < len(dst) {
 			dst[i] = w.number(&r, i)
 		}
 	}
@@ -213,7 +214,8 @@ func (w *worker) notePadding(values []float64, r run) {
 		if len(cell) < 2 || cell[0] > '0' {
 			continue
 		}
-		if cell = parse.Trim(chunk.Unquote(cell)); len(cell) > 1 && cell[0] == '0' && parse.SkipDigits(cell, 1) == len(cell) && !math.IsNaN(values[i]) {
+		cell = parse.Trim(chunk.Unquote(cell))
+		if len(cell) > 1 && cell[0] == '0' && parse.SkipDigits(cell, 1) == len(cell) && !math.IsNaN(values[i]) {
 			e := r.Record()
 			e.Padding = e.Padding.Add(values[i], len(cell))
 		}

@@ -35,7 +35,8 @@ func (c *columnPlan) guess(s *source.File, field int, conventions *parse.Convent
 			spellings = append(spellings, strings.Clone(cell))
 		}
 		c.whole = c.whole && !(class == parse.NumberCell && strings.ContainsAny(cell, ".,"))
-		if t.Cells[class]++; class == parse.DateCell {
+		t.Cells[class]++
+		if class == parse.DateCell {
 			t.ObserveDate(row, cell)
 		} else if class == parse.NumberCell && strings.HasSuffix(cell, "%") {
 			c.Unit = "%"
@@ -51,7 +52,8 @@ func (c *columnPlan) guess(s *source.File, field int, conventions *parse.Convent
 
 // takeUnit makes a column one of numbers with a suffix, if its cells share one.
 func (c *columnPlan) takeUnit(unit string) {
-	if c.suffixed = unit != ""; c.suffixed {
+	c.suffixed = unit != ""
+	if c.suffixed {
 		c.Kind, c.Unit = Number, unit
 	}
 }
@@ -69,7 +71,8 @@ func (c *columnPlan) relayout(s *source.File, field int, conventions *parse.Conv
 // whether that is a change.
 func (c *columnPlan) become(kind Kind, t *evidence.Tally, conventions *parse.Conventions) bool {
 	before, e := *c, t.Found()
-	if c.Kind = kind; kind != Number {
+	c.Kind = kind
+	if kind != Number {
 		c.Unit = ""
 	} else if !c.fixed && e.Units[0].Unit == "%" {
 		c.Unit = "%" // so the plain numbers before it need a second look
@@ -100,7 +103,8 @@ func (p *plan) revise(tallies []evidence.Tally, dictionaries []*levels.Dictionar
 		case c.fixed || c.wasText:
 		case kind == Text:
 			kind, c.wasText = kindOf(t, dictionaries[i].Distinct), true
-			if c.takeUnit(p.Conventions.SharedUnit(dictionaries[i].Cells())); c.suffixed {
+			c.takeUnit(p.Conventions.SharedUnit(dictionaries[i].Cells()))
+			if c.suffixed {
 				kind, changed = Number, true
 			}
 		case c.suffixed && t.Found().Stray.Seen(): // all its spellings must be seen

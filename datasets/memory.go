@@ -189,7 +189,8 @@ func copyTexts(c *Column, spans []storage.Span, cells []string) (final []int32) 
 				codes[cell] = code
 				distinct = append(distinct, Level(cell))
 			}
-			if dst[i] = code; distinct[code] != Missing {
+			dst[i] = code
+			if distinct[code] != Missing {
 				filled++
 			}
 		}

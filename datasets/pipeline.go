@@ -96,7 +96,8 @@ func (p *pipeline) take(w *worker) (turn, done chan struct{}, err error) {
 		err = p.file.Next(&w.Grid)
 	}
 	p.ended = err != nil || w.Last
-	if p.loaded += int64(len(w.Text)); !p.ended && p.wantsAnother(w) { // a small file never starts a goroutine
+	p.loaded += int64(len(w.Text))
+	if !p.ended && p.wantsAnother(w) { // a small file never starts a goroutine
 		another := p.newWorker()
 		p.wg.Go(func() { p.work(another) })
 	}

@@ -11,7 +11,8 @@ type progress struct {
 func newProgress(opts Options, inputs []*source.Input) *progress {
 	p := &progress{tell: opts.Progress}
 	for _, in := range inputs {
-		if p.total += in.Size; in.Stream != nil {
+		p.total += in.Size
+		if in.Stream != nil {
 			p.total = 0
 			break
 		}

@@ -76,12 +76,14 @@ func (s *scan) scanFile(in *source.Input) error {
 				s.progress.report(file, in, w.Last)
 				s.plan.settleMark(file, b.tallies) // a wrong one has left strays
 				b.places = file.AddPlaces(nil, &w.Grid, 0)
-				if b.addFaults(t); w.Last {
+				b.addFaults(t)
+				if w.Last {
 					var notes fileNotes
 					notes.add(file)
 					t.notes = append(notes.list(), b.columnNotes()...)
 				}
-				if s.rows += t.Rows(); t.Rows() == 0 && (s.rows == 0 || t.notes == nil) {
+				s.rows += t.Rows()
+				if t.Rows() == 0 && (s.rows == 0 || t.notes == nil) {
 					return nil
 				}
 				return s.each(t)

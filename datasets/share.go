@@ -157,7 +157,8 @@ func (p sharedPass) readPieces() (reports []share.Report) {
 	for i, piece := range pieces {
 		a := share.Report{File: piece.File}
 		err := p.readPiece(&a, piece, i == len(pieces)-1)
-		if reports = append(reports, a.WithFault(err)); err != nil {
+		reports = append(reports, a.WithFault(err))
+		if err != nil {
 			break
 		}
 	}

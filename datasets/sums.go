@@ -31,7 +31,8 @@ func (t *Table) endsInSums(ranks *collective.Group) (bool, error) {
 		if math.IsNaN(total) {
 			continue
 		}
-		if filled++; above[n+i] >= fewest && math.Abs(above[i]-total) <= total*sumTolerance {
+		filled++
+		if above[n+i] >= fewest && math.Abs(above[i]-total) <= total*sumTolerance {
 			sums++
 		}
 	}
@@ -49,7 +50,8 @@ func (t *Table) lastNumbers() []float64 {
 	}
 	block, err := storage.Of(t).Block(storage.Of(t).Blocks()-1, nil)
 	for i := range row {
-		if row[i] = math.NaN(); err == nil && t.columns[i].Kind == Number {
+		row[i] = math.NaN()
+		if err == nil && t.columns[i].Kind == Number {
 			row[i] = block.Numbers(&t.columns[i])[block.Rows-1]
 		}
 	}
@@ -62,7 +64,8 @@ func (t *Table) sumAbove(c *Column, total float64) (sum, terms float64) {
 	share := t.Share()
 	rows := share.Before
 	err := t.eachNumber(c, func(v float64) bool {
-		if rows++; rows < share.Total && v > 0 {
+		rows++
+		if rows < share.Total && v > 0 {
 			sum, terms = sum+v, terms+1
 		}
 		if v < 0 || sum > total*(1+sumTolerance) {

@@ -69,7 +69,8 @@ func (t *Table) mergeLevels(c *Column, groups [][]int, ranks *collective.Group) 
 	for _, group := range groups {
 		commonest := slices.MaxFunc(group, func(a, b int) int { return cmp.Compare(counts[a], counts[b]) })
 		for _, level := range group {
-			if spellings[level] = c.Levels[commonest]; level != commonest {
+			spellings[level] = c.Levels[commonest]
+			if level != commonest {
 				c.Variants[c.Levels[level]] = spellings[level]
 			}
 		}

@@ -70,7 +70,8 @@ func (d *differencer) gradient(grad, gradError, x []float64, fx float64) error {
 	copy(d.x, x)
 	for i := 0; i < len(x) && d.err == nil; i++ {
 		slope, h := d.partial(i, fx)
-		if grad[i] = slope; gradError != nil {
+		grad[i] = slope
+		if gradError != nil {
 			gradError[i] = epsilon * math.Abs(fx) / (2 * h)
 		}
 	}
@@ -113,7 +114,8 @@ func (d *differencer) refine(i int, fx float64, s difference) difference {
 	}
 	narrowest := max(16*epsilon*math.Abs(d.x[i]), 1e-20*s.h)
 	for h := s.h / 10; h > narrowest; h /= 10 {
-		if s = d.stencil(i, fx, h); s.lostInRounding(fx) || s.second == 0 {
+		s = d.stencil(i, fx, h)
+		if s.lostInRounding(fx) || s.second == 0 {
 			break
 		}
 		narrow, misfit := d.extrapolate(i, fx, s)

@@ -30,7 +30,8 @@ func (r *Run) hessian(hess kernel.Matrix, at *Point, sides sidedness) error {
 	for i, x := range at.X {
 		h := r.gradientStep() * r.typical.of(i, x)
 		err := r.perturb(above, at, i, h)
-		if below.set(at); err == nil && (sides == central || above.X[i] == x) {
+		below.set(at)
+		if err == nil && (sides == central || above.X[i] == x) {
 			err = r.perturb(below, at, i, -h)
 		}
 		if err != nil {

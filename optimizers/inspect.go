@@ -117,7 +117,8 @@ func CheckConvexity(f func(x []float64) float64, center []float64, radius float6
 		length, axis := math.Pow(100, -rng.Float64()), rng.IntN(max(len(center), 1))
 		for i, c := range center {
 			a[i] = c + radius*(2*rng.Float64()-1)
-			if b[i] = a[i]; sample%2 == 0 || i == axis {
+			b[i] = a[i]
+			if sample%2 == 0 || i == axis {
 				b[i] += length * (c + radius*(2*rng.Float64()-1) - a[i])
 			}
 			mid[i] = (a[i] + b[i]) / 2

@@ -103,7 +103,8 @@ func (f *residualFunc) difference(l *linearization, j int, size float64) {
 // shifted returns the residuals after a step in parameter j, and as much of the step as the bounds allow.
 func (f *residualFunc) shifted(l *linearization, j int, h float64) (r []float64, taken float64) {
 	x := slices.Clone(l.x)
-	if x[j] = f.Bounds.clip(j, x[j]+h); x[j] == l.x[j] {
+	x[j] = f.Bounds.clip(j, x[j]+h)
+	if x[j] == l.x[j] {
 		return l.r, 0
 	}
 	return f.at(x), x[j] - l.x[j]

@@ -99,7 +99,8 @@ func (l *Line) trySmooth(step float64, sloped bool) (Trial, error) {
 		return t, errNoStep
 	}
 	evaluate := l.run.EvaluateValue
-	if l.sloped = sloped || l.nearRounding(t); l.sloped {
+	l.sloped = sloped || l.nearRounding(t)
+	if l.sloped {
 		evaluate = l.run.Evaluate
 	}
 	if err := evaluate(l.to); err != nil || !kernel.Finite(l.to.Smooth) {
@@ -109,7 +110,8 @@ func (l *Line) trySmooth(step float64, sloped bool) (Trial, error) {
 		t.Change = l.to.Smooth - l.from.Smooth
 		return t, nil
 	}
-	if t.Arrival = kernel.Dot(l.to.Grad, l.move); kernel.Finite(t.Arrival) {
+	t.Arrival = kernel.Dot(l.to.Grad, l.move)
+	if kernel.Finite(t.Arrival) {
 		t.Change = l.change(t)
 	}
 	return t, nil

@@ -29,7 +29,8 @@ func (l *linearization) measure(bounds Box) {
 		l.grad[j], l.lengths[j] = 2*kernel.Dot(l.columns.Row(j), l.r), norm2(l.columns.Row(j))
 		l.magnitude = math.Hypot(l.magnitude, x*l.lengths[j])
 		lower, upper := bounds.bounds(j)
-		if l.held[j] = x == lower && l.grad[j] > 0 || x == upper && l.grad[j] < 0 || lower == upper; !l.held[j] {
+		l.held[j] = x == lower && l.grad[j] > 0 || x == upper && l.grad[j] < 0 || lower == upper
+		if !l.held[j] {
 			l.free++
 		}
 	}

@@ -236,7 +236,8 @@ func (d *driver) checkStep(size float64, evaluated bool) error {
 // conclude tests a new iterate, keeps it if it is the best, and shows it to the observer.
 func (d *driver) conclude(size float64) error {
 	converged, err := d.meetsTolerance()
-	if d.converged = converged; converged || d.batchLossOnly() || d.improved() {
+	d.converged = converged
+	if converged || d.batchLossOnly() || d.improved() {
 		d.best.set(&d.at)
 	}
 	if err != nil {

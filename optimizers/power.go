@@ -31,7 +31,8 @@ func powerMethod(ctx context.Context, a Operator, n int, tol float64) (float64, 
 			return math.NaN(), nil, err
 		}
 		last := length
-		if length = norm2(av); !kernel.Finite(length) {
+		length = norm2(av)
+		if !kernel.Finite(length) {
 			return math.NaN(), nil, errors.New("optimizers: the power method met a product that is not finite")
 		}
 		if length == 0 || i > 0 && math.Abs(length-last) <= tol*length {

@@ -123,7 +123,8 @@ func (r *Run) NewPoint() *Point {
 }
 
 func (r *Run) addGradientRoom(p *Point) {
-	if p.Grad = r.vector(); r.differencer != nil {
+	p.Grad = r.vector()
+	if r.differencer != nil {
 		p.gradError = r.vector()
 	}
 }

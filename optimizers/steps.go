@@ -42,7 +42,8 @@ func (InverseSmoothness) Search(line *Line) error {
 		if err != nil {
 			return err
 		}
-		if step = 1 / beta; !kernel.Finite(step) {
+		step = 1 / beta
+		if !kernel.Finite(step) {
 			step = line.Guess
 		}
 	}

@@ -78,7 +78,8 @@ func curveInWords(r *train.Result, c train.EffectCurve) (shape, ends string) {
 	at := func(height float64) string {
 		return words.Significant(height, 3) + " at " + valueOf(c, slices.Index(heights, height))
 	}
-	if ends = at(slices.Min(heights)) + ", " + at(slices.Max(heights)); len(c.Predictions) > 1 {
+	ends = at(slices.Min(heights)) + ", " + at(slices.Max(heights))
+	if len(c.Predictions) > 1 {
 		ends = terminal.Cut(r.Classes[output], 12) + ": " + ends
 	}
 	return terminal.Sparkline(heights, 8), ends

@@ -127,7 +127,8 @@ func ComparisonPage(table *datasets.Table, c *train.Comparison, command string) 
 	for i, run := range c.Runs {
 		runs[i] = draw.Run{Name: run.Candidate.String(), History: diagnosis.Of(run).History}
 		row := draw.Cells(runCells(run)...)
-		if row[0].Swatch = draw.Colour(i); !run.Status.Finished() {
+		row[0].Swatch = draw.Colour(i)
+		if !run.Status.Finished() {
 			row[1].Class = "trouble"
 		}
 		results.Rows = append(results.Rows, row)

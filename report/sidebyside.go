@@ -59,7 +59,8 @@ func coefficientsSideBySide(fits []*train.Result) (rows [][]string, omitted []st
 				byName[name] = append([]string{terminal.Cut(name, 40)}, make([]string, len(fits))...)
 				rowsOf[c.Term] = append(rowsOf[c.Term], byName[name])
 			}
-			if byName[name][i+1] = estimate(c); c.StandardError.Known() {
+			byName[name][i+1] = estimate(c)
+			if c.StandardError.Known() {
 				byName[name][i+1] += " (" + words.Significant(c.StandardError, 4) + ")"
 			}
 		}

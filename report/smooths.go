@@ -23,7 +23,8 @@ func (p *page) smooths(r *train.Result) {
 	for _, s := range all[:min(len(all), mostSmooths)] {
 		shape, from, to := "", "", ""
 		if c := s.Curve; c != nil {
-			if from, to = position(c, c.X[0]), position(c, c.X[len(c.X)-1]); len(c.Effect) == 1 {
+			from, to = position(c, c.X[0]), position(c, c.X[len(c.X)-1])
+			if len(c.Effect) == 1 {
 				shape = sparkline(c)
 			}
 		}

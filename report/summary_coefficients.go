@@ -121,7 +121,8 @@ func groupCoefficients(byClass [][]train.Coefficient) (groups []group) {
 		for _, class := range byClass {
 			largest = max(largest, math.Abs(float64(class[j].Estimate)))
 		}
-		if g.count, g.effect = g.count+1, math.Hypot(g.effect, largest*c.Deviation); c.Term == "" {
+		g.count, g.effect = g.count+1, math.Hypot(g.effect, largest*c.Deviation)
+		if c.Term == "" {
 			g.effect = math.Inf(1)
 		}
 	}

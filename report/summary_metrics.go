@@ -139,7 +139,8 @@ func metricRows(columns []metric, sets []measured) [][]string {
 	})
 	var listed []measured
 	for _, m := range sets {
-		if listed = append(listed, m); m.Spread != nil {
+		listed = append(listed, m)
+		if m.Spread != nil {
 			listed = append(listed, measured{"± over folds", *m.Spread})
 		}
 	}

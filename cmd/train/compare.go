@@ -71,7 +71,8 @@ func (f *compareCommand) compareOptions() (train.Options, []train.Candidate, err
 	if err != nil {
 		return opts, nil, err
 	}
-	if opts.Threads = f.Threads; f.Data == nil && opts.Formula == "" {
+	opts.Threads = f.Threads
+	if f.Data == nil && opts.Formula == "" {
 		opts.Target = cmp.Or(opts.Target, compareSampleTarget)
 	}
 	names := f.Optimizer

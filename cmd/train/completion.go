@@ -72,7 +72,8 @@ func bashScript(app *kong.Application) []string {
 	for _, command := range app.Children {
 		var names []string
 		for _, f := range flagsOf(command) {
-			if names = append(names, spellings(f)...); f.IsBool() {
+			names = append(names, spellings(f)...)
+			if f.IsBool() {
 				continue
 			}
 			answer := "words='" + choices(f.Value) + "'"

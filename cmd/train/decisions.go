@@ -50,7 +50,8 @@ func writePredictions(ctx context.Context, path string, r *train.Result) error {
 }
 
 func appendPrediction(text []byte, m *model.Model, p train.Prediction) []byte {
-	if text = append(strconv.AppendInt(text, int64(p.Row+1), 10), ','); p.Fold == 0 {
+	text = append(strconv.AppendInt(text, int64(p.Row+1), 10), ',')
+	if p.Fold == 0 {
 		text = append(text, "holdout"...)
 	} else {
 		text = strconv.AppendInt(text, int64(p.Fold), 10)
@@ -60,7 +61,8 @@ func appendPrediction(text []byte, m *model.Model, p train.Prediction) []byte {
 	} else {
 		text = appendCell(append(appendCell(append(text, ','), p.ActualLabel), ','), p.Label)
 	}
-	if text = appendNumbers(text, p.Probabilities...); m.Interval != nil {
+	text = appendNumbers(text, p.Probabilities...)
+	if m.Interval != nil {
 		text = appendNumbers(text, p.Low, p.High)
 	}
 	return append(text, '\n')

@@ -157,11 +157,13 @@ func (f *fitCommand) loadTables(ctx context.Context, c *console) (table, test *d
 
 // save writes the model if there is one worth keeping, and returns where.
 func (f *fitCommand) save(r *train.Result) (path string, err error) {
-	if path = f.Out; path == "" {
+	path = f.Out
+	if path == "" {
 		return "", nil
 	}
 	if !r.Status.Finished() {
-		if path += ".partial"; !r.Objective.Known() || safefile.IsStream(f.Out) {
+		path += ".partial"
+		if !r.Objective.Known() || safefile.IsStream(f.Out) {
 			return "", nil
 		}
 	}

@@ -107,7 +107,8 @@ func (f *fileFlags) over(opts datasets.Options) datasets.Options {
 	opts.Separator, opts.Sheet, opts.Skip, opts.NA = f.Separator, f.Sheet, f.Skip, f.NA
 	opts.Decimal, opts.DateFormat, opts.Encoding = f.Decimal, f.DateFormat, f.Encoding
 	if f.Header != nil {
-		if opts.Header = datasets.HeaderNo; *f.Header {
+		opts.Header = datasets.HeaderNo
+		if *f.Header {
 			opts.Header = datasets.HeaderYes
 		}
 	}

@@ -40,7 +40,8 @@ func (f *modelFlags) loss() (loss family.Loss, err error) {
 			continue
 		}
 		parameter, own := owner.Describe().Parameter, owner.Traits().Name
-		if name = cmp.Or(name, own); name != own {
+		name = cmp.Or(name, own)
+		if name != own {
 			return nil, usage("--" + parameter.Flag + " belongs to the " + own + " loss, not to " + name)
 		}
 		if loss, err = parameter.New(value); err != nil {

@@ -73,7 +73,8 @@ func (p *predictCommand) stream(ctx context.Context, m *model.Model, opts datase
 	go func() {
 		defer close(pending)
 		scanErr = datasets.Scan(ctx, opts, func(table *datasets.Table) error {
-			if notes = append(notes, table.Notes()...); table.Rows() > 0 {
+			notes = append(notes, table.Notes()...)
+			if table.Rows() > 0 {
 				next := make(chan answer, 1)
 				pending <- next
 				go func() { next <- answerTo(ctx, table) }()

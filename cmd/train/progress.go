@@ -48,7 +48,8 @@ func (c *console) watchFitting(opts *train.Options) (stop func()) {
 // addObserver has an observer see each iteration after those that are there already.
 func addObserver(opts *train.Options, observer func(train.Progress) error) {
 	earlier := opts.Observer
-	if opts.Observer = observer; earlier != nil {
+	opts.Observer = observer
+	if earlier != nil {
 		opts.Observer = func(p train.Progress) error { return cmp.Or(earlier(p), observer(p)) }
 	}
 }

@@ -56,7 +56,8 @@ func (s *showCommand) sideBySide(c *console, results []*train.Result) error {
 	}
 	all.Tests = make([]*train.Test, len(results)-1)
 	for i, result := range results {
-		if all.Models = append(all.Models, result.Summary); i == 0 {
+		all.Models = append(all.Models, result.Summary)
+		if i == 0 {
 			continue
 		}
 		if test, err := train.LikelihoodRatio(results[i-1], result); err == nil {

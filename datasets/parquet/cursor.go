@@ -59,7 +59,8 @@ func newCursor(l *leaf, c chunk, first int) *cursor {
 }
 
 func (c *cursor) Close() {
-	if parquet.Release(c.page); c.pages != nil {
+	parquet.Release(c.page)
+	if c.pages != nil {
 		_ = c.pages.Close() // it only returns buffers
 	}
 	bufferPool.Put(c.buffers)
@@ -90,7 +91,8 @@ func (c *cursor) Numbers(dst []float64) (nulls int, finite bool, err error) {
 		if r.filled < r.cells {
 			dense = c.denseNumbers[1:][:r.filled]
 		}
-		if c.readNumbers(dense, r.from); r.filled < r.cells {
+		c.readNumbers(dense, r.from)
+		if r.filled < r.cells {
 			c.denseNumbers[0] = math.NaN()
 			spread(dst, c.denseNumbers[:], r.levels, c.present())
 		}
@@ -138,7 +140,8 @@ func (c *cursor) readTexts(positions []int32, from int) (*format.Words, error) {
 		words, data = &c.vocabulary, new(c.dictionary.Page().Data())
 		entries := uint32(c.dictionary.Len())
 		for i, index := range c.data.Int32()[from:][:len(positions)] {
-			if positions[i] = index; uint32(index) >= entries {
+			positions[i] = index
+			if uint32(index) >= entries {
 				return nil, errDamaged
 			}
 		}
@@ -240,7 +243,8 @@ func (c *cursor) nextPage() (err error) {
 		c.levels = page.DefinitionLevels()
 	}
 	dictionary := borrowDictionary(page)
-	if c.indexed = dictionary != nil; c.indexed {
+	c.indexed = dictionary != nil
+	if c.indexed {
 		c.dictionary = dictionary
 	}
 	if skip > c.cells {

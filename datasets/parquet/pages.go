@@ -46,7 +46,8 @@ func (c chunk) pagesAt(row int) (_ *parquet.FilePages, position int, err error) 
 func (c chunk) headerAt(offset int64) (h spec.PageHeader, end int64, err error) {
 	const usual = 256 // bytes
 	r := new(thrift.CompactProtocol).NewReader(bufio.NewReaderSize(io.NewSectionReader(c.File(), offset, c.File().Size()), usual))
-	if err = thrift.NewDecoder(r).Decode(&h); h.CompressedPageSize < 0 {
+	err = thrift.NewDecoder(r).Decode(&h)
+	if h.CompressedPageSize < 0 {
 		err = errDamaged
 	}
 	return h, offset + int64(r.BytesRead()) + int64(h.CompressedPageSize), err

@@ -148,7 +148,8 @@ func spellBytes(dst []byte, v values, i int) []byte {
 func fraction(bits int, numbers func([]float64, values, int)) cellType {
 	return cellType{kind: format.Number, single: bits == 32, numbers: numbers, spell: func(dst []byte, v values, i int) []byte {
 		var x [1]float64
-		if numbers(x[:], v, i); !math.IsNaN(x[0]) {
+		numbers(x[:], v, i)
+		if !math.IsNaN(x[0]) {
 			dst = strconv.AppendFloat(dst, x[0], 'f', -1, bits)
 		}
 		return dst

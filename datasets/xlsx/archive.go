@@ -32,7 +32,8 @@ func openArchive(file format.File) (archive, error) {
 	z.RegisterDecompressor(zip.Deflate, flate.NewReader)
 	parts, size := archive{}, uint64(0)
 	for _, f := range z.File { // package zip holds each to the size that it declares
-		if size += min(f.UncompressedSize64, maxUnzipped+1); size > maxUnzipped {
+		size += min(f.UncompressedSize64, maxUnzipped+1)
+		if size > maxUnzipped {
 			return nil, fmt.Errorf("unzipped, it is larger than the limit of %d GB; save the sheet as CSV", maxUnzipped>>30)
 		}
 		parts[partName(f.Name)] = f
@@ -77,7 +78,8 @@ func decode[T relationships | tabList | styleSheet](a archive, name string) (con
 	limited := &io.LimitedReader{R: text, N: maxListing}
 	d := xml.NewDecoder(limited)
 	d.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil } // UTF-16 is already converted
-	if err = d.Decode(&contents); limited.N == 0 {
+	err = d.Decode(&contents)
+	if limited.N == 0 {
 		return contents, fmt.Errorf("a list of styles or sheets is longer than the limit of %d MB", maxListing>>20)
 	} else if err == io.EOF { // the part is empty
 		return contents, nil
@@ -102,7 +104,8 @@ func (a archive) links(from string) ([]link, error) {
 	all, err := decode[relationships](a, path.Join(folder, "_rels", name+".rels"))
 	for i := range all.Links {
 		l := &all.Links[i]
-		if l.Kind = path.Base(l.Kind); !path.IsAbs(l.Target) {
+		l.Kind = path.Base(l.Kind)
+		if !path.IsAbs(l.Target) {
 			l.Target = path.Join(folder, l.Target)
 		}
 	}

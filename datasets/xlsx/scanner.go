@@ -34,10 +34,12 @@ func newScanner(part io.Reader) *scanner {
 
 // split makes a token of any text, and the tag or other markup that follows it.
 func (s *scanner) split(data []byte, _ bool) (length int, token []byte, err error) {
-	if s.textEnd = bytes.IndexByte(data, '<'); s.textEnd < 0 {
+	s.textEnd = bytes.IndexByte(data, '<')
+	if s.textEnd < 0 {
 		return 0, nil, nil
 	}
-	if length = markupLength(data[s.textEnd:]); length == 0 {
+	length = markupLength(data[s.textEnd:])
+	if length == 0 {
 		return 0, nil, nil
 	}
 	return s.textEnd + length, data[:s.textEnd+length], nil
@@ -129,7 +131,8 @@ func (s *scanner) nextWithin(depth int) bool {
 func (s *scanner) appendText(dst []byte) []byte {
 	for depth := s.depth; s.err == nil && s.depth >= depth; {
 		text, _ := s.advance()
-		if dst = s.appendUnescaped(dst, text); len(dst) > maxCell {
+		dst = s.appendUnescaped(dst, text)
+		if len(dst) > maxCell {
 			s.err = errLongCell
 		}
 	}

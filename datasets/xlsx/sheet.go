@@ -76,10 +76,12 @@ func locate(reference []byte) (row, column int) {
 func (s *sheet) endRow() error {
 	cells := s.cells
 	first := slices.IndexFunc(cells, func(cell string) bool { return cell != "" })
-	if s.cells = s.cells[:0]; first < 0 {
+	s.cells = s.cells[:0]
+	if first < 0 {
 		return nil
 	}
-	if s.from, s.to = min(s.from, first), max(s.to, len(cells)); int64(s.row)*int64(s.to) > maxCells {
+	s.from, s.to = min(s.from, first), max(s.to, len(cells))
+	if int64(s.row)*int64(s.to) > maxCells {
 		return fmt.Errorf("the sheet is past the limit of %d cells; save it as CSV", maxCells)
 	}
 	if first < len(cells)-1 {
@@ -123,7 +125,8 @@ func (s *sheet) scanCell(x *scanner) (c cell) {
 
 func (s *sheet) readCell(b *workbook, x *scanner) error {
 	c := s.scanCell(x)
-	if s.column = max(s.column+1, c.column); s.column > maxColumns {
+	s.column = max(s.column+1, c.column)
+	if s.column > maxColumns {
 		return errDamaged
 	}
 	text := ""

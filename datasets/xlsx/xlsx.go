@@ -65,7 +65,8 @@ func open(file format.File) (contents format.Contents, err error) {
 func (b *workbook) candidates(wanted string) (tabs []tab, err error) {
 	var names []string
 	for _, t := range b.tabs {
-		if names = append(names, t.name); wanted == "" && !t.hidden || wanted != "" && strings.EqualFold(t.name, wanted) {
+		names = append(names, t.name)
+		if wanted == "" && !t.hidden || wanted != "" && strings.EqualFold(t.name, wanted) {
 			tabs = append(tabs, t)
 		}
 	}
@@ -92,7 +93,8 @@ func (b *workbook) findTable(tabs []tab) (best *sheet, err error) {
 		if best == nil || s.full > best.full || best.to == 0 {
 			best, s = s, best
 		}
-		if s.discard(); best.full >= enough {
+		s.discard()
+		if best.full >= enough {
 			break
 		}
 	}

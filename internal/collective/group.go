@@ -104,7 +104,8 @@ func (g *Group) End(err error) error {
 	if g == nil || g.stopped != nil && err != nil {
 		return err
 	}
-	if clear(g.message[:]); err != nil {
+	clear(g.message[:])
+	if err != nil {
 		g.message[failures] = 1
 	}
 	return g.exchange(ending, err)

@@ -41,7 +41,8 @@ func (h *History) Add(p Point) {
 	at := h.before + p.Iteration
 	p.Iteration, p.Elapsed = at, time.Since(h.began)
 	h.Points = append(h.Points, p)
-	if h.loose = at < h.due; !h.loose {
+	h.loose = at < h.due
+	if !h.loose {
 		h.due = at + max(1, at/100)
 	}
 }

@@ -33,7 +33,8 @@ func load(libraries []library) (b *binding, file string, err error) {
 		if b, err = bind(l.file); err == nil {
 			return b, l.file, nil
 		}
-		if first = cmp.Or(first, err); l.install != "" {
+		first = cmp.Or(first, err)
+		if l.install != "" {
 			packages = append(packages, l.install)
 		}
 	}

@@ -167,7 +167,8 @@ type cursor struct {
 // readAhead requests the records after i, unless the reader is jumping about.
 func (s *spill) readAhead(c *cursor, i, records int, request func(record)) {
 	inOrder := i == c.next && i > 0
-	if c.next = i + 1; !inOrder {
+	c.next = i + 1
+	if !inOrder {
 		c.requested = i + 1
 		return
 	}

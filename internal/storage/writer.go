@@ -129,7 +129,8 @@ func (w *Writer) AddSparse(to Span, rows *Sparse) {
 		block.Start = append(block.Start, start-first+int32(len(block.Index)))
 	}
 	index, value := rows.Index[first:last], rows.Value[first:last]
-	if w.Indices.Add(index); to.block.spilled {
+	w.Indices.Add(index)
+	if to.block.spilled {
 		block.Index, block.Value = append(block.Index, index...), append(block.Value, value...)
 		return
 	}

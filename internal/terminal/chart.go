@@ -149,7 +149,8 @@ func Sparkline(values []float64, cells int) string {
 	line := make([]rune, min(cells, len(values)))
 	for i := range line {
 		share := (values[i*(len(values)-1)/max(1, len(line)-1)] - low) / (high - low)
-		if line[i] = bars[0]; share > 0 {
+		line[i] = bars[0]
+		if share > 0 {
 			line[i] = bars[int(math.Round(share*float64(len(bars)-1)))]
 		}
 	}

@@ -72,7 +72,8 @@ func Cut(s string, cells int) string {
 		return s
 	}
 	for i, r := range s {
-		if cells -= runeWidth(r); cells < 1 {
+		cells -= runeWidth(r)
+		if cells < 1 {
 			return s[:i] + "…"
 		}
 	}

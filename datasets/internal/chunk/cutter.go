@@ -75,7 +75,8 @@ func (c *Cutter) Cut(text []byte) int {
 			end--
 		}
 		lineEnd := end
-		if end = lineStart(text[:end]); held > 0 && lineEnd-end >= LongLine { // the first may be unfinished
+		end = lineStart(text[:end])
+		if held > 0 && lineEnd-end >= LongLine { // the first may be unfinished
 			break
 		}
 		if held > 0 && prose < ProseLines && IsProse(text[end:lineEnd]) {

@@ -19,7 +19,8 @@ func DoubleQuotes(text []byte, separator byte) (settled int) {
 			rest = rest[:row.length]
 		}
 		if escaped := scanRow(rest, separator, true); escaped.regular && (!row.regular || row.open || escaped.length < row.length) {
-			if row = escaped; !row.open {
+			row = escaped
+			if !row.open {
 				doubleEscaped(rest[:row.length])
 			}
 		}
@@ -60,7 +61,8 @@ func scanRow(text []byte, separator byte, escapes bool) rowScan {
 func doubleEscaped(row []byte) {
 	for i := 0; i+1 < len(row); i++ {
 		if row[i] == '\\' {
-			if i++; row[i] == '"' {
+			i++
+			if row[i] == '"' {
 				row[i-1] = '"'
 			}
 		}

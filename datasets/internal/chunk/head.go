@@ -33,7 +33,8 @@ func ReadHead(r io.Reader, skip, size int) (*Head, error) {
 		lines := 0
 		for rest := h.Lines(); len(rest) > 0 && lines < enough; {
 			var line []byte
-			if line, rest = CutLine(rest); len(line) > 0 && !IsComment(line) {
+			line, rest = CutLine(rest)
+			if len(line) > 0 && !IsComment(line) {
 				lines += 1 + 3*min(1, len(line)/LongLine)
 			}
 		}

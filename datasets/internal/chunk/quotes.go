@@ -30,7 +30,8 @@ func openQuote(text []byte, separator byte) int {
 	// open after it, so only what follows the last such quote need be read.
 	from := len(text)
 	for {
-		if from = bytes.LastIndexByte(text[:from], '"'); from < 0 {
+		from = bytes.LastIndexByte(text[:from], '"')
+		if from < 0 {
 			break
 		}
 		lone := from > 0 && text[from-1] != '"' && (from+1 == len(text) || text[from+1] != '"')
@@ -43,9 +44,11 @@ func openQuote(text []byte, separator byte) int {
 		if next < 0 {
 			return -1
 		}
-		if from += 1 + next; startsField(text, from, separator) {
+		from += 1 + next
+		if startsField(text, from, separator) {
 			open := from
-			if from = closingQuote(text, open+1); from < 0 {
+			from = closingQuote(text, open+1)
+			if from < 0 {
 				return open
 			}
 		}
@@ -71,7 +74,8 @@ func closingQuote(text []byte, from int) int {
 		if next < 0 {
 			return -1
 		}
-		if from += next; from+1 == len(text) || text[from+1] != '"' {
+		from += next
+		if from+1 == len(text) || text[from+1] != '"' {
 			return from
 		}
 		from += 2

@@ -73,7 +73,8 @@ func (g *Grid) findRows(marks, breaks, quotes []uint64, separator byte) (count i
 			}
 			if hidden&bit != 0 {
 				if at > checked && err == nil {
-					if checked = closingQuote(text, at); checked < 0 || !endsField(text[checked+1:], separator) {
+					checked = closingQuote(text, at)
+					if checked < 0 || !endsField(text[checked+1:], separator) {
 						err = &LineError{Line: rowLine, Message: `a quote is opened and not closed; within quotes, write a quote as ""`}
 					}
 				}
@@ -108,11 +109,13 @@ func squeeze(text []byte) int {
 		}
 		end := i
 		if c == '"' && (gap || lineStart) {
-			if end = closingQuote(text, i+1); end < 0 {
+			end = closingQuote(text, i+1)
+			if end < 0 {
 				end = len(text) - 1
 			}
 		}
-		if text[n] = c; end > i {
+		text[n] = c
+		if end > i {
 			copy(text[n:], text[i:end+1])
 		}
 		n, i, gap = n+end+1-i, end, false

@@ -15,8 +15,10 @@ func (p *Padding) Add(value float64, digits int) *Padding {
 	if p == nil {
 		p = &Padding{Digits: map[float64]int{}}
 	}
-	if p.Widest = max(p.Widest, digits); p.Digits != nil && p.Digits[value] < digits {
-		if p.Digits[value] = digits; len(p.Digits) > mostListed {
+	p.Widest = max(p.Widest, digits)
+	if p.Digits != nil && p.Digits[value] < digits {
+		p.Digits[value] = digits
+		if len(p.Digits) > mostListed {
 			p.Digits = nil
 		}
 	}

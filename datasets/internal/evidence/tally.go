@@ -77,7 +77,8 @@ func (t *Tally) Merge(other *Tally) {
 	for c, n := range other.Cells {
 		t.Cells[c] += n
 	}
-	if t.Gaps += other.Gaps; other.More != nil {
+	t.Gaps += other.Gaps
+	if other.More != nil {
 		t.Record().merge(other.More)
 	}
 }

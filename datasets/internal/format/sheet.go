@@ -107,7 +107,8 @@ func (r *csvReader) Read(p []byte) (int, error) {
 			line, _ := strconv.Atoi(r.cells[0])
 			r.due = max(line, r.line+1)
 		}
-		switch r.line++; {
+		r.line++
+		switch {
 		case r.line == r.due:
 			r.write(r.merge(r.cells[1:]))
 		case r.Fields == nil:

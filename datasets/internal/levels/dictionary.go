@@ -116,7 +116,8 @@ func (d *Dictionary) Encode(codes []int32, cells *[parse.Classes]int, text []byt
 		for i := range keys {
 			e, k := guesses[i], &keys[i]
 			if e == nil || (e.a^k.a)|(e.b^k.b)|(e.c^k.c)|(e.hash^k.hash) != 0 || k.hash>>32 > keyBytes {
-				if e = d.find(*k, parse.View(text[marks[rows[i]]+1:marks[rows[i]+1]])); e == nil {
+				e = d.find(*k, parse.View(text[marks[rows[i]]+1:marks[rows[i]+1]]))
+				if e == nil {
 					return
 				}
 			}
@@ -174,7 +175,8 @@ func (d *Dictionary) add(k key, raw string) *Entry {
 	e = &Entry{key: k, raw: strings.Clone(raw), Code: int32(len(d.Entries)), Class: class}
 	d.Entries, d.bytes, d.spaces = append(d.Entries, e), d.bytes+len(raw), d.spaces+strings.Count(raw, " ")
 	d.Distinct[class]++
-	if slot.Store(e); 4*len(d.Entries) > len(slots) {
+	slot.Store(e)
+	if 4*len(d.Entries) > len(slots) {
 		d.resize(4 * len(slots))
 	}
 	return e
@@ -203,7 +205,8 @@ func (d *Dictionary) Excess() string {
 func (d *Dictionary) Levels(used []bool) (sorted []string, final []int32) {
 	added := make([]string, len(d.Entries)-len(d.Order))
 	for i, e := range d.Entries[len(d.Order):] {
-		if added[i] = parse.Level(chunk.Unquote(e.raw)); slices.Contains(d.conventions.Markers, added[i]) {
+		added[i] = parse.Level(chunk.Unquote(e.raw))
+		if slices.Contains(d.conventions.Markers, added[i]) {
 			added[i] = parse.Missing
 		}
 	}

@@ -32,7 +32,8 @@ type Conventions struct {
 func NewConventions(markers []string, dateFormat string) (c *Conventions, err error) {
 	c = new(Conventions)
 	for _, marker := range markers {
-		if marker = Tidy(marker); !slices.Contains(c.Markers, marker) {
+		marker = Tidy(marker)
+		if !slices.Contains(c.Markers, marker) {
 			c.Markers = append(c.Markers, marker)
 		}
 	}

@@ -29,7 +29,8 @@ func parseClock(hour int, s string) (seconds float64, ok bool) {
 	if minute < 0 {
 		return 0, false
 	}
-	if s = s[2:]; len(s) >= 3 && s[0] == ':' {
+	s = s[2:]
+	if len(s) >= 3 && s[0] == ':' {
 		second, s = twoDigits(s[1:]), s[3:]
 		if len(s) > 1 && (s[0] == '.' || s[0] == ',') {
 			scale := 1.0
@@ -43,7 +44,8 @@ func parseClock(hour int, s string) (seconds float64, ok bool) {
 	if s != "" {
 		s = strings.ToUpper(strings.TrimSpace(s))
 		if pm := strings.HasPrefix(s, "PM"); hour <= 12 && (pm || strings.HasPrefix(s, "AM")) {
-			if hour, s = hour%12, s[2:]; pm {
+			hour, s = hour%12, s[2:]
+			if pm {
 				hour += 12
 			}
 		}
@@ -63,11 +65,13 @@ func parseZone(zone string) (offset int, ok bool) {
 		return 0, false
 	}
 	if rest := strings.TrimPrefix(zone[3:], ":"); rest != "" {
-		if minutes = twoDigits(rest); minutes < 0 || len(rest) != 2 {
+		minutes = twoDigits(rest)
+		if minutes < 0 || len(rest) != 2 {
 			return 0, false
 		}
 	}
-	if offset = 3600*hours + 60*minutes; zone[0] == '-' {
+	offset = 3600*hours + 60*minutes
+	if zone[0] == '-' {
 		offset = -offset
 	}
 	return offset, true

@@ -38,7 +38,8 @@ func Number(cell string, mark byte) (n Quantity, ok bool) {
 		return n, false
 	}
 	rest, sign := cutSign(strings.Map(plainRune, cell))
-	if rest, n.Unit = cutUnit(rest); sign == 0 {
+	rest, n.Unit = cutUnit(rest)
+	if sign == 0 {
 		rest, sign = cutSign(rest)
 	}
 	if n.Value, ok = parseMagnitude(rest, mark, n.Unit == "%"); !ok {
@@ -135,7 +136,8 @@ func ungroup(dst []byte, s string, mark byte) []byte {
 	for end < len(s) && s[end] == separator {
 		from, previous := end+1, group
 		end = SkipDigits(s, from)
-		if group = end - from; group != 3 && (group != 2 || previous == 3 || separator != ',') {
+		group = end - from
+		if group != 3 && (group != 2 || previous == 3 || separator != ',') {
 			return append(dst, s...)
 		}
 		digits = append(digits, s[from:end]...)

@@ -11,7 +11,8 @@ import (
 // Level returns the level that a text cell stands for: the cell trimmed and
 // NFC-normalised, or Missing if nothing is left.
 func Level(cell string) string {
-	if cell = Tidy(cell); cell == "" {
+	cell = Tidy(cell)
+	if cell == "" {
 		return Missing
 	}
 	return cell

@@ -33,7 +33,8 @@ func unitKey(unit string) string {
 	if len(unit) <= 3 && (strings.HasPrefix(unit, "M") || strings.HasSuffix(unit, "B")) {
 		return unit
 	}
-	if unit = strings.ToLower(unit); len(unit) > 2 {
+	unit = strings.ToLower(unit)
+	if len(unit) > 2 {
 		return strings.TrimSuffix(unit, "s")
 	}
 	return unit

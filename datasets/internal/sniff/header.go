@@ -136,7 +136,8 @@ func (s *profile) isUnits(row int) bool {
 		if s.conventions.Classify(cell) != parse.WordCell || !bracketed && !rule && !short {
 			return false
 		}
-		if units++; bracketed || rule {
+		units++
+		if bracketed || rule {
 			units++
 		}
 	}

@@ -51,7 +51,8 @@ func (f *Dialect) FindPreamble(p *Hints, skipped int) (*Preamble, error) {
 		}
 		first, last = data, data
 	case p.NoHeader && first >= 0:
-		if data = first; s.isRemark(s.records[first]) {
+		data = first
+		if s.isRemark(s.records[first]) {
 			data = min(last+1, len(s.records)-1)
 		}
 		first = -1

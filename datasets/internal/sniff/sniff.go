@@ -93,7 +93,8 @@ func Separator(h *chunk.Head, separator byte, p *Hints) *Dialect {
 	text, rest := h.Lines(), h.Lines()
 	for n := 0; n < SniffRows && len(rest) > 0; {
 		var line []byte
-		if line, rest = chunk.CutLine(rest); len(line) > 0 && !chunk.IsComment(line) {
+		line, rest = chunk.CutLine(rest)
+		if len(line) > 0 && !chunk.IsComment(line) {
 			n++
 		}
 	}
@@ -127,7 +128,8 @@ func newDialect(text []byte, separator byte, p *Hints) *Dialect {
 		}
 		f.records = append(f.records, row)
 		if n := int(fields); n > 1 && !f.isRemark(row) {
-			if counts[n]++; counts[n] >= f.steady {
+			counts[n]++
+			if counts[n] >= f.steady {
 				f.width, f.steady = n, counts[n]
 			}
 		}
@@ -145,7 +147,8 @@ func (f *Dialect) measure() {
 		if f.isRemark(row) {
 			continue
 		}
-		if rows++; int(f.Fields[row]) != f.width {
+		rows++
+		if int(f.Fields[row]) != f.width {
 			continue
 		}
 		f.share = float64(f.steady) / float64(rows)
@@ -154,7 +157,8 @@ func (f *Dialect) measure() {
 			if cell == "" {
 				continue
 			}
-			if cells++; parse.IsNumber(cell) && !strings.HasSuffix(cell, ",") && !strings.Contains(cell, ":") {
+			cells++
+			if parse.IsNumber(cell) && !strings.HasSuffix(cell, ",") && !strings.Contains(cell, ":") {
 				numbers++
 			} else if raw := f.Raw(row, field); raw == chunk.Unquote(raw) && holdsSeparator(cell) {
 				garbled++

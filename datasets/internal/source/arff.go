@@ -82,7 +82,8 @@ func cutValue(text, ends string) (value string, quoted bool, rest string) {
 func readAttribute(text string) (a attribute, err error) {
 	a.Name, _, text = cutValue(text, " \t{")
 	kind, _, rest := cutValue(text, " \t[%")
-	switch kind = strings.ToLower(kind); {
+	kind = strings.ToLower(kind)
+	switch {
 	case strings.HasPrefix(text, "{"):
 		first, _, _ := cutValue(text[1:], ",}")
 		a.Kind, a.Nominal, a.zero = format.Text, true, format.Quote(first)
@@ -117,7 +118,8 @@ func readInstance(line string, attributes []attribute) ([]string, error) {
 		if sparse {
 			index, _, rest := cutValue(text, " \t")
 			n, err := strconv.ParseUint(index, 10, 31)
-			if i, text = int(n), rest; err != nil {
+			i, text = int(n), rest
+			if err != nil {
 				i = len(cells)
 			}
 		}
@@ -126,12 +128,14 @@ func readInstance(line string, attributes []attribute) ([]string, error) {
 		}
 		value, quoted, rest := cutValue(text, ends)
 		cells[i] = attributes[i].spell(value, quoted)
-		if text, more = strings.CutPrefix(rest, ","); !more && !sparse && value != "" && rest != "" && rest[0] != '%' {
+		text, more = strings.CutPrefix(rest, ",")
+		if !more && !sparse && value != "" && rest != "" && rest[0] != '%' {
 			more = true // a tab separates too
 		}
 	}
 	rest, closed := strings.CutPrefix(strings.TrimSpace(text), "}")
-	if rest = strings.TrimSpace(rest); closed != sparse || rest != "" && rest[0] != '%' || !sparse && count < len(cells) {
+	rest = strings.TrimSpace(rest)
+	if closed != sparse || rest != "" && rest[0] != '%' || !sparse && count < len(cells) {
 		return nil, fmt.Errorf("%s is not a row of %d values; is it cut off, or a quote left open?", words.Quote(line), len(cells))
 	}
 	return cells, nil

@@ -60,7 +60,8 @@ func (s *File) openDelimited(h *chunk.Head, p *Settings, separator byte) error {
 	}
 	d.Separator, d.Quoted, s.Chunker = f.Separator, true, d
 	d.takeSample(h)
-	if d.totals = !hasTotalsLabel(&s.Sample, len(s.parts)) && !p.TotalsAreData; !d.totals {
+	d.totals = !hasTotalsLabel(&s.Sample, len(s.parts)) && !p.TotalsAreData
+	if !d.totals {
 		d.takeSample(h)
 	}
 	return nil

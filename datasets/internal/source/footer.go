@@ -29,7 +29,8 @@ func (d *delimited) dropFooter(g *chunk.Grid) {
 			int(g.Fields[row]) != d.width() && chunk.IsComment(text):
 			dropped++
 		case d.isFootnote(g, row, min(row, chunk.ProseLines-prose)):
-			if g.Omit(row, footnote); prose < chunk.ProseLines && d.isProse(text) {
+			g.Omit(row, footnote)
+			if prose < chunk.ProseLines && d.isProse(text) {
 				prose++
 			} else {
 				dropped++
@@ -40,7 +41,8 @@ func (d *delimited) dropFooter(g *chunk.Grid) {
 		default:
 			return
 		}
-		if g.Truncate(row); len(text) >= chunk.LongLine {
+		g.Truncate(row)
+		if len(text) >= chunk.LongLine {
 			return
 		}
 	}

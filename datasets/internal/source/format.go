@@ -62,7 +62,8 @@ func (s *File) openFormat(f *format.Format, in *Input, p *Settings) error {
 	if err != nil {
 		return cmp.Or(p.Ctx.Err(), err)
 	}
-	if s.Found = append(s.Found, contents.Notes...); contents.Sheet == nil {
+	s.Found = append(s.Found, contents.Notes...)
+	if contents.Sheet == nil {
 		return s.openColumnar(contents.Columns)
 	}
 	s.onClose(contents.Sheet)

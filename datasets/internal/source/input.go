@@ -135,7 +135,8 @@ type countingReader struct {
 func (c *countingReader) Read(p []byte) (int, error) {
 	n, err := c.Reader.Read(p)
 	c.done.Add(int64(n))
-	if c.left -= int64(n); err == io.EOF && c.left > 0 {
+	c.left -= int64(n)
+	if err == io.EOF && c.left > 0 {
 		err = errChanged
 	}
 	return n, err

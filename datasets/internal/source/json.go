@@ -80,7 +80,8 @@ func splitJSON(data []byte, atEOF bool) (length int, token []byte, err error) {
 	if data[0] != '{' {
 		return 1, data[:1], nil
 	}
-	switch length = enclosedLength(parse.View(data)); {
+	length = enclosedLength(parse.View(data))
+	switch {
 	case length > 0:
 		return length, data[:length], nil
 	case atEOF:
@@ -168,7 +169,8 @@ func (r *jsonReader) readObject(object, prefix string, depth int) error {
 			return fmt.Errorf("the row has the name %s twice", words.Quote(m.name))
 		}
 		var value string
-		switch value, rest = cutJSON(rest); value[0] {
+		value, rest = cutJSON(rest)
+		switch value[0] {
 		case '{':
 			m.object = true
 			if err := r.readObject(value, m.name+".", depth+1); err != nil {

@@ -83,12 +83,14 @@ func (s *File) setNames(header []string, fields int) error {
 			copies[name]++
 			s.Names[i] = name + "_" + strconv.Itoa(copies[name]+1)
 		}
-		if owner[s.Names[i]] = i; s.Names[i] != name {
+		owner[s.Names[i]] = i
+		if s.Names[i] != name {
 			renamed = append(renamed, s.Names[i])
 		}
 	}
 	delete(owner, "")
-	if s.Index = NewNameIndex(s.Name, s.Names, owner); len(renamed) > 0 {
+	s.Index = NewNameIndex(s.Name, s.Names, owner)
+	if len(renamed) > 0 {
 		s.Found = append(s.Found, "repeated column names became "+words.QuoteList(renamed, 3))
 	}
 	return nil

@@ -55,7 +55,8 @@ func (s *File) Narrow(in *Input, from, to int64, p *Settings) error {
 	}
 	s.Done.Store(0)
 	c.Text = &countingReader{Reader: io.NewSectionReader(s.Random, first, max(0, to-first)), done: &s.Done, left: to - first}
-	if c.Partial = to < in.Size; c.Partial && c.Quoted {
+	c.Partial = to < in.Size
+	if c.Partial && c.Quoted {
 		s.Chunker = checkedEnd{s.Chunker, c}
 	}
 	return nil

@@ -16,7 +16,8 @@ func (s *File) openRecords(text io.Reader, read recordReader, p *Settings) error
 	sheet := format.NewSheet(p.Ctx, storage.Spare(p.Memory))
 	s.onClose(sheet)
 	notes, err := read(text, sheet, len(p.Expected) > 0 || p.Several)
-	if s.Found = append(s.Found, notes...); err != nil {
+	s.Found = append(s.Found, notes...)
+	if err != nil {
 		return err
 	}
 	return s.openSheet(sheet, p)

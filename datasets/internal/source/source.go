@@ -83,7 +83,8 @@ func Open(in *Input, p *Settings) (*File, error) {
 		}
 	}
 	err = s.detect(in, p)
-	if s.Empty = p.Several && errors.Is(err, chunk.ErrEmpty); s.Empty {
+	s.Empty = p.Several && errors.Is(err, chunk.ErrEmpty)
+	if s.Empty {
 		s.Found = []string{"empty, and so passed over"}
 	} else if err != nil {
 		o.Close()

@@ -76,7 +76,8 @@ func (r rank) Sum(values []float64) error {
 	defer r.mu.Unlock()
 	round := r.round
 	r.parts[r.number] = values
-	if r.waiting++; r.waiting == r.Size() && !r.broken {
+	r.waiting++
+	if r.waiting == r.Size() && !r.broken {
 		r.complete()
 	}
 	for r.round == round {

@@ -88,7 +88,8 @@ func appendCrossings(segments []point, corners [4]corner) []point {
 		}
 		t := a.above / (a.above - b.above)
 		segments = append(segments, point{a.at[0] + t*(b.at[0]-a.at[0]), a.at[1] + t*(b.at[1]-a.at[1])})
-		if crossings++; crossings%2 == 0 {
+		crossings++
+		if crossings%2 == 0 {
 			segments = append(segments, point{math.NaN()})
 		}
 	}

@@ -21,7 +21,8 @@ func validationCurve(p *train.Path) Figure {
 	var below []point
 	for i, value := range p.Values {
 		if m, se := float64(p.Mean[i]), float64(p.StandardError[i]); p.Mean[i].Known() {
-			if mean.points = append(mean.points, point{value, m}); p.StandardError[i].Known() {
+			mean.points = append(mean.points, point{value, m})
+			if p.StandardError[i].Known() {
 				spread.points, below = append(spread.points, point{value, m + se}), append([]point{{value, m - se}}, below...)
 			}
 		}
@@ -39,7 +40,8 @@ func coefficientPaths(p *train.Path) Figure {
 	for i, c := range p.Coefficients {
 		s := series{style: "contour", mark: plain}
 		if i < mostNamed {
-			if s.name, s.style = terminal.Cut(c.Name, 30), Colour(i); c.Class != "" {
+			s.name, s.style = terminal.Cut(c.Name, 30), Colour(i)
+			if c.Class != "" {
 				s.name += " for " + terminal.Cut(c.Class, 20)
 			}
 		}

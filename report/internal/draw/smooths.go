@@ -28,7 +28,8 @@ func Smooth(s train.Smooth, classes []string) Figure {
 			middle.points, lowest = append(middle.points, point{x, effects[i]}), min(lowest, effects[i]-reach)
 			low, high = append(low, point{x, effects[i] - reach}), append(high, point{x, effects[i] + reach})
 		}
-		if slices.Reverse(high); len(curve.Effect) > 1 {
+		slices.Reverse(high)
+		if len(curve.Effect) > 1 {
 			middle.name = terminal.Cut(classes[k], 20)
 		}
 		c.add(series{style: Colour(k), mark: band, points: append(low, high...)}, middle)
