@@ -143,3 +143,18 @@ func FuzzARFF(f *testing.F) {
 		require.Equal(t, len(lines), table.Rows())
 	})
 }
+
+func TestNamesThatOnlyStartAsSomethingElseDoes(t *testing.T) {
+	for _, name := range []string{"PARENT", "ORCID"} {
+		assert.Equal(t, name+": 1 3 | y: 2 4", spelledOut(mustReadText(t, name+",y\n1,2\n3,4\n", Options{})))
+	}
+	_, err := readText(t, "PARE\x2e\x00\x00\x00", Options{})
+	assert.ErrorContains(t, err, "encrypted")
+
+	dir := filepath.Dir(tempFile(t, "licenses.csv", "x\n1\n"))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "readmexico.csv"), []byte("x\n2\n"), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "LICENSE"), []byte("Free to use"), 0o600))
+	table, err := Read(t.Context(), Options{}, dir)
+	require.NoError(t, err)
+	assert.Equal(t, "x: 1 2", spelledOut(table))
+}

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/descent/descent/datasets/internal/chunk"
 	"github.com/descent/descent/datasets/internal/evidence"
@@ -39,7 +41,8 @@ func detectFormat(o *RawFile) (*format.Format, error) {
 		}
 	}
 	for _, u := range unreadable {
-		if o.startsWith(u.magic) && (u.magic != "ORC" || o.isBinary()) {
+		couldBeName := strings.TrimFunc(u.magic, unicode.IsLetter) == "" // as in ORCID or PARENT
+		if o.startsWith(u.magic) && (!couldBeName || o.isBinary()) {
 			return nil, errors.New(u.advice)
 		}
 	}

@@ -56,9 +56,14 @@ func appendInputs(ctx context.Context, inputs []*Input, path string) ([]*Input, 
 // mayBeData tells a folder's data from its hidden files, its documents, and the marks such as
 // _SUCCESS that Spark and Excel leave.
 func mayBeData(name string) bool {
-	name = strings.ToLower(name)
-	startsWith := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
-	return !slices.ContainsFunc([]string{".", "~$", "readme", "license"}, startsWith) && (!startsWith("_") || strings.Contains(name, "="))
+	stem, _, _ := strings.Cut(strings.ToLower(name), ".")
+	switch {
+	case stem == "", stem == "readme", stem == "license", strings.HasPrefix(name, "~$"):
+		return false
+	case strings.HasPrefix(name, "_"):
+		return strings.Contains(name, "=")
+	}
+	return true
 }
 
 // A part is a column that the name of a folder gives, as in region=north.
