@@ -72,13 +72,16 @@ func given(parsed *kong.Context) []*kong.Value {
 // or empty one, which the library takes for "not given". The tag zero marks a flag whose
 // zero means what it says.
 func checkFlags(parsed *kong.Context) error {
-	values := given(parsed)
-	for i, v := range values {
+	times := map[*kong.Value]int{}
+	for _, v := range given(parsed) {
 		if v.Flag == nil || v.IsBool() {
 			continue
 		}
+		times[v]++
 		switch {
-		case !v.IsSlice() && slices.Contains(values[:i], v):
+		case v.IsMap() && times[v] > v.Target.Len():
+			return usage("--" + v.Name + " is given twice for one column")
+		case !v.IsCumulative() && times[v] > 1:
 			return usage("--" + v.Name + " is given twice")
 		case v.Tag.Has("zero") || !hasZero(v.Target):
 		case v.Target.Kind() == reflect.String || v.Target.Type() == reflect.TypeFor[[]string]():
