@@ -13,7 +13,7 @@ import (
 )
 
 // A scanner walks the tags of a part that has the cells, or their texts. It is here because
-// encoding/xml, which allocates every name and value, takes ten times as long over them.
+// encoding/xml, which allocates every name and value, makes the whole read five times as slow.
 type scanner struct {
 	tokens  *bufio.Scanner
 	textEnd int // where the current token's text ends, and its markup begins
