@@ -58,7 +58,7 @@ func affordable(m *model.Model) int {
 	const work, fewest, most = 4e9, 400, 20_000
 	columns, cost := max(len(m.Columns()), 1), 0
 	if m.Columns() == nil {
-		columns = m.Schema.Width()
+		columns = max(m.Schema.Width(), 1)
 	}
 	for i, layer := range m.Layers {
 		if inputs := len(layer.Weights); i > 0 {
