@@ -79,7 +79,8 @@ func (d Distribution) sharesOf(knots []float64) []float64 {
 // median in interquartile ranges, clipped smoothly at 3 (Holzmüller, Grinsztajn and Steinwart 2024).
 func (d Distribution) robustScores(knots []float64) []float64 {
 	q, total := d.quantiles(4), cmp.Or(kernel.Sum(d.Weights), 1)
-	spread := cmp.Or(q[3]-q[1], (q[4]-q[0])/2, math.Inf(1))
+	// Where one value fills the middle half, the knots still spread over the others.
+	spread := cmp.Or(q[3]-q[1], knots[len(knots)*3/4]-knots[len(knots)/4])
 	scores, i, below := make([]float64, len(knots)), 0, 0.0
 	for k, x := range knots {
 		for ; i < len(d.Values)-1 && d.Values[i] < x; i++ {

@@ -105,3 +105,36 @@ func TestMembersNeedTheDefaultNetwork(t *testing.T) {
 		assert.ErrorContains(t, opts.Check(), "Options.Members")
 	}
 }
+
+// noisyLabels has a label whose log odds are 2·x₀, beside useless columns.
+func noisyLabels(t *testing.T, seed uint64, rows, columns int) *datasets.Table {
+	rng, names, cells := rand.New(rand.NewPCG(seed, 3)), make([]string, columns+1), make([][]float64, rows)
+	for j := range names {
+		names[j] = fmt.Sprint("x", j)
+	}
+	for i := range cells {
+		for range columns {
+			cells[i] = append(cells[i], rng.NormFloat64())
+		}
+		if cells[i] = append(cells[i], 0); rng.Float64() < 1/(1+math.Exp(-2*cells[i][0])) {
+			cells[i][columns] = 1
+		}
+	}
+	table, err := datasets.FromRows(names, cells)
+	require.NoError(t, err)
+	return table
+}
+
+// The true odds have a log loss of 0.46, and even odds one of 0.69.
+func TestAnEnsembleOnFewRowsIsNotSureOfNoise(t *testing.T) {
+	test := noisyLabels(t, 1, 2000, 4)
+	for _, rows := range []int{50, 80} {
+		r := finish(t, noisyLabels(t, 2, rows, 4), train.Options{Hidden: []int{32, 32}, Test: test})
+		assert.Less(t, float64(r.Metrics.Test.LogLoss), 0.62, "%d rows", rows)
+	}
+}
+
+func TestAnEnsembleIgnoresUselessColumns(t *testing.T) {
+	r := finish(t, noisyLabels(t, 2, 1500, 40), train.Options{Hidden: []int{32, 32}, Test: noisyLabels(t, 1, 4000, 40)})
+	assert.Less(t, float64(r.Metrics.Test.LogLoss), 0.48)
+}

@@ -62,7 +62,7 @@ func (s *setup) networkTarget(summary *Summary) (network.Target, error) {
 	if len(s.opts.Hidden) == 0 {
 		summary.explain("The network has hidden layers of %d and %d units; --hidden sets others.", s.architecture.Hidden[0], s.architecture.Hidden[1])
 	}
-	target := network.Target{Loss: s.loss, Mean: s.prior[0], Deviation: s.deviation, Unit: s.unit()}
+	target := network.Target{Loss: s.loss, Mean: s.prior[0], Prior: s.prior, Deviation: s.deviation, Unit: s.unit()}
 	err := target.Standardize(&s.rows)
 	if scale := s.rows.TargetScale; scale != 0 {
 		summary.explain("The objective sees the target standardised, in units of %.4g; predictions and metrics are in its own.", scale)

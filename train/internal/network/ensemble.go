@@ -9,7 +9,6 @@ import (
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/feedforward"
 	"github.com/descent/descent/internal/graph"
-	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/words"
 	"github.com/descent/descent/model"
 	"github.com/descent/descent/optimizers"
@@ -36,21 +35,8 @@ type Ensemble struct {
 	choices []string
 }
 
-// The recipe.
 const (
-	usualMembers                = 4
-	beta2, weightDecay, dropout = 0.95, 0.05, 0.1
-	// These are shares of the budget: for the step to rise and to fall, and to wait for a lower validation loss.
-	rise, fall, patience = 0.02, 0.5, 0.25
-	patientEpochs        = 10 // at the least
-)
-
-// steps are taken by the members in turn. The small one suits smooth targets, and the large one sharp
-// thresholds among many useless columns.
-var steps = [...]float64{0.006, 0.018}
-
-const (
-	ensembleTileRows = 256
+	usualMembers, ensembleTileRows = 4, 256
 	// Copies is about how many times a minibatch fit holds one network's parameters.
 	Copies = 8
 )
@@ -72,7 +58,7 @@ func (e *Ensemble) Train(rows design.Rows, usual *terms.Schema) (_ Outcome, fitt
 	}
 	outcome, err := e.conclude(members)
 	for _, m := range members {
-		fitted = append(fitted, e.fitted(m, 1/float64(len(members))))
+		fitted = append(fitted, e.fitted(m.result.X, 1/float64(len(members))))
 	}
 	return outcome, fitted, err
 }
@@ -107,7 +93,7 @@ func (e *Ensemble) budget() budget {
 // newMembers gives each a start, an order of the rows and validation rows of its own.
 func (e *Ensemble) newMembers() ([]*member, error) {
 	b := e.budget()
-	split, folds, err := e.split(b.members)
+	split, folds, err := e.split()
 	if err != nil {
 		return nil, err
 	}
@@ -129,7 +115,8 @@ func (e *Ensemble) newMembers() ([]*member, error) {
 			}
 		}
 		seed := rand.NewPCG(e.Seed, uint64(k)).Uint64()
-		if members[k], err = e.newMember(kept, held, b, seed, cmp.Or(e.Step, steps[k%len(steps)])); err != nil {
+		r := recipeOf(k, e.Target.Loss.Traits().Classifies, float64(b.batchSize)/float64(e.x.Count))
+		if members[k], err = e.newMember(kept, held, b, r, seed); err != nil {
 			return nil, err
 		}
 		members[k].start = e.start(seed, squares, bias[0])
@@ -139,15 +126,16 @@ func (e *Ensemble) newMembers() ([]*member, error) {
 }
 
 // split returns nil if there is to be no early stopping.
-func (e *Ensemble) split(members int) (split *design.Split, folds int, err error) {
+func (e *Ensemble) split() (split *design.Split, folds int, err error) {
+	const fewestFolds, ampleRows = 4, 50 // a small table gives up a larger share of its rows
 	if e.Epochs > 0 {
 		return nil, 0, nil
 	}
 	if split, err = design.NewSplit(e.x.Rows(), ^e.Seed); err != nil {
 		return nil, 0, err
 	}
-	folds = max(1/validationShare, split.Rows()/mostValidationRows)
-	if folds = min(max(folds, members), split.MostFolds()); folds < 2 || split.Held(validationShare) < fewestValidationRows {
+	folds = max(min(max(fewestFolds, split.Rows()/ampleRows), 1/validationShare), split.Rows()/mostValidationRows)
+	if folds = min(folds, split.MostFolds()); folds < 2 || split.Held(1.0/fewestFolds) < fewestValidationRows {
 		e.choices = append(e.choices, "There are too few rows to set some aside for early stopping, so the budget is fixed; --epochs sets another.")
 		return nil, 0, nil
 	}
@@ -163,7 +151,7 @@ func (e *Ensemble) describe(b budget, first *member) {
 	}
 }
 
-func (e *Ensemble) newMember(kept design.Rows, held *design.Rows, b budget, seed uint64, step float64) (*member, error) {
+func (e *Ensemble) newMember(kept design.Rows, held *design.Rows, b budget, r recipe, seed uint64) (*member, error) {
 	view, apart := e.x.With, b.members > 1 && kept.Ranks == nil
 	if apart {
 		view = e.x.Alone
@@ -172,11 +160,14 @@ func (e *Ensemble) newMember(kept design.Rows, held *design.Rows, b budget, seed
 	if err != nil {
 		return nil, err
 	}
-	risk, err := graph.NewRisk(x, model.MinibatchNetwork(e.Architecture, e.Target.Loss, x.DenseInputs(), e.embeddings, dropout))
+	riskOf := func(loss model.Loss) (*graph.Risk, error) {
+		return graph.NewRisk(x, model.MinibatchNetwork(e.Architecture, loss, x.DenseInputs(), e.embeddings, r.dropout))
+	}
+	risk, err := riskOf(e.Target.smoothed(max(labelSmoothing, unseenShare(x.Count)), 0))
 	if err != nil {
 		return nil, err
 	}
-	m := &member{x: x, apart: apart, watch: watch{risk: risk}}
+	m := &member{x: x, apart: apart, risk: risk}
 	if e.Target.Loss.Traits().Probabilistic {
 		m.watch.lastLayer = e.lastLayer
 	}
@@ -184,6 +175,9 @@ func (e *Ensemble) newMember(kept design.Rows, held *design.Rows, b budget, seed
 		held.Pool, held.Spare = x.Rows().Pool, x.Rows().Spare
 		validation, err := x.With(*held)
 		if err != nil {
+			return nil, err
+		}
+		if m.watch.risk, err = riskOf(e.Target.smoothed(0, unseenShare(usualMembers*validation.Count))); err != nil {
 			return nil, err
 		}
 		if m.watch.validation = validation.Batches(validation.Count, 0); apart {
@@ -194,76 +188,17 @@ func (e *Ensemble) newMember(kept design.Rows, held *design.Rows, b budget, seed
 	if apart {
 		batches.AmongOthers(b.members)
 	}
-	m.problem.Batches = m.watch.follow(minibatch.Offer(risk, batches, nil))
 
 	// The schedules ignore --epochs and --max-iter, so that a run can be extended.
 	total, trapezoid := b.epochs*batches.PerEpoch, optimizers.Trapezoid(rise, fall)
-	adam := optimizers.Adam{Step: step, Beta2: beta2, WeightDecay: weightDecay}
+	adam := optimizers.Adam{Step: cmp.Or(e.Step, r.step), Beta2: beta2, WeightDecay: weightDecay}
 	adam.Schedule = func(t, _ int) float64 { return trapezoid(t, total) }
 	m.run = optimizers.Options{Epochs: min(b.epochs, cmp.Or(e.MaxIter, b.epochs)), BatchLossOnly: true}
 	if e.Epochs > 0 {
 		adam.Schedule, m.run.Epochs = minibatch.SlowDecay(4000), e.Budget(0)
 	}
+	step := func(t int) float64 { return adam.Step * adam.Schedule(t, total) }
+	m.problem.Batches = r.shrinkage.follow(m.watch.follow(minibatch.Offer(risk, batches, nil)), e.parts, step)
 	m.run.Method, m.watch.patience = adam, max(int(patience*float64(total)), patientEpochs*batches.PerEpoch)
 	return m, nil
-}
-
-// start returns a member's first parameters, in the order of [model.MinibatchNetwork].
-func (e *Ensemble) start(seed uint64, squares []float64, bias float64) (theta []float64) {
-	rng := rand.New(rand.NewPCG(seed, 0))
-	draw := func(count int, variance float64) { theta = appendUniform(theta, rng, count, variance) }
-	widths, gain := e.Architecture.Widths(), varianceGain(e.Architecture)
-	fanIn := math.Sqrt(e.x.Entries*float64(e.x.Inputs())) + float64(len(e.embeddings))
-	for j, square := range squares {
-		switch {
-		case square == 0: // no row would train these weights
-			draw(widths[0], 0)
-		case j < e.x.DenseInputs():
-			draw(widths[0], gain/fanIn)
-		default:
-			draw(widths[0], gain/(fanIn*max(1, square)))
-		}
-	}
-	for i, width := range widths[1:] {
-		if draw(width, 0); i == len(widths)-2 {
-			theta[len(theta)-width] = bias
-			draw(widths[i]*width, 0.25/float64(widths[i])) // the first scores stay near the biases
-		} else {
-			draw(widths[i]*width, gain/float64(widths[i]))
-		}
-	}
-	if len(e.embeddings) == 0 {
-		return theta
-	}
-	draw(graph.Channels*len(e.embeddings)*widths[0], gain/fanIn)
-	for range e.x.DenseInputs() {
-		theta = append(theta, 1.0/graph.ScaleGain)
-	}
-	for _, embedding := range e.embeddings {
-		draw(embedding.Size(), 0)
-	}
-	return theta
-}
-
-// layers counts a member's parameters before those of the embeddings. The inputs include any intercept.
-func (e *Ensemble) layers() int {
-	return e.Architecture.Parameters(e.x.Inputs()) - e.Architecture.Hidden[0]
-}
-
-func (e *Ensemble) lastLayer(theta []float64) []float64 {
-	return (&Network{architecture: e.Architecture}).lastLayer(theta[:e.layers()])
-}
-
-// fitted returns a member as terms and plain layers, whose scores are a share of its own in the target's units.
-func (e *Ensemble) fitted(m *member, share float64) model.Member {
-	theta, units := m.result.X, e.Architecture.Hidden[0]
-	w := kernel.Matrix{Data: theta, Rows: e.x.Inputs(), Cols: units, Stride: units}
-	later := feedforward.Architecture{Hidden: e.Architecture.Hidden[1:], Outputs: e.Architecture.Outputs}
-	from, to := w.Rows*units, e.layers()
-
-	(&Network{X: e.x, architecture: e.Architecture}).toTargetUnits(theta[:to])
-	kernel.Scale(e.lastLayer(theta), share, e.lastLayer(theta))
-	schema, bias, rows := e.fold(w, theta[to:], e.x.DenseInputs(), e.Intercept)
-	layers := append([]model.Layer{{Bias: bias, Weights: rows}}, feedforward.Layers[model.Layer](later, units, theta[from:to])...)
-	return model.Member{Schema: schema, Activation: model.Activation(e.Architecture.Activation), Layers: layers}
 }

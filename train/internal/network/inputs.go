@@ -7,6 +7,7 @@ import (
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/graph"
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/model"
 	"github.com/descent/descent/terms"
 )
 
@@ -143,43 +144,36 @@ func (in *inputs) scaleByPeaks(rows design.Rows) error {
 	return err
 }
 
-// fold returns the schema and the first layer's rows that do what a member's trained graph does. The
-// rows of w, which it changes, are those of the inputs; rest has the parameters of the embeddings.
-func (in *inputs) fold(w kernel.Matrix, rest []float64, dense int, intercept bool) (schema terms.Schema, bias []float64, rows [][]float64) {
+// fold returns the schema and the first layer that do what a member's trained graph does. It changes p.
+func (in *inputs) fold(p parameters) (schema terms.Schema, first model.Layer) {
+	for j, theta := range p.scales {
+		kernel.Scale(p.inputs.Row(j), graph.ScaleGain*theta, p.inputs.Row(j))
+	}
+	if first.Bias = make([]float64, p.inputs.Cols); p.intercepts > 0 {
+		first.Bias = p.inputs.Row(0)
+	}
 	schema = in.schema
-	schema.Terms, bias = slices.Clone(schema.Terms), make([]float64, w.Cols)
-	v := kernel.Matrix{Data: rest, Rows: graph.Channels * len(in.embeddings), Cols: w.Cols, Stride: w.Cols}
-	changes := rest[v.Rows*v.Cols:]
-	if len(in.embeddings) > 0 {
-		for j, theta := range changes[:dense] {
-			kernel.Scale(w.Row(j), graph.ScaleGain*theta, w.Row(j))
-		}
-		changes = changes[dense:]
-	}
-	input, next := 0, 0
-	if intercept {
-		bias, input = w.Row(0), 1
-	}
+	schema.Terms = slices.Clone(schema.Terms)
+	input, next := p.intercepts, 0
 	for j, term := range schema.Terms {
 		for range term.Size().Dense {
-			rows, input = append(rows, w.Row(input)), input+1
+			first.Weights, input = append(first.Weights, p.inputs.Row(input)), input+1
 		}
 		var values [][]float64
 		for ; next < len(in.embeddings) && in.embeddings[next].Input == input-1; next++ {
-			e := &in.embeddings[next]
-			values, changes = appendValues(values, e, changes), changes[e.Size():]
+			values = appendValues(values, &in.embeddings[next], p.embeddings[next])
 			for c := range graph.Channels {
-				rows = append(rows, v.Row(graph.Channels*next+c))
+				first.Weights = append(first.Weights, p.channels.Row(graph.Channels*next+c))
 			}
 		}
 		if values != nil {
 			schema.Terms[j] = withValues(term, values)
 		}
 	}
-	for ; input < w.Rows; input++ {
-		rows = append(rows, w.Row(input))
+	for ; input < p.inputs.Rows; input++ {
+		first.Weights = append(first.Weights, p.inputs.Row(input))
 	}
-	return schema, bias, rows
+	return schema, first
 }
 
 // appendValues adds an embedding's learned values to each row, which begins with its score.

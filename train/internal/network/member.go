@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/graph"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/words"
 	"github.com/descent/descent/optimizers"
@@ -18,6 +19,7 @@ import (
 type member struct {
 	x       *design.Matrix // the rows that it trains on
 	apart   bool           // it needs no workers or ranks, and so can run beside the others
+	risk    *graph.Risk
 	watch   watch
 	problem optimizers.Problem
 	start   []float64
@@ -107,7 +109,7 @@ func (e *Ensemble) observe(running []*member) {
 func (e *Ensemble) conclude(members []*member) (Outcome, error) {
 	e.each(members, func(m *member) {
 		m.result.X = m.watch.weights(m.result.X)
-		m.result.F, m.err = m.watch.risk.Loss(m.x, m.result.X)
+		m.result.F, m.err = m.risk.Loss(m.x, m.result.X)
 	})
 	o, idle := Outcome{Result: optimizers.Result{Status: optimizers.Completed, Gap: math.Inf(1)}, Choices: e.choices}, 0
 	for _, m := range members {

@@ -29,7 +29,8 @@ type Network struct {
 type Target struct {
 	Loss            family.Loss
 	Mean, Deviation float64
-	Unit            float64 // the natural size of a score
+	Prior           []float64 // each class's share, if they are classes
+	Unit            float64   // the natural size of a score
 }
 
 // Standardize gives the target less its offset a mean of 0 and a deviation of 1, by changing
@@ -77,15 +78,14 @@ func (n *Network) Lasso() optimizers.Penalty {
 	return optimizers.L1{Lambda: 1, Weights: n.l1}
 }
 
-// lastLayer returns the last layer's part of the parameters, which begins with its biases.
-func (n *Network) lastLayer(theta []float64) []float64 {
-	hidden := n.architecture.Hidden
-	return theta[len(theta)-(1+hidden[len(hidden)-1])*n.architecture.Outputs:]
+// lastLayer returns the last layer's part of some layers' parameters, which begins with its biases.
+func lastLayer(a feedforward.Architecture, layers []float64) []float64 {
+	return layers[len(layers)-(1+a.Hidden[len(a.Hidden)-1])*a.Outputs:]
 }
 
 // toTargetUnits folds the target's centre and scale into the last layer.
-func (n *Network) toTargetUnits(theta []float64) {
-	if rows, last := n.X.Rows(), n.lastLayer(theta); rows.TargetScale != 0 {
+func toTargetUnits(last []float64, rows design.Rows) {
+	if rows.TargetScale != 0 {
 		kernel.Scale(last, rows.TargetScale, last)
 		last[0] += rows.TargetCentre
 	}
@@ -93,7 +93,7 @@ func (n *Network) toTargetUnits(theta []float64) {
 
 // FromTargetUnits takes the target's centre and scale out of a fitted model's parameters.
 func (n *Network) FromTargetUnits(theta []float64) {
-	if rows, last := n.X.Rows(), n.lastLayer(theta); rows.TargetScale != 0 {
+	if rows, last := n.X.Rows(), lastLayer(n.architecture, theta); rows.TargetScale != 0 {
 		last[0] -= rows.TargetCentre
 		kernel.Scale(last, 1/rows.TargetScale, last)
 	}

@@ -49,7 +49,7 @@ func (n *Network) Train(settings Settings) (Outcome, error) {
 	t := training{Network: n, opts: settings}
 	result, err := t.run()
 	if err == nil {
-		n.toTargetUnits(result.X)
+		toTargetUnits(lastLayer(n.architecture, result.X), n.X.Rows())
 	}
 	return Outcome{result, t.choices, t.notes}, err
 }

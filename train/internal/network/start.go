@@ -46,7 +46,7 @@ func (n *Network) Start(seed uint64) ([]float64, error) {
 		draw(width, 0)
 		draw(widths[i]*width, gain/float64(widths[i]))
 	}
-	return theta, n.setBias(n.lastLayer(theta))
+	return theta, n.setBias(lastLayer(n.architecture, theta))
 }
 
 // setBias starts a log or logit link at the best constant, which may be far from zero.

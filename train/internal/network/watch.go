@@ -41,7 +41,7 @@ type WatchState struct {
 	Seen, BestAt int
 	// These are validation losses: at the start, at Best, at the last fall that counted, and now.
 	First, Lowest, Mark, Last float64
-	// Softening is the number of steps by which the temperature was last raised.
+	// Softening is the number of steps by which the temperature was last raised, or if negative lowered.
 	Softening int
 	// These count from that fall.
 	IdleIterations, IdleUpdates int
@@ -161,7 +161,7 @@ func (w *watch) calibrate(theta []float64) (_ []float64, loss float64, err error
 	loss, err = w.risk.Loss(w.validation, scaled)
 	for _, move := range []int{1, -1} {
 		began := w.Softening
-		for err == nil && w.Softening+move >= 0 && w.Softening+move <= mostSteps {
+		for err == nil && w.Softening+move >= -mostSteps && w.Softening+move <= mostSteps {
 			scale(w.Softening + move)
 			var next float64
 			if next, err = w.risk.Loss(w.validation, scaled); !(next < loss) {
