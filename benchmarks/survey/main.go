@@ -1,5 +1,5 @@
-// Survey times every loss, penalty, constraint and optimizer, and the uses of a fitted model,
-// through the library and through the command. It prints a Markdown table.
+// Survey times every kind of fit, and the uses of a fitted model, through the library and through
+// the command. It prints a Markdown table.
 //
 //	go run ./benchmarks/survey -rows 100,10000
 //	go run ./benchmarks/survey -only 'predict|evaluate' -rows 10000 -classes 10,100,1000
@@ -17,6 +17,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -37,14 +38,14 @@ type survey struct {
 
 func main() {
 	log.SetFlags(0)
-	s := survey{rows: counts{100, 10_000, 1_000_000}, columns: counts{20}, levels: counts{0}, classes: counts{5}, out: os.Stdout}
-	flag.Var(&s.rows, "rows", "numbers of rows")
+	s := survey{rows: counts{100, 10_000, 1_000_000}, columns: counts{20}, levels: counts{10}, classes: counts{5}, out: os.Stdout}
+	flag.Var(&s.rows, "rows", "numbers of rows; there are a tenth as many texts")
 	flag.Var(&s.columns, "columns", "numbers of numeric columns")
 	flag.Var(&s.levels, "levels", "numbers of levels of one more column, of text")
 	flag.Var(&s.classes, "classes", "numbers of classes, for the trials with more than two")
 	flag.TextVar(&s.only, "only", regexp.MustCompile(""), "a regular expression for the trials to run")
 	flag.DurationVar(&s.limit, "limit", 30*time.Second, "most time for one run")
-	flag.StringVar(&s.dir, "dir", filepath.Join(os.TempDir(), "descent-survey"), "where to keep the data, about 700 MB")
+	flag.StringVar(&s.dir, "dir", filepath.Join(os.TempDir(), "descent-survey"), "where to keep the data, about 1 GB")
 	flag.StringVar(&s.train, "train", "", "a built command, in place of building one")
 	flag.Parse()
 	if err := s.run(flag.Args()); err != nil {
@@ -69,13 +70,16 @@ func (s *survey) run(files []string) (err error) {
 	}
 	fmt.Fprintln(s.out, "| trial | data | Go, ms | growth | command, ms | its CPU, ms | its peak, MB | status |\n|---|---|---|---|---|---|---|---|")
 	for _, t := range fitTrials {
-		if err := s.each(t.target, t.flags, func(u *subject) timing { return s.fit(t, u) }); err != nil {
+		if s.ownFiles && generatedColumns.MatchString(t.name()) {
+			continue
+		}
+		if err := s.each(t.target, t.name(), func(u *subject) timing { return s.fit(t, u) }); err != nil {
 			return err
 		}
 	}
-	for _, t := range useTrials {
-		for _, target := range []target{number, binary, classes} {
-			if err := s.each(target, t.name, func(u *subject) timing { return s.use(t, target, u) }); err != nil {
+	for _, m := range usedModels {
+		for _, t := range slices.DeleteFunc(slices.Clone(useTrials), func(t useTrial) bool { return t.refused(m) }) {
+			if err := s.each(m.target, m.name()+": "+t.name, func(u *subject) timing { return s.use(t, m, u) }); err != nil {
 				return err
 			}
 		}
@@ -83,9 +87,14 @@ func (s *survey) run(files []string) (err error) {
 	return nil
 }
 
+var generatedColumns = regexp.MustCompile("~|x0|group")
+
+func (t fitTrial) name() string {
+	return strings.Join(strings.Fields(string(t.target)+" "+t.opts.Formula+" "+t.flags), " ")
+}
+
 // each prints a line for a trial on each of its subjects.
-func (s *survey) each(t target, trial string, measure func(*subject) timing) error {
-	name := strings.TrimSpace(string(t) + " " + trial)
+func (s *survey) each(t target, name string, measure func(*subject) timing) error {
 	if !s.only.MatchString(name) {
 		return nil
 	}

@@ -17,6 +17,7 @@ func TestEveryTrialRunsBothWays(t *testing.T) {
 		only: *regexp.MustCompile(""), limit: time.Hour, dir: t.TempDir(), out: &out,
 	}
 	require.NoError(t, s.run(nil))
-	assert.Equal(t, 2+len(fitTrials)+3*len(useTrials), strings.Count(out.String(), "\n"))
+	// Text has no ONNX, and a network no coefficients.
+	assert.Equal(t, 2+len(fitTrials)+len(usedModels)*len(useTrials)-2, strings.Count(out.String(), "\n"))
 	assert.NotContains(t, out.String(), "**")
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/descent/descent/benchmarks/internal/synthetic"
@@ -16,7 +17,7 @@ type subject struct {
 	name, path, column string
 	size               float64 // against which growth is measured, or 0
 	table              *datasets.Table
-	fit                *train.Result // once a trial has needed one
+	fits               map[string]*train.Result // of the usedModels, once a trial has needed them
 }
 
 // A shape is the size of a generated file.
@@ -28,6 +29,10 @@ func (s *survey) shapes(t target) (all []shape) {
 		classCounts = s.classes
 	}
 	for _, rows := range s.rows {
+		if t == text {
+			all = append(all, shape{rows: max(rows/10, 50), columns: 1, classes: 1})
+			continue
+		}
 		for _, columns := range s.columns {
 			for _, levels := range s.levels {
 				for _, classes := range classCounts {
@@ -40,7 +45,8 @@ func (s *survey) shapes(t target) (all []shape) {
 }
 
 var responses = map[target]synthetic.Response{
-	number: synthetic.Gaussian, count: synthetic.Poisson, binary: synthetic.Bernoulli, classes: synthetic.Categorical,
+	number: synthetic.Gaussian, count: synthetic.Poisson, amount: synthetic.Gamma,
+	binary: synthetic.Bernoulli, classes: synthetic.Categorical,
 }
 
 // subjects returns the files with a kind of target, which it generates or reads the first time.
@@ -58,8 +64,11 @@ func (s *survey) subjects(t target) ([]*subject, error) {
 		}
 		u := &subject{name: name, path: filepath.Join(s.dir, fmt.Sprintf("%s %s.csv", t, name)), column: "y"}
 		u.size = float64(h.rows) * float64(h.columns*max(1, h.levels)*h.classes)
-		data := synthetic.Dense{Rows: h.rows, Columns: h.columns, Levels: h.levels, Outputs: h.classes, Respond: responses[t]}
-		if err := synthetic.File(u.path, 1, data.Write); err != nil {
+		data := synthetic.Dense{Rows: h.rows, Columns: h.columns, Levels: h.levels, Outputs: h.classes, Respond: responses[t]}.Write
+		if t == text {
+			data = synthetic.Reviews(h.rows)
+		}
+		if err := synthetic.File(u.path, 1, data); err != nil {
 			return nil, err
 		}
 		if err := u.read(); err != nil {
@@ -71,17 +80,18 @@ func (s *survey) subjects(t target) ([]*subject, error) {
 }
 
 // addFile takes FILE or FILE=TARGET, and learns the kind of target from the default fit.
-func (s *survey) addFile(arg string) (err error) {
+func (s *survey) addFile(arg string) error {
 	path, column, _ := strings.Cut(arg, "=")
 	u := &subject{name: filepath.Base(path), path: path}
 	if err := u.read(); err != nil {
 		return err
 	}
-	if u.fit, err = train.Fit(context.Background(), u.table, options{Target: column}); err != nil {
+	fit, err := train.Fit(context.Background(), u.table, options{Target: column})
+	if err != nil {
 		return err
 	}
 	kinds := []target{classes}
-	switch u.column = u.fit.Target; len(u.fit.Classes) {
+	switch u.column = fit.Target; len(fit.Classes) {
 	case 0:
 		kinds = []target{number, count}
 	case 2:
@@ -95,20 +105,38 @@ func (s *survey) addFile(arg string) (err error) {
 }
 
 func (u *subject) read() (err error) {
+	u.fits = map[string]*train.Result{}
 	u.table, err = datasets.Read(context.Background(), datasets.Options{}, u.path)
 	return err
 }
 
-// fitted saves a model of the subject. A rough one is as dear to use as the best.
-func (u *subject) fitted(t target, path string) (_ fitted, err error) {
-	if u.fit == nil {
-		opts := options{Target: u.column, L2: weak, Optimizer: "sgd", Epochs: 1}
-		if t == classes {
-			opts.Model = "logistic"
-		}
-		if u.fit, err = train.Fit(context.Background(), u.table, opts); u.fit == nil {
+// fitted saves a model of the subject.
+func (u *subject) fitted(m fitTrial, path string) (fitted, error) {
+	if u.fits[m.name()] == nil {
+		r, err := train.Fit(context.Background(), u.table, u.complete(m.opts))
+		if r == nil {
 			return fitted{}, err
 		}
+		u.fits[m.name()] = r
 	}
-	return fitted{u.fit, u.table, path}, u.fit.Model.Save(path)
+	return fitted{u.fits[m.name()], u.table, path}, u.fits[m.name()].Model.Save(path)
+}
+
+var braces = regexp.MustCompile(`\{.*\}`)
+
+// complete gives options the subject's target, or writes out their formula for its columns.
+func (u *subject) complete(opts options) options {
+	if opts.Formula == "" {
+		opts.Target = u.column
+	}
+	opts.Formula = braces.ReplaceAllStringFunc(opts.Formula, func(term string) string {
+		var terms []string
+		for _, c := range u.table.Columns() {
+			if c.Kind == datasets.Number && c.Name != u.column {
+				terms = append(terms, strings.ReplaceAll(strings.Trim(term, "{}"), "X", c.Name))
+			}
+		}
+		return strings.Join(terms, " + ")
+	})
+	return opts
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/descent/descent/benchmarks/internal/process"
+	"github.com/descent/descent/report"
 	"github.com/descent/descent/train"
 )
 
@@ -23,9 +24,15 @@ type timing struct {
 func (s *survey) modelFile() string { return filepath.Join(s.dir, "model.json") }
 
 func (s *survey) fit(t fitTrial, u *subject) timing {
-	t.opts.Target = u.column
-	return s.measure(u, "DATA --target TARGET --out MODEL "+t.flags, func(ctx context.Context) (string, error) {
-		r, err := train.Fit(ctx, u.table, t.opts)
+	opts, what := u.complete(t.opts), "--target TARGET"
+	if opts.Formula != "" {
+		what = "--formula " + strings.ReplaceAll(opts.Formula, " ", "")
+	}
+	return s.measure(u, "DATA --out MODEL "+what+" "+t.flags, func(ctx context.Context) (string, error) {
+		r, err := train.Fit(ctx, u.table, opts)
+		if err == nil && opts.Report {
+			_, err = report.FitPage(u.table, r, "")
+		}
 		if err != nil {
 			return "", err
 		}
@@ -33,8 +40,8 @@ func (s *survey) fit(t fitTrial, u *subject) timing {
 	})
 }
 
-func (s *survey) use(t useTrial, target target, u *subject) timing {
-	f, err := u.fitted(target, s.modelFile())
+func (s *survey) use(t useTrial, m fitTrial, u *subject) timing {
+	f, err := u.fitted(m, s.modelFile())
 	if err != nil {
 		return timing{status: trouble("fitting", err)}
 	}
@@ -54,7 +61,7 @@ func (s *survey) measure(u *subject, command string, call func(context.Context) 
 	if err != nil || command == "" {
 		return t
 	}
-	args, files := strings.Fields(command+" --quiet"), strings.NewReplacer("DATA", u.path, "TARGET", u.column, "MODEL", s.modelFile())
+	args, files := strings.Fields(command+" --quiet"), strings.NewReplacer("DATA", u.path, "TARGET", u.column, "MODEL", s.modelFile(), "OUT", filepath.Join(s.dir, "out"))
 	for i, arg := range args {
 		args[i] = files.Replace(arg)
 	}

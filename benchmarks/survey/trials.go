@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/export"
 	"github.com/descent/descent/model"
 	"github.com/descent/descent/train"
 )
@@ -14,11 +15,14 @@ type target string
 const (
 	number  target = "number"
 	count   target = "count"
+	amount  target = "amount"
 	binary  target = "binary"
 	classes target = "classes"
+	text    target = "text" // two classes, from free text
 )
 
-// A fitTrial is one fit, stated as the command's flags and as the library's options.
+// A fitTrial is one fit, stated as the command's flags and as the library's options. A formula
+// stands only in the latter, and has its part in braces once for each numeric column X.
 type fitTrial struct {
 	target target
 	flags  string
@@ -34,19 +38,54 @@ var (
 
 func subjectTo(constraints ...string) options { return options{Constraints: constraints} }
 
+func formula(terms string) options { return options{Formula: "y ~ " + terms} }
+
 var fitTrials = []fitTrial{
 	// Losses
 	{number, "", options{}},
 	{number, "--loss huber", options{Loss: model.Huber{}}},
 	{number, "--loss quantile", options{Loss: median}},
 	{count, "--model poisson", options{Model: "poisson"}},
+	{count, "--model negative-binomial", options{Model: "negative-binomial"}},
+	{count, "--model tweedie", options{Model: "tweedie"}},
+	{amount, "--model gamma", options{Model: "gamma"}},
 	{binary, "", options{}},
 	{binary, "--loss hinge", options{Loss: model.Hinge{}}},
 	{binary, "--loss squared-hinge", options{Loss: model.SquaredHinge{}}},
 	{classes, "--model logistic", options{Model: "logistic"}},
 	{classes, "--model svm", options{Model: "svm"}},
+
+	// Errors and tests. Many levels are fixed effects.
+	{number, "--errors robust", options{Errors: "robust"}},
+	{number, "--errors hc3", options{Errors: "hc3"}},
+	{number, "--cluster group", options{Cluster: []string{"group"}}},
+	{count, "--errors auto --model poisson", options{Errors: "auto", Model: "poisson"}},
+	{binary, "--errors robust", options{Errors: "robust"}},
+	{classes, "--errors robust --model logistic", options{Errors: "robust", Model: "logistic"}},
+
+	// Terms
+	{number, "", formula("{sqrt(abs(X))}")},
+	{number, "", formula("{poly(X, 3)}")},
+	{number, "", formula("{cut(X, c(-Inf, -1, 0, 1, Inf))}")},
+	{number, "", formula("({X})^2")},
+	{number, "", formula("x0*group")},
+	{number, "", formula("{s(X)} + group")},
+	{binary, "", formula("{s(X)} + group")},
+	{binary, "", formula("s(x0, x1)")},
+	{number, "", formula("s(x0, by=group)")},
+	{number, "--constraint increasing(x0)", options{Formula: "y ~ {s(X)}", Constraints: []string{"increasing(x0)"}}},
+	{binary, "--l1 0.001", options{Formula: "y ~ {poly(X, 3)}", L1: weak}},
+	{text, "", options{}},
+	{text, "--l2 0.001", options{L2: weak}},
+
+	// Models that bend
+	{number, "--model additive", options{Model: "additive"}},
+	{binary, "--model additive", options{Model: "additive"}},
+	{classes, "--model additive --loss logistic", options{Model: "additive", Loss: model.Logistic{}}},
 	{number, "--model mlp", options{Model: "mlp"}},
 	{binary, "--model mlp", options{Model: "mlp"}},
+	{number, "--model best", options{Model: "best"}},
+	{binary, "--model best", options{Model: "best"}},
 
 	// Penalties
 	{number, "--l2 0.001", options{L2: weak}},
@@ -94,12 +133,33 @@ var fitTrials = []fitTrial{
 	{number, "--cv 5", options{CV: 5}},
 	{binary, "--holdout 0.2", options{Holdout: 0.2}},
 	{binary, "--cv 5", options{CV: 5}},
+	{number, "--cv 2 --group group", options{CV: 2, Group: "group"}},
+	{number, "--cv 5 --time x0", options{CV: 5, Time: "x0"}},
+	{binary, "--cv 5 --predictions OUT", options{CV: 5, Predictions: true}},
+
+	// Decisions and reports
+	{binary, "--threshold f1", options{TuneThreshold: "f1"}},
+	{number, "--interval 0.9", options{Interval: 0.9}},
+	{number, "--report OUT", options{Report: true}},
+	{binary, "--report OUT", options{Report: true}},
+	{classes, "--report OUT --model logistic", options{Report: true, Model: "logistic"}},
+	{text, "--report OUT", options{Report: true}},
 }
 
-// A useTrial does something with a fitted model, for each kind of target but counts.
+// usedModels are what each useTrial is run on. A rough fit is as dear to use as the best.
+var usedModels = []fitTrial{
+	{number, "", options{}},
+	{binary, "", options{}},
+	{classes, "", options{Model: "logistic"}},
+	{text, "", options{L2: weak}},
+	{number, "additive", options{Model: "additive"}},
+	{binary, "mlp", options{Model: "mlp", Epochs: 1}},
+}
+
+// A useTrial does something with a fitted model.
 type useTrial struct {
 	name    string
-	command string // in which DATA and MODEL stand for files
+	command string // in which DATA, MODEL and OUT stand for files
 	call    func(context.Context, fitted) error
 }
 
@@ -115,6 +175,17 @@ var useTrials = []useTrial{
 		_, err := f.Model.Predict(ctx, f.table)
 		return err
 	}},
+	{"predict --explain", "predict MODEL DATA --explain", func(ctx context.Context, f fitted) error {
+		e, err := train.NewExplainer(f.Model)
+		if err == nil {
+			_, err = e.Explain(ctx, f.table)
+		}
+		return err
+	}},
+	{"explain", "explain MODEL DATA", func(ctx context.Context, f fitted) error {
+		_, err := f.Explain(ctx, f.table)
+		return err
+	}},
 	{"evaluate", "evaluate MODEL DATA", func(ctx context.Context, f fitted) error {
 		_, err := f.Evaluate(ctx, f.table)
 		return err
@@ -127,4 +198,21 @@ var useTrials = []useTrial{
 		}
 		return err
 	}},
+	{"export --go", "export MODEL --go OUT", func(_ context.Context, f fitted) error {
+		_, err := export.Go(f.Model, "model")
+		return err
+	}},
+	{"export --onnx", "export MODEL --onnx OUT", func(_ context.Context, f fitted) error {
+		_, _, err := export.ONNX(f.Model)
+		return err
+	}},
+	{"coefficients", "show MODEL --coefficients", func(_ context.Context, f fitted) error {
+		f.Table()
+		return nil
+	}},
+}
+
+// refused reports whether a model has no such use.
+func (t useTrial) refused(m fitTrial) bool {
+	return t.name == "export --onnx" && m.target == text || t.name == "coefficients" && m.opts.Model == "mlp"
 }
