@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"strconv"
 
@@ -16,16 +15,15 @@ import (
 
 // Load reads a model that [Model.Save] wrote.
 func Load(path string) (*Model, error) {
-	f, err := os.Open(path)
+	text, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close()
-	m, err := Read(f)
-	if _, named := errors.AsType[*fs.PathError](err); err != nil && !named {
+	m, err := decode(text)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return m, err
+	return m, nil
 }
 
 // Read reads a model that [Model.Write] wrote, which must be all that r holds.
@@ -34,6 +32,10 @@ func Read(r io.Reader) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	return decode(text)
+}
+
+func decode(text []byte) (*Model, error) {
 	var f file
 	if err := json.Unmarshal(text, &f); err != nil {
 		return nil, explain(text, err)

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 
 	"github.com/descent/descent/internal/plainjson"
 	"github.com/descent/descent/internal/safefile"
@@ -57,29 +58,33 @@ func (m *Model) write(to io.Writer, head []byte) error {
 	return w.Flush()
 }
 
-// writeLayers adds them to an object. The model's check has ruled out errors of encoding.
+// writeLayers adds them to an object. The model's check has ruled out weights that are not finite.
 func (m Member) writeLayers(w *bufio.Writer) {
-	type row struct {
-		Input   string    `json:"input,omitempty"`
-		Weights []float64 `json:"weights"`
-	}
-	inputs := m.Schema.Inputs()
 	w.WriteString(",\n  \"layers\": [")
 	for i, layer := range m.Layers {
-		bias, _ := json.Marshal(layer.Bias)
-		fmt.Fprintf(w, "%s\n    {\"bias\": %s, \"rows\": [", comma(i), bias)
+		var names []string
+		if i == 0 {
+			names = m.Schema.Names()
+		}
+		fmt.Fprintf(w, "%s\n    {\"bias\": %s, \"rows\": [", comma(i), appendNumbers(nil, layer.Bias))
 		for j, weights := range layer.Weights {
-			r := row{Weights: weights}
-			if i == 0 {
-				r.Input = inputs[j].Name
+			row := append(append(w.AvailableBuffer(), comma(j)...), "\n      {"...)
+			if names != nil {
+				row = append(plainjson.AppendString(append(row, `"input":`...), names[j]), ',')
 			}
-			text, _ := plainjson.Marshal(r)
-			w.WriteString(comma(j) + "\n      ")
-			w.Write(text)
+			w.Write(append(appendNumbers(append(row, `"weights":`...), weights), '}'))
 		}
 		w.WriteString("\n    ]}")
 	}
 	w.WriteString("\n  ]")
+}
+
+func appendNumbers(text []byte, numbers []float64) []byte {
+	text = append(text, '[')
+	for k, v := range numbers {
+		text = strconv.AppendFloat(append(text, comma(k)...), v, 'g', -1, 64)
+	}
+	return append(text, ']')
 }
 
 // comma returns what comes before the item at a position in a list.

@@ -19,7 +19,7 @@ type corpus struct {
 	words []string
 	pairs [][2]int32
 	// Phrase p occurs in the documents postings[start[p]:start[p+1]], which ascend and may repeat.
-	start    []int
+	start    []int32
 	postings []int32
 
 	mutex sync.Mutex
@@ -104,7 +104,7 @@ func newCorpus(texts []string, pool *parallel.Pool) *corpus {
 
 // indexWords sorts the tokens by word, by counting. It returns what follows each posting.
 func (c *corpus) indexWords(shards []*shard) (following []int32) {
-	c.start = make([]int, len(c.words)+1)
+	c.start = make([]int32, len(c.words)+1)
 	for _, s := range shards {
 		for _, word := range s.tokens {
 			c.start[word+1]++
@@ -131,7 +131,7 @@ func (c *corpus) indexWords(shards []*shard) (following []int32) {
 
 // indexPairs sorts each word's postings by the word that follows, which needs no table of all the pairs.
 func (c *corpus) indexPairs(following []int32) {
-	next := make([]int, len(c.words)) // a count, and then a place, for each word that follows the one in hand
+	next := make([]int32, len(c.words)) // a count, and then a place, for each word that follows the one in hand
 	for word := range c.words {
 		from, to, known := c.start[word], c.start[word+1], len(c.pairs)
 		for _, second := range following[from:to] {
@@ -143,13 +143,13 @@ func (c *corpus) indexPairs(following []int32) {
 			}
 		}
 		for _, pair := range c.pairs[known:] {
-			place := len(c.postings)
+			place := int32(len(c.postings))
 			c.postings = c.postings[:place+next[pair[1]]]
-			c.start, next[pair[1]] = append(c.start, len(c.postings)), place
+			c.start, next[pair[1]] = append(c.start, int32(len(c.postings))), place
 		}
 		for i, second := range following[from:to] {
 			if second >= 0 {
-				c.postings[next[second]] = c.postings[from+i]
+				c.postings[next[second]] = c.postings[int(from)+i]
 				next[second]++
 			}
 		}
@@ -186,6 +186,7 @@ func (c *corpus) rowCounts(shares []float64, total float64) []float64 {
 type documents struct {
 	Sparse
 	phrases []int32
+	idf     []float64
 	byRow   bool
 }
 
@@ -225,7 +226,7 @@ func (w Words) learnedFrom(table *Table, column *datasets.Column) *documents {
 	if phrases == nil {
 		return nil
 	}
-	if c.last == nil || &c.last.phrases[0] != &phrases[0] {
+	if c.last == nil || !slices.Equal(c.last.phrases, phrases) || !slices.Equal(c.last.idf, w.IDF) {
 		c.last = nil // whose memory the next may have
 		var codes []int32
 		if j, err := table.Find(column.Name); err == nil && table.Spilled() == 0 {
@@ -246,7 +247,7 @@ func (c *corpus) documents(pool *parallel.Pool, phrases []int32, idf []float64, 
 	for _, code := range codes {
 		all += int(lengths[code])
 	}
-	d, order := &documents{phrases: phrases, byRow: codes != nil && all <= 2*distinct}, codes
+	d, order := &documents{phrases: phrases, idf: idf, byRow: codes != nil && all <= 2*distinct}, codes
 	if !d.byRow {
 		order = ascending(c.size)
 	}

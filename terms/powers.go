@@ -97,6 +97,36 @@ func (p *Powers) label(_ *Variable, function int) string {
 	return ""
 }
 
+// function returns one of the basis's at each x, which may be x itself.
+func (p *Powers) function(f int, x []float64, t *Tile) []float64 {
+	whole := kernel.AllFinite(x)
+	if p.Degree == 0 && f == 0 && whole {
+		return x
+	}
+	values, missing := t.Scratch(), 0.0
+	switch {
+	case f == max(1, p.Degree):
+		clear(values)
+		missing = 1
+	case p.Degree == 0:
+		copy(values, x)
+		missing = p.Mean
+	default:
+		c := p.Coefficients[f*(p.Degree+1):][:p.Degree+1]
+		kernel.Scale(values, c[p.Degree], t.Ones())
+		for _, coefficient := range slices.Backward(c[:p.Degree]) {
+			kernel.StandardizeBy(values, x, p.Mean, 1, values)
+			kernel.Standardize(values, values, -coefficient, 1)
+		}
+	}
+	for i := 0; !whole && i < len(x); i++ {
+		if math.IsNaN(x[i]) {
+			values[i] = missing
+		}
+	}
+	return values
+}
+
 func (p *Powers) basis(*Variable) Basis {
 	present := Piece{Functions: ascending(p.Degree), Coefficients: p.Coefficients, Origin: p.Mean}
 	var missing Piece

@@ -181,6 +181,9 @@ func (p Product) Bind(table *Table) (_ Encoder, err error) {
 			return Encoder{}, err
 		}
 	}
+	if p.dense() && !slices.ContainsFunc(p.Variables, func(v Variable) bool { return v.Powers == nil }) {
+		return p.bindPowers(table)
+	}
 	entries := func(t *Tile, product *Sparse) Sparse {
 		pieces, x := locators[0](t)
 		bases[0].write(product, pieces, x)
@@ -201,6 +204,32 @@ func (p Product) Bind(table *Table) (_ Encoder, err error) {
 		return Encoder{Factor: &Factor{Codes: codes, Level: levelsOf(bases[0].Pieces), Shares: p.Variables[0].shares()[p.Variables[0].skipped():]}}, nil
 	}
 	return Encoder{Sparse: entries}, nil
+}
+
+// bindPowers is Bind for variables that are all [Powers], whose inputs are products of whole columns.
+func (p Product) bindPowers(table *Table) (_ Encoder, err error) {
+	values := make([]func(*Tile) []float64, len(p.Variables))
+	for j := 0; j < len(values) && err == nil; j++ {
+		values[j], err = p.Variables[j].Of.Bind(table.Table, p.Variables[j].Name)
+	}
+	return Encoder{Dense: func(t *Tile, inputs [][]float64) {
+		size := 0 // of the product so far
+		for j, v := range slices.Backward(p.Variables) {
+			x, functions := values[j](t), v.Powers.size()
+			for f := functions - 1; f >= 0; f-- { // as the first takes the place of that product
+				factor := v.Powers.function(f, x, t)
+				if size == 0 {
+					inputs[f] = factor
+				}
+				for a := range size {
+					product := t.Scratch()
+					kernel.Mul(product, inputs[a], factor)
+					inputs[f*size+a] = product
+				}
+			}
+			size = max(size, 1) * functions
+		}
+	}}, err
 }
 
 // scatter spreads compressed rows over dense columns.

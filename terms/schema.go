@@ -37,6 +37,13 @@ func (s *Schema) Inputs() []Input {
 	return inputs
 }
 
+// Names lists those of the inputs, in the same order.
+func (s *Schema) Names() []string {
+	names := make([]string, s.Width())
+	s.eachInput(func(j, i, position int) { names[position] = s.Terms[j].Input(i).Name })
+	return names
+}
+
 // DenseInputs lists those inputs that are dense. They come first, and no other is centred or scaled.
 func (s *Schema) DenseInputs() []Input {
 	inputs := make([]Input, 0, len(s.Terms))

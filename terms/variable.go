@@ -130,8 +130,12 @@ func (v *Variable) bind(table *Table, b *Basis) (func(*Tile) ([]int32, []float64
 		return func(t *Tile) ([]int32, []float64) {
 			pieces := t.ScratchCodes()
 			for i, code := range e.Factor.Codes(t) {
-				if pieces[i] = e.Factor.Level[code]; pieces[i] == Unseen {
+				switch pieces[i] = e.Factor.Level[code]; {
+				case pieces[i] != Unseen:
+				case t.Weight[i] > 0:
 					pieces[i] = int32(len(b.Pieces) - 1)
+				default: // any level will do, and that piece has an entry for each
+					pieces[i] = 0
 				}
 			}
 			return pieces, nil

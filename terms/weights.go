@@ -1,6 +1,8 @@
 package terms
 
-import "github.com/descent/descent/internal/kernel"
+import (
+	"github.com/descent/descent/internal/kernel"
+)
 
 // Weights are one term's part of a model's first layer. Its input i, at the raw value x, adds
 // (x − Centre(i))·Rows[i] to the layer's units.
@@ -20,13 +22,35 @@ func (w *Weights) Centre(input int) float64 {
 	return 0
 }
 
+// ByTerm divides the rows of a first layer among the terms, each of which has its own in its order.
+func (s *Schema) ByTerm(rows [][]float64) [][][]float64 {
+	all := make([][][]float64, len(s.Terms))
+	for j, term := range s.Terms {
+		all[j] = make([][]float64, term.Size().Total())
+	}
+	s.eachInput(func(j, i, position int) { all[j][i] = rows[position] })
+	return all
+}
+
+// Without returns the schema less some terms, and the rows of a first layer that are left.
+func (s *Schema) Without(drop func(Term) bool, rows [][]float64) (Schema, [][]float64) {
+	less, kept := Schema{Centred: s.Centred, Scaled: s.Scaled}, [][][]float64{}
+	for j, own := range s.ByTerm(rows) {
+		if !drop(s.Terms[j]) {
+			less.Terms, kept = append(less.Terms, s.Terms[j]), append(kept, own)
+		}
+	}
+	rows = make([][]float64, less.Width())
+	less.eachInput(func(j, i, position int) { rows[position] = kept[j][i] })
+	return less, rows
+}
+
 // split divides a layer's rows, each of so many units, among the terms.
 func (s *Schema) split(rows [][]float64, units int) []Weights {
 	all := make([]Weights, len(s.Terms))
-	for j, term := range s.Terms {
-		all[j] = Weights{Rows: make([][]float64, term.Size().Total()), Average: make([]float64, units)}
+	for j, own := range s.ByTerm(rows) {
+		all[j] = Weights{Rows: own, Average: make([]float64, units)}
 	}
-	s.eachInput(func(j, i, position int) { all[j].Rows[i] = rows[position] })
 	for j, term := range s.Terms {
 		w, size := &all[j], term.Size()
 		for i := range size.Dense {

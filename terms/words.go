@@ -3,6 +3,7 @@ package terms
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"sync"
@@ -29,6 +30,12 @@ type Words struct {
 
 func init() { Register(Words{}) }
 
+// IsWords reports whether a term is one of free text.
+func IsWords(term Term) bool {
+	_, is := term.(Words)
+	return is
+}
+
 // Kind implements [Term].
 func (Words) Kind() string { return "words" }
 
@@ -46,6 +53,9 @@ func (w Words) Learn(rows *Training) (Term, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := checkRoom(rows, column); err != nil {
+		return nil, err
+	}
 	c, total := corpusOf(column, rows.pool), rows.x.Weight
 	counts := c.rowCounts(rows.Shares(column), total)
 	phrases := commonest(counts, MaxVocabulary)
@@ -55,6 +65,24 @@ func (w Words) Learn(rows *Training) (Term, error) {
 	}
 	c.remember(w.Vocabulary, phrases)
 	return w, nil
+}
+
+// checkRoom refuses texts whose index and inputs would not fit, as those cannot go to disk.
+func checkRoom(rows *Training, column *datasets.Column) error {
+	const mostBytes, growth = 1 << 30, 10
+	size := 0.0
+	for _, text := range column.Levels {
+		size += float64(len(text))
+	}
+	const advice = "use fewer rows, or leave the column out with --ignore"
+	if size > mostBytes {
+		return fmt.Errorf("%s: column %q has %.0fMB of text, and the limit is %dMB; %s", rows.Name(), column.Name, size/1e6, mostBytes/1_000_000, advice)
+	}
+	if short := growth*size - float64(rows.x.Room()); short > 0 {
+		return fmt.Errorf("%s: the words of column %q take about %.0fMB, and the memory limit leaves too little; raise --memory by %.0fMB, %s",
+			rows.Name(), column.Name, growth*size/1e6, math.Ceil(1.2*(short+min(3*short, float64(rows.Spilled())))/1e6), advice)
+	}
+	return nil
 }
 
 // commonest lists, in order, at most so many of the counts that round to 2 or more. Of equal ones

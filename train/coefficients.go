@@ -2,12 +2,12 @@ package train
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"slices"
 
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/plainjson"
 	"github.com/descent/descent/model"
 	"github.com/descent/descent/terms"
 	"github.com/descent/descent/train/internal/metrics"
@@ -49,29 +49,23 @@ func (r *Result) coefficients() ByInput {
 	return byInput(&m.Schema, fitted, r.Intercept)
 }
 
-// byInput names the rows of a layer.
+// byInput names the rows of a layer, term by term.
 func byInput(schema *terms.Schema, layer model.Layer, withIntercept bool) ByInput {
-	inputs := schema.Inputs()
-	order := make([]int, len(inputs))
-	for j := range order {
-		order[j] = j
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(inputs[a].Term, inputs[b].Term) })
-
-	named := make(ByInput, 0, 1+len(inputs))
+	named, numbers := make(ByInput, 0, 1+len(layer.Weights)), make([]Number, 0, (1+len(layer.Weights))*len(layer.Bias))
 	add := func(name string, values []float64) {
-		numbers := make([]Number, len(values))
-		for k, v := range values {
-			numbers[k] = Number(v + 0) // adding 0 turns −0 into 0
+		for _, v := range values {
+			numbers = append(numbers, Number(v+0)) // adding 0 turns −0 into 0
 		}
-		named = append(named, InputValues{name, numbers})
+		named = append(named, InputValues{name, slices.Clip(numbers[len(numbers)-len(values):])})
 	}
 	if withIntercept {
 		add(InterceptName, layer.Bias)
 	}
-	for _, j := range order {
-		if !isBasis(schema.Terms[inputs[j].Term]) {
-			add(inputs[j].Name, layer.Weights[j])
+	for j, rows := range schema.ByTerm(layer.Weights) {
+		if term := schema.Terms[j]; !isBasis(term) {
+			for i, row := range rows {
+				add(term.Input(i).Name, row)
+			}
 		}
 	}
 	return named
@@ -82,26 +76,21 @@ func (b ByInput) MarshalJSON() ([]byte, error) {
 	if b == nil {
 		return []byte("null"), nil
 	}
-	out := bytes.NewBufferString("{")
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
+	text := []byte{'{'}
 	for i, input := range b {
 		if i > 0 {
-			out.WriteByte(',')
+			text = append(text, ',')
 		}
-		if err := encoder.Encode(input.Name); err != nil {
-			return nil, err
-		}
-		out.WriteString(":[")
+		text = append(plainjson.AppendString(text, input.Name), ":["...)
 		for k, v := range input.Values {
 			if k > 0 {
-				out.WriteByte(',')
+				text = append(text, ',')
 			}
-			out.Write(metrics.AppendJSON(out.AvailableBuffer(), v))
+			text = metrics.AppendJSON(text, v)
 		}
-		out.WriteByte(']')
+		text = append(text, ']')
 	}
-	return append(out.Bytes(), '}'), nil
+	return append(text, '}'), nil
 }
 
 // UnmarshalJSON reads what MarshalJSON writes.

@@ -15,7 +15,7 @@ import (
 // entersWhole reports whether a term has several coefficients that a lasso takes or leaves together.
 func entersWhole(term terms.Term) bool {
 	_, isEntries := term.(terms.Entries)
-	return term.Size().Total() > 1 && !isEntries && !isWords(term)
+	return term.Size().Total() > 1 && !isEntries && !terms.IsWords(term)
 }
 
 // groups reports whether a schema's lasso is a group lasso.

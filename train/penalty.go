@@ -26,7 +26,7 @@ func (t *task) choosePenalty(s *setup, summary *Summary, stage string) (_ lambda
 	}
 	switch ridge := s.defaultRidge(); {
 	case l1.given || l2.given || s.opts.wantsErrors():
-	case slices.ContainsFunc(s.schema.Terms, isWords):
+	case slices.ContainsFunc(s.schema.Terms, terms.IsWords):
 		summary.Choices = append(summary.Choices, "The penalty is --l2 cv, as there is free text.")
 		l2 = Tuned()
 	case !slices.ContainsFunc(s.schema.Terms, func(term terms.Term) bool { return !terms.HasPriors(term) }):

@@ -13,6 +13,7 @@ import (
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/words"
 	"github.com/descent/descent/optimizers"
+	"github.com/descent/descent/terms"
 	"github.com/descent/descent/train/internal/glm"
 	"github.com/descent/descent/train/internal/path"
 )
@@ -46,6 +47,9 @@ func (t *task) tune(s *setup, l1, l2 Strength, summary *Summary, stage string) (
 	if err := u.layPaths(); err != nil {
 		return lambdas{}, nil, err
 	}
+	if u.ofWords() {
+		u.unit.X = u.unit.X.Bare() // as the words' rows are large, and each fold has its own
+	}
 	folds := cmp.Or(t.opts.CV, defaultFolds)
 	if stage != "" {
 		folds = min(folds, 2*defaultFolds) // within each of many folds, as many again would take their square
@@ -67,12 +71,13 @@ func (t *task) tune(s *setup, l1, l2 Strength, summary *Summary, stage string) (
 }
 
 // ofWords reports whether it tunes only the ridge of a model with free text. That is a default, and
-// so is kept short: its folds end once they have held out enoughForWords rows, and it records no path.
+// so is kept short: its folds end once they have held out enoughForWords rows, each is fitted to about
+// rowsForWords, and it records no path.
 func (u *tuning) ofWords() bool {
-	return !u.l1.tuned && slices.ContainsFunc(u.setup.schema.Terms, isWords)
+	return !u.l1.tuned && slices.ContainsFunc(u.setup.schema.Terms, terms.IsWords)
 }
 
-const enoughForWords = 1000
+const enoughForWords, rowsForWords = 1000, 15_000
 
 // startProgress counts the fits to come: each path in each fold, and one more on all the rows.
 func (u *tuning) startProgress(stage string, folds int) {
@@ -217,7 +222,24 @@ func (u *tuning) fold(kept, held design.Rows) (unit glm.Problem, _ *design.Matri
 	if err != nil || matrix.Count == 0 {
 		return unit, nil, err
 	}
-	return unit, matrix, nil
+	if u.ofWords() {
+		err = thin(&unit, rowsForWords)
+	} else {
+		unit.X, err = s.materialised(unit.X)
+	}
+	return unit, matrix, err
+}
+
+// thin leaves a problem at least so many of its rows, and the same penalty on their total loss. As a
+// prior, that is as good for few rows as for many.
+func thin(p *glm.Problem, rows int) (err error) {
+	all := p.X
+	if p.X, err = all.SteadySample(all.Count / rows); err == nil && p.X.Count > 0 {
+		p.Penalty = p.Penalty.Scaled(all.Weight/p.X.Weight, all.Weight/p.X.Weight)
+	} else {
+		p.X = all
+	}
+	return err
 }
 
 func (u *tuning) explain(p *Path, chosen path.Penalty) string {

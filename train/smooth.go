@@ -98,10 +98,22 @@ func (s *setup) chooseSmoothness(l2 float64) ([]float64, error) {
 // smoothProblem is the one whose smoothness is chosen.
 func (s *setup) smoothProblem(l2 float64) (problem glm.Problem, err error) {
 	if problem, err = s.problemIn(true, lambdas{0, l2}); err == nil {
-		problem.X, err = problem.X.Materialised()
+		problem.X, err = s.materialised(problem.X)
 	}
 	problem.Constraints = nil
 	return problem, err
+}
+
+// materialised spares many passes the work of computing splines and interactions. The rows' weights must not change.
+func (s *setup) materialised(x *design.Matrix) (*design.Matrix, error) {
+	computed := func(term terms.Term) bool {
+		_, is := term.(terms.Product)
+		return is && term.Size().Sparse > 0
+	}
+	if !slices.ContainsFunc(s.schema.Terms, computed) {
+		return x, nil
+	}
+	return x.Materialised()
 }
 
 func (s *setup) strengthsOfPriors() smoothness.Strengths {
@@ -133,7 +145,7 @@ func (s *setup) factorable() (_ *setup, most int, _ error) {
 		return nil, 0, err
 	}
 	part, most := *s, bare.Squarable(hessian.MostFactored)-1
-	part.schema, part.refit = &terms.Schema{Terms: slices.DeleteFunc(slices.Clone(s.schema.Terms), isWords)}, true
+	part.schema, part.refit = &terms.Schema{Terms: slices.DeleteFunc(slices.Clone(s.schema.Terms), terms.IsWords)}, true
 	for part.schema.Width() > most {
 		kept := part.schema.Terms
 		largest := slices.MaxFunc(kept, func(a, b terms.Term) int { return cmp.Compare(spareInputs(a), spareInputs(b)) })
@@ -152,9 +164,4 @@ func spareInputs(term terms.Term) int {
 		return 0
 	}
 	return term.Size().Total()
-}
-
-func isWords(term terms.Term) bool {
-	_, is := term.(terms.Words)
-	return is
 }

@@ -24,6 +24,7 @@ func (r *Result) Table() (table []Coefficient) {
 	if len(r.Coefficients) == 0 {
 		return nil
 	}
+	table = make([]Coefficient, 0, (len(r.Coefficients)+len(r.Model.Schema.Terms))*len(r.Coefficients[0].Values))
 	for k := range r.Coefficients[0].Values {
 		class := ""
 		if len(r.Classes) > 2 {

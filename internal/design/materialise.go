@@ -8,6 +8,7 @@ import (
 
 // Materialised returns a view that computes the sparse inputs once and keeps them, as computing
 // a spline takes several times as long as multiplying by it. If they are many, it returns m.
+// A row without weight may be given any inputs, so no view of the result may give it one.
 func (m *Matrix) Materialised() (*Matrix, error) {
 	const mostBytes, bytesPerEntry = 64 << 20, 12
 	if !m.layout.hasSparse || bytesPerEntry*m.Entries*float64(m.rows.Total()) > float64(min(mostBytes, m.Room()/4)) {

@@ -135,8 +135,10 @@ func (m *Matrix) weigh() error {
 	err := m.sum(sums[:], 4, false, func(t *Tile, sums []float64) {
 		sums[0] += float64(countPositive(t.Weight))
 		sums[1] += kernel.Sum(t.Weight)
-		// Joining several parts takes as long as a product, so a few tiles stand for all.
-		if parts := len(m.layout.sparse); parts == 1 || parts > 1 && (t.First-m.firstRow(0))/m.tileRows%32 == 0 {
+		if m.layout.hasSparse {
+			if len(t.whole().Sparse.Index) == 0 { // computing entries takes as long as a product, so a few rows stand for all
+				t.Rows = (t.Rows + 31) / 32
+			}
 			sums[2] += float64(t.Rows)
 			t.loadSparse()
 			sums[3] += float64(t.sparse.Start[t.Rows] - t.sparse.Start[0])

@@ -15,7 +15,7 @@ type Penalty interface {
 
 // A Sum of penalties on the coefficients θ of one output is
 //
-//	Σ L1[j]·|θ_j| + Σ L2[j]/2·θ_j² + Σ ½·θ_Bᵀ·Matrix·θ_B over the Blocks B
+//	Σ L1[j]·|θ_j| + Σ L2[j]/2·θ_j² + Σ ½·|Rows·θ_B|² over the Blocks B
 //
 // With several outputs, θ_j is a run of that many numbers, and each is penalised alike.
 type Sum struct {
@@ -72,7 +72,7 @@ func (s Sum) HasL1() bool { return kernel.MaxAbs(s.L1) > 0 }
 
 // Covers reports whether an input is penalised at all.
 func (s Sum) Covers(input int) bool {
-	inBlock := func(b Block) bool { return b.has(input) && b.at(input, input) > 0 }
+	inBlock := func(b Block) bool { return b.First <= input && input < b.First+b.Size }
 	return s.L1[input] > 0 || s.L2[input] > 0 || slices.ContainsFunc(s.Blocks, inBlock)
 }
 
@@ -98,8 +98,8 @@ func (s Sum) AddBlocksTimes(dst, v []float64) {
 func (s Sum) Curvature() []float64 {
 	diagonal := slices.Clone(s.L2)
 	for _, b := range s.Blocks {
-		for j := b.First; b.has(j); j++ {
-			diagonal[j] += b.at(j, j)
+		for e, j := range b.Rows.Index {
+			diagonal[b.First+int(j)] += b.Rows.Value[e] * b.Rows.Value[e]
 		}
 	}
 	return diagonal
@@ -107,16 +107,13 @@ func (s Sum) Curvature() []float64 {
 
 // AddHessian adds that Hessian among some inputs, which ascend, to the lower triangle of h.
 func (s Sum) AddHessian(h kernel.Matrix, inputs []int) {
-	for place, j := range inputs {
-		outputs := h.Rows / len(inputs)
-		for k := range outputs {
-			row := h.Row(place*outputs + k)
-			row[place*outputs+k] += s.L2[j]
-			for _, b := range s.Blocks {
-				for other := place; other >= 0 && b.has(j) && b.has(inputs[other]); other-- {
-					row[other*outputs+k] += b.at(j, inputs[other])
-				}
-			}
-		}
+	if len(inputs) == 0 {
+		return
+	}
+	for i := range h.Rows {
+		h.Row(i)[i] += s.L2[inputs[i/(h.Rows/len(inputs))]]
+	}
+	for _, b := range s.Blocks {
+		b.addHessian(h, inputs)
 	}
 }

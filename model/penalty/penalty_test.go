@@ -11,7 +11,7 @@ import (
 
 var (
 	ridge     = Ridge{0, 0.5, 0, 0, 2, 0}
-	roughness = Block{First: 1, Matrix: [][]float64{{1, -1, 0}, {-1, 2, -1}, {0, -1, 1}}}
+	roughness = Block{First: 1, Size: 3, Rows: Sparse{Start: []int32{0, 2, 4}, Index: []int32{0, 1, 1, 2}, Value: []float64{1, -1, 1, -1}}}
 )
 
 // smoothPart is ridge plus roughness, written out, with input j's parameters at j·outputs.

@@ -49,26 +49,30 @@ func curves(m *model.Model, x *design.Matrix, names []string) (map[string]Curve,
 			at = curve.Values
 		}
 		if len(at) > 1 {
-			curve.Predictions = p.along(c, at)
+			mean, err := p.changing(c.Name)
+			if err != nil {
+				return nil, err
+			}
+			curve.Predictions = p.along(c, at, mean)
 			found[c.Name] = curve
 		}
 	}
 	return found, x.Rows().Context.Err()
 }
 
-func (p *probe) along(c column, values []float64) [][]metrics.Number {
+func (p *probe) along(c column, values []float64, mean meanOf) [][]metrics.Number {
 	own, predictions := c.cells(), make([][]metrics.Number, feedforward.Outputs(len(p.Model.Classes)))
 	defer c.set(own)
 	for _, value := range values {
 		c.set(slices.Repeat([]float64{value}, len(own)))
-		means := p.mean(len(predictions), func(t *design.Tile, z family.Scores, sums []float64) {
+		means := mean(len(predictions), func(t *design.Tile, z family.Scores, sums []float64) {
 			p.Predict(z)
 			for k := range sums {
 				sums[k] += kernel.Dot(z.Row(k), t.Weight)
 			}
 		})
-		for k, mean := range means {
-			predictions[k] = append(predictions[k], metrics.Number(mean))
+		for k := range means {
+			predictions[k] = append(predictions[k], metrics.Number(means[k]))
 		}
 	}
 	return predictions

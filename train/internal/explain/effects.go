@@ -3,7 +3,6 @@
 package explain
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -28,6 +27,7 @@ const (
 	// networkSteps is how often a network's gradient is taken along the path to a row.
 	networkSteps = 24
 	tileRows     = 128
+	manyRows     = 20_000
 )
 
 // Effects splits each row's Score into a Base and an effect for each column, which add up to it.
@@ -106,7 +106,7 @@ func newMember(alone *model.Model, position func(column string) int) *member {
 	return m
 }
 
-// Explain predicts a table, and splits each row's score. A call uses one core.
+// Explain predicts a table, and splits each row's score. A small one, as of [datasets.Scan], takes one core.
 func (e *Explainer) Explain(ctx context.Context, table *datasets.Table) (_ *Effects, err error) {
 	out := &Effects{Score: make([]float64, table.Rows()), Base: make([]float64, table.Rows())}
 	if out.Predictions, err = e.predictor.PredictTable(ctx, table); err != nil {
@@ -116,6 +116,9 @@ func (e *Explainer) Explain(ctx context.Context, table *datasets.Table) (_ *Effe
 		out.ByColumn = slices.Collect(slices.Chunk(make([]float64, len(e.Columns)*table.Rows()), table.Rows()))
 	}
 	rows := design.Rows{Context: ctx, Table: table, Pool: parallel.New(1)}
+	if table.Rows() > manyRows {
+		rows.Pool = parallel.New(0)
+	}
 	for _, m := range e.members {
 		if err := m.add(out, rows); err != nil {
 			return nil, err
@@ -130,14 +133,16 @@ func (m *member) add(out *Effects, rows design.Rows) error {
 	if err != nil {
 		return err
 	}
-	attribution, err := m.attribution()
-	if err != nil {
-		return err
-	}
-	defer m.graphs.Put(attribution)
-	var failed error
-	err = x.Each(1, func(t *design.Tile) { failed = cmp.Or(failed, m.split(out, attribution, t)) })
-	return cmp.Or(err, failed)
+	return x.Each(float64(len(m.theta)), func(t *design.Tile) {
+		attribution, err := m.attribution()
+		if err == nil {
+			defer m.graphs.Put(attribution)
+			err = m.split(out, attribution, t)
+		}
+		if err != nil {
+			t.Fail(0, err)
+		}
+	})
 }
 
 // evaluatedBy is a loss with another's values and slopes.

@@ -88,22 +88,26 @@ func importance(m *model.Model, x *design.Matrix, names []string, parts int) ([]
 	if err != nil {
 		return nil, err
 	}
-	loss, rise := p.loss(), make([]float64, len(names))
+	rise := make([]float64, len(names))
 	random, shuffles := rand.New(rand.NewPCG(1, 2)), min(max(budget/p.X.Count, 1), mostShuffles)
 	for j, c := range p.columns {
-		own, shuffled := c.cells(), c.cells()
+		mean, err := p.changing(c.Name)
+		if err != nil {
+			return nil, err
+		}
+		own, shuffled, loss := c.cells(), c.cells(), p.loss(mean)
 		for range shuffles {
 			random.Shuffle(len(own), func(a, b int) { shuffled[a], shuffled[b] = shuffled[b], shuffled[a] })
 			c.set(shuffled)
-			rise[j] += (p.loss() - loss) / float64(shuffles)
+			rise[j] += (p.loss(mean) - loss) / float64(shuffles)
 		}
 		c.set(own)
 	}
 	return rise, x.Rows().Context.Err()
 }
 
-func (p *probe) loss() float64 {
-	return p.mean(1, func(t *design.Tile, z family.Scores, sums []float64) {
+func (p *probe) loss(mean meanOf) float64 {
+	return mean(1, func(t *design.Tile, z family.Scores, sums []float64) {
 		value := t.Scratch()
 		p.Model.Loss.Evaluate(value, t.ScratchScores(z.Rows), z, t.Target)
 		sums[0] += kernel.Dot(value, t.Weight)

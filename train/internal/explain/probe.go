@@ -8,9 +8,11 @@ import (
 
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/feedforward"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/storage"
 	"github.com/descent/descent/model"
+	"github.com/descent/descent/model/family"
 	"github.com/descent/descent/terms"
 	"github.com/descent/descent/train/internal/sample"
 	"github.com/descent/descent/train/internal/score"
@@ -23,6 +25,7 @@ const mostProbed = 200
 type probe struct {
 	score.Rows
 	columns []column
+	scores  kernel.Matrix // at the rows' own cells, once they are needed
 }
 
 // A column points at a probe's cells of one of the table's columns, or of one LIBSVM index.
@@ -66,6 +69,9 @@ func affordable(m *model.Model) int {
 		} else { // a row has few of its levels and entries, and each cell must be loaded
 			cost += min(inputs, 4*columns, len(m.Schema.DenseInputs())+1000) * (8 + len(layer.Bias))
 		}
+	}
+	if slices.ContainsFunc(m.Schema.Terms, terms.IsWords) {
+		cost += 1_000_000 // as each pass cuts the texts up
 	}
 	return min(max(int(work)/min(columns, mostProbed)/(1+cost*len(m.Members())), fewest), most)
 }
@@ -156,13 +162,68 @@ func eachBlock(table *datasets.Table, visit func(*storage.Block)) error {
 	return nil
 }
 
-// mean is NaN where changed cells leave a term without a value, as they may log(a − b).
-func (p *probe) mean(size int, add score.Adder) []float64 {
-	means, err := p.Mean(size, add)
+// addScores adds factor times so many of the columns of src to those of dst.
+func addScores(dst family.Scores, to int, factor float64, src family.Scores, from, count int) {
+	for k := range src.Rows {
+		kernel.Axpy(dst.Row(k)[to:][:count], factor, src.Row(k)[from:])
+	}
+}
+
+// A meanOf is [score.Rows.Mean] at a probe's present cells. It is NaN where changed cells leave a
+// term without a value, as they may log(a − b).
+type meanOf func(size int, add score.Adder) []float64
+
+// changing returns the mean for while only the named column changes. A linear member then computes
+// only the terms that read it.
+func (p *probe) changing(name string) (meanOf, error) {
+	part, whole := termsOf(p.Model, name)
+	if whole {
+		return func(size int, add score.Adder) []float64 { return orNaN(p.Mean(size, add)) }, nil
+	}
+	if p.scores.Data == nil {
+		p.scores = kernel.NewMatrix(feedforward.Outputs(len(part.Classes)), p.X.Rows().Table.Rows())
+		if err := p.Each(func(t *design.Tile, z family.Scores) { addScores(p.scores, t.First, 1, z, 0, t.Rows) }); err != nil {
+			return nil, err
+		}
+	}
+	changed, err := score.Bind(part, p.X.Rows())
 	if err != nil {
-		return slices.Repeat([]float64{math.NaN()}, size)
+		return nil, err
+	}
+	rest := p.scores
+	rest.Data = slices.Clone(rest.Data)
+	err = changed.Each(func(t *design.Tile, z family.Scores) { addScores(rest, t.First, -1, z, 0, t.Rows) })
+	return func(size int, add score.Adder) []float64 {
+		return orNaN(changed.Mean(size, func(t *design.Tile, z family.Scores, sums []float64) {
+			addScores(z, 0, 1, rest, t.First, t.Rows)
+			add(t, z, sums)
+		}))
+	}, err
+}
+
+func orNaN(means []float64, err error) []float64 {
+	if err != nil {
+		return slices.Repeat([]float64{math.NaN()}, len(means))
 	}
 	return means
+}
+
+// termsOf returns a model whose linear members have only the terms that may read a column, and
+// whether those are all.
+func termsOf(m *model.Model, column string) (_ *model.Model, whole bool) {
+	passesOver := func(term terms.Term) bool {
+		columns := term.Columns()
+		return columns != nil && !slices.ContainsFunc(columns, func(c datasets.Column) bool { return c.Name == column })
+	}
+	part, members, whole := *m, m.Members(), true
+	for i, member := range members {
+		if layer := member.Layers[0]; len(member.Layers) == 1 && slices.ContainsFunc(member.Schema.Terms, passesOver) {
+			members[i].Schema, layer.Weights = member.Schema.Without(passesOver, layer.Weights)
+			members[i].Layers, whole = []model.Layer{layer}, false
+		}
+	}
+	part.SetMembers(members...)
+	return &part, whole
 }
 
 // candidates returns the columns that a model's terms read, or of very many those whose inputs have the largest weights for their spread.

@@ -3,6 +3,7 @@
 package smoothness
 
 import (
+	"math"
 	"slices"
 
 	"github.com/descent/descent/internal/kernel"
@@ -65,17 +66,24 @@ func (s Strengths) AddTo(sum *penalty.Sum, priors []Prior, weight float64) {
 	for _, p := range priors {
 		lambdas := s.of(p, weight)
 		sum.FixRidge(p.First, p.Size, lambdas[0])
-		if p.diagonal() {
-			continue
+		if !p.diagonal() {
+			p.block(lambdas).AddTo(sum)
 		}
-		m := kernel.NewMatrix(p.Size, p.Size)
-		p.addTo(m, append([]float64{0}, lambdas[1:]...))
-		block := penalty.Block{First: p.First, Matrix: make([][]float64, p.Size)}
-		for i := range block.Matrix {
-			block.Matrix[i] = m.Row(i)
-		}
-		block.AddTo(sum)
 	}
+}
+
+// block returns the penalties but the ridge, as the rows √λ_k·D_k.
+func (p Prior) block(lambdas []float64) penalty.Block {
+	rows := new(terms.Sparse).Emptied()
+	for k := 1; k < len(lambdas); k++ {
+		d, before := p.rows(k), len(rows.Index)
+		for _, end := range d.Start[1:] {
+			rows.Start = append(rows.Start, int32(before)+end)
+		}
+		rows.Index, rows.Value = append(rows.Index, d.Index...), append(rows.Value, d.Value...)
+		kernel.Scale(rows.Value[before:], math.Sqrt(lambdas[k]), d.Value)
+	}
+	return penalty.Block{First: p.First, Size: p.Size, Rows: *rows}
 }
 
 // addTo adds Σ λ_k·D_kᵀ·D_k to m.
