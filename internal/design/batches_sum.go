@@ -43,7 +43,7 @@ type batchPass struct {
 func (b *Batches) Mean(mean []float64, cost float64, add func(t *Tile, sums []float64)) error {
 	parts, err := b.Parts(Job{Size: len(mean), Cost: cost, Add: add})
 	if err == nil {
-		AddParts(mean, parts, 0, b.Factor())
+		kernel.Scale(mean, b.Factor(), Total(mean, parts, 0))
 	}
 	return err
 }
@@ -52,12 +52,15 @@ func (b *Batches) Mean(mean []float64, cost float64, add func(t *Tile, sums []fl
 // weight, so that an epoch's means average to the mean over all the rows.
 func (b *Batches) Factor() float64 { return float64(b.PerEpoch) / b.matrix.Weight }
 
-// AddParts sets dst to factor times the total of the parts, from a place in them on.
-func AddParts(dst []float64, parts [][]float64, from int, factor float64) {
-	kernel.Scale(dst, factor, parts[0][from:])
+// Total returns that of the parts, for as many sums as there is room, from a place in them on. It
+// lies in room, unless there is only one part.
+func Total(room []float64, parts [][]float64, from int) []float64 {
+	total := parts[0][from:][:len(room)]
 	for _, part := range parts[1:] {
-		kernel.Axpy(dst, factor, part[from:])
+		kernel.Add(room, total, part[from:])
+		total = room
 	}
+	return total
 }
 
 // Parts does a job on the selected batch, and leaves it to the caller to add up the parts
@@ -71,8 +74,7 @@ func (b *Batches) Parts(job Job) ([][]float64, error) {
 	if rows.Ranks == nil || job.Size == 0 {
 		return parts, nil
 	}
-	AddParts(parts[0], parts, 0, 1)
-	return parts[:1], rows.Sum(parts[0])
+	return parts[:1], rows.Sum(Total(parts[0], parts, 0))
 }
 
 func (b *Batches) run(job Job) error {

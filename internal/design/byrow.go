@@ -8,15 +8,16 @@ import "github.com/descent/descent/internal/kernel"
 type form struct {
 	memory []float64
 	bytes  int // in each of its numbers, or 0 if it is not built
+	stride int
 }
 
 // view returns the form's matrix, and whether that is yet to be filled.
 func view[T kernel.Float](f *form, rows, cols int) (_ kernel.Grid[T], stale bool) {
 	if stale = f.bytes != kernel.SizeOf[T](); stale {
-		f.bytes = kernel.SizeOf[T]()
+		f.bytes, f.stride = kernel.SizeOf[T](), cols
 		f.memory = resize(f.memory, ceilDiv(rows*cols*f.bytes, 8))
 	}
-	return kernel.Packed(kernel.View[T](f.memory), rows, cols), stale
+	return kernel.Grid[T]{Data: kernel.View[T](f.memory), Rows: rows, Cols: cols, Stride: f.stride}, stale
 }
 
 // DenseRows returns the encoded dense inputs.
@@ -30,21 +31,19 @@ func DenseRows[T kernel.Float](t *Tile) kernel.Grid[T] {
 
 // encodeRows takes a few inputs at a time, which stay in the first cache until they are transposed.
 func encodeRows[T kernel.Float](x kernel.Grid[T], t *Tile) {
-	const few = 4
-	l, room := t.layout, t.ScratchScores(few)
-	narrow := kernel.Grid[T]{Data: kernel.View[T](room.Data), Cols: t.Rows, Stride: room.Stride * 8 / kernel.SizeOf[T]()}
+	const few, ahead = 16, 4
+	l, encoded, room := t.layout, t.Scratch(), kernel.View[T](t.ScratchScores(few).Data)
 	for first := 0; first < x.Cols; first += few {
-		narrow.Rows = min(few, x.Cols-first)
-		for k := range narrow.Rows {
+		inputs := kernel.Packed(room, min(few, x.Cols-first), t.Rows)
+		for k := range inputs.Rows {
 			j := first + k
-			if j+few < x.Cols {
-				kernel.Prefetch(t.dense[j+few])
+			if j+ahead < x.Cols {
+				kernel.Prefetch(t.dense[j+ahead])
 			}
-			if kernel.Standardize(room.Row(k), t.dense[j], l.centre[j], l.factor[j]); kernel.IsSingle[T]() {
-				kernel.Narrow(narrow.Row(k), room.Row(k))
-			}
+			kernel.Standardize(encoded, t.dense[j], l.centre[j], l.factor[j])
+			kernel.Narrow(inputs.Row(k), encoded)
 		}
-		kernel.Transpose(x.Slice(0, t.Rows, first, first+narrow.Rows), narrow)
+		kernel.Transpose(x.Slice(0, t.Rows, first, first+inputs.Rows), inputs)
 	}
 }
 

@@ -17,7 +17,8 @@ type window struct {
 	blocks       []int
 	firsts       []int       // each block's first record
 	records      []float64   // a row's dense inputs, weight, target, offset and codes
-	dense, width int         // of a record's dense inputs, and of it all
+	width        int         // of a record
+	raw, encoded int         // how much of that the dense inputs take, in the one form or the other
 	sparse       []sparseRow // for each record, over the memory in stores
 	stores       []sparseRow // for each block
 	task         func(worker, task int)
@@ -49,11 +50,11 @@ const (
 
 func newWindow(m *Matrix, counts []int, single bool) *window {
 	l := m.layout
-	w := &window{matrix: m, counts: counts, single: single, dense: l.dense(), spares: make([]gathered, m.Workers())}
+	w := &window{matrix: m, counts: counts, single: single, raw: l.dense(), spares: make([]gathered, m.Workers())}
 	if single {
-		w.dense = ceilDiv(w.dense, 2)
+		w.raw, w.encoded = 0, ceilDiv(l.dense(), 2)
 	}
-	w.width, w.task = w.dense+otherFields+len(l.categories), w.copyBlock
+	w.width, w.task = w.raw+w.encoded+otherFields+len(l.categories), w.copyBlock
 	return w
 }
 
@@ -130,23 +131,25 @@ func (w *window) copyTile(records []float64, t *Tile) []int32 {
 			s.kept = append(s.kept, int32(i))
 		}
 	}
-	// Packing writes all over its records, so it does that in cache.
-	s.records = resize(s.records, t.Rows*w.width)
-	if w.single {
-		encodeRows(kernel.Grid[float32]{Data: kernel.View[float32](s.records), Rows: t.Rows, Cols: len(t.dense), Stride: 2 * w.width}, t)
-	} else {
-		kernel.PackRows(s.records, w.width, t.dense)
+	fields := t.ScratchScores(w.width - w.encoded)
+	raw := t.dense[:w.raw]
+	for j, column := range raw {
+		copy(fields.Row(j), column)
 	}
-	others := [otherFields][]float64{t.Weight, t.Target, t.Offset}
-	for j, column := range others {
-		for i, value := range column {
-			s.records[i*w.width+w.dense+j] = value
-		}
+	for j, column := range [otherFields][]float64{t.Weight, t.Target, t.Offset} {
+		copy(fields.Row(len(raw)+j), column)
 	}
 	for j, codes := range t.codes {
+		field := fields.Row(len(raw) + otherFields + j)
 		for i, code := range codes {
-			s.records[i*w.width+w.dense+otherFields+j] = float64(code)
+			field[i] = float64(code)
 		}
+	}
+	// Transposing writes all over its records, so it does that in cache.
+	s.records = resize(s.records, t.Rows*w.width)
+	kernel.Transpose(kernel.Packed(s.records, t.Rows, w.width).Slice(0, t.Rows, w.encoded, w.width), fields)
+	if w.single {
+		encodeRows(kernel.Grid[float32]{Data: kernel.View[float32](s.records), Rows: t.Rows, Cols: len(t.dense), Stride: 2 * w.width}, t)
 	}
 	for first, end := 0, 1; end <= len(s.kept); end++ {
 		if end == len(s.kept) || s.kept[end] > s.kept[end-1]+1 { // long copies are the quickest
@@ -185,32 +188,19 @@ func (w *window) gather(t *Tile, rows []int32) {
 
 // gatherDense loads the dense inputs, and returns the records' other fields, one to a row.
 func (w *window) gatherDense(t *Tile, rows []int32) (fields kernel.Matrix) {
+	form := &t.denseByRow
+	form.memory = resize(form.memory, len(rows)*w.width)
+	records := kernel.Packed(form.memory, len(rows), w.width)
+	if kernel.GatherRows(records, w.records, rows); w.single {
+		form.bytes, form.stride = 4, 2*w.width
+	}
+	fields = t.ScratchScores(w.width - w.encoded)
+	kernel.Transpose(fields, records.Slice(0, len(rows), w.encoded, w.width))
 	t.dense = t.dense[:0]
-	if !w.single {
-		fields = t.ScratchScores(w.width)
-		kernel.UnpackRows(fields, w.records, rows)
-		for j := range w.dense {
-			t.dense = append(t.dense, fields.Row(j))
-		}
-		return fields.Slice(w.dense, w.width, 0, len(rows))
+	for j := range w.raw {
+		t.dense = append(t.dense, fields.Row(j))
 	}
-	const ahead = 24 // records, which lie anywhere
-	record := func(r int32) []float64 { return w.records[int(r)*w.width:][:w.width] }
-	for _, r := range rows[:min(ahead, len(rows))] {
-		kernel.Prefetch(record(r))
-	}
-	x, _ := view[float32](&t.denseByRow, len(rows), t.layout.dense())
-	fields = t.ScratchScores(w.width - w.dense)
-	for i, r := range rows {
-		if i+ahead < len(rows) {
-			kernel.Prefetch(record(rows[i+ahead]))
-		}
-		copy(x.Data[i*x.Cols:][:x.Cols], kernel.View[float32](record(r)))
-		for j, value := range record(r)[w.dense:] {
-			fields.Data[j*fields.Stride+i] = value
-		}
-	}
-	return fields
+	return fields.Slice(w.raw, fields.Rows, 0, len(rows))
 }
 
 func (w *window) gatherCodes(t *Tile, fields kernel.Matrix) {

@@ -31,6 +31,7 @@ type Builder struct {
 	firstUnits  int
 	single      bool         // the graph reads its dense inputs only as [design.DenseRows] in float32
 	tile        *design.Tile // the one being run
+	factor      float64      // multiplies the loss's gradient, which saves a pass over that
 	user        userState
 	attribution *Attribution // nil unless the graph is for one
 }

@@ -68,16 +68,15 @@ type embedder[T kernel.Float] struct {
 	curves     kernel.Curves
 	// These have all the embeddings' knots in turn, and one more, as a gap's position has a knot after it too.
 	table, scores []T
-	scored        []T // the tile's dense inputs, with scores in place of positions
+	scored        kernel.Grid[T] // the tile's dense inputs, with scores in place of positions
 }
 
 // Embedded is [Layers.First] with each dense input times its scale, and with scores in place of positions.
 // The embeddings' values are further inputs, with the weights v. changes has their parameters in turn.
 func (l Layers[T]) Embedded(w, v, scales, changes *G.Node, embeddings []Embedding) Units[T] {
 	dense, units := size(scales), w.Shape()[1]
-	e := &embedder[T]{Layers: l, embeddings: embeddings, scored: make([]T, l.tileRows*dense)}
+	e := &embedder[T]{Layers: l, embeddings: embeddings}
 	values, first, weights := e.values(changes), l.newFirstLayer(w), l.newWeights(v.Shape()[0], units)
-	scored := func() kernel.Grid[T] { return kernel.Packed(e.scored, l.tile.Rows, dense) }
 
 	// The scales multiply the weights, which are fewer than the inputs and need no gradient of those.
 	scaled := kernel.NewMatrix(dense, units)
@@ -85,14 +84,14 @@ func (l Layers[T]) Embedded(w, v, scales, changes *G.Node, embeddings []Embeddin
 		for j, scale := range in[2] {
 			kernel.Scale(scaled.Row(j), ScaleGain*scale, in[0][j*units:])
 		}
-		first.multiply(z, scored(), scaled.Data, in[0], kernel.Fused[T]{})
+		first.multiply(z, e.scored, scaled.Data, in[0], kernel.Fused[T]{})
 		weights.load(in[1])
 		fused.Add = true
 		kernel.Multiply(z, l.rows(in[3]), weights.Grid, fused)
 	}
 	byScaled := func(out []float64, in [][]float64) {
 		clear(out)
-		kernel.AddTMul(kernel.Packed(out, dense, units), scored(), l.rows(in[0]))
+		kernel.AddTMul(kernel.Packed(out, dense, units), e.scored, l.rows(in[0]))
 	}
 	byW := func(dw []float64, in [][]float64) {
 		for j, scale := range in[1] {
@@ -138,8 +137,10 @@ func (e *embedder[T]) forward(values kernel.Grid[T], in [][]float64) {
 	}
 	e.table = append(e.table, make([]T, Channels)...)
 	positions := design.DenseRows[T](e.tile)
-	copy(e.scored, positions.Data)
-	kernel.Interpolate(e.curves, values.Data, e.scored, positions, e.table, e.scores)
+	room := e.scored.Data[:0]
+	e.scored = positions
+	e.scored.Data = append(room, positions.Data...)
+	kernel.Interpolate(e.curves, values.Data, e.scored.Data, positions, e.table, e.scores)
 }
 
 func (e *embedder[T]) backward(sum []float64, in [][]float64) {

@@ -50,7 +50,7 @@ func (b *Builder) TotalLoss(loss Loss, z *G.Node) *G.Node {
 	backward := func(out []float64, in [][]float64) {
 		dz, slope := b.scores(out), b.scores(slopes)
 		for k := range outputs {
-			kernel.StandardizeBy(dz.Row(k), slope.Row(k), 0, in[1][0], b.tile.Weight)
+			kernel.StandardizeBy(dz.Row(k), slope.Row(k), 0, b.factor*in[1][0], b.tile.Weight)
 			clear(out[k*dz.Stride:][dz.Cols:dz.Stride])
 		}
 	}

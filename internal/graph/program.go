@@ -47,7 +47,7 @@ func newBuilder(inputs, tileRows int, build Build) (b *Builder, root *G.Node, er
 			err = fmt.Errorf("building the graph: %v", r)
 		}
 	}()
-	b = &Builder{graph: G.NewGraph(), inputs: inputs, tileRows: tileRows}
+	b = &Builder{graph: G.NewGraph(), inputs: inputs, tileRows: tileRows, factor: 1}
 	if root = build(b); root == nil {
 		return nil, nil, errors.New("building the graph: it has no result")
 	}

@@ -69,7 +69,7 @@ func (r *Risk) Loss(rows Source, theta []float64) (float64, error) {
 
 // MeanLoss is Eval without the penalty.
 func (r *Risk) MeanLoss(rows Source, grad, theta []float64) (float64, error) {
-	r.loss.theta, r.sums = theta, slices.Grow(r.sums[:0], 1+len(grad))[:1+len(grad)]
+	r.loss.theta, r.loss.factor, r.sums = theta, 1, slices.Grow(r.sums[:0], 1+len(grad))[:1+len(grad)]
 	add := r.addGradient
 	if grad == nil {
 		add = r.addLoss

@@ -108,7 +108,7 @@ func (s *Stream) step(theta []float64, epoch, batch int, apply Apply) (float64, 
 
 // sum runs the graph on a batch's rows.
 func (s *Stream) sum(theta []float64, epoch, batch int) (err error) {
-	s.risk.loss.theta = theta
+	s.risk.loss.theta, s.risk.loss.factor = theta, s.batches.Factor()
 	s.parts, err = s.batches.Select(epoch, batch).Parts(s.job)
 	return cmp.Or(err, s.risk.loss.err())
 }
@@ -152,19 +152,20 @@ func (s *Stream) finishShare(worker, task int) {
 
 // finish sums a stretch of the gradient, and applies it.
 func (s *Stream) finish(w *streamWorker, at *stretch) (err error) {
-	factor := s.batches.Factor()
 	if at.wide && s.wide.into != nil {
-		s.wide.postponed.AddTo(at.of(s.wide.into), at.source, factor*s.wide.factor)
+		s.wide.postponed.AddTo(at.of(s.wide.into), at.source, s.wide.factor)
 		return nil
 	}
-	if w.grad = slices.Grow(w.grad[:0], at.len())[:at.len()]; at.wide {
-		clear(w.grad)
-		s.wide.postponed.AddTo(w.grad, at.source, factor)
+	w.grad = slices.Grow(w.grad[:0], at.len())[:at.len()]
+	grad := w.grad
+	if at.wide {
+		clear(grad)
+		s.wide.postponed.AddTo(grad, at.source, 1)
 	} else {
-		design.AddParts(w.grad, s.parts, at.source, factor)
+		grad = design.Total(grad, s.parts, at.source)
 	}
-	if at.penalty, err = w.penalty.on(at.span, s.risk.loss.theta, w.grad); err == nil {
-		s.apply(at.from, w.grad)
+	if at.penalty, err = w.penalty.on(at.span, s.risk.loss.theta, grad); err == nil {
+		s.apply(at.from, grad)
 	}
 	return err
 }

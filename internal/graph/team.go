@@ -14,6 +14,7 @@ type team struct {
 	withGradient     bool
 
 	theta            []float64 // where the graphs are run
+	factor           float64   // as in a Builder
 	size, firstUnits int       // of the parameters, and of the first layer
 	cost             float64   // operations in one row's forward pass
 	single           bool      // as in a Builder
@@ -23,7 +24,7 @@ type team struct {
 
 func newTeam(m *design.Matrix, build Build, theta []float64, withGradient bool) (*team, error) {
 	t := &team{
-		build: build, inputs: m.Inputs(), tileRows: m.TileRows(), withGradient: withGradient, theta: theta,
+		build: build, inputs: m.Inputs(), tileRows: m.TileRows(), withGradient: withGradient, theta: theta, factor: 1,
 		programs: make([]*program, m.Workers()), errs: make([]error, m.Workers()),
 	}
 	first, err := t.program(0)
@@ -59,6 +60,7 @@ func (t *team) run(tile *design.Tile, grad []float64) (result []float64) {
 	p, err := t.program(tile.Worker)
 	if err == nil {
 		p.bind(t.theta)
+		p.factor = t.factor
 		result, err = p.run(tile, grad)
 	}
 	if err != nil {

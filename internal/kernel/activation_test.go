@@ -54,7 +54,7 @@ func TestProductsInFloat32MatchThoseInFloat64(t *testing.T) {
 func TestTransposeInBothPrecisions(t *testing.T) {
 	onEachPath(t, func(t *testing.T, rng *rand.Rand) {
 		for _, s := range shapes(rng) {
-			m, got := fencedMatrix(t, rng, s[0], s[1]), fencedMatrix(t, rng, s[1], s[0])
+			m, got := fencedMatrix(t, rng, s[1], s[2]), fencedMatrix(t, rng, s[2], s[1])
 			got32 := narrowed(got)
 			requireEntries(t, got, false, 0, func() { Transpose(got, m) }, func(i, j int, _ float64) float64 { return m.Row(j)[i] })
 			Transpose(got32, narrowed(m))

@@ -5,7 +5,7 @@ import "slices"
 // The assembly here takes eights, and its twins give the rest the same bits.
 
 // Narrow copies x to dst's precision. In float32 a value below 1e-18 in size becomes 0, so that no
-// product of two is subnormal. dst may be a [View] of x.
+// product of two is subnormal.
 func Narrow[T Float](dst []T, x []float64) {
 	if need(len(dst), len(x)); !IsSingle[T]() {
 		copy(as[float64](dst), x)

@@ -23,6 +23,27 @@ func mulAVX2(dst, x, y []float64)
 //go:noescape
 func mulNEON(dst, x, y []float64)
 
+func add(dst, x, y []float64) {
+	if builtAVX && active == pathAVX512 {
+		addAVX512(dst, x, y)
+	} else if builtAVX && active == pathAVX2 {
+		addAVX2(dst, x, y)
+	} else if builtNEON && active == pathNEON {
+		addNEON(dst, x, y)
+	} else {
+		addGo(dst, x, y)
+	}
+}
+
+//go:noescape
+func addAVX512(dst, x, y []float64)
+
+//go:noescape
+func addAVX2(dst, x, y []float64)
+
+//go:noescape
+func addNEON(dst, x, y []float64)
+
 func sub(dst, x, y []float64) {
 	if builtAVX && active == pathAVX512 {
 		subAVX512(dst, x, y)
@@ -842,47 +863,68 @@ func spread32AVX2(values, positions, table []float32, inputs, firsts []int32, ro
 //go:noescape
 func spread32NEON(values, positions, table []float32, inputs, firsts []int32, rows, width int)
 
-func transposeFour64(dst []float64, stride int, a, b, c, d []float64) {
+func transposeBlocks64(dst, src []float64, rows, cols, dstStride, srcStride int) {
 	if builtAVX && active == pathAVX512 {
-		transposeFour64AVX512(dst, stride, a, b, c, d)
+		transposeBlocks64AVX512(dst, src, rows, cols, dstStride, srcStride)
 	} else if builtAVX && active == pathAVX2 {
-		transposeFour64AVX2(dst, stride, a, b, c, d)
+		transposeBlocks64AVX2(dst, src, rows, cols, dstStride, srcStride)
 	} else if builtNEON && active == pathNEON {
-		transposeFour64NEON(dst, stride, a, b, c, d)
+		transposeBlocks64NEON(dst, src, rows, cols, dstStride, srcStride)
 	} else {
-		transposeFourGo(dst, stride, a, b, c, d)
+		transposeBlocksGo(dst, src, rows, cols, dstStride, srcStride)
 	}
 }
 
 //go:noescape
-func transposeFour64AVX512(dst []float64, stride int, a, b, c, d []float64)
+func transposeBlocks64AVX512(dst, src []float64, rows, cols, dstStride, srcStride int)
 
 //go:noescape
-func transposeFour64AVX2(dst []float64, stride int, a, b, c, d []float64)
+func transposeBlocks64AVX2(dst, src []float64, rows, cols, dstStride, srcStride int)
 
 //go:noescape
-func transposeFour64NEON(dst []float64, stride int, a, b, c, d []float64)
+func transposeBlocks64NEON(dst, src []float64, rows, cols, dstStride, srcStride int)
 
-func transposeFour32(dst []float32, stride int, a, b, c, d []float32) {
+func transposeBlocks32(dst, src []float32, rows, cols, dstStride, srcStride int) {
 	if builtAVX && active == pathAVX512 {
-		transposeFour32AVX512(dst, stride, a, b, c, d)
+		transposeBlocks32AVX512(dst, src, rows, cols, dstStride, srcStride)
 	} else if builtAVX && active == pathAVX2 {
-		transposeFour32AVX2(dst, stride, a, b, c, d)
+		transposeBlocks32AVX2(dst, src, rows, cols, dstStride, srcStride)
 	} else if builtNEON && active == pathNEON {
-		transposeFour32NEON(dst, stride, a, b, c, d)
+		transposeBlocks32NEON(dst, src, rows, cols, dstStride, srcStride)
 	} else {
-		transposeFourGo(dst, stride, a, b, c, d)
+		transposeBlocksGo(dst, src, rows, cols, dstStride, srcStride)
 	}
 }
 
 //go:noescape
-func transposeFour32AVX512(dst []float32, stride int, a, b, c, d []float32)
+func transposeBlocks32AVX512(dst, src []float32, rows, cols, dstStride, srcStride int)
 
 //go:noescape
-func transposeFour32AVX2(dst []float32, stride int, a, b, c, d []float32)
+func transposeBlocks32AVX2(dst, src []float32, rows, cols, dstStride, srcStride int)
 
 //go:noescape
-func transposeFour32NEON(dst []float32, stride int, a, b, c, d []float32)
+func transposeBlocks32NEON(dst, src []float32, rows, cols, dstStride, srcStride int)
+
+func gatherRows(dst, records []float64, width int, rows []int32) {
+	if builtAVX && active == pathAVX512 {
+		gatherRowsAVX512(dst, records, width, rows)
+	} else if builtAVX && active == pathAVX2 {
+		gatherRowsAVX2(dst, records, width, rows)
+	} else if builtNEON && active == pathNEON {
+		gatherRowsNEON(dst, records, width, rows)
+	} else {
+		gatherRowsGo(dst, records, width, rows)
+	}
+}
+
+//go:noescape
+func gatherRowsAVX512(dst, records []float64, width int, rows []int32)
+
+//go:noescape
+func gatherRowsAVX2(dst, records []float64, width int, rows []int32)
+
+//go:noescape
+func gatherRowsNEON(dst, records []float64, width int, rows []int32)
 
 func addRows(dst, src []float64, width int, to, from []int32, value []float64, factor float64) {
 	if builtAVX && active == pathAVX512 {
@@ -1206,10 +1248,10 @@ func tanh[T Float](a, slope, z, keep []T) {
 	}
 }
 
-func transposeFour[T Float](dst []T, stride int, a, b, c, d []T) {
+func transposeBlocks[T Float](dst, src []T, rows, cols, dstStride, srcStride int) {
 	if IsSingle[T]() {
-		transposeFour32(as[float32](dst), stride, as[float32](a), as[float32](b), as[float32](c), as[float32](d))
+		transposeBlocks32(as[float32](dst), as[float32](src), rows, cols, dstStride, srcStride)
 	} else {
-		transposeFour64(as[float64](dst), stride, as[float64](a), as[float64](b), as[float64](c), as[float64](d))
+		transposeBlocks64(as[float64](dst), as[float64](src), rows, cols, dstStride, srcStride)
 	}
 }

@@ -29,6 +29,18 @@ func mulGo[T Float](dst, x, y []T) {
 	}
 }
 
+// Add sets dst to x + y.
+func Add(dst, x, y []float64) {
+	need(len(dst), min(len(x), len(y)))
+	add(dst, x, y)
+}
+
+func addGo(dst, x, y []float64) {
+	for i := range dst {
+		dst[i] = x[i] + y[i]
+	}
+}
+
 // Sub sets dst to x − y.
 func Sub(dst, x, y []float64) {
 	need(len(dst), min(len(x), len(y)))

@@ -38,6 +38,7 @@ var elementwise = map[string]elementwiseCase{
 	"Scale":       unary(func(dst, x []float64) { Scale(dst, 3, x) }, func(x float64) float64 { return 3 * x }),
 	"Standardize": unary(func(dst, x []float64) { Standardize(dst, x, 2, 3) }, func(x float64) float64 { return (x - 2) * 3 }),
 	"Mul":         pairwise(Mul, func(x, y float64) float64 { return x * y }),
+	"Add":         pairwise(Add, func(x, y float64) float64 { return x + y }),
 	"Sub":         pairwise(Sub, func(x, y float64) float64 { return x - y }),
 	"Max":         pairwise(Max, func(x, y float64) float64 { return max(x, y) }),
 	"StandardizeBy": pairwise(func(dst, x, r []float64) { StandardizeBy(dst, x, 2, 3, r) },

@@ -119,6 +119,121 @@ done4:
 	VZEROUPPER
 	RET
 
+// func addAVX512(dst []float64, x []float64, y []float64)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·addAVX512(SB), NOSPLIT, $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   x_base+24(FP), CX
+	MOVQ   y_base+48(FP), DX
+	MOVQ   dst_len+8(FP), BX
+	IMUL3Q $0x00000008, BX, BX
+	XORQ   SI, SI
+	SUBQ   $0x00000100, BX
+	JL     done2
+
+loop1:
+	VMOVUPD (CX)(SI*1), Z0
+	VMOVUPD 64(CX)(SI*1), Z1
+	VMOVUPD 128(CX)(SI*1), Z2
+	VMOVUPD 192(CX)(SI*1), Z3
+	VMOVUPD (DX)(SI*1), Z4
+	VMOVUPD 64(DX)(SI*1), Z5
+	VMOVUPD 128(DX)(SI*1), Z6
+	VMOVUPD 192(DX)(SI*1), Z7
+	VADDPD  Z4, Z0, Z0
+	VADDPD  Z5, Z1, Z1
+	VADDPD  Z6, Z2, Z2
+	VADDPD  Z7, Z3, Z3
+	VMOVUPD Z0, (AX)(SI*1)
+	VMOVUPD Z1, 64(AX)(SI*1)
+	VMOVUPD Z2, 128(AX)(SI*1)
+	VMOVUPD Z3, 192(AX)(SI*1)
+	ADDQ    $0x00000100, SI
+	SUBQ    $0x00000100, BX
+	JGE     loop1
+
+done2:
+	ADDQ $0x00000100, BX
+	JE   done4
+
+tail3:
+	MOVQ      $0x00000040, DI
+	CMPQ      BX, DI
+	CMOVQLT   BX, DI
+	SHRQ      $0x02, DI
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, R8
+	KMOVW     R8, K1
+	VMOVUPS.Z (CX)(SI*1), K1, Z0
+	VMOVUPS.Z (DX)(SI*1), K1, Z1
+	VADDPD    Z1, Z0, Z0
+	VMOVUPS   Z0, K1, (AX)(SI*1)
+	ADDQ      $0x00000040, SI
+	SUBQ      $0x00000040, BX
+	JG        tail3
+
+done4:
+	VZEROUPPER
+	RET
+
+// func addAVX2(dst []float64, x []float64, y []float64)
+// Requires: AVX, CMOV
+TEXT ·addAVX2(SB), NOSPLIT, $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   x_base+24(FP), CX
+	MOVQ   y_base+48(FP), DX
+	MOVQ   dst_len+8(FP), BX
+	IMUL3Q $0x00000008, BX, BX
+	XORQ   SI, SI
+	SUBQ   $0x00000080, BX
+	JL     done2
+
+loop1:
+	VMOVUPD (CX)(SI*1), Y0
+	VMOVUPD 32(CX)(SI*1), Y1
+	VMOVUPD 64(CX)(SI*1), Y2
+	VMOVUPD 96(CX)(SI*1), Y3
+	VMOVUPD (DX)(SI*1), Y4
+	VMOVUPD 32(DX)(SI*1), Y5
+	VMOVUPD 64(DX)(SI*1), Y6
+	VMOVUPD 96(DX)(SI*1), Y7
+	VADDPD  Y4, Y0, Y0
+	VADDPD  Y5, Y1, Y1
+	VADDPD  Y6, Y2, Y2
+	VADDPD  Y7, Y3, Y3
+	VMOVUPD Y0, (AX)(SI*1)
+	VMOVUPD Y1, 32(AX)(SI*1)
+	VMOVUPD Y2, 64(AX)(SI*1)
+	VMOVUPD Y3, 96(AX)(SI*1)
+	ADDQ    $0x00000080, SI
+	SUBQ    $0x00000080, BX
+	JGE     loop1
+
+done2:
+	ADDQ $0x00000080, BX
+	JE   done4
+
+tail3:
+	LEAQ       ramp<>+32(SB), DI
+	MOVQ       $0x00000020, R8
+	CMPQ       BX, R8
+	CMOVQLT    BX, R8
+	SUBQ       R8, DI
+	VMOVUPS    (DI), Y0
+	VMASKMOVPS (CX)(SI*1), Y0, Y0
+	VMOVUPS    (DI), Y1
+	VMASKMOVPS (DX)(SI*1), Y1, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVUPS    (DI), Y1
+	VMASKMOVPS Y0, Y1, (AX)(SI*1)
+	ADDQ       $0x00000020, SI
+	SUBQ       $0x00000020, BX
+	JG         tail3
+
+done4:
+	VZEROUPPER
+	RET
+
 // func subAVX512(dst []float64, x []float64, y []float64)
 // Requires: AVX, AVX512F, BMI2, CMOV
 TEXT ·subAVX512(SB), NOSPLIT, $0-72
@@ -21550,171 +21665,587 @@ done2:
 	VZEROUPPER
 	RET
 
-// func transposeFour64AVX512(dst []float64, stride int, a []float64, b []float64, c []float64, d []float64)
-// Requires: AVX
-TEXT ·transposeFour64AVX512(SB), NOSPLIT, $0-128
+// func transposeBlocks64AVX512(dst []float64, src []float64, rows int, cols int, dstStride int, srcStride int)
+// Requires: AVX, AVX512F
+TEXT ·transposeBlocks64AVX512(SB), NOSPLIT, $0-80
 	MOVQ   dst_base+0(FP), AX
-	MOVQ   stride+24(FP), CX
-	IMUL3Q $0x00000008, CX, CX
-	MOVQ   $0x00000000, DX
-	MOVQ   a_base+32(FP), BX
-	MOVQ   b_base+56(FP), SI
-	MOVQ   c_base+80(FP), DI
-	MOVQ   d_base+104(FP), R8
-	MOVQ   a_len+40(FP), R9
-	SUBQ   $0x00000002, R9
+	MOVQ   src_base+24(FP), CX
+	MOVQ   rows+48(FP), DX
+	MOVQ   dstStride+64(FP), BX
+	IMUL3Q $0x00000008, BX, BX
+	MOVQ   srcStride+72(FP), SI
+	IMUL3Q $0x00000008, SI, SI
+	SUBQ   $0x00000008, DX
 	JL     done2
 
 loop1:
-	VMOVUPD   (BX)(DX*1), X0
-	VMOVUPD   (SI)(DX*1), X1
-	VMOVUPD   (DI)(DX*1), X2
-	VMOVUPD   (R8)(DX*1), X3
-	VUNPCKLPD X1, X0, X4
-	VMOVUPD   X4, (AX)
-	VUNPCKLPD X3, X2, X4
-	VMOVUPD   X4, 16(AX)
-	ADDQ      CX, AX
-	VUNPCKHPD X1, X0, X0
-	VMOVUPD   X0, (AX)
-	VUNPCKHPD X3, X2, X0
-	VMOVUPD   X0, 16(AX)
-	ADDQ      CX, AX
-	ADDQ      $0x10, DX
-	SUBQ      $0x00000002, R9
-	JGE       loop1
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ cols+56(FP), R9
+	SUBQ $0x00000002, R9
+	JL   done4
+
+loop3:
+	MOVQ         R8, R10
+	VMOVUPD      (R10), X0
+	ADDQ         SI, R10
+	VMOVUPD      (R10), X1
+	ADDQ         SI, R10
+	VINSERTF32X4 $0x01, (R10), Z0, Z0
+	ADDQ         SI, R10
+	VINSERTF32X4 $0x01, (R10), Z1, Z1
+	ADDQ         SI, R10
+	VINSERTF32X4 $0x02, (R10), Z0, Z0
+	ADDQ         SI, R10
+	VINSERTF32X4 $0x02, (R10), Z1, Z1
+	ADDQ         SI, R10
+	VINSERTF32X4 $0x03, (R10), Z0, Z0
+	ADDQ         SI, R10
+	VINSERTF32X4 $0x03, (R10), Z1, Z1
+	ADDQ         SI, R10
+	VUNPCKLPD    Z1, Z0, Z2
+	VUNPCKHPD    Z1, Z0, Z3
+	VMOVUPD      Z2, (DI)
+	ADDQ         BX, DI
+	VMOVUPD      Z3, (DI)
+	ADDQ         BX, DI
+	ADDQ         $0x10, R8
+	SUBQ         $0x00000002, R9
+	JGE          loop3
+
+done4:
+	ADDQ   $0x00000002, R9
+	ADDQ   $0x00000040, AX
+	MOVQ   SI, DI
+	IMUL3Q $0x00000008, DI, DI
+	ADDQ   DI, CX
+	SUBQ   $0x00000008, DX
+	JGE    loop1
 
 done2:
-	ADDQ $0x00000002, R9
-	VZEROUPPER
-	RET
+	ADDQ $0x00000008, DX
+	SUBQ $0x00000002, DX
+	JL   done6
 
-// func transposeFour64AVX2(dst []float64, stride int, a []float64, b []float64, c []float64, d []float64)
-// Requires: AVX
-TEXT ·transposeFour64AVX2(SB), NOSPLIT, $0-128
-	MOVQ   dst_base+0(FP), AX
-	MOVQ   stride+24(FP), CX
-	IMUL3Q $0x00000008, CX, CX
-	MOVQ   $0x00000000, DX
-	MOVQ   a_base+32(FP), BX
-	MOVQ   b_base+56(FP), SI
-	MOVQ   c_base+80(FP), DI
-	MOVQ   d_base+104(FP), R8
-	MOVQ   a_len+40(FP), R9
-	SUBQ   $0x00000002, R9
-	JL     done2
+loop5:
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ cols+56(FP), R9
+	SUBQ $0x00000002, R9
+	JL   done8
 
-loop1:
-	VMOVUPD   (BX)(DX*1), X0
-	VMOVUPD   (SI)(DX*1), X1
-	VMOVUPD   (DI)(DX*1), X2
-	VMOVUPD   (R8)(DX*1), X3
-	VUNPCKLPD X1, X0, X4
-	VMOVUPD   X4, (AX)
-	VUNPCKLPD X3, X2, X4
-	VMOVUPD   X4, 16(AX)
-	ADDQ      CX, AX
-	VUNPCKHPD X1, X0, X0
-	VMOVUPD   X0, (AX)
-	VUNPCKHPD X3, X2, X0
-	VMOVUPD   X0, 16(AX)
-	ADDQ      CX, AX
-	ADDQ      $0x10, DX
-	SUBQ      $0x00000002, R9
-	JGE       loop1
-
-done2:
-	ADDQ $0x00000002, R9
-	VZEROUPPER
-	RET
-
-// func transposeFour32AVX512(dst []float32, stride int, a []float32, b []float32, c []float32, d []float32)
-// Requires: AVX
-TEXT ·transposeFour32AVX512(SB), NOSPLIT, $0-128
-	MOVQ   dst_base+0(FP), AX
-	MOVQ   stride+24(FP), CX
-	IMUL3Q $0x00000004, CX, CX
-	MOVQ   $0x00000000, DX
-	MOVQ   a_base+32(FP), BX
-	MOVQ   b_base+56(FP), SI
-	MOVQ   c_base+80(FP), DI
-	MOVQ   d_base+104(FP), R8
-	MOVQ   a_len+40(FP), R9
-	SUBQ   $0x00000004, R9
-	JL     done2
-
-loop1:
-	VMOVUPD   (BX)(DX*1), X0
-	VMOVUPD   (SI)(DX*1), X1
-	VMOVUPD   (DI)(DX*1), X2
-	VMOVUPD   (R8)(DX*1), X3
-	VUNPCKLPS X1, X0, X4
-	VUNPCKLPS X3, X2, X5
-	VUNPCKHPS X1, X0, X0
-	VUNPCKHPS X3, X2, X1
-	VUNPCKLPD X5, X4, X2
-	VMOVUPD   X2, (AX)
-	ADDQ      CX, AX
-	VUNPCKHPD X5, X4, X2
-	VMOVUPD   X2, (AX)
-	ADDQ      CX, AX
+loop7:
+	MOVQ      R8, R10
+	VMOVUPD   (R10), X0
+	ADDQ      SI, R10
+	VMOVUPD   (R10), X1
+	ADDQ      SI, R10
 	VUNPCKLPD X1, X0, X2
-	VMOVUPD   X2, (AX)
-	ADDQ      CX, AX
 	VUNPCKHPD X1, X0, X0
-	VMOVUPD   X0, (AX)
-	ADDQ      CX, AX
-	ADDQ      $0x10, DX
-	SUBQ      $0x00000004, R9
-	JGE       loop1
+	VMOVUPD   X2, (DI)
+	ADDQ      BX, DI
+	VMOVUPD   X0, (DI)
+	ADDQ      BX, DI
+	ADDQ      $0x10, R8
+	SUBQ      $0x00000002, R9
+	JGE       loop7
 
-done2:
-	ADDQ $0x00000004, R9
+done8:
+	ADDQ   $0x00000002, R9
+	ADDQ   $0x00000010, AX
+	MOVQ   SI, DI
+	IMUL3Q $0x00000002, DI, DI
+	ADDQ   DI, CX
+	SUBQ   $0x00000002, DX
+	JGE    loop5
+
+done6:
+	ADDQ $0x00000002, DX
 	VZEROUPPER
 	RET
 
-// func transposeFour32AVX2(dst []float32, stride int, a []float32, b []float32, c []float32, d []float32)
+// func transposeBlocks64AVX2(dst []float64, src []float64, rows int, cols int, dstStride int, srcStride int)
 // Requires: AVX
-TEXT ·transposeFour32AVX2(SB), NOSPLIT, $0-128
+TEXT ·transposeBlocks64AVX2(SB), NOSPLIT, $0-80
 	MOVQ   dst_base+0(FP), AX
-	MOVQ   stride+24(FP), CX
-	IMUL3Q $0x00000004, CX, CX
-	MOVQ   $0x00000000, DX
-	MOVQ   a_base+32(FP), BX
-	MOVQ   b_base+56(FP), SI
-	MOVQ   c_base+80(FP), DI
-	MOVQ   d_base+104(FP), R8
-	MOVQ   a_len+40(FP), R9
-	SUBQ   $0x00000004, R9
+	MOVQ   src_base+24(FP), CX
+	MOVQ   rows+48(FP), DX
+	MOVQ   dstStride+64(FP), BX
+	IMUL3Q $0x00000008, BX, BX
+	MOVQ   srcStride+72(FP), SI
+	IMUL3Q $0x00000008, SI, SI
+	SUBQ   $0x00000004, DX
 	JL     done2
 
 loop1:
-	VMOVUPD   (BX)(DX*1), X0
-	VMOVUPD   (SI)(DX*1), X1
-	VMOVUPD   (DI)(DX*1), X2
-	VMOVUPD   (R8)(DX*1), X3
-	VUNPCKLPS X1, X0, X4
-	VUNPCKLPS X3, X2, X5
-	VUNPCKHPS X1, X0, X0
-	VUNPCKHPS X3, X2, X1
-	VUNPCKLPD X5, X4, X2
-	VMOVUPD   X2, (AX)
-	ADDQ      CX, AX
-	VUNPCKHPD X5, X4, X2
-	VMOVUPD   X2, (AX)
-	ADDQ      CX, AX
-	VUNPCKLPD X1, X0, X2
-	VMOVUPD   X2, (AX)
-	ADDQ      CX, AX
-	VUNPCKHPD X1, X0, X0
-	VMOVUPD   X0, (AX)
-	ADDQ      CX, AX
-	ADDQ      $0x10, DX
-	SUBQ      $0x00000004, R9
-	JGE       loop1
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ cols+56(FP), R9
+	SUBQ $0x00000002, R9
+	JL   done4
+
+loop3:
+	MOVQ        R8, R10
+	VMOVUPD     (R10), X0
+	ADDQ        SI, R10
+	VMOVUPD     (R10), X1
+	ADDQ        SI, R10
+	VINSERTF128 $0x01, (R10), Y0, Y0
+	ADDQ        SI, R10
+	VINSERTF128 $0x01, (R10), Y1, Y1
+	ADDQ        SI, R10
+	VUNPCKLPD   Y1, Y0, Y2
+	VUNPCKHPD   Y1, Y0, Y3
+	VMOVUPD     Y2, (DI)
+	ADDQ        BX, DI
+	VMOVUPD     Y3, (DI)
+	ADDQ        BX, DI
+	ADDQ        $0x10, R8
+	SUBQ        $0x00000002, R9
+	JGE         loop3
+
+done4:
+	ADDQ   $0x00000002, R9
+	ADDQ   $0x00000020, AX
+	MOVQ   SI, DI
+	IMUL3Q $0x00000004, DI, DI
+	ADDQ   DI, CX
+	SUBQ   $0x00000004, DX
+	JGE    loop1
 
 done2:
-	ADDQ $0x00000004, R9
+	ADDQ $0x00000004, DX
+	SUBQ $0x00000002, DX
+	JL   done6
+
+loop5:
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ cols+56(FP), R9
+	SUBQ $0x00000002, R9
+	JL   done8
+
+loop7:
+	MOVQ      R8, R10
+	VMOVUPD   (R10), X0
+	ADDQ      SI, R10
+	VMOVUPD   (R10), X1
+	ADDQ      SI, R10
+	VUNPCKLPD X1, X0, X2
+	VUNPCKHPD X1, X0, X0
+	VMOVUPD   X2, (DI)
+	ADDQ      BX, DI
+	VMOVUPD   X0, (DI)
+	ADDQ      BX, DI
+	ADDQ      $0x10, R8
+	SUBQ      $0x00000002, R9
+	JGE       loop7
+
+done8:
+	ADDQ   $0x00000002, R9
+	ADDQ   $0x00000010, AX
+	MOVQ   SI, DI
+	IMUL3Q $0x00000002, DI, DI
+	ADDQ   DI, CX
+	SUBQ   $0x00000002, DX
+	JGE    loop5
+
+done6:
+	ADDQ $0x00000002, DX
+	VZEROUPPER
+	RET
+
+// func transposeBlocks32AVX512(dst []float32, src []float32, rows int, cols int, dstStride int, srcStride int)
+// Requires: AVX, AVX512F
+TEXT ·transposeBlocks32AVX512(SB), NOSPLIT, $0-80
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   rows+48(FP), DX
+	MOVQ   dstStride+64(FP), BX
+	IMUL3Q $0x00000004, BX, BX
+	MOVQ   srcStride+72(FP), SI
+	IMUL3Q $0x00000004, SI, SI
+	SUBQ   $0x00000010, DX
+	JL     done2
+
+loop1:
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ cols+56(FP), R9
+	SUBQ $0x00000004, R9
+	JL   done4
+
+loop3:
+	MOVQ         R8, R10
+	VMOVUPD      (R10), X0
+	ADDQ         SI, R10
+	VMOVUPD      (R10), X1
+	ADDQ         SI, R10
+	VMOVUPD      (R10), X2
+	ADDQ         SI, R10
+	VMOVUPD      (R10), X3
+	ADDQ         SI, R10
+	VINSERTF32X4 $0x01, (R10), Z0, Z0
+	ADDQ         SI, R10
+	VINSERTF32X4 $0x01, (R10), Z1, Z1
+	ADDQ         SI, R10
+	VINSERTF32X4 $0x01, (R10), Z2, Z2
+	ADDQ         SI, R10
+	VINSERTF32X4 $0x01, (R10), Z3, Z3
+	ADDQ         SI, R10
+	VINSERTF32X4 $0x02, (R10), Z0, Z0
+	ADDQ         SI, R10
+	VINSERTF32X4 $0x02, (R10), Z1, Z1
+	ADDQ         SI, R10
+	VINSERTF32X4 $0x02, (R10), Z2, Z2
+	ADDQ         SI, R10
+	VINSERTF32X4 $0x02, (R10), Z3, Z3
+	ADDQ         SI, R10
+	VINSERTF32X4 $0x03, (R10), Z0, Z0
+	ADDQ         SI, R10
+	VINSERTF32X4 $0x03, (R10), Z1, Z1
+	ADDQ         SI, R10
+	VINSERTF32X4 $0x03, (R10), Z2, Z2
+	ADDQ         SI, R10
+	VINSERTF32X4 $0x03, (R10), Z3, Z3
+	ADDQ         SI, R10
+	VUNPCKLPS    Z2, Z0, Z4
+	VUNPCKLPS    Z3, Z1, Z5
+	VUNPCKHPS    Z2, Z0, Z6
+	VUNPCKHPS    Z3, Z1, Z7
+	VUNPCKLPS    Z5, Z4, Z8
+	VUNPCKLPS    Z7, Z6, Z9
+	VUNPCKHPS    Z5, Z4, Z4
+	VUNPCKHPS    Z7, Z6, Z5
+	VMOVUPD      Z8, (DI)
+	ADDQ         BX, DI
+	VMOVUPD      Z4, (DI)
+	ADDQ         BX, DI
+	VMOVUPD      Z9, (DI)
+	ADDQ         BX, DI
+	VMOVUPD      Z5, (DI)
+	ADDQ         BX, DI
+	ADDQ         $0x10, R8
+	SUBQ         $0x00000004, R9
+	JGE          loop3
+
+done4:
+	ADDQ   $0x00000004, R9
+	ADDQ   $0x00000040, AX
+	MOVQ   SI, DI
+	IMUL3Q $0x00000010, DI, DI
+	ADDQ   DI, CX
+	SUBQ   $0x00000010, DX
+	JGE    loop1
+
+done2:
+	ADDQ $0x00000010, DX
+	SUBQ $0x00000004, DX
+	JL   done6
+
+loop5:
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ cols+56(FP), R9
+	SUBQ $0x00000004, R9
+	JL   done8
+
+loop7:
+	MOVQ      R8, R10
+	VMOVUPD   (R10), X0
+	ADDQ      SI, R10
+	VMOVUPD   (R10), X1
+	ADDQ      SI, R10
+	VMOVUPD   (R10), X2
+	ADDQ      SI, R10
+	VMOVUPD   (R10), X3
+	ADDQ      SI, R10
+	VUNPCKLPS X2, X0, X4
+	VUNPCKLPS X3, X1, X5
+	VUNPCKHPS X2, X0, X0
+	VUNPCKHPS X3, X1, X1
+	VUNPCKLPS X5, X4, X2
+	VUNPCKLPS X1, X0, X3
+	VUNPCKHPS X5, X4, X4
+	VUNPCKHPS X1, X0, X0
+	VMOVUPD   X2, (DI)
+	ADDQ      BX, DI
+	VMOVUPD   X4, (DI)
+	ADDQ      BX, DI
+	VMOVUPD   X3, (DI)
+	ADDQ      BX, DI
+	VMOVUPD   X0, (DI)
+	ADDQ      BX, DI
+	ADDQ      $0x10, R8
+	SUBQ      $0x00000004, R9
+	JGE       loop7
+
+done8:
+	ADDQ   $0x00000004, R9
+	ADDQ   $0x00000010, AX
+	MOVQ   SI, DI
+	IMUL3Q $0x00000004, DI, DI
+	ADDQ   DI, CX
+	SUBQ   $0x00000004, DX
+	JGE    loop5
+
+done6:
+	ADDQ $0x00000004, DX
+	VZEROUPPER
+	RET
+
+// func transposeBlocks32AVX2(dst []float32, src []float32, rows int, cols int, dstStride int, srcStride int)
+// Requires: AVX
+TEXT ·transposeBlocks32AVX2(SB), NOSPLIT, $0-80
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   rows+48(FP), DX
+	MOVQ   dstStride+64(FP), BX
+	IMUL3Q $0x00000004, BX, BX
+	MOVQ   srcStride+72(FP), SI
+	IMUL3Q $0x00000004, SI, SI
+	SUBQ   $0x00000008, DX
+	JL     done2
+
+loop1:
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ cols+56(FP), R9
+	SUBQ $0x00000004, R9
+	JL   done4
+
+loop3:
+	MOVQ        R8, R10
+	VMOVUPD     (R10), X0
+	ADDQ        SI, R10
+	VMOVUPD     (R10), X1
+	ADDQ        SI, R10
+	VMOVUPD     (R10), X2
+	ADDQ        SI, R10
+	VMOVUPD     (R10), X3
+	ADDQ        SI, R10
+	VINSERTF128 $0x01, (R10), Y0, Y0
+	ADDQ        SI, R10
+	VINSERTF128 $0x01, (R10), Y1, Y1
+	ADDQ        SI, R10
+	VINSERTF128 $0x01, (R10), Y2, Y2
+	ADDQ        SI, R10
+	VINSERTF128 $0x01, (R10), Y3, Y3
+	ADDQ        SI, R10
+	VUNPCKLPS   Y2, Y0, Y4
+	VUNPCKLPS   Y3, Y1, Y5
+	VUNPCKHPS   Y2, Y0, Y6
+	VUNPCKHPS   Y3, Y1, Y7
+	VUNPCKLPS   Y5, Y4, Y8
+	VUNPCKLPS   Y7, Y6, Y9
+	VUNPCKHPS   Y5, Y4, Y4
+	VUNPCKHPS   Y7, Y6, Y5
+	VMOVUPD     Y8, (DI)
+	ADDQ        BX, DI
+	VMOVUPD     Y4, (DI)
+	ADDQ        BX, DI
+	VMOVUPD     Y9, (DI)
+	ADDQ        BX, DI
+	VMOVUPD     Y5, (DI)
+	ADDQ        BX, DI
+	ADDQ        $0x10, R8
+	SUBQ        $0x00000004, R9
+	JGE         loop3
+
+done4:
+	ADDQ   $0x00000004, R9
+	ADDQ   $0x00000020, AX
+	MOVQ   SI, DI
+	IMUL3Q $0x00000008, DI, DI
+	ADDQ   DI, CX
+	SUBQ   $0x00000008, DX
+	JGE    loop1
+
+done2:
+	ADDQ $0x00000008, DX
+	SUBQ $0x00000004, DX
+	JL   done6
+
+loop5:
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ cols+56(FP), R9
+	SUBQ $0x00000004, R9
+	JL   done8
+
+loop7:
+	MOVQ      R8, R10
+	VMOVUPD   (R10), X0
+	ADDQ      SI, R10
+	VMOVUPD   (R10), X1
+	ADDQ      SI, R10
+	VMOVUPD   (R10), X2
+	ADDQ      SI, R10
+	VMOVUPD   (R10), X3
+	ADDQ      SI, R10
+	VUNPCKLPS X2, X0, X4
+	VUNPCKLPS X3, X1, X5
+	VUNPCKHPS X2, X0, X0
+	VUNPCKHPS X3, X1, X1
+	VUNPCKLPS X5, X4, X2
+	VUNPCKLPS X1, X0, X3
+	VUNPCKHPS X5, X4, X4
+	VUNPCKHPS X1, X0, X0
+	VMOVUPD   X2, (DI)
+	ADDQ      BX, DI
+	VMOVUPD   X4, (DI)
+	ADDQ      BX, DI
+	VMOVUPD   X3, (DI)
+	ADDQ      BX, DI
+	VMOVUPD   X0, (DI)
+	ADDQ      BX, DI
+	ADDQ      $0x10, R8
+	SUBQ      $0x00000004, R9
+	JGE       loop7
+
+done8:
+	ADDQ   $0x00000004, R9
+	ADDQ   $0x00000010, AX
+	MOVQ   SI, DI
+	IMUL3Q $0x00000004, DI, DI
+	ADDQ   DI, CX
+	SUBQ   $0x00000004, DX
+	JGE    loop5
+
+done6:
+	ADDQ $0x00000004, DX
+	VZEROUPPER
+	RET
+
+// func gatherRowsAVX512(dst []float64, records []float64, width int, rows []int32)
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·gatherRowsAVX512(SB), NOSPLIT, $0-80
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   rows_base+56(FP), CX
+	MOVQ   width+48(FP), DX
+	IMUL3Q $0x00000008, DX, DX
+	MOVQ   rows_len+64(FP), BX
+	SUBQ   $0x00000001, BX
+	JL     done2
+
+loop1:
+	MOVLQSX (CX), SI
+	IMULQ   DX, SI
+	ADDQ    records_base+24(FP), SI
+	MOVQ    $0x00000020, DI
+	CMPQ    BX, DI
+	CMOVQLT BX, DI
+	MOVLQSX (CX)(DI*4), DI
+	IMULQ   DX, DI
+	ADDQ    records_base+24(FP), DI
+	MOVQ    DX, R8
+	XORQ    R9, R9
+	SUBQ    $0x00000040, R8
+	JL      done4
+
+loop3:
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    (SI)(R9*1), Z0
+	VMOVUPD    Z0, (AX)(R9*1)
+	ADDQ       $0x00000040, R9
+	SUBQ       $0x00000040, R8
+	JGE        loop3
+
+done4:
+	ADDQ $0x00000040, R8
+	JE   done6
+
+tail5:
+	MOVQ       $0x00000040, R10
+	CMPQ       R8, R10
+	CMOVQLT    R8, R10
+	SHRQ       $0x02, R10
+	MOVQ       $-1, R11
+	BZHIQ      R10, R11, R11
+	KMOVW      R11, K1
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPS.Z  (SI)(R9*1), K1, Z0
+	VMOVUPS    Z0, K1, (AX)(R9*1)
+	ADDQ       $0x00000040, R9
+	SUBQ       $0x00000040, R8
+	JG         tail5
+
+done6:
+	PREFETCHT0 -1(DI)(DX*1)
+	ADDQ       DX, AX
+	ADDQ       $0x04, CX
+	SUBQ       $0x00000001, BX
+	JGE        loop1
+
+done2:
+	ADDQ $0x00000001, BX
+	VZEROUPPER
+	RET
+
+// func gatherRowsAVX2(dst []float64, records []float64, width int, rows []int32)
+// Requires: AVX, CMOV, MMX+
+TEXT ·gatherRowsAVX2(SB), NOSPLIT, $0-80
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   rows_base+56(FP), CX
+	MOVQ   width+48(FP), DX
+	IMUL3Q $0x00000008, DX, DX
+	MOVQ   rows_len+64(FP), BX
+	SUBQ   $0x00000001, BX
+	JL     done2
+
+loop1:
+	MOVLQSX (CX), SI
+	IMULQ   DX, SI
+	ADDQ    records_base+24(FP), SI
+	MOVQ    $0x00000020, DI
+	CMPQ    BX, DI
+	CMOVQLT BX, DI
+	MOVLQSX (CX)(DI*4), DI
+	IMULQ   DX, DI
+	ADDQ    records_base+24(FP), DI
+	MOVQ    DX, R8
+	XORQ    R9, R9
+	SUBQ    $0x00000040, R8
+	JL      done4
+
+loop3:
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPD    (SI)(R9*1), Y0
+	VMOVUPD    32(SI)(R9*1), Y1
+	VMOVUPD    Y0, (AX)(R9*1)
+	VMOVUPD    Y1, 32(AX)(R9*1)
+	ADDQ       $0x00000040, R9
+	SUBQ       $0x00000040, R8
+	JGE        loop3
+
+done4:
+	ADDQ $0x00000040, R8
+	JE   done6
+
+tail5:
+	LEAQ       ramp<>+32(SB), R10
+	MOVQ       $0x00000020, R11
+	CMPQ       R8, R11
+	CMOVQLT    R8, R11
+	SUBQ       R11, R10
+	PREFETCHT0 (DI)(R9*1)
+	VMOVUPS    (R10), Y0
+	VMASKMOVPS (SI)(R9*1), Y0, Y0
+	VMOVUPS    (R10), Y1
+	VMASKMOVPS Y0, Y1, (AX)(R9*1)
+	ADDQ       $0x00000020, R9
+	SUBQ       $0x00000020, R8
+	JG         tail5
+
+done6:
+	PREFETCHT0 -1(DI)(DX*1)
+	ADDQ       DX, AX
+	ADDQ       $0x04, CX
+	SUBQ       $0x00000001, BX
+	JGE        loop1
+
+done2:
+	ADDQ $0x00000001, BX
 	VZEROUPPER
 	RET
 

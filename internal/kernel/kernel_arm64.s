@@ -69,6 +69,71 @@ tail5:
 done6:
 	RET
 
+// func addNEON(dst []float64, x []float64, y []float64)
+TEXT ·addNEON(SB), NOSPLIT, $0-72
+	MOVD dst_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD y_base+48(FP), R2
+	MOVD dst_len+8(FP), R3
+	LSL $3, R3, R3
+	EOR R6, R6
+	SUBS $64, R3
+	BLT done2
+
+loop1:
+	WORD $0x3ce66820 // ldr q0, [x1, x6]
+	ADD R6, R1, R19
+	FMOVQ 16(R19), F1
+	FMOVQ 32(R19), F2
+	FMOVQ 48(R19), F3
+	WORD $0x3ce66844 // ldr q4, [x2, x6]
+	ADD R6, R2, R20
+	FMOVQ 16(R20), F5
+	FMOVQ 32(R20), F6
+	FMOVQ 48(R20), F7
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x3ca66800 // str q0, [x0, x6]
+	ADD R6, R0, R21
+	FMOVQ F1, 16(R21)
+	FMOVQ F2, 32(R21)
+	FMOVQ F3, 48(R21)
+	ADD $64, R6
+	SUBS $64, R3
+	BGE loop1
+
+done2:
+	ADD $64, R3
+	SUBS $16, R3
+	BLT done4
+
+loop3:
+	WORD $0x3ce66820 // ldr q0, [x1, x6]
+	WORD $0x3ce66841 // ldr q1, [x2, x6]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x3ca66800 // str q0, [x0, x6]
+	ADD $16, R6
+	SUBS $16, R3
+	BGE loop3
+
+done4:
+	ADDS $16, R3
+	BEQ done6
+
+tail5:
+	FMOVD (R1)(R6), F0
+	FMOVD (R2)(R6), F1
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, (R0)(R6)
+	ADD $8, R6
+	SUBS $8, R3
+	BGT tail5
+
+done6:
+	RET
+
 // func subNEON(dst []float64, x []float64, y []float64)
 TEXT ·subNEON(SB), NOSPLIT, $0-72
 	MOVD dst_base+0(FP), R0
@@ -15900,84 +15965,198 @@ done2:
 	ADD $1, R7
 	RET
 
-// func transposeFour64NEON(dst []float64, stride int, a []float64, b []float64, c []float64, d []float64)
-TEXT ·transposeFour64NEON(SB), NOSPLIT, $0-128
+// func transposeBlocks64NEON(dst []float64, src []float64, rows int, cols int, dstStride int, srcStride int)
+TEXT ·transposeBlocks64NEON(SB), NOSPLIT, $0-80
 	MOVD dst_base+0(FP), R0
-	MOVD stride+24(FP), R1
-	LSL $3, R1, R1
-	MOVD $0, R2
-	MOVD a_base+32(FP), R3
-	MOVD b_base+56(FP), R6
-	MOVD c_base+80(FP), R7
-	MOVD d_base+104(FP), R8
-	MOVD a_len+40(FP), R9
-	SUBS $2, R9
+	MOVD src_base+24(FP), R1
+	MOVD rows+48(FP), R2
+	MOVD dstStride+64(FP), R3
+	LSL $3, R3, R3
+	MOVD srcStride+72(FP), R6
+	LSL $3, R6, R6
+	SUBS $2, R2
 	BLT done2
 
 loop1:
-	WORD $0x3ce26860 // ldr q0, [x3, x2]
-	WORD $0x3ce268c1 // ldr q1, [x6, x2]
-	WORD $0x3ce268e2 // ldr q2, [x7, x2]
-	WORD $0x3ce26903 // ldr q3, [x8, x2]
-	VZIP1 V1.D2, V0.D2, V4.D2
-	FMOVQ F4, 0(R0)
-	VZIP1 V3.D2, V2.D2, V4.D2
-	FMOVQ F4, 16(R0)
-	ADD R1, R0
-	VZIP2 V1.D2, V0.D2, V0.D2
-	FMOVQ F0, 0(R0)
-	VZIP2 V3.D2, V2.D2, V0.D2
-	FMOVQ F0, 16(R0)
-	ADD R1, R0
-	ADD $16, R2
+	MOVD R0, R7
+	MOVD R1, R8
+	MOVD cols+56(FP), R9
 	SUBS $2, R9
+	BLT done4
+
+loop3:
+	MOVD R8, R10
+	FMOVQ 0(R10), F0
+	ADD R6, R10
+	FMOVQ 0(R10), F1
+	ADD R6, R10
+	VZIP1 V1.D2, V0.D2, V2.D2
+	VZIP2 V1.D2, V0.D2, V0.D2
+	FMOVQ F2, 0(R7)
+	ADD R3, R7
+	FMOVQ F0, 0(R7)
+	ADD R3, R7
+	ADD $16, R8
+	SUBS $2, R9
+	BGE loop3
+
+done4:
+	ADD $2, R9
+	ADD $16, R0
+	MOVD R6, R7
+	LSL $1, R7, R7
+	ADD R7, R1
+	SUBS $2, R2
 	BGE loop1
 
 done2:
-	ADD $2, R9
+	ADD $2, R2
 	RET
 
-// func transposeFour32NEON(dst []float32, stride int, a []float32, b []float32, c []float32, d []float32)
-TEXT ·transposeFour32NEON(SB), NOSPLIT, $0-128
+// func transposeBlocks32NEON(dst []float32, src []float32, rows int, cols int, dstStride int, srcStride int)
+TEXT ·transposeBlocks32NEON(SB), NOSPLIT, $0-80
 	MOVD dst_base+0(FP), R0
-	MOVD stride+24(FP), R1
-	LSL $2, R1, R1
-	MOVD $0, R2
-	MOVD a_base+32(FP), R3
-	MOVD b_base+56(FP), R6
-	MOVD c_base+80(FP), R7
-	MOVD d_base+104(FP), R8
-	MOVD a_len+40(FP), R9
-	SUBS $4, R9
+	MOVD src_base+24(FP), R1
+	MOVD rows+48(FP), R2
+	MOVD dstStride+64(FP), R3
+	LSL $2, R3, R3
+	MOVD srcStride+72(FP), R6
+	LSL $2, R6, R6
+	SUBS $4, R2
 	BLT done2
 
 loop1:
-	WORD $0x3ce26860 // ldr q0, [x3, x2]
-	WORD $0x3ce268c1 // ldr q1, [x6, x2]
-	WORD $0x3ce268e2 // ldr q2, [x7, x2]
-	WORD $0x3ce26903 // ldr q3, [x8, x2]
-	VZIP1 V1.S4, V0.S4, V4.S4
-	VZIP1 V3.S4, V2.S4, V5.S4
-	VZIP2 V1.S4, V0.S4, V0.S4
-	VZIP2 V3.S4, V2.S4, V1.S4
-	VZIP1 V5.D2, V4.D2, V2.D2
-	FMOVQ F2, 0(R0)
-	ADD R1, R0
-	VZIP2 V5.D2, V4.D2, V2.D2
-	FMOVQ F2, 0(R0)
-	ADD R1, R0
-	VZIP1 V1.D2, V0.D2, V2.D2
-	FMOVQ F2, 0(R0)
-	ADD R1, R0
-	VZIP2 V1.D2, V0.D2, V0.D2
-	FMOVQ F0, 0(R0)
-	ADD R1, R0
-	ADD $16, R2
+	MOVD R0, R7
+	MOVD R1, R8
+	MOVD cols+56(FP), R9
 	SUBS $4, R9
+	BLT done4
+
+loop3:
+	MOVD R8, R10
+	FMOVQ 0(R10), F0
+	ADD R6, R10
+	FMOVQ 0(R10), F1
+	ADD R6, R10
+	FMOVQ 0(R10), F2
+	ADD R6, R10
+	FMOVQ 0(R10), F3
+	ADD R6, R10
+	VZIP1 V2.S4, V0.S4, V4.S4
+	VZIP1 V3.S4, V1.S4, V5.S4
+	VZIP2 V2.S4, V0.S4, V0.S4
+	VZIP2 V3.S4, V1.S4, V1.S4
+	VZIP1 V5.S4, V4.S4, V2.S4
+	VZIP1 V1.S4, V0.S4, V3.S4
+	VZIP2 V5.S4, V4.S4, V4.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	FMOVQ F2, 0(R7)
+	ADD R3, R7
+	FMOVQ F4, 0(R7)
+	ADD R3, R7
+	FMOVQ F3, 0(R7)
+	ADD R3, R7
+	FMOVQ F0, 0(R7)
+	ADD R3, R7
+	ADD $16, R8
+	SUBS $4, R9
+	BGE loop3
+
+done4:
+	ADD $4, R9
+	ADD $16, R0
+	MOVD R6, R7
+	LSL $2, R7, R7
+	ADD R7, R1
+	SUBS $4, R2
 	BGE loop1
 
 done2:
-	ADD $4, R9
+	ADD $4, R2
+	RET
+
+// func gatherRowsNEON(dst []float64, records []float64, width int, rows []int32)
+TEXT ·gatherRowsNEON(SB), NOSPLIT, $0-80
+	MOVD dst_base+0(FP), R0
+	MOVD rows_base+56(FP), R1
+	MOVD width+48(FP), R2
+	LSL $3, R2, R2
+	MOVD rows_len+64(FP), R3
+	SUBS $1, R3
+	BLT done2
+
+loop1:
+	MOVW 0(R1), R6
+	MUL R2, R6
+	MOVD records_base+24(FP), R16
+	ADD R16, R6
+	MOVD $32, R7
+	CMP R7, R3
+	CSEL LT, R3, R7, R7
+	MOVW (R1)(R7<<2), R7
+	MUL R2, R7
+	MOVD records_base+24(FP), R16
+	ADD R16, R7
+	MOVD R2, R8
+	EOR R9, R9
+	SUBS $64, R8
+	BLT done4
+
+loop3:
+	ADD R9, R7, R19
+	PRFM 0(R19), PLDL1KEEP
+	WORD $0x3ce968c0 // ldr q0, [x6, x9]
+	ADD R9, R6, R20
+	FMOVQ 16(R20), F1
+	FMOVQ 32(R20), F2
+	FMOVQ 48(R20), F3
+	WORD $0x3ca96800 // str q0, [x0, x9]
+	ADD R9, R0, R21
+	FMOVQ F1, 16(R21)
+	FMOVQ F2, 32(R21)
+	FMOVQ F3, 48(R21)
+	ADD $64, R9
+	SUBS $64, R8
+	BGE loop3
+
+done4:
+	ADD $64, R8
+	SUBS $16, R8
+	BLT done6
+
+loop5:
+	ADD R9, R7, R19
+	PRFM 0(R19), PLDL1KEEP
+	WORD $0x3ce968c0 // ldr q0, [x6, x9]
+	WORD $0x3ca96800 // str q0, [x0, x9]
+	ADD $16, R9
+	SUBS $16, R8
+	BGE loop5
+
+done6:
+	ADDS $16, R8
+	BEQ done8
+
+tail7:
+	ADD R9, R7, R19
+	PRFM 0(R19), PLDL1KEEP
+	FMOVD (R6)(R9), F0
+	FMOVD F0, (R0)(R9)
+	ADD $8, R9
+	SUBS $8, R8
+	BGT tail7
+
+done8:
+	ADD R2, R7, R19
+	MOVD $-1(R19), R17
+	PRFM (R17), PLDL1KEEP
+	ADD R2, R0
+	ADD $4, R1
+	SUBS $1, R3
+	BGE loop1
+
+done2:
+	ADD $1, R3
 	RET
 
 // func addRowsNEON(dst []float64, src []float64, width int, to []int32, from []int32, value []float64, factor float64)

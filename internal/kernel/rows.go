@@ -1,70 +1,40 @@
 package kernel
 
-// PackRows sets records[i·width+j] to columns[j][i].
-func PackRows(records []float64, width int, columns [][]float64) {
-	for j := 0; j < len(columns); j += 4 {
-		for _, next := range columns[min(j+4, len(columns)):min(j+8, len(columns))] {
-			Prefetch(next)
-		}
-		transpose(records[min(j, len(records)):], width, columns[j:min(j+4, len(columns))])
-	}
+// GatherRows sets row r of dst, which has no gaps, to record rows[r]. The assembly trusts that those exist.
+func GatherRows(dst Matrix, records []float64, rows []int32) {
+	gatherRows(dst.Data[:len(rows)*dst.Cols], records, dst.Cols, rows)
 }
 
-// UnpackRows sets column r of dst to record rows[r]. A record has a value for each row of dst.
-func UnpackRows(dst Matrix, records []float64, rows []int32) {
-	record := func(r int) []float64 { return records[int(rows[r])*dst.Rows:][:dst.Rows] }
-	const ahead = 8 // records, which lie anywhere
-	for r := range min(ahead, len(rows)) {
-		Prefetch(record(r))
-	}
-	for r := 0; r < len(rows); r += 4 {
-		var four [4][]float64
-		count := min(4, len(rows)-r)
-		for i := range count {
-			if four[i] = record(r + i); r+i+ahead < len(rows) {
-				Prefetch(record(r + i + ahead))
-			}
-		}
-		transpose(dst.Data[r:], dst.Stride, four[:count])
+func gatherRowsGo(dst, records []float64, width int, rows []int32) {
+	for r, row := range rows {
+		copy(dst[r*width:][:width], records[int(row)*width:])
 	}
 }
 
 // Transpose sets dst to the transpose of m.
 func Transpose[T Float](dst, m Grid[T]) {
-	if dst.need(m.Cols, m.Rows); m.Cols == 1 && m.Stride == 1 || m.Rows == 1 && dst.Stride == 1 {
+	dst.need(m.Cols, m.Rows)
+	m.need(dst.Cols, dst.Rows)
+	if m.Cols == 1 && m.Stride == 1 || m.Rows == 1 && dst.Stride == 1 {
 		copy(dst.Data, m.Data[:m.Rows*m.Cols])
 		return
 	}
-	for i := 0; i < m.Rows; i += 4 {
-		var four [4][]T
-		count := min(4, m.Rows-i)
-		for j := range count {
-			four[j] = m.Row(i + j)
-		}
-		transpose(dst.from(0, i), dst.Stride, four[:count])
-	}
-}
-
-// transpose sets dst[i·stride+j] to from[j][i], for up to four slices.
-func transpose[T Float](dst []T, stride int, from [][]T) {
-	n, done := len(from[0]), 0
-	if len(from) == 4 && n >= 4 {
-		done = n &^ 3
-		need((done-1)*stride+4, len(dst))
-		need(done, min(len(from[1]), len(from[2]), len(from[3])))
-		transposeFour(dst, stride, from[0][:done], from[1], from[2], from[3])
-	}
-	for j, values := range from {
-		for i := done; i < n; i++ {
-			dst[i*stride+j] = values[i]
+	rows, cols := m.Rows&^3, m.Cols&^3 // the assembly takes fours
+	transposeBlocks(dst.Data, m.Data, rows, cols, dst.Stride, m.Stride)
+	transposeBlocksGo(dst.from(cols, 0), m.from(0, cols), rows, m.Cols-cols, dst.Stride, m.Stride)
+	for i := rows; i < m.Rows; i++ {
+		for j, v := range m.Row(i) {
+			dst.Data[j*dst.Stride+i] = v
 		}
 	}
 }
 
-func transposeFourGo[T Float](dst []T, stride int, a, b, c, d []T) {
-	for i := range a {
-		to := (*[4]T)(dst[i*stride:])
-		to[0], to[1], to[2], to[3] = a[i], b[i], c[i], d[i]
+func transposeBlocksGo[T Float](dst, src []T, rows, cols, dstStride, srcStride int) {
+	for j := 0; j < cols && rows > 0; j++ {
+		column := dst[j*dstStride:][:rows]
+		for i := range column {
+			column[i] = src[i*srcStride+j]
+		}
 	}
 }
 

@@ -7,25 +7,18 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestPackedRowsUnpackInAnyOrder(t *testing.T) {
+func TestGatherRowsInAnyOrder(t *testing.T) {
 	onEachPath(t, func(t *testing.T, rng *rand.Rand) {
-		for width := 1; width < 11; width++ {
-			for n := range 22 {
-				columns := make([][]float64, width)
-				for j := range columns {
-					columns[j] = fenced(t, rng, n)
-				}
+		for width := 1; width < 20; width++ {
+			for _, n := range []int{0, 1, 5, 40} {
 				order := make([]int32, n)
-				for r, place := range rng.Perm(n) {
-					order[r] = int32(place)
+				for r := range order {
+					order[r] = rng.Int32N(7)
 				}
-				records, got := fenced(t, rng, n*width), Matrix{fenced(t, rng, n*width), width, n, n}
-				PackRows(records, width, columns)
-				UnpackRows(got, records, order)
-				for j, column := range columns {
-					for r, place := range order {
-						require.Equal(t, column[place], got.Row(j)[r])
-					}
+				records, got := Packed(fenced(t, rng, 7*width), 7, width), Packed(fenced(t, rng, n*width), n, width)
+				GatherRows(got, records.Data, order)
+				for r, place := range order {
+					require.Equal(t, records.Row(int(place)), got.Row(r))
 				}
 			}
 		}

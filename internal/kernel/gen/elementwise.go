@@ -2,6 +2,7 @@ package main
 
 func elementwiseKernels() {
 	pairwise("mul", func(x, y vec) vec { return x.mul(y) })
+	pairwise("add", func(x, y vec) vec { return x.add(y) })
 	pairwise("sub", func(x, y vec) vec { return x.sub(y) })
 	pairwise("larger", func(x, y vec) vec { return x.is(unordered, x).choose(x, y.atLeast(x)) })
 

@@ -13,6 +13,7 @@ type precision struct {
 	size                          int
 	add, sub, mul, div, max, min  instruction
 	addMul, subMul, mulAdd, splat instruction
+	unpackLow, unpackHigh         instruction
 	moveOne, compare              instruction
 	moveOrZero, round             func(Op, Op, Op)
 	toInteger                     func(from, to Op)
@@ -44,6 +45,7 @@ var (
 	double = precision{
 		size: 8, add: VADDPD, sub: VSUBPD, mul: VMULPD, div: VDIVPD, max: VMAXPD, min: VMINPD,
 		addMul: VFMADD231PD, subMul: VFNMADD231PD, mulAdd: VFMADD213PD, splat: splatDouble,
+		unpackLow: VUNPCKLPD, unpackHigh: VUNPCKHPD,
 		moveOne: VMOVSD, compare: VCMPPD, moveOrZero: VMOVAPD_Z, round: VROUNDPD, toInteger: VCVTTSD2SIQ,
 		totals: func(v vec) reg.VecVirtual {
 			VHADDPD(v[1], v[0], v[0])
@@ -57,6 +59,7 @@ var (
 	single = precision{
 		size: 4, add: VADDPS, sub: VSUBPS, mul: VMULPS, div: VDIVPS, max: VMAXPS, min: VMINPS,
 		addMul: VFMADD231PS, subMul: VFNMADD231PS, mulAdd: VFMADD213PS, splat: VBROADCASTSS,
+		unpackLow: VUNPCKLPS, unpackHigh: VUNPCKHPS,
 		moveOne: VMOVSS, compare: VCMPPS, moveOrZero: VMOVAPS_Z, round: VROUNDPS, toInteger: VCVTTSS2SIQ,
 		totals: func(v vec) reg.VecVirtual {
 			VHADDPS(v[1], v[0], v[0])

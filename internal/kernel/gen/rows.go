@@ -1,40 +1,95 @@
 package main
 
 import (
-	"slices"
-
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
 func rowKernels() {
-	inBoth("transposeFour(dst []T, stride int, a, b, c, d []T)", on128Bits(transposeFour))
+	inBoth("transposeBlocks(dst, src []T, rows, cols, dstStride, srcStride int)", transposeBlocks)
+	kernel("gatherRows(dst, records []float64, width int, rows []int32)", gatherRows)
 	kernel("addRows(dst, src []float64, width int, to, from []int32, value []float64, factor float64)", addRows)
 }
 
-// transposeFour needs a length that is a multiple of 4.
-func transposeFour() {
-	dst, stride, offset := base("dst"), inBytes(integer("stride"), lane.size), clone(U32(0))
-	sources := []reg.Register{base("a"), base("b"), base("c"), base("d")}
-	consume(length("a"), 16/lane.size, func() {
-		var v vec
-		for _, source := range sources {
-			v = append(v, span{offset: offset, vectors: 1}.load(source)...)
-		}
-		if lane.size == single.size { // interleaving leaves pairs, which then move as float64s do
-			even, odd := vec{v[0], v[2]}, vec{v[1], v[3]}
-			v = append(even.binary(VUNPCKLPS, odd), even.binary(VUNPCKHPS, odd)...)
-		}
-		for group := range slices.Chunk(v, lane.size/2) { // that fills two rows
-			for _, half := range []instruction{VUNPCKLPD, VUNPCKHPD} {
-				for j := 0; j < len(group); j += 2 {
-					VMOVUPD(group[j:j+1].binary(half, group[j+1:j+2])[0], Mem{Base: dst, Disp: 8 * j})
+// transposeBlocks needs rows and columns that are multiples of 4. A shuffle stays within 128 bits, so
+// it transposes the squares that fit those, and a wider vector holds squares from further rows.
+func transposeBlocks() {
+	dst, src, left := base("dst"), base("src"), integer("rows")
+	dstStride, srcStride := inBytes(integer("dstStride"), lane.size), inBytes(integer("srcStride"), lane.size)
+	side := 16 / lane.size
+	band := func() {
+		rows := target.bytes() / lane.size
+		consume(left, rows, func() {
+			to, from := clone(dst), clone(src)
+			consume(integer("cols"), side, func() {
+				for _, v := range transposeSquares(loadSquares(from, srcStride, side)) {
+					VMOVUPD(v, Mem{Base: to})
+					ADDQ(dstStride, to)
 				}
-				ADDQ(stride, dst)
+				ADDQ(U8(16), from)
+			})
+			ADDQ(U32(target.bytes()), dst)
+			ADDQ(inBytes(clone(srcStride), rows), src)
+		})
+	}
+	if band(); !isNEON() {
+		on128Bits(band)()
+	}
+}
+
+// loadSquares fills so many vectors with 128 bits from each of the next rows.
+func loadSquares(first, stride reg.Register, side int) vec {
+	v, row := times(side, func(int) reg.VecVirtual { return target.register() }), clone(first)
+	for part := range target.bytes() / 16 {
+		for _, r := range v {
+			switch {
+			case part == 0:
+				VMOVUPD(Mem{Base: row}, r.AsX())
+			case target == avx2{}:
+				VINSERTF128(U8(part), Mem{Base: row}, r, r)
+			default:
+				VINSERTF32X4(U8(part), Mem{Base: row}, r, r)
 			}
+			ADDQ(stride, row)
 		}
-		ADDQ(U8(16), offset)
+	}
+	return v
+}
+
+// transposeSquares interleaves the first half of the rows with the second, until they are the columns.
+func transposeSquares(v vec) vec {
+	for range len(v) / 2 {
+		first, second := v[:len(v)/2], v[len(v)/2:]
+		low, high := first.binary(lane.unpackLow, second), first.binary(lane.unpackHigh, second)
+		v = nil
+		for i := range low {
+			v = append(v, low[i], high[i])
+		}
+	}
+	return v
+}
+
+// gatherRows prefetches a later record, as they may lie anywhere.
+func gatherRows() {
+	const ahead = 32 // records
+	dst, rows, width, left := base("dst"), base("rows"), inBytes(integer("width"), 8), length("rows")
+	record := func(index Mem) reg.Register {
+		address := GP64()
+		MOVLQSX(index, address)
+		IMULQ(width, address)
+		ADDQ(argument(Param("records").Base()), address)
+		return address
+	}
+	consume(left, 1, func() {
+		src, later := record(Mem{Base: rows}), record(Mem{Base: rows, Index: atMost(left, ahead), Scale: 4})
+		sweep(clone(width), cacheLine/target.bytes(), func(s span) {
+			PREFETCHT0(s.address(later, 0))
+			s.store(dst, s.load(src))
+		})
+		PREFETCHT0(Mem{Base: later, Index: width, Scale: 1, Disp: -1})
+		ADDQ(width, dst)
+		ADDQ(U8(4), rows)
 	})
 }
 

@@ -81,7 +81,6 @@ func (f *Fit) addSquares(meat, gradients kernel.Matrix, scratch *[]float64) {
 type worker struct {
 	*Fit
 	records, gradients, whitened []float64
-	columns                      [][]float64
 	numbers, rows, levels        []int32
 	values                       []float64
 }
@@ -107,13 +106,8 @@ func (w *worker) counting(n int) []int32 {
 // absorbed level in w.rows, with their w.levels.
 func (w *worker) inputs(t *design.Tile) kernel.Matrix {
 	x, dense := zeros(&w.records, t.Rows, len(w.Inverse.Inputs)), t.Dense()
-	w.columns, w.rows, w.levels = w.columns[:0], w.rows[:0], w.levels[:0]
-	for j := range dense.Rows {
-		w.columns = append(w.columns, dense.Row(j))
-	}
-	if dense.Rows > 0 {
-		kernel.PackRows(x.Data, x.Cols, w.columns)
-	}
+	w.rows, w.levels = w.rows[:0], w.levels[:0]
+	kernel.Transpose(x.Slice(0, t.Rows, 0, dense.Rows), dense)
 	if dense.Rows == w.X.Inputs() {
 		return x
 	}
