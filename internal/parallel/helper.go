@@ -60,6 +60,7 @@ func spin(ready func() bool) bool {
 			return false
 		} else if spun > yieldTime {
 			runtime.Gosched()
+			yieldCore()
 		}
 	}
 }
