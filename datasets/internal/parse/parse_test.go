@@ -47,3 +47,15 @@ func TestISODatesEqualPackageTime(t *testing.T) {
 		}
 	}
 }
+
+func TestATimeHonoursItsOffset(t *testing.T) {
+	noon := time.Date(1970, time.January, 2, 12, 0, 0, 0, time.UTC)
+	for _, layout := range []string{time.RFC3339, "2006-01-02 15:04-0700", "2006-01-02 03:04 PM -07:00"} {
+		for quarters := -48; quarters <= 56; quarters++ {
+			cell := noon.In(time.FixedZone("", 900*quarters)).Format(layout)
+			days, ok := Date(ISOLayout, cell)
+			require.True(t, ok, cell)
+			require.Equal(t, 1.5, days, cell)
+		}
+	}
+}
