@@ -111,6 +111,7 @@ func Choose(p glm.Problem, priors []Prior, known Strengths, worthwhile Tolerance
 	if p.Outputs > 1 { // whose quadratic models, each on its own, are too rough to go far on
 		perPass = 1
 	}
+	trusted := s.lambdas
 	for update := 1; ; update++ {
 		if err := p.X.Rows().Context.Err(); err != nil {
 			return nil, err
@@ -127,12 +128,18 @@ func Choose(p glm.Problem, priors []Prior, known Strengths, worthwhile Tolerance
 		if settled && near || update == mostUpdates {
 			return &s.choice, nil
 		}
-		if !p.Constant() && (settled || update%perPass == 0) {
-			if err := s.step(); err != nil {
-				return nil, err
-			}
-		}
 		s.lambdas = next
+		if p.Constant() || !settled && update%perPass != 0 {
+			continue
+		}
+		whole, err := s.step()
+		if err != nil {
+			return nil, err
+		}
+		if !whole { // the quadratic model was wrong, and so were the strengths that it called for
+			s.lambdas, s.takenAt = trusted, nil
+		}
+		trusted = s.lambdas
 	}
 }
 
@@ -222,9 +229,9 @@ func (p Prior) traces(lambdas []float64) []float64 {
 	return traces
 }
 
-// step moves to the chosen coefficients, or as far towards them as lowers the objective. Several
-// outputs are left to the solver, which knows how they bear on each other.
-func (s *search) step() error {
+// step moves the whole way to the chosen coefficients, or else to the lowest point of those that halve the way.
+// Several outputs are left to the solver, which knows how they bear on each other.
+func (s *search) step() (whole bool, err error) {
 	const halvings = 20
 	p := s.Problem
 	p.Penalty, p.Start = penalty.New(len(s.ridge), penalty.Ridge(s.ridge)), s.theta
@@ -233,22 +240,31 @@ func (s *search) step() error {
 		p.Approximate = s.choice.Inverse
 		solution, err := glm.Approach(p, optimizers.Options{MaxIter: 2})
 		if err != nil {
-			return err
+			return false, err
 		}
-		return s.moveTo(solution)
+		return true, s.moveTo(solution)
 	}
 	objective := func(e expansion) float64 {
 		product := make([]float64, len(e.theta))
 		p.Penalty.AddTimes(product, e.theta)
 		return e.loss + kernel.Dot(product, e.theta)/2
 	}
-	from, theta := s.expansion, s.choice.Theta
-	for range halvings {
-		if err := s.moveTo(slices.Clone(theta)); err != nil || objective(s.expansion) <= objective(from)+1e-9*math.Abs(from.loss) {
-			return err
+	from, theta := s.expansion, slices.Clone(s.choice.Theta)
+	lowest, best, fell := objective(from)+1e-9*math.Abs(from.loss), from.theta, false
+	for halved := range halvings {
+		if err := s.moveTo(slices.Clone(theta)); err != nil {
+			return false, err
+		}
+		switch value := objective(s.expansion); {
+		case value <= lowest && halved == 0:
+			return true, nil
+		case value <= lowest:
+			lowest, best, fell = value, s.theta, true
+		case fell:
+			return false, s.moveTo(best)
 		}
 		kernel.Axpy(theta, 1, from.theta)
 		kernel.Scale(theta, 0.5, theta)
 	}
-	return s.moveTo(from.theta)
+	return false, s.moveTo(best)
 }

@@ -1,0 +1,40 @@
+package train_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/train"
+)
+
+// Newton's first step overshoots the effect of a rare level that all but settles a rare class.
+func TestARareStrongLevelLeavesTheCurvesSmooth(t *testing.T) {
+	claims := func(seed uint64, rows int) *datasets.Table {
+		rng := rand.New(rand.NewPCG(seed, 5))
+		x, noise, y, flag := make([]float64, rows), make([]float64, rows), make([]float64, rows), make([]string, rows)
+		for i := range rows {
+			x[i], noise[i], flag[i] = rng.NormFloat64(), rng.NormFloat64(), "no"
+			odds := math.Exp(-2.5 + 0.7*x[i])
+			if i%50 == 0 {
+				flag[i], odds = "yes", 100*odds
+			}
+			if rng.Float64() < odds/(1+odds) {
+				y[i] = 1
+			}
+		}
+		table, err := datasets.FromColumns(datasets.Numbers("x", x), datasets.Numbers("noise", noise), datasets.Texts("flag", flag), datasets.Numbers("y", y))
+		require.NoError(t, err)
+		return table
+	}
+	test := claims(0, 5000)
+	for seed := range uint64(20) {
+		table := claims(1+seed, 2000)
+		straight, curved := finish(t, table, train.Options{Test: test}), finish(t, table, train.Options{Model: "additive", Test: test})
+		assert.Less(t, float64(curved.Metrics.Test.LogLoss), 1.03*float64(straight.Metrics.Test.LogLoss), "seed %d", seed)
+	}
+}
