@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/feedforward"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/model"
 	"github.com/descent/descent/train/internal/blend"
@@ -34,8 +35,8 @@ type Rival struct {
 const (
 	// enoughJudged is how many held-out rows settle a blend.
 	enoughJudged = 1500
-	// mostCurves limits the columns of an additive rival.
-	mostCurves = 128
+	// mostCurves limits an additive rival's columns times its scores. With more it takes far longer than the others.
+	mostCurves = 1000
 	// A network has so many members while it is judged, and then in the chosen model.
 	judgedMembers, chosenMembers = 2, 8
 )
@@ -71,8 +72,7 @@ type rival struct {
 }
 
 // rivals go from the simplest, which wins a tie. A formula leaves an additive model nothing to
-// write, and its smooths leave a network nothing to learn. Curves for many classes or columns take far
-// longer than the other rivals.
+// write, and its smooths leave a network nothing to learn.
 func (t *task) rivals() (all []*rival) {
 	for _, kind := range []string{"linear", "additive", "mlp"} {
 		own := *t
@@ -80,7 +80,8 @@ func (t *task) rivals() (all []*rival) {
 			own.opts.Model = ""
 		}
 		if kind == "additive" {
-			if t.opts.Formula != "" || len(t.data.Classes) > 2 || len(t.features) == 0 || len(t.features) > mostCurves {
+			curves := len(t.features) * feedforward.Outputs(len(t.data.Classes))
+			if t.opts.Formula != "" || curves == 0 || curves > mostCurves {
 				continue
 			}
 			own.terms = append(own.usualTerms(), t.opts.Terms...)
