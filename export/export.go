@@ -87,15 +87,12 @@ func (s source) knowsLink() bool {
 		want = []float64{sigmoid(a - b), sigmoid(b - a)}
 	case s.traits.Probabilistic, s.traits.LogitLink:
 		want = []float64{sigmoid(a), sigmoid(b)}
-	case s.exponential():
+	case s.traits.LogLink:
 		want = []float64{math.Exp(a), math.Exp(b)}
 	}
 	s.Loss.Predict(z)
 	return slices.EqualFunc(z.Data, want, func(g, w float64) bool { return math.Abs(g-w) < 1e-12 })
 }
-
-// exponential reports whether the prediction is the score's exponential.
-func (s source) exponential() bool { return s.traits.LogLink }
 
 // numberTables returns, for each slope, its centre and rows of the first layer.
 func (m member) numberTables() (centres []float64, weights, gaps [][]float64) {
@@ -121,5 +118,3 @@ func (n namespace) claim(name string) string {
 	n[free] = 1
 	return free
 }
-
-func flatten(rows [][]float64) []float64 { return slices.Concat(rows...) }

@@ -44,7 +44,6 @@ type goFile struct {
 	NoText        []string // the cells that have no words
 	MissingLevel  string
 	Dates, Sparse bool
-	Exponential   bool
 	Markers       []float64 // of a missing number, if a column has numbers
 	Outputs       int
 }
@@ -108,7 +107,7 @@ func Go(m *predict.Model, pkg string) ([]byte, error) {
 
 func (s source) goFile(pkg string) goFile {
 	f := goFile{
-		Model: s.Model, Traits: s.traits, Package: pkg, Exponential: s.exponential(),
+		Model: s.Model, Traits: s.traits, Package: pkg,
 		MissingLevel: datasets.Missing, DateSlack: terms.DateSlack,
 		NoText:  slices.Compact(slices.Sorted(slices.Values(append([]string{datasets.Missing}, s.Spelling.NA...)))),
 		Outputs: len(s.Layers[len(s.Layers)-1].Bias),
@@ -218,7 +217,7 @@ func (f *goFile) places(t terms.Tensor, cells map[string]string) string {
 func (f goFile) UsesMath() bool {
 	computes := slices.ContainsFunc(f.Members, func(m goMember) bool { return len(m.Numbers)+len(m.Later) > 0 })
 	return computes || len(f.Markers)+len(f.Bases)+len(f.Vocabularies) > 0 || strings.Contains(f.OffsetCell, "math.") ||
-		f.Probabilistic || f.Exponential || f.LogitLink || f.Dates || f.Transform != "" || f.Interval != nil
+		f.Probabilistic || f.LogLink || f.LogitLink || f.Dates || f.Transform != "" || f.Interval != nil
 }
 
 // identifier turns a column's name into an exported one: "sold on" into SoldOn.
@@ -238,27 +237,27 @@ func (m goMember) appendTables(out []byte) []byte {
 	add := func(values []float64, name string) { out = appendFloats(out, name+m.Suffix, values) }
 	if centres, weights, gaps := m.numberTables(); centres != nil {
 		add(centres, "centres")
-		add(flatten(weights), "numberWeights")
-		add(flatten(gaps), "gapEffects")
+		add(slices.Concat(weights...), "numberWeights")
+		add(slices.Concat(gaps...), "gapEffects")
 	}
 	for j, t := range m.first.Lookups {
-		add(flatten(lookupTable(t)), fmt.Sprint("effects", j))
+		add(slices.Concat(lookupTable(t)...), fmt.Sprint("effects", j))
 	}
 	for j, t := range m.first.Tensors {
-		add(flatten(t.Rows), fmt.Sprint("products", j))
+		add(slices.Concat(t.Rows...), fmt.Sprint("products", j))
 	}
 	for j, t := range m.first.Texts {
 		add(t.IDF, fmt.Sprint("idf", j))
-		add(flatten(t.Rows), fmt.Sprint("wordWeights", j))
+		add(slices.Concat(t.Rows...), fmt.Sprint("wordWeights", j))
 	}
 	if m.Sparse {
 		out = appendInts(out, "indices"+m.Suffix, m.first.Indices)
-		add(flatten(m.first.EntryRows), "entryWeights")
+		add(slices.Concat(m.first.EntryRows...), "entryWeights")
 	}
 	add(m.bias, "bias1")
 	for i, layer := range m.Layers[1:] {
 		add(layer.Bias, fmt.Sprint("bias", i+2))
-		add(flatten(layer.Weights), fmt.Sprint("weights", i+2))
+		add(slices.Concat(layer.Weights...), fmt.Sprint("weights", i+2))
 	}
 	return out
 }

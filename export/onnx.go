@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/indices"
 	"github.com/descent/descent/predict"
 	"github.com/descent/descent/terms"
 )
@@ -181,10 +182,7 @@ func (o *onnx) sparseEffects(m member) string {
 		o.declare(graphInput, o.indices, "each row's LIBSVM indices, padded with any index", ofInt64, anySize("entries"))
 		o.declare(graphInput, o.values, "their values, padded with zeros", ofDouble, anySize("entries"))
 	}
-	positions := make([]int, len(m.first.Indices))
-	for j := range positions {
-		positions[j] = j
-	}
+	positions := indices.UpTo[int](len(m.first.Indices))
 	position := o.lookUp(o.indices, intsAttribute("keys_int64s", m.first.Indices), positions, len(positions))
 	none := [][]float64{make([]float64, len(m.bias))}
 	return o.weightedRows(slices.Concat(m.first.EntryRows, none), position, o.values)
@@ -200,7 +198,7 @@ func (o *onnx) cast(x string, element int) string {
 
 func (o *onnx) declareOutputs(z string) {
 	if !o.traits.Classifies {
-		if o.exponential() {
+		if o.traits.LogLink {
 			z = o.op("Exp", z)
 		} else if o.traits.LogitLink {
 			z = o.op("Sigmoid", z)

@@ -3,6 +3,7 @@ package export
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 
 	"google.golang.org/protobuf/encoding/protowire"
 )
@@ -111,7 +112,7 @@ func (g *graph) doubles(values []float64, dims ...int) string {
 func (g *graph) vector(values []float64) string { return g.doubles(values, len(values)) }
 
 func (g *graph) matrix(rows [][]float64) string {
-	return g.doubles(flatten(rows), len(rows), len(rows[0]))
+	return g.doubles(slices.Concat(rows...), len(rows), len(rows[0]))
 }
 
 func (g *graph) ints(values []int, dims ...int) string {

@@ -58,7 +58,7 @@ func (m *Model) checkTarget() error {
 	switch {
 	case !slices.Contains([]datasets.Kind{datasets.Number, datasets.Date, datasets.Text}, m.TargetKind):
 		return fmt.Errorf("the target is of the unknown kind %q", m.TargetKind)
-	case m.Transform != "" && traits.Family != "linear":
+	case m.Transform != "" && !traits.InTargetUnits():
 		return fmt.Errorf("the %s loss takes no transform of the target", traits.Name)
 	case !distinct(m.Classes):
 		return errors.New("two classes have the same name")

@@ -93,10 +93,7 @@ func (p *Predictor) predictRows(rows design.Rows) (*Predictions, error) {
 
 func (m *Model) predict(rows design.Rows, bindings []*binding) (*Predictions, error) {
 	table := rows.Table
-	rows, err := terms.WithOffset(rows, m.Offset, m.Exposure)
-	if err == nil {
-		rows, err = m.Computed.AddTo(rows)
-	}
+	rows, err := m.Computed.AddWith(rows, m.Offset, m.Exposure)
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/descent/descent/internal/distribution"
+	"github.com/descent/descent/internal/indices"
 )
 
 // A Basis is some functions of one variable, of which few are not zero at once. Each is a
@@ -39,50 +42,19 @@ type Piece struct {
 // Order returns the number of coefficients that each of the piece's functions has.
 func (p *Piece) Order() int { return len(p.Coefficients) / max(1, len(p.Functions)) }
 
-// pieceOf returns the piece that x lies in.
-func pieceOf(breaks []float64, x float64) int32 {
-	if math.IsNaN(x) {
-		return int32(len(breaks) + 1)
-	}
-	piece, _ := slices.BinarySearch(breaks, x)
-	return int32(piece)
-}
-
-// Locator returns what sets the piece of each x, as in a [Basis] with those breaks. It cuts their
-// range into even cells, most of which lie in one piece and so spare a search.
-func Locator(breaks []float64) func(pieces []int32, x []float64) {
-	// Cell c holds the breaks from below[c] up to below[c+1].
-	below, low, scale := make([]int32, 1+min(64*len(breaks), 4096)), 0.0, 0.0
-	cells := len(below) - 1
-	if len(breaks) > 0 {
-		low, scale = breaks[0], float64(cells-1)/(breaks[len(breaks)-1]-breaks[0])
-	}
-	next := 0 // as a cell's number never falls as x rises, the breaks before this one are below the cell
-	for cell := range cells {
-		for next < len(breaks) && !((breaks[next]-low)*scale >= float64(cell+1)) {
-			next++
-		}
-		below[cell+1] = int32(next)
-	}
-	return func(pieces []int32, x []float64) {
-		for i, v := range x[:len(pieces)] {
-			cell := (v - low) * scale
-			if !(cell >= 0 && cell < float64(cells)) {
-				pieces[i] = pieceOf(breaks, v)
-				continue
-			}
-			switch from, to := below[int(cell)], below[int(cell)+1]; {
-			case from == to || v <= breaks[from]:
-				pieces[i] = from
-			default:
-				pieces[i] = from + 1 + pieceOf(breaks[from+1:to], v)
-			}
-		}
-	}
-}
-
 func (b *Basis) outsideError(name string, x float64) error {
 	return fmt.Errorf("%s: %g is in none of the bins; begin or end them with -Inf or Inf", name, x)
+}
+
+// sparing moves the rows without weight out of an unseen level's piece, which has an entry for
+// every level. Any other will do for them.
+func (b *Basis) sparing(pieces []int32, weight []float64) []int32 {
+	for i, piece := range pieces {
+		if weight[i] == 0 && b.Pieces[piece].unseen {
+			pieces[i] = int32(slices.IndexFunc(b.Pieces, func(p Piece) bool { return !p.unseen }))
+		}
+	}
+	return pieces
 }
 
 // write appends a row to s for each of the pieces. x may be nil if all the functions are constant.
@@ -118,28 +90,19 @@ func (b *Basis) write(s *Sparse, pieces []int32, x []float64) {
 // at returns the functions that are not zero at x, and their values.
 func (b *Basis) at(x float64) Piece {
 	var s Sparse
-	b.write(&s, []int32{pieceOf(b.Breaks, x)}, []float64{x})
+	b.write(&s, []int32{distribution.Piece(b.Breaks, x)}, []float64{x})
 	return Piece{Functions: s.Index, Coefficients: s.Value}
 }
 
 // levelPieces returns a piece for each level, and the one for an unseen level. The first skipped
 // levels have no function.
 func levelPieces(shares []float64, skipped int) (levels []Piece, unseen Piece) {
-	functions, one := ascending(len(shares)-skipped), []float64{1}
+	functions, one := indices.UpTo[int32](len(shares)-skipped), []float64{1}
 	levels = make([]Piece, skipped, len(shares)+1)
 	for f := range functions {
 		levels = append(levels, Piece{Functions: functions[f : f+1], Coefficients: one})
 	}
 	return levels, Piece{Functions: functions, Coefficients: shares[skipped:], unseen: true}
-}
-
-// ascending returns 0, 1, … n−1.
-func ascending(n int) []int32 {
-	numbers := make([]int32, n)
-	for i := range numbers {
-		numbers[i] = int32(i)
-	}
-	return numbers
 }
 
 // cross appends to dst each row's products of an entry of a and an entry of b, which has size columns.

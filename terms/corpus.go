@@ -9,6 +9,7 @@ import (
 	"weak"
 
 	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/indices"
 	"github.com/descent/descent/internal/parallel"
 )
 
@@ -249,7 +250,7 @@ func (c *corpus) documents(pool *parallel.Pool, phrases []int32, idf []float64, 
 	}
 	d, order := &documents{phrases: phrases, idf: idf, byRow: codes != nil && all <= 2*distinct}, codes
 	if !d.byRow {
-		order = ascending(c.size)
+		order = indices.UpTo[int32](c.size)
 	}
 	d.Start = make([]int32, len(order)+1)
 	next := slices.Repeat([]int32{-1}, c.size) // where each document is written: at its last place, if any

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/distribution"
+	"github.com/descent/descent/internal/indices"
 	"github.com/descent/descent/internal/kernel"
 )
 
@@ -53,8 +55,8 @@ func (e Embedding) Learn(rows *Training) (Term, error) {
 		return nil, err
 	}
 	e.Knots, e.Gaps = d.Knots(embeddingKnots), d.Gaps
-	e.Shares = d.sharesOf(e.Knots)
-	scores := d.robustScores(e.Knots)
+	e.Shares = sharesOf(d, e.Knots)
+	scores := robustScores(d, e.Knots)
 	mean := kernel.Dot(scores, e.Shares)
 	kernel.Standardize(scores, scores, mean, 1)
 	e.Values = slices.Collect(slices.Chunk(append(scores, 0), 1))
@@ -62,7 +64,7 @@ func (e Embedding) Learn(rows *Training) (Term, error) {
 }
 
 // sharesOf divides each value's weight between the knots on either side of it.
-func (d Distribution) sharesOf(knots []float64) []float64 {
+func sharesOf(d distribution.Distribution, knots []float64) []float64 {
 	shares, k, total := make([]float64, len(knots)), 1, cmp.Or(kernel.Sum(d.Weights), 1)
 	for i, x := range d.Values {
 		for x > knots[k] {
@@ -77,8 +79,8 @@ func (d Distribution) sharesOf(knots []float64) []float64 {
 
 // robustScores returns for each knot the mean of two scores: its rank, and its distance from the
 // median in interquartile ranges, clipped smoothly at 3 (Holzmüller, Grinsztajn and Steinwart 2024).
-func (d Distribution) robustScores(knots []float64) []float64 {
-	q, total := d.quantiles(4), cmp.Or(kernel.Sum(d.Weights), 1)
+func robustScores(d distribution.Distribution, knots []float64) []float64 {
+	q, total := d.Quantiles(4), cmp.Or(kernel.Sum(d.Weights), 1)
 	// Where one value fills the middle half, the knots still spread over the others.
 	spread := cmp.Or(q[3]-q[1], knots[len(knots)*3/4]-knots[len(knots)/4])
 	scores, i, below := make([]float64, len(knots)), 0, 0.0
@@ -110,7 +112,7 @@ func (e Embedding) Input(i int) Input { return embeddedInput(e.Name(), i, e.Shar
 // basis has all the inputs in each piece, as a value and a slope.
 func (e Embedding) basis() *Basis {
 	b := &Basis{Size: e.Size().Dense, Of: e.Of, Breaks: e.Knots}
-	functions, last := ascending(b.Size), len(e.Knots)-1
+	functions, last := indices.UpTo[int32](b.Size), len(e.Knots)-1
 	add := func(from, to int) {
 		p := Piece{Functions: functions, Origin: e.Knots[min(from, last)], Coefficients: make([]float64, 2*b.Size)}
 		for f, value := range e.Values[from] {
@@ -139,7 +141,7 @@ func (e Embedding) past(piece int32, x float64) float64 {
 func (e Embedding) Bind(table *Table) (Encoder, error) {
 	values, err := e.Of.Bind(table.Table, e.Name())
 	b := e.basis()
-	locate := Locator(b.Breaks)
+	locate := distribution.Locator(b.Breaks)
 	return Encoder{Dense: func(t *Tile, inputs [][]float64) {
 		for f := range inputs {
 			inputs[f] = t.Scratch()
@@ -160,7 +162,7 @@ func (e Embedding) BindRow(header *Header) func(*Row) error {
 	value, b := e.Of.BindRow(header, e.Name()), e.basis()
 	return func(row *Row) error {
 		x, err := value(row)
-		piece := pieceOf(b.Breaks, x)
+		piece := distribution.Piece(b.Breaks, x)
 		c, u := b.Pieces[piece].Coefficients, e.past(piece, x)
 		for f := range b.Size {
 			row.Set(f, c[2*f]+u*c[2*f+1])

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/indices"
 	"github.com/descent/descent/internal/kernel"
 )
 
@@ -97,7 +98,7 @@ func (e LevelEmbedding) BindRow(header *Header) func(*Row) error {
 // Export implements [Exportable].
 func (e LevelEmbedding) Export(w *Weights) Effects {
 	b := Basis{Size: len(w.Rows), Text: &Lookup{Column: e.Name(), Levels: e.Of.Levels, Variants: e.Of.Variants}}
-	functions := ascending(b.Size)
+	functions := indices.UpTo[int32](b.Size)
 	for _, values := range e.table() {
 		b.Pieces = append(b.Pieces, Piece{Functions: functions, Coefficients: values})
 	}

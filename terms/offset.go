@@ -87,6 +87,15 @@ func (o Offset) AddTo(rows design.Rows) (design.Rows, error) {
 	return rows, err
 }
 
+// AddWith is AddTo after [WithOffset].
+func (o Offset) AddWith(rows design.Rows, offset, exposure string) (design.Rows, error) {
+	rows, err := WithOffset(rows, offset, exposure)
+	if err != nil {
+		return rows, err
+	}
+	return o.AddTo(rows)
+}
+
 // BindRow returns what gives a single row's offset.
 func (o Offset) BindRow(header *Header) func(*Row) (float64, error) {
 	value := o.Of.BindRow(header, o.Name)

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/indices"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/linalg"
 )
@@ -128,11 +129,11 @@ func (p *Powers) function(f int, x []float64, t *Tile) []float64 {
 }
 
 func (p *Powers) basis(*Variable) Basis {
-	present := Piece{Functions: ascending(p.Degree), Coefficients: p.Coefficients, Origin: p.Mean}
+	present := Piece{Functions: indices.UpTo[int32](p.Degree), Coefficients: p.Coefficients, Origin: p.Mean}
 	var missing Piece
 	if p.Degree == 0 {
-		present = Piece{Functions: ascending(1), Coefficients: []float64{0, 1}}
-		missing = Piece{Functions: ascending(1), Coefficients: []float64{p.Mean}}
+		present = Piece{Functions: indices.UpTo[int32](1), Coefficients: []float64{0, 1}}
+		missing = Piece{Functions: indices.UpTo[int32](1), Coefficients: []float64{p.Mean}}
 	}
 	if p.Indicator {
 		missing = Piece{Functions: slices.Concat(missing.Functions, []int32{int32(p.size() - 1)}), Coefficients: append(missing.Coefficients, 1)}

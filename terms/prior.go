@@ -1,6 +1,11 @@
 package terms
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/descent/descent/internal/distribution"
+	"github.com/descent/descent/internal/indices"
+)
 
 // A Prior is the penalty Σ λ_k/2·|D_k·θ|² on a run of a term's coefficients θ. The fit chooses each λ.
 type Prior struct {
@@ -42,7 +47,7 @@ func Priors(term Term) []Prior {
 		}
 	}
 	size := p.Size().Total() / len(names)
-	prior := Prior{Size: size, Differences: []Sparse{{Start: ascending(size + 1), Index: ascending(size), Value: slices.Repeat([]float64{1}, size)}}}
+	prior := Prior{Size: size, Differences: []Sparse{{Start: indices.UpTo[int32](size + 1), Index: indices.UpTo[int32](size), Value: slices.Repeat([]float64{1}, size)}}}
 	after := size
 	prior.Margins.Emptied()
 	for j := range variables {
@@ -71,7 +76,7 @@ func Priors(term Term) []Prior {
 // mean returns one row that averages a variable's functions over the training rows.
 func (v *Variable) mean() Sparse {
 	weights := v.means()
-	return Sparse{Start: []int32{0, int32(len(weights))}, Index: ascending(len(weights)), Value: weights}
+	return Sparse{Start: []int32{0, int32(len(weights))}, Index: indices.UpTo[int32](len(weights)), Value: weights}
 }
 
 // along appends to all the rows d of one variable's n functions for every choice of the others',
@@ -92,7 +97,7 @@ func along(all *Sparse, d Sparse, size, n, after int) *Sparse {
 // At returns the weight that each of a spline's coefficients has in the curve's height at each x.
 func (v *Variable) At(x []float64) Sparse {
 	b, pieces, s := v.basis(), make([]int32, len(x)), Sparse{}
-	Locator(b.Breaks)(pieces, x)
+	distribution.Locator(b.Breaks)(pieces, x)
 	b.write(s.Emptied(), pieces, x)
 	return s
 }

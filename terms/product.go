@@ -186,11 +186,11 @@ func (p Product) Bind(table *Table) (_ Encoder, err error) {
 	}
 	entries := func(t *Tile, product *Sparse) Sparse {
 		pieces, x := locators[0](t)
-		bases[0].write(product, pieces, x)
+		bases[0].write(product, bases[0].sparing(pieces, t.Weight), x)
 		for j := 1; j < len(bases); j++ {
 			factor, next := t.ScratchSparse(), t.ScratchSparse()
 			pieces, x = locators[j](t)
-			bases[j].write(factor, pieces, x)
+			bases[j].write(factor, bases[j].sparing(pieces, t.Weight), x)
 			cross(next, product, factor, int32(bases[j].Size))
 			product = next
 		}

@@ -8,6 +8,8 @@ import (
 	"strconv"
 
 	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/distribution"
+	"github.com/descent/descent/internal/indices"
 	"github.com/descent/descent/internal/kernel"
 )
 
@@ -38,7 +40,7 @@ func (s *Spline) learn(v *Variable, rows *Training, values func(*Tile) []float64
 		return err
 	}
 	learned := *s
-	learned.Gaps, learned.Quantiles, v.Spline = d.Gaps, d.quantiles(20), &learned
+	learned.Gaps, learned.Quantiles, v.Spline = d.Gaps, d.Quantiles(20), &learned
 	learned.Knots = s.knotsFor(d)
 	at := v.At(d.Values)
 	learned.Means = make([]float64, learned.functions())
@@ -47,11 +49,11 @@ func (s *Spline) learn(v *Variable, rows *Training, values func(*Tile) []float64
 	return nil
 }
 
-func (s *Spline) knotsFor(d Distribution) []float64 {
+func (s *Spline) knotsFor(d distribution.Distribution) []float64 {
 	if s.Period == 0 {
 		knots := d.Knots(s.Most + 1 - s.Degree)
 		if last := len(knots) - 1; s.Trimmed && len(knots) < len(d.Values) && last > 1 {
-			low, high := d.fences()
+			low, high := d.Fences()
 			if low < knots[1] {
 				knots[0] = max(knots[0], low)
 			}
@@ -140,7 +142,7 @@ func (s *Spline) piece(k int) Piece {
 		}
 		splines = next
 	}
-	functions := ascending(order)
+	functions := indices.UpTo[int32](order)
 	number := func(j int32) int32 { return (int32(k) + j) % int32(s.functions()) }
 	slices.SortFunc(functions, func(a, b int32) int { return cmp.Compare(number(a), number(b)) })
 	p := Piece{Origin: origin}

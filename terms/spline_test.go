@@ -46,32 +46,6 @@ func times(s Sparse, v []float64) []float64 {
 	return product
 }
 
-func TestTheLocatorAgreesWithASearch(t *testing.T) {
-	for _, breaks := range [][]float64{nil, {3}, {-math.MaxFloat64, 0, math.MaxFloat64}, {0, 0.1, 0.2, 0.30000000000000004, 1e-3 + 1, 7}} {
-		b, x := Basis{Breaks: breaks, Pieces: make([]Piece, len(breaks)+2)}, []float64{math.NaN(), math.Copysign(0, -1)}
-		for i := range 900 {
-			x = append(x, float64(i-100)/100)
-		}
-		for _, at := range breaks {
-			x = append(x, at, math.Nextafter(at, 9), math.Nextafter(at, -9))
-		}
-		pieces := make([]int32, len(x))
-		Locator(b.Breaks)(pieces, x)
-		for i, v := range x {
-			assert.Equal(t, pieceOf(b.Breaks, v), pieces[i], v)
-		}
-	}
-}
-
-func TestKnotsPassOverAHeavyTie(t *testing.T) {
-	values := make([]float64, 2000)
-	for i := range 100 {
-		values[i] = float64(1 + i)
-	}
-	knots := NewDistribution(values, slices.Repeat([]float64{1}, len(values))).Knots(11)
-	assert.InDeltaSlice(t, []float64{0, 10, 20, 30, 40, 50, 60, 70, 80, 90, 100}, knots, 10)
-}
-
 func TestTheVocabularyKeepsTheCommonest(t *testing.T) {
 	counts := []float64{3, 1, 9, 2, 3, 1e9, 3}
 	assert.Equal(t, []int32{0, 2, 4, 5}, commonest(counts, 4))

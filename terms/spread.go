@@ -36,8 +36,8 @@ type Spread struct {
 	Gaps            bool // some training row has one
 }
 
-// Spreads returns the weighted mean and population deviation of each column. The matrix needs no inputs.
-func Spreads(m *design.Matrix, columns []*datasets.Column) ([]Spread, error) {
+// spreadsOfColumns returns the weighted mean and population deviation of each column. The matrix needs no inputs.
+func spreadsOfColumns(m *design.Matrix, columns []*datasets.Column) ([]Spread, error) {
 	return measure(m, measured{
 		count: len(columns),
 		load: func(t *Tile, values [][]float64) {
@@ -50,7 +50,7 @@ func Spreads(m *design.Matrix, columns []*datasets.Column) ([]Spread, error) {
 	})
 }
 
-// TargetSpread is Spreads for the rows' numeric target, which has the given name.
+// TargetSpread is spreadsOfColumns for the rows' numeric target, which has the given name.
 func TargetSpread(m *design.Matrix, name string) (Spread, error) {
 	spreads, err := measure(m, measured{
 		count: 1, load: func(t *Tile, values [][]float64) { values[0] = t.Target },

@@ -2,10 +2,16 @@ package terms
 
 import (
 	"cmp"
+	"fmt"
+	"math"
+	"slices"
 	"sync"
 
 	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/internal/collective"
 	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/distribution"
+	"github.com/descent/descent/internal/kernel"
 )
 
 // Training is the rows that terms learn from: those of one fold, with their weights, on all ranks.
@@ -16,7 +22,7 @@ type Training struct {
 	shares  map[*datasets.Column][]float64
 
 	references    []Reference
-	distributions map[string]Distribution // by expression
+	distributions map[string]distribution.Distribution // by expression
 }
 
 // A Reference is the level that the user chose as a column's base.
@@ -28,7 +34,7 @@ func Learn(rows design.Rows, terms []Term, references ...Reference) (*Schema, er
 	if err != nil {
 		return nil, err
 	}
-	t := &Training{Table: newTable(rows, new(sync.Map)), x: x, references: references, distributions: map[string]Distribution{}}
+	t := &Training{Table: newTable(rows, new(sync.Map)), x: x, references: references, distributions: map[string]distribution.Distribution{}}
 	if err := t.summarise(terms); err != nil {
 		return nil, err
 	}
@@ -59,7 +65,7 @@ func (t *Training) summarise(terms []Term) error {
 			}
 		}
 	}
-	spreads, err := Spreads(t.x, numeric)
+	spreads, err := spreadsOfColumns(t.x, numeric)
 	if err != nil {
 		return err
 	}
@@ -96,4 +102,39 @@ func (t *Training) Shares(column *datasets.Column) []float64 { return t.shares[c
 func (t *Training) Mean(means []float64, add func(t *Tile, sums []float64)) error {
 	const cost = 20 // operations for a row, at a guess
 	return t.x.Mean(means, cost, add)
+}
+
+// distribution returns that of a variable's values, from a sample and their true extremes. It is found
+// once for all the terms.
+func (t *Training) distribution(v *Variable, values func(*Tile) []float64) (distribution.Distribution, error) {
+	const sampleRows = 8192
+	key := fmt.Sprint(v.Of)
+	if d, known := t.distributions[key]; known {
+		return d, nil
+	}
+	extremes := slices.Repeat([]float64{math.Inf(1), math.Inf(-1), 0}, t.x.Workers()) // and 1 for gaps
+	sample, err := t.x.Gather(sampleRows, 1, func(tile *Tile, columns [][]float64) {
+		x, own := values(tile), extremes[3*tile.Worker:]
+		if weight, _, _, low, high := kernel.Moments(x, tile.Weight, 0); weight > 0 {
+			own[0], own[1] = min(own[0], low), max(own[1], high)
+		}
+		if columns[0] = x; !kernel.AllFinite(x) && hasGap(x, tile.Weight) {
+			own[2] = 1
+		}
+	})
+	if err != nil {
+		return distribution.Distribution{}, err
+	}
+	byRank, err := collective.Gather(t.x.Rows().Ranks, extremes)
+	low, high, gaps := math.Inf(1), math.Inf(-1), false
+	for own := range slices.Chunk(slices.Concat(byRank...), 3) {
+		low, high, gaps = min(low, own[0]), max(high, own[1]), gaps || own[2] > 0
+	}
+	if low <= high {
+		sample.Columns[0], sample.Weight = append(sample.Columns[0], low, high), append(sample.Weight, 0, 0)
+	}
+	d := distribution.New(sample.Columns[0], sample.Weight)
+	d.Gaps = gaps
+	t.distributions[key] = d
+	return d, err
 }

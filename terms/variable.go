@@ -8,6 +8,7 @@ import (
 
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/distribution"
 )
 
 // A Variable is one factor of a [Product]. It is a Category, or else the expression Of as Powers,
@@ -130,19 +131,15 @@ func (v *Variable) bind(table *Table, b *Basis) (func(*Tile) ([]int32, []float64
 		return func(t *Tile) ([]int32, []float64) {
 			pieces := t.ScratchCodes()
 			for i, code := range e.Factor.Codes(t) {
-				switch pieces[i] = e.Factor.Level[code]; {
-				case pieces[i] != Unseen:
-				case t.Weight[i] > 0:
+				if pieces[i] = e.Factor.Level[code]; pieces[i] == Unseen {
 					pieces[i] = int32(len(b.Pieces) - 1)
-				default: // any level will do, and that piece has an entry for each
-					pieces[i] = 0
 				}
 			}
 			return pieces, nil
 		}, err
 	}
 	values, err := v.Of.Bind(table.Table, v.Name)
-	locate, bounded := Locator(b.Breaks), slices.ContainsFunc(b.Pieces, func(p Piece) bool { return p.outside })
+	locate, bounded := distribution.Locator(b.Breaks), slices.ContainsFunc(b.Pieces, func(p Piece) bool { return p.outside })
 	return func(t *Tile) ([]int32, []float64) {
 		pieces, x := t.ScratchCodes(), values(t)
 		locate(pieces, x)
@@ -189,7 +186,7 @@ func (v *Variable) bindRow(header *Header, b *Basis) func(*Row) (int32, float64,
 	value := v.Of.BindRow(header, v.Name)
 	return func(row *Row) (int32, float64, error) {
 		x, err := value(row)
-		piece := pieceOf(b.Breaks, x)
+		piece := distribution.Piece(b.Breaks, x)
 		if err == nil && b.Pieces[piece].outside {
 			err = b.outsideError(v.Name, x)
 		}

@@ -14,8 +14,8 @@ import (
 	"github.com/descent/descent/internal/kernel"
 )
 
-// MaxVocabulary is the most words and pairs that a text column has inputs for.
-const MaxVocabulary = 100_000
+// maxVocabulary is the most words and pairs that a text column has inputs for.
+const maxVocabulary = 100_000
 
 // Words are the TF-IDF of a column of free text (Salton and Buckley 1988). A word, or a pair of
 // neighbouring words, that a cell has n times gets the value (1 + ln n)·IDF, and the cell's values
@@ -58,7 +58,7 @@ func (w Words) Learn(rows *Training) (Term, error) {
 	}
 	c, total := corpusOf(column, rows.pool), rows.x.Weight
 	counts := c.rowCounts(rows.Shares(column), total)
-	phrases := commonest(counts, MaxVocabulary)
+	phrases := commonest(counts, maxVocabulary)
 	w.Vocabulary, w.IDF = make([]string, len(phrases)), make([]float64, len(phrases))
 	for i, phrase := range phrases {
 		w.Vocabulary[i], w.IDF[i] = c.spell(phrase), 1+math.Log((1+total)/(1+counts[phrase]))

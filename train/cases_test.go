@@ -43,7 +43,7 @@ func newStudy(seed uint64, rows, columns, levels int, loss model.Loss) study {
 			s.y[i] = min(2, max(0, math.Round(1+score+rng.NormFloat64())))
 		case traits.Classifies:
 			s.y[i] = max(0, math.Copysign(1, score+rng.NormFloat64()))
-		case traits.Family == "poisson":
+		case traits.Model == "poisson":
 			s.y[i] = math.Floor(2 * math.Exp(score/2) * rng.ExpFloat64())
 		default:
 			s.y[i] = 50 + 10*(score+rng.NormFloat64())

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/descent/descent/internal/indices"
 	"github.com/descent/descent/terms"
 	"github.com/descent/descent/train/internal/constraint"
 	"github.com/descent/descent/train/internal/glm"
@@ -35,18 +36,10 @@ func (s *setup) limits() (*glm.Constraints, error) {
 		}
 	}
 	if radius := min(l.L1, l.L2); radius <= 0 { // a point, or less, has no price
-		bound(l, upTo(len(names)), -radius, radius)
+		bound(l, indices.UpTo[int](len(names)), -radius, radius)
 		l.L1, l.L2 = inf, inf
 	}
 	return l, s.checkLimits(l)
-}
-
-func upTo(n int) []int {
-	all := make([]int, n)
-	for j := range all {
-		all[j] = j
-	}
-	return all
 }
 
 func bound(l *glm.Constraints, inputs []int, lower, upper float64) {
@@ -64,7 +57,7 @@ func (s *setup) addLimit(l *glm.Constraints, c constraint.Comparison, names []st
 	if first := c.Terms[0]; first.Keyword && first.Name != "sum" {
 		switch lower, upper := c.Over(first.Factor); first.Name {
 		case "all":
-			bound(l, upTo(len(names)), lower, upper)
+			bound(l, indices.UpTo[int](len(names)), lower, upper)
 		case "l1":
 			l.L1 = min(l.L1, upper)
 		case "l2":
@@ -83,7 +76,7 @@ func (s *setup) addLimit(l *glm.Constraints, c constraint.Comparison, names []st
 			normal[j] += term.Factor
 		}
 	}
-	switch used := slices.DeleteFunc(upTo(len(names)), func(j int) bool { return normal[j] == 0 }); {
+	switch used := slices.DeleteFunc(indices.UpTo[int](len(names)), func(j int) bool { return normal[j] == 0 }); {
 	case len(used) == 1:
 		lower, upper := c.Over(normal[used[0]])
 		bound(l, used, lower, upper)
@@ -96,7 +89,7 @@ func (s *setup) addLimit(l *glm.Constraints, c constraint.Comparison, names []st
 // resolve returns the inputs that a term stands for. A fold may lack a level that the whole
 // table has, and then there are none.
 func (s *setup) resolve(term constraint.Summand, names []string) ([]int, error) {
-	inputs := upTo(len(names))
+	inputs := indices.UpTo[int](len(names))
 	if !s.opts.NoIntercept {
 		inputs = inputs[1:]
 	}
@@ -131,7 +124,7 @@ func (s *setup) unknownCoefficient(term constraint.Summand, names []string) erro
 	if strings.EqualFold(strings.Trim(term.Name, "()"), strings.Trim(InterceptName, "()")) {
 		return term.At.Fail("the intercept cannot be constrained; --no-intercept holds it at 0")
 	}
-	return term.At.Fail(fmt.Sprintf("there is no coefficient %q; the model has %s", term.Name, listInputs(upTo(len(names)), names, false)))
+	return term.At.Fail(fmt.Sprintf("there is no coefficient %q; the model has %s", term.Name, listInputs(indices.UpTo[int](len(names)), names, false)))
 }
 
 // checkLimits refuses what the model or the optimizer cannot honour.
@@ -163,4 +156,35 @@ func snapToBounds(weights [][]float64, l *glm.Constraints) {
 			row[k] = min(max(row[k], l.Lower[first+j]), l.Upper[first+j])
 		}
 	}
+}
+
+// holdMonotone keeps each curve of a variable from turning, by ordering its B-splines' coefficients.
+// For a plain number it bounds the slope.
+func (s *setup) holdMonotone(l *glm.Constraints, c constraint.Comparison, names []string) error {
+	of, found := c.Terms[0], false
+	for _, p := range s.priors() {
+		if p.Curve == nil || !strings.EqualFold(strings.Trim(p.Curve.Name, "`"), of.Name) {
+			continue
+		}
+		if found = true; p.Curve.Spline.Period != 0 {
+			return of.At.Fail(fmt.Sprintf("%s is cyclic, so it must come back to where it began", p.Name))
+		}
+		steps := p.Differences[1]
+		for pair := range slices.Chunk(steps.Index, 2) {
+			normal := make([]float64, len(names))
+			normal[p.First+int(pair[0])], normal[p.First+int(pair[1])] = -1, 1
+			l.Relations = append(l.Relations, glm.Relation{Normal: normal, Lower: c.Lower, Upper: c.Upper})
+		}
+	}
+	if found {
+		return nil
+	}
+	c.Monotone = false
+	return s.addLimit(l, c, names)
+}
+
+// monotone reports whether a constraint holds a variable's curve so.
+func (o *Options) monotone(variable string) bool {
+	comparisons, _ := constraint.Parse(o.Constraints) // which have been checked
+	return slices.ContainsFunc(comparisons, func(c constraint.Comparison) bool { return c.Monotone && strings.EqualFold(c.Terms[0].Name, variable) })
 }

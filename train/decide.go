@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strings"
 
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/design"
@@ -112,7 +111,7 @@ func (t task) outOfFold(r *Result, rows design.Rows, stage string) (score.Rows, 
 		return score.Rows{}, err
 	}
 	err = validate.EnoughFolds(rows, enoughUnseen, t.opts.Seed, func(f validate.Fold) error {
-		fold, err := t.fit(f.Kept, strings.TrimPrefix(stage+", calibrating on "+f.Name, ", "))
+		fold, err := t.fit(f.Kept, within(stage, "calibrating on "+f.Name))
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package train
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/descent/descent/internal/design"
@@ -27,6 +28,29 @@ func (t *task) startDiagnosis() *diagnosis.Diagnosis {
 	d := diagnosis.New(t.opts.NoStandardize)
 	t.opts.watch(diagnose.Follow(d.History))
 	return d
+}
+
+// startReport returns what gives a fit's result all that Options.Report asks for. That returns the
+// fit's own ending, or else its failure.
+func (t *task) startReport() func(r *Result, training design.Rows, held *design.Rows, ending error) error {
+	var d *diagnosis.Diagnosis
+	if t.opts.Report {
+		d = t.startDiagnosis()
+	}
+	return func(r *Result, training design.Rows, held *design.Rows, ending error) error {
+		if d == nil || !r.judgeable() {
+			return ending
+		}
+		switch err := t.diagnose(d, r, training, held); {
+		case err == nil:
+			r.diagnosed = d.Handle()
+		case ending == nil:
+			return fmt.Errorf("--report: %w", err)
+		default:
+			r.Notes = append(r.Notes, fmt.Sprintf("There is no report: %v.", err))
+		}
+		return ending
+	}
 }
 
 // diagnose completes what a report draws of a fit. Its predictions and importances are those of the

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -154,4 +155,25 @@ func TestImportancesAndCurvesOfAKnownModel(t *testing.T) {
 	explained, err = converge(t, table, train.Options{L2: train.Fixed(0)}).Explain(t.Context(), table)
 	require.NoError(t, err)
 	assert.InEpsilonSlice(t, []float64{9, 1}, []float64{float64(explained.Importance["4"]), float64(explained.Importance["9"])}, 0.1)
+}
+
+// Only the terms that read a column are computed again as it changes.
+func TestACurveIsTheMeanPredictionOfAModelWithInteractions(t *testing.T) {
+	table := fromCSV(t, curvesFile(300, coin))
+	r := converge(t, table, train.Options{Formula: "y ~ s(a) + a:g + b*g + c + offset(a/2)"})
+	e, err := r.Explain(t.Context(), table)
+	require.NoError(t, err)
+	curve := e.Curves["a"]
+	require.NotEmpty(t, curve.Values)
+	for k, a := range curve.Values {
+		lines := strings.Split(strings.TrimSpace(curvesFile(300, coin)), "\n")
+		for i, line := range lines[1:] {
+			lines[1+i] = fmt.Sprint(a, line[strings.Index(line, ","):])
+		}
+		p, mean := predicted(t, r.Model, fromCSV(t, strings.Join(lines, "\n"))), 0.0
+		for i := range p.Values {
+			mean += p.PositiveProbability(i) / 300
+		}
+		assert.InDelta(t, mean, float64(curve.Predictions[0][k]), 1e-12)
+	}
 }

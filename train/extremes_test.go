@@ -91,7 +91,7 @@ func TestTheOptimizerThatASummaryNamesCanBeAskedFor(t *testing.T) {
 type logCosh struct{ model.Squared }
 
 func (logCosh) Traits() model.Traits {
-	return model.Traits{Name: "log-cosh", Family: "linear", MaxCurvature: 1}
+	return model.Traits{Name: "log-cosh", Model: "linear", MaxCurvature: 1}
 }
 
 func (logCosh) Evaluate(value []float64, slope, z model.Scores, y []float64) {
@@ -150,7 +150,7 @@ func TestALossThatEmbedsSquaredKeepsItsOwnFormula(t *testing.T) {
 type unnormalised struct{ model.Logistic }
 
 func (unnormalised) Traits() model.Traits {
-	return model.Traits{Name: "unnormalised", Family: "svm", Classifies: true, Asymptotic: true, MaxCurvature: 0.25}
+	return model.Traits{Name: "unnormalised", Model: "svm", Classifies: true, Asymptotic: true, MaxCurvature: 0.25}
 }
 
 func TestOneClassAgainstTheRestMayHaveNoOptimum(t *testing.T) {

@@ -75,7 +75,7 @@ func (s *setup) suspicions(r *Result) []string {
 	var used []int
 	var names []string
 	for j, input := range s.schema.Inputs() {
-		effect := math.Abs(r.Model.Layers[0].Weights[j][0]) * s.spread(input)
+		effect := math.Abs(r.Model.Layers[0].Weights[j][0]) * spreadOf(input)
 		if names = append(names, input.Name); effect > negligible*s.deviation {
 			used = append(used, j)
 		}

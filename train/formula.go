@@ -23,7 +23,7 @@ func (o *Options) checkFormula() error {
 		return inFormula(err)
 	case o.Ignore != nil && !f.UsesAll():
 		return errors.New("--ignore takes columns out of a formula's point, and this formula has none")
-	case f.Transform != "" && o.loss() != nil && o.loss().Traits().Family != "linear":
+	case f.Transform != "" && o.loss() != nil && !o.loss().Traits().InTargetUnits():
 		return fmt.Errorf("the %s loss has its own link, so the formula's target takes no %s()", o.loss().Traits().Name, f.Transform)
 	}
 	return nil

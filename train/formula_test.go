@@ -177,6 +177,39 @@ func TestAMonotoneCurveNeverTurns(t *testing.T) {
 	}
 }
 
+// Straight lines get the strongest penalties, whose rounding once hid the last steps of such a fit.
+func TestACurveHeldFlatBesideStraightOnesIsSoonProven(t *testing.T) {
+	rng, series, y := rand.New(rand.NewPCG(1, 2)), []datasets.Series{}, make([]float64, 1000)
+	formula := "y ~ 1"
+	for j := range 12 {
+		x := make([]float64, len(y))
+		for i := range x {
+			x[i] = rng.NormFloat64()
+			y[i] += x[i] + rng.NormFloat64()/4
+		}
+		series, formula = append(series, datasets.Numbers(fmt.Sprint("x", j), x)), fmt.Sprintf("%s + s(x%d)", formula, j)
+	}
+	table, err := datasets.FromColumns(append(series, datasets.Numbers("y", y))...)
+	require.NoError(t, err)
+	r := converge(t, table, train.Options{Formula: formula, Constraints: []string{"decreasing(x0)"}})
+	assert.Less(t, r.Evaluations, 40)
+	assert.Less(t, r.Smooths[0].Deviation, 1e-6)
+}
+
+func TestProductsOfNumbersAreTheSameForATableAndARow(t *testing.T) {
+	text := strings.Replace(curvesFile(200, noisyWave), "y\n", "y\n,0.5,0.5,p,1\n0.5,,0.2,q,2\n", 1)
+	table := fromCSV(t, text)
+	r := converge(t, table, train.Options{Formula: "y ~ a + b + poly(a, 2):poly(b, 3):c + a:b:c + log(c)", L2: train.Fixed(1e-3)})
+	p, err := r.Model.Predictor("a", "b", "c")
+	require.NoError(t, err)
+	a, b, c := column(t, table, "a"), column(t, table, "b"), column(t, table, "c")
+	for i, want := range answers(t, r.Model, table) {
+		answer, err := p.Predict(predict.Number(a[i]), predict.Number(b[i]), predict.Number(c[i]))
+		require.NoError(t, err)
+		assert.InDelta(t, want, answer.Value, 1e-10, i)
+	}
+}
+
 // At the optimum a category's slopes are l1 long, against its coefficients, or shorter if those are zero.
 func TestTheGroupLassoMeetsItsOptimalityConditions(t *testing.T) {
 	table := fromCSV(t, curvesFile(600, func(rng *rand.Rand, a, _ float64, g int) float64 { return float64(g%2) + a/4 + rng.NormFloat64() }))
@@ -258,6 +291,11 @@ func TestFreeTextNeedsNoFormula(t *testing.T) {
 	}
 }
 
+func TestTextThatWouldNotFitIsRefused(t *testing.T) {
+	_, err := train.Fit(t.Context(), readWithin(t, writeFile(t, notesFile(30_000)), 1), train.Options{})
+	assert.ErrorContains(t, err, "raise datasets.Options.Memory by")
+}
+
 func TestTermsAreTheSameFromDiskOnThreadsAndOnRanks(t *testing.T) {
 	numbers, classes := writeFile(t, curvesFile(9000, noisyWave)), writeFile(t, curvesFile(9000, coin))
 	for _, c := range []struct {
@@ -274,6 +312,20 @@ func TestTermsAreTheSameFromDiskOnThreadsAndOnRanks(t *testing.T) {
 		c.opts.Threads = 1
 		assert.True(t, want == savedFit(t, readWithin(t, c.path, 1), c.opts), c.opts.Formula)
 	}
+}
+
+func TestAnAdditiveModelOfManyClassesFindsTheirCurvesOnAnyThreadsAndRanks(t *testing.T) {
+	path := writeFile(t, curvesFile(3000, func(rng *rand.Rand, a, b float64, _ int) float64 {
+		return math.Floor(min(max(2.5+2*wave(a)*b+rng.NormFloat64()/4, 0), 4))
+	}))
+	opts := train.Options{Model: "additive", Loss: model.Logistic{}, Holdout: 0.2}
+	alone := fitOnRanks(t, 1, path, opts)
+	assert.Equal(t, train.Converged, alone.Status)
+	assert.Greater(t, float64(alone.Metrics.Holdout.Accuracy), 0.75)
+	assertSameFit(t, alone, fitOnRanks(t, 3, path, opts))
+	want := savedFit(t, readWithin(t, path, 0), opts)
+	opts.Threads = 1
+	assert.True(t, want == savedFit(t, readWithin(t, path, 0), opts))
 }
 
 func TestWhatTermsCannotGoWithIsRefused(t *testing.T) {

@@ -10,8 +10,7 @@ import (
 	"github.com/descent/descent/train/internal/columns"
 )
 
-// ErrorKinds lists the names that [Options.Errors] takes.
-func ErrorKinds() []string { return []string{"auto", "classical", "robust", "hc3"} }
+var errorKinds = []string{"auto", "classical", "robust", "hc3"}
 
 // wantsErrors reports whether standard errors were asked for.
 func (o *Options) wantsErrors() bool { return o.Errors != "" || len(o.Cluster) > 0 }
@@ -21,8 +20,8 @@ func (o *Options) checkErrors() error {
 	switch {
 	case !o.wantsErrors():
 		return nil
-	case o.Errors != "" && !slices.Contains(ErrorKinds(), o.Errors):
-		return fmt.Errorf("unknown kind of errors %q; use one of %s", o.Errors, strings.Join(ErrorKinds(), ", "))
+	case o.Errors != "" && !slices.Contains(errorKinds, o.Errors):
+		return fmt.Errorf("unknown kind of errors %q; use one of %s", o.Errors, strings.Join(errorKinds, ", "))
 	case len(o.Cluster) > 2 || len(o.Cluster) == 2 && o.Cluster[0] == o.Cluster[1]:
 		return errors.New("--cluster takes one column, or two different ones")
 	case len(o.Cluster) > 0 && (o.Errors == "classical" || o.Errors == "hc3"):

@@ -33,8 +33,8 @@ func (s *setup) inputNames() []string {
 	return perInput(s, func(input terms.Input) string { return input.Name })
 }
 
-// spread returns the deviation of a numeric input, and 1 for the others.
-func (s *setup) spread(input terms.Input) float64 {
+// spreadOf returns the deviation of a numeric input, and 1 for the others.
+func spreadOf(input terms.Input) float64 {
 	if input.Numeric {
 		return input.Deviation
 	}

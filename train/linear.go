@@ -106,7 +106,7 @@ func (t *task) solveLinear(r *Result, s *setup, stage string) error {
 // flat reports whether the target is a constant, which the intercept alone can fit.
 func (s *setup) flat(p glm.Problem) bool {
 	_, own := s.loss.(model.Pointwise)
-	return !own && s.loss.Traits().Family == "linear" && s.deviation == 0 && p.X.Intercept() && !s.rows.HasOffset() && p.Constraints == nil
+	return !own && s.loss.Traits().InTargetUnits() && s.deviation == 0 && p.X.Intercept() && !s.rows.HasOffset() && p.Constraints == nil
 }
 
 // convexProblem states the fit in the coordinates that its optimizer works in.
@@ -131,7 +131,7 @@ func (s *setup) problemIn(standardized bool, p lambdas) (problem glm.Problem, er
 		}
 	}
 	if !standardized {
-		problem.Spread = perInput(s, s.spread)
+		problem.Spread = perInput(s, spreadOf)
 	}
 	problem.Constraints, err = s.limits()
 	return problem, err

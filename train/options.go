@@ -65,7 +65,7 @@ type Options struct {
 	// Constraints hold for the coefficients as reported: "l2<=1", "all>=0", "2*a-b<=3".
 	Constraints []string
 
-	// Errors is one of [ErrorKinds], and Cluster names one or two columns whose rows may err together.
+	// Errors is auto, classical, robust or hc3, and Cluster names one or two columns whose rows may err together.
 	// Either asks for standard errors, and so makes the default penalty none.
 	Errors  string
 	Cluster []string

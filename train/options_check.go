@@ -97,9 +97,9 @@ func (o *Options) checkModel() error {
 		if o.shaped() {
 			return fmt.Errorf("--hidden, --activation and --members shape a network; use --model mlp, not %s", o.Model)
 		}
-		if o.Loss != nil && o.Loss.Traits().Family != o.Model {
+		if o.Loss != nil && o.Loss.Traits().Model != o.Model {
 			traits := o.Loss.Traits()
-			return fmt.Errorf("the %s loss goes with --model %s or mlp, not %s", traits.Name, traits.Family, o.Model)
+			return fmt.Errorf("the %s loss goes with --model %s or mlp, not %s", traits.Name, traits.Model, o.Model)
 		}
 	}
 	if o.Members != 0 && !o.ensemble() {
@@ -109,4 +109,31 @@ func (o *Options) checkModel() error {
 		return errors.New("--constraint applies to the coefficients of a linear model, and a network has none")
 	}
 	return o.architecture(1).Check()
+}
+
+var lossForModel = strings.NewReplacer("--model logistic", "--loss logistic", "--model linear", "--loss squared")
+
+// hint has advice on the kind of target keep the user's kind of model, such as a network.
+func (o *Options) hint(advice string) string {
+	if linear := o.Model == "" || o.Model == "auto" || family.Models()[o.Model] != nil; linear && !o.network() {
+		return advice
+	}
+	return lossForModel.Replace(advice)
+}
+
+// A reworded error has another's identity, and its own text.
+type reworded struct {
+	error
+	text string
+}
+
+func (e reworded) Error() string { return e.text }
+func (e reworded) Unwrap() error { return e.error }
+
+// hintIn is hint for the advice in an error.
+func (o *Options) hintIn(err error) error {
+	if text := o.hint(err.Error()); text != err.Error() {
+		return reworded{err, text}
+	}
+	return err
 }

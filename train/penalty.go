@@ -57,7 +57,7 @@ func (s *setup) defaultRidge() float64 { return family.Describe(s.loss).Ridge * 
 // what a count of 1 does, and no more than that. Small rates tell little, so that a default
 // penalty must shrink with them.
 func (s *setup) information() float64 {
-	if traits := s.loss.Traits(); traits.Family == "linear" || traits.Classifies || family.Asymptote(s.loss, s.prior[0]) != 0 {
+	if traits := s.loss.Traits(); traits.InTargetUnits() || traits.Classifies || family.Asymptote(s.loss, s.prior[0]) != 0 {
 		return 1
 	}
 	curvature := family.Row([]float64{0})
@@ -102,15 +102,16 @@ func (s *setup) strengths(p lambdas) (penalty.Sum, error) {
 	if s.opts.NoIntercept {
 		first = 0
 	}
-	sum := penalty.New(first + len(factors))
-	kernel.Scale(sum.L1[first:], p.l1, factors)
-	kernel.Scale(sum.L2[first:], p.l2, factors)
+	l1, l2 := make(penalty.Lasso, first+len(factors)), make(penalty.Ridge, first+len(factors))
+	kernel.Scale(l1[first:], p.l1, factors)
+	kernel.Scale(l2[first:], p.l2, factors)
 	if s.opts.NoStandardize {
 		for j, input := range s.schema.DenseInputs() {
 			seen := 1 / input.Scale // the weight that the penalty sees, for a parameter of 1
-			sum.L1[first+j], sum.L2[first+j] = sum.L1[first+j]*seen, sum.L2[first+j]*seen*seen
+			l1[first+j], l2[first+j] = l1[first+j]*seen, l2[first+j]*seen*seen
 		}
 	}
+	sum := penalty.New(len(l1), l1, l2)
 	s.group(&sum, first)
 	s.strengthsOfPriors().AddTo(&sum, s.priors(), s.weight)
 	return sum, nil

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/descent/descent/internal/indices"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/train/internal/path"
 )
@@ -93,7 +94,7 @@ func (u *tuning) trace(p *Path, penalties []path.Penalty) (chosen []float64, err
 				unseen = append(unseen, i)
 			}
 		}
-		for _, i := range largest(unseen, followed-len(traces), func(i int) float64 { return math.Abs(theta[i]) }) {
+		for _, i := range indices.Largest(unseen, followed-len(traces), func(i int) float64 { return math.Abs(theta[i]) }) {
 			traces[i] = make([]float64, len(penalties))
 		}
 		for i, values := range traces {
@@ -106,7 +107,7 @@ func (u *tuning) trace(p *Path, penalties []path.Penalty) (chosen []float64, err
 	})
 	names, outputs := u.setup.inputNames(), u.unit.Outputs
 	prominence := func(i int) float64 { return math.Abs(traces[i][p.Chosen]) + 1e-3*kernel.MaxAbs(traces[i]) }
-	for _, i := range largest(slices.Collect(maps.Keys(traces)), kept, prominence) {
+	for _, i := range indices.Largest(slices.Collect(maps.Keys(traces)), kept, prominence) {
 		c := CoefficientPath{Name: names[i/outputs], Values: traces[i]}
 		if outputs > 1 {
 			c.Class = u.setup.classes[i%outputs]
@@ -129,10 +130,4 @@ func (u *tuning) follow(penalties []path.Penalty, visit func(step int, theta []f
 		}
 	}
 	return nil
-}
-
-// largest sorts the indices by falling size, and returns at most n of them.
-func largest(indices []int, n int, size func(int) float64) []int {
-	slices.SortFunc(indices, func(a, b int) int { return cmp.Or(cmp.Compare(size(b), size(a)), a-b) })
-	return indices[:min(n, len(indices))]
 }

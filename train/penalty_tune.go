@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -86,7 +85,7 @@ func (u *tuning) startProgress(stage string, folds int) {
 		walks++
 	}
 	u.began, u.progress = time.Now(), Progress{
-		Stage:  strings.TrimPrefix(stage+", tuning", ", "),
+		Stage:  within(stage, "tuning"),
 		Record: optimizers.Record{Limit: walks * len(u.paths[0]), F: unknown, GradientNorm: unknown, Residual: unknown, Gap: math.Inf(1), Step: unknown},
 	}
 }

@@ -2,7 +2,6 @@ package train
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 
@@ -94,22 +93,9 @@ func (s *setup) learnClasses(bare *design.Matrix, all []string) error {
 	return err
 }
 
-// checkOwnLoss refuses a loss of the user's own whose slopes are wrong, or whose kink auto cannot handle.
-func (s *setup) checkOwnLoss() error {
-	if own, ok := s.loss.(family.Pointwise); ok {
-		if err := own.CheckSlopes(s.prior[0], s.unit(), !s.opts.network()); err != nil {
-			return optionError{err}
-		}
-	}
-	if _, known := family.PiecewiseOf(s.loss); !known && s.loss.Traits().Kinked && s.opts.auto() && !s.opts.network() {
-		return optionError{errors.New("auto has no method for a kinked loss of your own; use the optimizer subgradient, sgd, adam or adagrad")}
-	}
-	return nil
-}
-
 // unit returns the natural size of a score: a linear model's has the target's units.
 func (s *setup) unit() float64 {
-	if s.loss.Traits().Family != "linear" {
+	if !s.loss.Traits().InTargetUnits() {
 		return 1
 	}
 	return cmp.Or(s.deviation, math.Abs(s.prior[0]), 1)
@@ -154,7 +140,7 @@ func (s *setup) fitBaseline(r *Result) error {
 func (s *setup) summary() Summary {
 	traits := s.loss.Traits()
 	summary := Summary{
-		Kind: traits.Family, Loss: traits.Name, LossParameter: traits.Parameter,
+		Kind: traits.Model, Loss: traits.Name, LossParameter: traits.Parameter,
 		Classes: s.classes, Prior: s.prior, Intercept: !s.opts.NoIntercept,
 		Objective: unknown, GradientNorm: unknown, GapBound: unknown,
 	}

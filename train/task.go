@@ -189,3 +189,13 @@ func (t *task) describe(s *Summary) {
 func (t *task) testRows() design.Rows {
 	return design.Rows{Context: t.data.Rows.Context, Table: t.opts.Test, Pool: t.data.Rows.Pool, Ranks: t.data.Rows.Ranks}
 }
+
+// blankModel returns a setup's model, without its schema and layers.
+func (t *task) blankModel(s *setup) *model.Model {
+	roles := t.data.Roles()
+	return &model.Model{
+		Spelling: terms.TableOf(s.rows).Spelling(), Target: t.data.Target.Name, TargetKind: t.data.Target.Kind, Classes: s.classes,
+		Offset: roles.Offset, Exposure: roles.Exposure, Computed: t.offset, Transform: t.transform(),
+		Loss: s.loss, Activation: model.Activation(s.architecture.Activation),
+	}
+}

@@ -15,7 +15,7 @@ func init() { register(Binomial{}) }
 
 // Traits implements [Loss].
 func (Binomial) Traits() Traits {
-	return Traits{Name: "binomial", Family: "logistic", Asymptotic: true, LogitLink: true, MaxCurvature: 0.25}
+	return Traits{Name: "binomial", Model: "logistic", Asymptotic: true, LogitLink: true, MaxCurvature: 0.25}
 }
 
 // Describe implements [Family].

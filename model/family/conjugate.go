@@ -45,7 +45,7 @@ func boundFromSlopes(loss Loss, value []float64, u, z Scores, y []float64) {
 		height, width float64
 	}
 	open := make([]rectangle, 0, z.Rows*z.Cols)
-	inTargetUnits := loss.Traits().Family == "linear"
+	inTargetUnits := loss.Traits().InTargetUnits()
 	for k := range z.Rows {
 		copy(far.Row(k), z.Row(k))
 		for i, score := range z.Row(k) {

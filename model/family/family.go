@@ -21,7 +21,7 @@ type Family interface {
 type Description struct {
 	// Title heads a summary, and Scale says what a score is, unless it is the prediction itself.
 	Title, Scale string
-	// Usual makes this the loss that --model means by the name in Traits.Family.
+	// Usual makes this the loss that --model means by the name in Traits.Model.
 	Usual bool
 	// Parameter is nil if the loss has none.
 	Parameter *Parameter
@@ -58,7 +58,7 @@ func Describe(loss Loss) Description {
 	if f, ok := loss.(Family); ok {
 		return f.Describe()
 	}
-	return Description{Title: "Custom regression", Ridge: indicator(loss.Traits().Family != "linear")}
+	return Description{Title: "Custom regression", Ridge: indicator(!loss.Traits().InTargetUnits())}
 }
 
 var families = map[string]Family{}
@@ -95,7 +95,7 @@ func Models() map[string]Loss {
 	models := map[string]Loss{}
 	for _, f := range families {
 		if f.Describe().Usual {
-			models[f.Traits().Family] = f
+			models[f.Traits().Model] = f
 		}
 	}
 	return models

@@ -15,7 +15,7 @@ func init() { register(Gamma{}) }
 
 // Traits implements [Loss].
 func (Gamma) Traits() Traits {
-	return Traits{Name: "gamma", Family: "gamma", LogLink: true, MaxCurvature: math.Inf(1)}
+	return Traits{Name: "gamma", Model: "gamma", LogLink: true, MaxCurvature: math.Inf(1)}
 }
 
 // Describe implements [Family].

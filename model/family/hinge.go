@@ -17,7 +17,7 @@ func init() {
 
 // Traits implements [Loss].
 func (Hinge) Traits() Traits {
-	return Traits{Name: "hinge", Family: "svm", Classifies: true, Kinked: true, MaxCurvature: math.Inf(1)}
+	return Traits{Name: "hinge", Model: "svm", Classifies: true, Kinked: true, MaxCurvature: math.Inf(1)}
 }
 
 // Describe implements [Family].
@@ -38,7 +38,7 @@ func (h Hinge) Piecewise() Piecewise { return Piecewise{High: 1, Margin: true} }
 
 // Traits implements [Loss].
 func (SquaredHinge) Traits() Traits {
-	return Traits{Name: "squared-hinge", Family: "svm", Classifies: true, MaxCurvature: 2}
+	return Traits{Name: "squared-hinge", Model: "svm", Classifies: true, MaxCurvature: 2}
 }
 
 // Describe implements [Family].

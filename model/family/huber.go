@@ -24,7 +24,7 @@ func newHuber(delta float64) (Loss, error) {
 
 // Traits implements [Loss].
 func (h Huber) Traits() Traits {
-	return Traits{Name: "huber", Parameter: h.Delta, Family: "linear", MaxCurvature: 1}
+	return Traits{Name: "huber", Parameter: h.Delta, Model: "linear", MaxCurvature: 1}
 }
 
 // Describe implements [Family].

@@ -14,7 +14,7 @@ func init() { register(Logistic{}) }
 
 // Traits implements [Loss].
 func (Logistic) Traits() Traits {
-	return Traits{Name: "logistic", Family: "logistic", Classifies: true, Probabilistic: true, Asymptotic: true, MaxCurvature: 0.25}
+	return Traits{Name: "logistic", Model: "logistic", Classifies: true, Probabilistic: true, Asymptotic: true, MaxCurvature: 0.25}
 }
 
 // Describe implements [Family].

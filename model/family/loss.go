@@ -38,9 +38,8 @@ type Traits struct {
 	// Name and Parameter identify the loss to [NewLoss].
 	Name      string
 	Parameter float64
-	// Family is the model that the loss makes of a linear score, as --model names it.
-	// It is linear if and only if the score is in the target's units.
-	Family string
+	// Model is the one that the loss makes of a linear score, as --model names it.
+	Model string
 
 	Classifies    bool
 	Probabilistic bool
@@ -54,6 +53,9 @@ type Traits struct {
 	// MaxCurvature bounds the Hessian's largest eigenvalue. It is +Inf if nothing does.
 	MaxCurvature float64
 }
+
+// InTargetUnits reports whether the score has the target's units.
+func (t Traits) InTargetUnits() bool { return t.Model == "linear" }
 
 // Asymptote returns +1 if the loss for the target y falls for ever as the score rises,
 // without reaching its infimum, −1 if it does so as the score falls, and otherwise 0.

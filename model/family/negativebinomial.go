@@ -25,7 +25,7 @@ func newNegativeBinomial(theta float64) (Loss, error) {
 
 // Traits implements [Loss].
 func (n NegativeBinomial) Traits() Traits {
-	return Traits{Name: "negative-binomial", Parameter: n.Theta, Family: "negative-binomial", Asymptotic: true, LogLink: true, MaxCurvature: math.Inf(1)}
+	return Traits{Name: "negative-binomial", Parameter: n.Theta, Model: "negative-binomial", Asymptotic: true, LogLink: true, MaxCurvature: math.Inf(1)}
 }
 
 // Describe implements [Family].

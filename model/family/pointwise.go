@@ -22,9 +22,9 @@ type Pointwise struct {
 
 // Traits implements [Loss].
 func (p Pointwise) Traits() Traits {
-	t := Traits{Name: "custom", Family: "linear", Classifies: p.Classifies, Kinked: p.Kinked, MaxCurvature: math.Inf(1)}
+	t := Traits{Name: "custom", Model: "linear", Classifies: p.Classifies, Kinked: p.Kinked, MaxCurvature: math.Inf(1)}
 	if p.Classifies || p.Link != nil {
-		t.Family = "custom"
+		t.Model = "custom"
 	}
 	return t
 }

@@ -14,7 +14,7 @@ func init() { register(Poisson{}) }
 
 // Traits implements [Loss].
 func (Poisson) Traits() Traits {
-	return Traits{Name: "poisson", Family: "poisson", Asymptotic: true, LogLink: true, MaxCurvature: math.Inf(1)}
+	return Traits{Name: "poisson", Model: "poisson", Asymptotic: true, LogLink: true, MaxCurvature: math.Inf(1)}
 }
 
 // Describe implements [Family].

@@ -23,7 +23,7 @@ func newQuantile(q float64) (Loss, error) {
 
 // Traits implements [Loss].
 func (q Quantile) Traits() Traits {
-	return Traits{Name: "quantile", Parameter: q.Q, Family: "linear", Kinked: true, MaxCurvature: math.Inf(1)}
+	return Traits{Name: "quantile", Parameter: q.Q, Model: "linear", Kinked: true, MaxCurvature: math.Inf(1)}
 }
 
 // Describe implements [Family].

@@ -26,7 +26,7 @@ func ForClasses(loss Loss, classes int) Loss {
 
 // Traits implements [Loss].
 func (Softmax) Traits() Traits {
-	return Traits{Name: "softmax", Family: "logistic", Classifies: true, Probabilistic: true, Coupled: true, Asymptotic: true, MaxCurvature: 0.5}
+	return Traits{Name: "softmax", Model: "logistic", Classifies: true, Probabilistic: true, Coupled: true, Asymptotic: true, MaxCurvature: 0.5}
 }
 
 // Describe implements [Family].

@@ -13,7 +13,7 @@ func init() { register(Squared{}) }
 
 // Traits implements [Loss].
 func (Squared) Traits() Traits {
-	return Traits{Name: "squared", Family: "linear", Quadratic: true, MaxCurvature: 1}
+	return Traits{Name: "squared", Model: "linear", Quadratic: true, MaxCurvature: 1}
 }
 
 // Describe implements [Family].

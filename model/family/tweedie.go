@@ -26,7 +26,7 @@ func newTweedie(power float64) (Loss, error) {
 
 // Traits implements [Loss].
 func (t Tweedie) Traits() Traits {
-	return Traits{Name: "tweedie", Parameter: t.Power, Family: "tweedie", Asymptotic: t.Power < 2, LogLink: true, MaxCurvature: math.Inf(1)}
+	return Traits{Name: "tweedie", Parameter: t.Power, Model: "tweedie", Asymptotic: t.Power < 2, LogLink: true, MaxCurvature: math.Inf(1)}
 }
 
 // Describe implements [Family].

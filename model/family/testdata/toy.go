@@ -22,7 +22,7 @@ func newToy(a float64) (Loss, error) {
 
 // Traits implements [Loss].
 func (t Toy) Traits() Traits {
-	return Traits{Name: "toy", Parameter: t.A, Family: "toy", LogLink: true, MaxCurvature: math.Inf(1)}
+	return Traits{Name: "toy", Parameter: t.A, Model: "toy", LogLink: true, MaxCurvature: math.Inf(1)}
 }
 
 // Describe implements [Family].

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/distribution"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/terms"
 )
@@ -128,12 +129,12 @@ func newAxis(v terms.Variable, values, weights []float64) *axis {
 		for i := 0; i < len(values); i += 1 + len(values)/enough {
 			some, theirs = append(some, values[i]), append(theirs, weights[i])
 		}
-		knots = terms.NewDistribution(some, theirs).Knots(finest)
+		knots = distribution.New(some, theirs).Knots(finest)
 		a.ordered, a.size = len(knots), len(knots)
 	}
 	pieces := make([]int32, len(values))
 	if knots != nil {
-		terms.Locator(knots[:len(knots)-1])(pieces, values)
+		distribution.Locator(knots[:len(knots)-1])(pieces, values)
 	}
 	for i, x := range values {
 		code := int(x)

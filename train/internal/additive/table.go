@@ -3,6 +3,7 @@ package additive
 import (
 	"slices"
 
+	"github.com/descent/descent/internal/indices"
 	"github.com/descent/descent/internal/kernel"
 )
 
@@ -109,7 +110,7 @@ func (t *tally) merge(outputs, bins int) {
 // subtract takes a table's effects out of the sample's slopes.
 func (t *tally) subtract(s *sample, a, b *axis, best table) {
 	t.count(s, a, b)
-	binsA, binsB := ascending(a.size), ascending(b.size) // of each code
+	binsA, binsB := indices.UpTo[int](a.size), indices.UpTo[int](b.size) // of each code
 	for bins := finest; bins >= best.bins; bins /= 2 {
 		t.a.coarsen(binsA, bins)
 		t.b.coarsen(binsB, bins)
@@ -120,14 +121,6 @@ func (t *tally) subtract(s *sample, a, b *axis, best table) {
 		c := t.cells[(binsA[a.codes[r.row]]*t.b.size+binsB[b.codes[r.row]])*s.outputs+int(r.output)]
 		r.slope -= r.curvature * c.slope / (c.curvature + best.prior)
 	}
-}
-
-func ascending(n int) []int {
-	numbers := make([]int, n)
-	for i := range numbers {
-		numbers[i] = i
-	}
-	return numbers
 }
 
 func zeroed(cells []cell, size int) []cell {

@@ -13,6 +13,8 @@ import (
 	"slices"
 
 	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/distribution"
+	"github.com/descent/descent/internal/indices"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/model"
 	"github.com/descent/descent/terms"
@@ -103,10 +105,7 @@ func (c *calibration) shape(rows design.Rows, fit Fitter) error {
 	if v.Schema != nil { // a new row may lie beyond these
 		v.LeastSpread, v.MostSpread = slices.Min(spreads)/2, slices.Max(spreads)*2
 	}
-	order := make([]int, len(s.Value))
-	for i := range order {
-		order[i] = i
-	}
+	order := indices.UpTo[int](len(s.Value))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(s.Value[a], s.Value[b]) })
 	const mostBins, inEachTail = 10, 10
 	tail := (1 - v.Level) / 2
@@ -121,7 +120,7 @@ func (c *calibration) shape(rows design.Rows, fit Fitter) error {
 		for _, i := range bin {
 			errs, weights = append(errs, (s.Target[i]-s.Value[i])/spreads[i]), append(weights, s.Weight[i])
 		}
-		d := terms.NewDistribution(errs, weights)
+		d := distribution.New(errs, weights)
 		v.At, v.Low, v.High = append(v.At, at), append(v.Low, d.Quantile(tail)), append(v.High, d.Quantile(1-tail))
 	}
 	return nil
@@ -192,7 +191,7 @@ func (c *calibration) widen(rows design.Rows) (cost float64, err error) {
 		low, high := v.Around(s.Value[i], spreads[i])
 		excess[i] = max(low-y, y-high) / min(max(spreads[i], v.LeastSpread), v.MostSpread)
 	}
-	more := terms.NewDistribution(excess, s.Weight).Quantile(share - 1e-12)
+	more := distribution.New(excess, s.Weight).Quantile(share - 1e-12)
 	for k := range v.At {
 		middle := (v.Low[k] + v.High[k]) / 2
 		v.Low[k], v.High[k] = min(v.Low[k]-more, middle), max(v.High[k]+more, middle)

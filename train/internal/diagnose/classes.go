@@ -1,12 +1,12 @@
 package diagnose
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/diagnosis"
+	"github.com/descent/descent/internal/indices"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/model/family"
 	"github.com/descent/descent/train/internal/score"
@@ -63,12 +63,8 @@ func drawnClasses(shares []float64) []int {
 	if len(shares) == 2 {
 		return []int{1}
 	}
-	classes := make([]int, len(shares))
-	for k := range classes {
-		classes[k] = k
-	}
-	slices.SortStableFunc(classes, func(a, b int) int { return cmp.Compare(shares[b], shares[a]) })
-	return slices.Sorted(slices.Values(classes[:min(len(classes), mostCurves)]))
+	commonest := indices.Largest(indices.UpTo[int](len(shares)), mostCurves, func(k int) float64 { return shares[k] })
+	return slices.Sorted(slices.Values(commonest))
 }
 
 // marginsOf tells one class from the rest: by its log odds, if the model gives probabilities.

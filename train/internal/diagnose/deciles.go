@@ -5,7 +5,7 @@ import (
 
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/diagnosis"
-	"github.com/descent/descent/terms"
+	"github.com/descent/descent/internal/distribution"
 	"github.com/descent/descent/train/internal/score"
 )
 
@@ -21,7 +21,7 @@ func deciles(s score.Rows) ([]diagnosis.Spot, error) {
 	if err != nil {
 		return nil, err
 	}
-	predicted, cuts := terms.NewDistribution(taken.Columns[0], taken.Weight), make([]float64, parts-1)
+	predicted, cuts := distribution.New(taken.Columns[0], taken.Weight), make([]float64, parts-1)
 	for k := range cuts {
 		cuts[k] = predicted.Quantile(float64(k+1) / parts)
 	}

@@ -6,11 +6,11 @@ import (
 
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/distribution"
 	"github.com/descent/descent/internal/feedforward"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/model"
 	"github.com/descent/descent/model/family"
-	"github.com/descent/descent/terms"
 	"github.com/descent/descent/train/internal/metrics"
 )
 
@@ -80,7 +80,7 @@ func (p *probe) along(c column, values []float64, mean meanOf) [][]metrics.Numbe
 
 // spreadValues returns all the values if they are few, and else quantiles from 1% to 99%.
 func spreadValues(cells []float64) []float64 {
-	d := terms.NewDistribution(cells, slices.Repeat([]float64{1}, len(cells)))
+	d := distribution.New(cells, slices.Repeat([]float64{1}, len(cells)))
 	if len(d.Values) <= mostValues {
 		return d.Values
 	}

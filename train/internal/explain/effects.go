@@ -214,7 +214,7 @@ func (e *Explainer) addOffsets(out *Effects, rows design.Rows) error {
 		if names == nil && part.Computed.Name == "" {
 			continue
 		}
-		offset, err := withOffsets(part, rows)
+		offset, err := part.Computed.AddWith(rows, part.Offset, part.Exposure)
 		if err != nil {
 			return err
 		}
@@ -236,12 +236,4 @@ func (e *Explainer) addOffsets(out *Effects, rows design.Rows) error {
 		}
 	}
 	return nil
-}
-
-func withOffsets(m *model.Model, rows design.Rows) (design.Rows, error) {
-	rows, err := terms.WithOffset(rows, m.Offset, m.Exposure)
-	if err != nil {
-		return rows, err
-	}
-	return m.Computed.AddTo(rows)
 }

@@ -88,7 +88,7 @@ func newProbe(m *model.Model, x *design.Matrix, most int, names []string) (*prob
 	if err != nil {
 		return nil, err
 	}
-	if rows, err = withOffsets(m, rows); err != nil {
+	if rows, err = m.Computed.AddWith(rows, m.Offset, m.Exposure); err != nil {
 		return nil, err
 	}
 	p, table := &probe{columns: make([]column, len(names))}, terms.TableOf(rows)

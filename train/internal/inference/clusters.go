@@ -12,6 +12,7 @@ import (
 	"github.com/descent/descent/internal/collective"
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/train/internal/sample"
 )
 
 // clusterMeat returns the sum of each cluster's gradient times its transpose (Liang and Zeger 1986),
@@ -120,14 +121,7 @@ func (c *clustering) list(low, high uint64, most int) (map[uint64]int32, error) 
 func (c *clustering) eachKey(t *design.Tile, low, high uint64, visit func(row int, key uint64)) {
 	var cells [2][]float64
 	for way, column := range c.columns {
-		if column.Kind != datasets.Text {
-			cells[way] = t.Numbers(column)
-			continue
-		}
-		cells[way] = t.Scratch()
-		for i, code := range t.Codes(column) {
-			cells[way][i] = float64(code)
-		}
+		cells[way] = sample.Cells(t, column)
 	}
 	for i, weight := range t.Weight {
 		var key uint64

@@ -75,7 +75,7 @@ func (c *Covariance) Table(estimates []float64) (t Table, negative []int) {
 			variances[j], negative = math.NaN(), append(negative, j)
 		}
 	}
-	return Wald(estimates, variances, c.factor, c.freedom), negative
+	return wald(estimates, variances, c.factor, c.freedom), negative
 }
 
 // Tests gives the Wald test of each term that has errors. termOf has each input's.

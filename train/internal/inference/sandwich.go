@@ -7,6 +7,7 @@ import (
 
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/linalg"
 )
 
 // rowMeat returns the sum of each row's gradient times its transpose (White 1980). With jackknife,
@@ -44,12 +45,8 @@ func (f *Fit) rowMeat(jackknife bool) (kernel.Matrix, error) {
 		kernel.Mul(u, u, u)
 		return u
 	})
-	for a := range size {
-		for b := range a + 1 {
-			meat.Row(a)[b] *= f.X.Weight
-			meat.Row(b)[a] = meat.Row(a)[b]
-		}
-	}
+	kernel.Scale(meat.Data, f.X.Weight, meat.Data)
+	linalg.MirrorUp(meat)
 	half := kernel.NewMatrix(size, size)
 	kernel.SetMul(half, meat, f.Root)
 	kernel.SetTMul(meat, f.Root, half)

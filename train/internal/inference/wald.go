@@ -21,9 +21,9 @@ type Test struct {
 	P         metrics.Number `json:"p"`
 }
 
-// Wald tests each estimate against zero, and gives its interval. Its variance is dispersion
+// wald tests each estimate against zero, and gives its interval. Its variance is dispersion
 // times that listed, and freedom is that of the dispersion, or +Inf if it is known.
-func Wald(estimates, variances []float64, dispersion, freedom float64) (t Table) {
+func wald(estimates, variances []float64, dispersion, freedom float64) (t Table) {
 	reach := criticalValue(freedom)
 	for j, estimate := range estimates {
 		spread := math.Sqrt(dispersion * variances[j])

@@ -8,6 +8,7 @@ import (
 	"github.com/descent/descent/model"
 	"github.com/descent/descent/model/family"
 	"github.com/descent/descent/terms"
+	"github.com/descent/descent/train/internal/score"
 )
 
 // Regression holds the metrics of a numeric target.
@@ -83,13 +84,7 @@ func (r regressionScorer) add(t *design.Tile, z family.Scores, sums []float64) {
 	}
 	addErrors(z, sums)
 
-	for i := range scores {
-		scores[i] = r.constant
-	}
-	if r.offset {
-		t.AddOffset(family.Row(scores))
-	}
-	addErrors(family.Row(scores), sums[errorSums:])
+	addErrors(score.Constant(t, r.constant, r.offset), sums[errorSums:])
 
 	copy(scores, t.Target)
 	family.Links(r.loss, scores)

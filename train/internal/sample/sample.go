@@ -42,7 +42,7 @@ func Take(x *design.Matrix, most int, names []string, value func(*design.Tile) [
 			loaded[own] = value(t)
 		}
 		for j, c := range s.columns {
-			loaded[others+j] = cellsOf(t, c)
+			loaded[others+j] = Cells(t, c)
 		}
 	})
 	if err != nil {
@@ -55,8 +55,8 @@ func Take(x *design.Matrix, most int, names []string, value func(*design.Tile) [
 	return s, err
 }
 
-// cellsOf gives a text's codes as numbers.
-func cellsOf(t *design.Tile, c *datasets.Column) []float64 {
+// Cells returns a tile's of a column, with a text's codes as numbers.
+func Cells(t *design.Tile, c *datasets.Column) []float64 {
 	if c.Kind != datasets.Text {
 		return t.Numbers(c)
 	}

@@ -25,7 +25,7 @@ func BestConstant(x *design.Matrix, loss family.Loss, mean, unit float64) (_ flo
 		var mean [1]float64
 		err = cmp.Or(err, bare.Mean(mean[:], 40, func(t *design.Tile, sums []float64) {
 			slope := t.Scratch()
-			loss.Evaluate(t.Scratch(), family.Row(slope), Constant(t, score), t.Target)
+			loss.Evaluate(t.Scratch(), family.Row(slope), Constant(t, score, true), t.Target)
 			design.ClearWeightless(slope, t.Weight)
 			sums[0] += kernel.Dot(slope, t.Weight)
 		}))
@@ -37,12 +37,14 @@ func BestConstant(x *design.Matrix, loss family.Loss, mean, unit float64) (_ flo
 	return best, err
 }
 
-// Constant returns the score plus each row's offset, in the tile's scratch space.
-func Constant(t *design.Tile, score float64) family.Scores {
+// Constant returns the score for each row, perhaps plus its offset, in the tile's scratch space.
+func Constant(t *design.Tile, score float64, withOffset bool) family.Scores {
 	z := family.Row(t.Scratch())
 	for i := range z.Data {
 		z.Data[i] = score
 	}
-	t.AddOffset(z)
+	if withOffset {
+		t.AddOffset(z)
+	}
 	return z
 }

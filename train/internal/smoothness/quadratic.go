@@ -84,27 +84,10 @@ func (s *search) takeHessians() error {
 		for j := range n {
 			h.diagonal[j] = h.matrix.Row(j)[j]
 		}
-		reflect(h.matrix, true)
+		linalg.MirrorUp(h.matrix)
 	}
 	s.takenAt = s.theta
 	return nil
-}
-
-// reflect copies one triangle of a matrix to the other, in blocks that stay in cache.
-func reflect(m kernel.Matrix, upwards bool) {
-	const block = 16
-	for top := 0; top < m.Rows; top += block {
-		bottom := min(top+block, m.Rows)
-		for j := range bottom {
-			for i := max(top, j+1); i < bottom; i++ {
-				if above, below := &m.Data[j*m.Stride+i], &m.Data[i*m.Stride+j]; upwards {
-					*above = *below
-				} else {
-					*below = *above
-				}
-			}
-		}
-	}
 }
 
 // along returns vᵀ·H·v.
@@ -139,7 +122,7 @@ func (s *search) posterior(output int) posterior {
 	h, n := &s.hessians[output], s.X.Inputs()
 	theta, grad := column(s.theta, output, s.Outputs), column(s.grad, output, s.Outputs)
 	slope := slices.Clone(grad)
-	reflect(h.matrix, false)
+	linalg.MirrorDown(h.matrix)
 	for j, ridge := range s.ridge {
 		h.matrix.Row(j)[j] = h.diagonal[j] + ridge
 		slope[j] += ridge * theta[j]
@@ -167,7 +150,7 @@ func (s *search) posterior(output int) posterior {
 		p := s.priors[i]
 		result.blocks[i] = kernel.NewMatrix(p.Size, p.Size)
 		kernel.AddGram(result.blocks[i], s.root.Slice(p.First, p.First+p.Size, p.First, n))
-		reflect(result.blocks[i], true)
+		linalg.MirrorUp(result.blocks[i])
 	})
 	return result
 }

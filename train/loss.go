@@ -2,14 +2,41 @@ package train
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
+
+	"github.com/descent/descent/model"
 
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/model/family"
 	"github.com/descent/descent/optimizers"
 	"github.com/descent/descent/train/internal/glm"
 )
+
+// settleLoss checks the loss, and gives it any parameter that it lacks.
+func (s *setup) settleLoss() (choices []string, err error) {
+	if err := s.checkOwnLoss(); err != nil {
+		return nil, err
+	}
+	if err := s.startParameter(); err != nil {
+		return nil, err
+	}
+	return s.chooseDelta()
+}
+
+// checkOwnLoss refuses a loss of the user's own whose slopes are wrong, or whose kink auto cannot handle.
+func (s *setup) checkOwnLoss() error {
+	if own, ok := s.loss.(family.Pointwise); ok {
+		if err := own.CheckSlopes(s.prior[0], s.unit(), !s.opts.network()); err != nil {
+			return optionError{err}
+		}
+	}
+	if _, known := family.PiecewiseOf(s.loss); !known && s.loss.Traits().Kinked && s.opts.auto() && !s.opts.network() {
+		return optionError{errors.New("auto has no method for a kinked loss of your own; use the optimizer subgradient, sgd, adam or adagrad")}
+	}
+	return nil
+}
 
 // leavesParameter reports whether a loss's parameter is to be found by maximum likelihood.
 func leavesParameter(loss family.Loss) bool {
@@ -89,4 +116,31 @@ func (s *setup) explainParameter(r *Result) {
 		return
 	}
 	r.Choices = append(r.Choices, fmt.Sprintf("The likeliest %[1]s for a linear model is %.4[2]g; --%[1]s sets another.", parameter.Flag, value))
+}
+
+// huberWidth is the delta, in deviations, that keeps 95% of least squares' efficiency on
+// normal noise.
+const huberWidth = 1.345
+
+// chooseDelta gives a Huber loss without a delta one that suits the training rows.
+func (s *setup) chooseDelta() (choices []string, err error) {
+	if s.loss != (model.Huber{}) {
+		return nil, nil
+	}
+	schema := *s.schema
+	schema.Scaled, schema.Centred = true, true
+	x, err := schema.Matrix(s.rows, design.Shape{Intercept: true})
+	if err != nil {
+		return nil, err
+	}
+	scale, linear, err := glm.RobustScale(x, s.unit())
+	if s.rows.Context.Err() != nil {
+		scale, err = s.unit(), nil // the fit that follows reports the interruption
+	}
+	about := "the target about its median"
+	if linear {
+		about = "the residuals of a linear median regression"
+	}
+	s.loss = model.Huber{Delta: huberWidth * scale}
+	return []string{fmt.Sprintf("Huber's delta is %.4g, which is %g times a robust deviation of %s; --delta sets it.", huberWidth*scale, huberWidth, about)}, err
 }

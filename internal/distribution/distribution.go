@@ -1,23 +1,22 @@
-package terms
+// Package distribution finds the quantiles of weighted numbers, and the intervals that they lie in.
+package distribution
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
-	"github.com/descent/descent/internal/collective"
 	"github.com/descent/descent/internal/kernel"
 )
 
-// A Distribution describes a number in the training rows, by a sample of them and its true extremes.
+// A Distribution describes a number by its values in some rows.
 type Distribution struct {
 	// Values are distinct and ascend, and each has a weight.
 	Values, Weights []float64
 	Gaps            bool
 }
 
-// NewDistribution returns that of some weighted values, in any order.
-func NewDistribution(values, weights []float64) Distribution {
+// New returns that of some weighted values, in any order.
+func New(values, weights []float64) Distribution {
 	distinct := slices.DeleteFunc(slices.Clone(values), math.IsNaN)
 	gaps := len(distinct) < len(values)
 	if len(distinct) == 0 {
@@ -36,8 +35,8 @@ func NewDistribution(values, weights []float64) Distribution {
 	return Distribution{distinct, totals[:len(distinct)], gaps}
 }
 
-// quantiles returns the extremes, and between them the values that cut the weight into equal parts.
-func (d Distribution) quantiles(parts int) []float64 {
+// Quantiles returns the extremes, and between them the values that cut the weight into equal parts.
+func (d Distribution) Quantiles(parts int) []float64 {
 	quantiles, passed, step := []float64{d.Values[0]}, 0.0, kernel.Sum(d.Weights)/float64(parts)
 	for i, weight := range d.Weights {
 		for passed += weight; len(quantiles) < parts && passed >= (float64(len(quantiles))-1e-9)*step; {
@@ -58,10 +57,10 @@ func (d Distribution) Quantile(share float64) float64 {
 	return d.Values[len(d.Values)-1]
 }
 
-// fences lie as far beyond the outer 0.2% of the weight as that is beyond the outer 5%. There must
+// Fences lie as far beyond the outer 0.2% of the weight as that is beyond the outer 5%. There must
 // be three values or more.
-func (d Distribution) fences() (low, high float64) {
-	q := d.quantiles(500)
+func (d Distribution) Fences() (low, high float64) {
+	q := d.Quantiles(500)
 	low, high = max(q[1], d.Values[1]), min(q[499], d.Values[len(d.Values)-2])
 	return low - max(0, q[25]-low), high + max(0, high-q[475])
 }
@@ -91,37 +90,4 @@ func (d Distribution) Knots(most int) []float64 {
 		}
 	}
 	return append(knots, d.Values[last])
-}
-
-// distribution returns that of a variable's values, which it finds once for all the terms.
-func (t *Training) distribution(v *Variable, values func(*Tile) []float64) (Distribution, error) {
-	const sampleRows = 8192
-	key := fmt.Sprint(v.Of)
-	if d, known := t.distributions[key]; known {
-		return d, nil
-	}
-	extremes := slices.Repeat([]float64{math.Inf(1), math.Inf(-1), 0}, t.x.Workers()) // and 1 for gaps
-	sample, err := t.x.Gather(sampleRows, 1, func(tile *Tile, columns [][]float64) {
-		x, own := values(tile), extremes[3*tile.Worker:]
-		if weight, _, _, low, high := kernel.Moments(x, tile.Weight, 0); weight > 0 {
-			own[0], own[1] = min(own[0], low), max(own[1], high)
-		}
-		if columns[0] = x; !kernel.AllFinite(x) && hasGap(x, tile.Weight) {
-			own[2] = 1
-		}
-	})
-	if err != nil {
-		return Distribution{}, err
-	}
-	byRank, err := collective.Gather(t.x.Rows().Ranks, extremes)
-	low, high, gaps := math.Inf(1), math.Inf(-1), false
-	for own := range slices.Chunk(slices.Concat(byRank...), 3) {
-		low, high, gaps = min(low, own[0]), max(high, own[1]), gaps || own[2] > 0
-	}
-	if low <= high {
-		sample.Columns[0], sample.Weight = append(sample.Columns[0], low, high), append(sample.Weight, 0, 0)
-	}
-	d := NewDistribution(sample.Columns[0], sample.Weight)
-	d.Gaps, t.distributions[key] = gaps, Distribution{d.Values, d.Weights, gaps}
-	return d, err
 }
