@@ -24,43 +24,56 @@ func (b *bench) table(w workload) (path string, table *datasets.Table, err error
 	return path, table, err
 }
 
-// fit races a whole call of train.Fit, with its scaling, proof and metrics, against the
-// peer's solver alone on data that is standardised already.
-func (b *bench) fit(w workload) error {
-	path, table, err := b.table(w)
-	if err != nil {
-		return err
+// A fitted workload has been read and fitted once, untimed.
+type fitted struct {
+	*train.Result
+	path  string
+	table *datasets.Table
+	again contender
+}
+
+func (b *bench) firstFit(w workload) (f fitted, err error) {
+	if f.path, f.table, err = b.table(w); err != nil {
+		return f, err
 	}
 	opts, err := w.options()
 	if err != nil {
+		return f, err
+	}
+	f.again = timed(func() (float64, error) {
+		_, err := train.Fit(context.Background(), f.table, opts)
+		return 0, err
+	})
+	f.Result, err = train.Fit(context.Background(), f.table, opts)
+	return f, err
+}
+
+// fit races a whole call of train.Fit, with its scaling, proof and metrics, against the
+// peer's solver alone on data that is standardised already.
+func (b *bench) fit(w workload) error {
+	f, err := b.firstFit(w)
+	if err != nil {
 		return err
 	}
-	saved := path + ".model.json"
-	result, err := train.Fit(context.Background(), table, opts)
-	if err == nil {
-		err = result.Model.Save(saved)
-	}
-	if err == nil && b.linear != nil {
-		_, err = b.linear.ask(request{Do: "prepare", File: path, Model: saved, objective: w.objective})
+	saved := f.path + ".model.json"
+	if err = f.Model.Save(saved); err == nil && b.linear != nil {
+		_, err = b.linear.ask(request{Do: "prepare", File: f.path, Model: saved, objective: w.objective})
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", w.name, err)
 	}
 
-	r, err := b.race(w.name, w.goal, timed(func() (float64, error) {
-		_, err := train.Fit(context.Background(), table, opts)
-		return 0, err
-	}), b.linear.contender(request{Do: "fit"}))
+	r, err := b.race(w.name, w.goal, f.again, b.linear.contender(request{Do: "fit"}))
 	if err != nil {
 		return err
 	}
-	read, bytes := reader(table)
-	r.floor, r.limit, r.check = fastest(read), "one read", objectives(r.theirs, result)
+	read, bytes := reader(f.table)
+	r.floor, r.limit, r.check = fastest(read), "one read", objectives(r.theirs, f.Result)
 	r.print()
 	if !w.pipeline {
 		return nil
 	}
-	return b.pipeline(w, path, bytes)
+	return b.pipeline(w, f.path, bytes)
 }
 
 // objectives words how far above the better side each one ended, by the peer's arithmetic.

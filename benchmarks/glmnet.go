@@ -1,12 +1,10 @@
 package main
 
 import (
-	"context"
 	_ "embed"
 	"fmt"
 
 	"github.com/descent/descent/benchmarks/internal/synthetic"
-	"github.com/descent/descent/train"
 )
 
 //go:embed peers/glmnet.R
@@ -14,30 +12,43 @@ var glmnetScript []byte
 
 // widePaths races a tuned lasso with far more columns than rows, for each family.
 func (b *bench) widePaths() error {
-	for _, c := range []struct {
-		loss string
-		synthetic.Dense
-	}{
+	return b.tunedLassos("wide", []lassoTable{
 		{"squared", synthetic.Dense{Rows: 300, Columns: 6000, Respond: synthetic.Gaussian}},
 		{"logistic", synthetic.Dense{Rows: 400, Columns: 5000, Respond: synthetic.Bernoulli}},
 		{"poisson", synthetic.Dense{Rows: 200, Columns: 9000, Respond: synthetic.Poisson}},
 		{"softmax", synthetic.Dense{Rows: 300, Columns: 3000, Respond: synthetic.Categorical, Outputs: 4}},
-	} {
-		c.Rows, c.Active = int(float64(c.Rows)*b.scale), 12/float64(c.Columns)
-		if err := b.widePath(workload{file: "path-" + c.loss + ".csv", generate: c.Write, objective: objective{Loss: c.loss, Tuned: true}}); err != nil {
+	})
+}
+
+func (b *bench) tallPaths() error {
+	return b.tunedLassos("tall", []lassoTable{
+		{"squared", synthetic.Dense{Rows: 50_000, Columns: 100, Respond: synthetic.Gaussian}},
+		{"logistic", synthetic.Dense{Rows: 20_000, Columns: 50, Respond: synthetic.Bernoulli}},
+		{"poisson", synthetic.Dense{Rows: 20_000, Columns: 50, Respond: synthetic.Poisson}},
+		{"softmax", synthetic.Dense{Rows: 5000, Columns: 30, Respond: synthetic.Categorical, Outputs: 4}},
+	})
+}
+
+type lassoTable struct {
+	loss string
+	synthetic.Dense
+}
+
+func (b *bench) tunedLassos(shape string, tables []lassoTable) error {
+	const active = 12 // columns
+	for _, t := range tables {
+		t.Rows, t.Active = int(float64(t.Rows)*b.scale), active/float64(t.Columns)
+		w := workload{name: "tuned " + shape + " lasso, " + t.loss, file: shape + "-" + t.loss + ".csv", generate: t.Write, goal: 2}
+		w.Loss, w.Tuned = t.loss, true
+		if err := b.againstGlmnet(w); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (b *bench) widePath(w workload) error {
-	const goal = 2
-	path, table, err := b.table(w)
-	if err != nil {
-		return err
-	}
-	opts, err := w.options()
+func (b *bench) againstGlmnet(w workload) error {
+	f, err := b.firstFit(w)
 	if err != nil {
 		return err
 	}
@@ -46,17 +57,8 @@ func (b *bench) widePath(w workload) error {
 		return err
 	}
 	defer glmnet.stop()
-	fit := func() (float64, error) {
-		result, err := train.Fit(context.Background(), table, opts)
-		if err != nil {
-			return 0, err
-		}
-		return result.L1, nil
-	}
-	if w.L1, err = fit(); err != nil {
-		return err
-	}
-	r, err := b.race("tuned wide lasso, "+w.Loss, goal, timed(fit), glmnet.contender(request{File: path, objective: w.objective}))
+	w.L1 = f.L1
+	r, err := b.race(w.name, w.goal, f.again, glmnet.contender(request{File: f.path, objective: w.objective}))
 	if err != nil {
 		return err
 	}

@@ -104,7 +104,8 @@ func (b *bench) races() []race {
 	tall := all[0]
 	mixed := workload{file: "mixed.csv", generate: synthetic.Claims(int(3_000_000*b.scale), synthetic.Poisson)}
 	return append(races,
-		race{"glmnet", b.widePaths},
+		race{"glmnet, wide", b.widePaths},
+		race{"glmnet, tall", b.tallPaths},
 		race{"clustered errors", b.clustered},
 		race{"smooths", func() error { return b.smooths("smooths", synthetic.Gaussian) }},
 		race{"logistic smooths", func() error { return b.smooths("logistic smooths", synthetic.Bernoulli) }},

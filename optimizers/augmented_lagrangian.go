@@ -192,7 +192,7 @@ func (m *methodOfMultipliers) minimise() error {
 		if m.distance <= m.run.tol && m.smoothing != nil {
 			infeasibility = 0 // a proof may be near, and needs the exact minimum
 		}
-		if m.steps > 0 && (n.decrease <= infeasibility/30+1e-22*math.Abs(m.at.F()) || m.roundingDecides()) {
+		if m.steps > 0 && (n.decrease <= infeasibility/30+m.negligible() || m.roundingDecides()) {
 			m.idle = 0
 			return nil
 		}
@@ -205,6 +205,16 @@ func (m *methodOfMultipliers) minimise() error {
 	}
 	m.solved = false
 	return nil
+}
+
+// negligible returns a decrease that leaves the point well within the tolerance. With a matrix the
+// steps converge quadratically, so all the digits cost little more.
+func (m *methodOfMultipliers) negligible() float64 {
+	share := 1e-22
+	if m.newton.hessian.Matrix == nil {
+		share = max(share, 1e-4*m.run.tol*m.run.tol)
+	}
+	return share * math.Abs(m.at.F())
 }
 
 // roundingDecides reports whether the steps have stopped shrinking because they are lost in the

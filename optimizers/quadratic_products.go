@@ -25,7 +25,7 @@ func (q *quadraticProgram) solveByProducts(accuracy float64, precondition precon
 	step, goal, budget := make([]float64, len(q.d)), math.NaN(), mostProducts
 	for budget > 0 && err == nil {
 		var cg *linalg.CG
-		if cg, err = q.startFree(step, precondition); err != nil {
+		if cg, err = q.startFree(step, q.held, precondition); err != nil {
 			return err
 		}
 		if math.IsNaN(goal) {
@@ -41,7 +41,10 @@ func (q *quadraticProgram) solveByProducts(accuracy float64, precondition precon
 			kernel.Axpy(q.d, 1, step)
 			return nil
 		}
-		err = q.projectedSearch(step, &budget)
+		var taken bool
+		if taken, err = q.tryWhole(step, goal, &budget, precondition); !taken && err == nil {
+			err = q.projectedSearch(step, &budget)
+		}
 	}
 	return err
 }
@@ -60,12 +63,12 @@ func (q *quadraticProgram) dampNoise() {
 }
 
 // startFree starts conjugate gradients on the variables that are not held.
-func (q *quadraticProgram) startFree(step []float64, precondition preconditioner) (*linalg.CG, error) {
+func (q *quadraticProgram) startFree(step []float64, held func(j int) bool, precondition preconditioner) (*linalg.CG, error) {
 	var free []bool
 	downhill := make([]float64, len(q.d))
 	for j := range downhill {
 		if q.terms != nil {
-			free = append(free, !q.held(j))
+			free = append(free, !held(j))
 		}
 		if q.terms == nil || free[j] {
 			downhill[j] = -q.steepest(j)
@@ -144,24 +147,64 @@ func (q *quadraticProgram) ownCurvature(j int) float64 {
 	return own + entryOr(q.diagonal, j, 0)
 }
 
+// project sets the point that a share of a step reaches if it is cut off at the breakpoints, and the
+// move there. It returns the slope along that.
+func (q *quadraticProgram) project(to, move, step []float64, length float64) (slope float64) {
+	for j, s := range step {
+		if to[j], move[j] = q.d[j], 0; s == 0 {
+			continue
+		}
+		limit := q.limit(j, s)
+		if to[j] += length * s; to[j] > limit == (s > 0) {
+			to[j] = limit
+		}
+		move[j] = to[j] - q.d[j]
+		slope += move[j] * q.steepest(j)
+	}
+	return slope
+}
+
+// tryWhole takes all of a step, cut off at the breakpoints. That may raise the objective, as other
+// variables have moved to offset those that were stopped. They are then corrected with the stopped
+// ones held (Keskar, Nocedal, Öztoprak and Wächter 2016). If that fails too, all is undone.
+func (q *quadraticProgram) tryWhole(step []float64, goal float64, budget *int, precondition preconditioner) (taken bool, err error) {
+	const corrections = 4
+	d, slope, step := slices.Clone(q.d), slices.Clone(q.slope), slices.Clone(step)
+	to, move, product, change := make([]float64, len(d)), make([]float64, len(d)), make([]float64, len(d)), 0.0
+	for i := 0; ; i++ {
+		change += q.project(to, move, step, 1)
+		*budget--
+		if err := q.times(product, move); err != nil {
+			return false, err
+		}
+		copy(q.d, to)
+		kernel.Axpy(q.slope, 1, product)
+		if change += kernel.Dot(move, product) / 2; change < 0 {
+			return true, nil
+		}
+		if i == corrections || *budget <= 0 {
+			break
+		}
+		cg, err := q.startFree(step, q.atBreakpoint, precondition)
+		if err == nil {
+			err = q.iterate(cg, goal, budget)
+		}
+		if err != nil {
+			return false, err
+		}
+	}
+	copy(q.d, d)
+	copy(q.slope, slope)
+	return false, nil
+}
+
 // projectedSearch shortens a step, cut off at the breakpoints, until it lowers the objective.
 // If none does, it ends the budget.
 func (q *quadraticProgram) projectedSearch(step []float64, budget *int) error {
 	const tries = 20
 	to, move, product := slices.Clone(q.d), make([]float64, len(step)), make([]float64, len(step))
-	for try, length := 0, 1.0; try < tries; try++ {
-		slope := 0.0
-		for j, s := range step {
-			if s == 0 {
-				continue
-			}
-			limit := q.limit(j, s)
-			if to[j] = q.d[j] + length*s; to[j] > limit == (s > 0) {
-				to[j] = limit
-			}
-			move[j] = to[j] - q.d[j]
-			slope += move[j] * q.steepest(j)
-		}
+	for try, length := 0, 0.3; try < tries; try++ {
+		slope := q.project(to, move, step, length)
 		if !(slope < 0) {
 			length /= 10
 			continue

@@ -17,6 +17,7 @@ import (
 	"github.com/descent/descent/model"
 	"github.com/descent/descent/optimizers"
 	"github.com/descent/descent/train"
+	"github.com/descent/descent/train/internal/testproblem"
 )
 
 // A kinkCase is a problem in the file's own units, which the tests can evaluate for themselves.
@@ -96,25 +97,10 @@ func (c kinkCase) fit(t *testing.T, opts train.Options) (*train.Result, []float6
 
 // row returns a row's loss at the score z, and the range of its slopes within blur of z.
 func (c kinkCase) row(i int, z, blur float64) (value, low, high float64) {
-	at := func(z float64) (value, slope float64) {
-		s, r := 2*c.y[i]-1, z-c.y[i]
-		switch l := c.loss.(type) {
-		case model.Hinge:
-			return max(0, 1-s*z), -s * max(0, math.Copysign(1, 1-s*z))
-		case model.SquaredHinge:
-			return math.Pow(max(0, 1-s*z), 2), -2 * s * max(0, 1-s*z)
-		case model.Quantile:
-			return max(-l.Q*r, (1-l.Q)*r), max(0, math.Copysign(1, r)) - l.Q
-		case model.Huber:
-			if math.Abs(r) > l.Delta {
-				return l.Delta * (math.Abs(r) - l.Delta/2), math.Copysign(l.Delta, r)
-			}
-		}
-		return r * r / 2, r
-	}
-	value, _ = at(z)
-	_, low = at(z - blur)
-	_, high = at(z + blur)
+	p := testproblem.Problem{Loss: c.loss}
+	value, _ = p.LossAt(z, c.y[i])
+	_, low = p.LossAt(z-blur, c.y[i])
+	_, high = p.LossAt(z+blur, c.y[i])
 	return value, low, high
 }
 

@@ -91,6 +91,19 @@ func words(t *testing.T, rows, columns, perRow int) (*datasets.Table, []datasets
 	return table, all
 }
 
+// Rare words all but decide their rows' classes, so that plain Newton steps in them are far too long.
+func TestAWeakLassoOnManyClassesOfSparseRowsTakesFewSteps(t *testing.T) {
+	_, rows := words(t, 1500, 4000, 20)
+	for i, row := range rows {
+		rows[i].Label = float64(row.Index[i%len(row.Index)] % 12)
+	}
+	table, err := datasets.FromSparse(rows)
+	require.NoError(t, err)
+	r := converge(t, table, train.Options{Loss: model.Softmax{}, L1: train.Fixed(2e-4)})
+	assert.Greater(t, nonZero(r), 2500)
+	assert.Less(t, r.Iterations, 25)
+}
+
 func TestL1OnWideSparseRowsMeetsItsOptimalityConditions(t *testing.T) {
 	table, rows := words(t, 2000, 8000, 15)
 	slopes := map[model.Loss]func(z, s float64) float64{

@@ -1,4 +1,4 @@
-# The peer for a tuned lasso on a wide table. Each line on stdin names a file, a loss and descent's
+# The peer for a tuned lasso. Each line on stdin names a file, a loss and descent's
 # choice of l1. The answer has glmnet's own validation loss at its choice, and at descent's.
 suppressMessages(library(glmnet))
 families <- c(squared = "gaussian", logistic = "binomial", poisson = "poisson", softmax = "multinomial")

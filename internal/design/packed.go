@@ -17,6 +17,12 @@ type Packing struct {
 	workspace              *workspace
 }
 
+// PackedValues returns the most memory that a row of a subset takes, on average, in values.
+func (m *Matrix) PackedValues(s *Subset) float64 {
+	const others, perEntry = 4, 1.5
+	return others + float64(s.dense) + perEntry*min(m.Entries-float64(m.DenseInputs()), float64(len(s.Inputs)-s.dense))
+}
+
 // Pack returns a subset of m's inputs, which must include any intercept, in the rows that have
 // weight and that keep, unless it is nil, returns true for. The copy's means still divide by
 // the Weight of all m's rows, and it is its own sample.

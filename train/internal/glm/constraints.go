@@ -138,13 +138,18 @@ type intersection struct {
 // Project implements optimizers.Set.
 func (s intersection) Project(x []float64) error { return s.prox(x, nil) }
 
-// Prox implements optimizers.Penalty. It cannot fail once Project has succeeded.
+// Prox implements optimizers.Penalty. That has no error, so a failure gives NaN, which ends the run.
 func (s intersection) Prox(x []float64, step float64) {
-	_ = s.prox(x, optimizers.L1{Lambda: step, Weights: s.Penalty.(optimizers.L1).Weights})
+	if s.prox(x, optimizers.L1{Lambda: step, Weights: s.Penalty.(optimizers.L1).Weights}) != nil {
+		kernel.Scale(x, math.NaN(), x)
+	}
 }
 
-// prox minimises the penalty plus half the squared distance from x, by the augmented Lagrangian.
+// prox minimises the penalty plus half the squared distance from x, by the augmented Lagrangian. If
+// that does not converge, as where the constraints barely meet, its last point within them will do.
 func (s intersection) prox(x []float64, penalty optimizers.Penalty) error {
+	const within = 1e-10 // of the size of a constraint's terms
+	var feasible []float64
 	box, from := s.box(), slices.Clone(x)
 	if box.Project(x) != nil {
 		return errContradiction
@@ -161,15 +166,22 @@ func (s intersection) prox(x []float64, penalty optimizers.Penalty) error {
 			return kernel.Dot(move, move) / 2, nil
 		},
 		Certify: func(step *optimizers.NewtonStep) (float64, float64, error) {
+			if step.Violation <= within {
+				feasible = append(feasible[:0], step.X...)
+			}
 			size := max(kernel.MaxAbs(step.X), kernel.MaxAbs(from), 1e-300)
 			return max(kernel.MaxAbs(step.Step)/size, step.Complementarity/(size*size)), math.Inf(1), nil
 		},
 	}
 	run := optimizers.Options{Method: optimizers.AugmentedLagrangian{}, Tol: 1e-11, ConstraintTol: constraintTol}
 	result, _ := optimizers.Minimize(context.WithoutCancel(s.X.Rows().Context), problem, x, run)
-	if copy(x, result.X); result.Status == optimizers.Infeasible {
+	if result.Status == optimizers.Converged {
+		feasible = result.X
+	}
+	if feasible == nil {
 		return errContradiction
 	}
+	copy(x, feasible)
 	return nil
 }
 

@@ -13,6 +13,7 @@ import (
 // row: its weighted slope. It sets the multipliers, and returns θ = −Λ⁻¹·Xᵀ·v. The intercept has
 // a weak ridge here, so a few steps remain. If the dual does not suit, it returns start.
 func (s *solver) fromDual(start []float64) ([]float64, error) {
+	const rounds = 4
 	gram, inverseRidge, err := s.estimator.RowGram()
 	if gram.Data == nil || err != nil {
 		return start, err
@@ -51,7 +52,15 @@ func (s *solver) fromDual(start []float64) ([]float64, error) {
 		return value, nil
 	}}
 	exact := &optimizers.Hessian{Matrix: gram.Data, Cost: math.Inf(1), Threads: s.X.Workers()}
-	dual, _ := optimizers.Minimize(s.X.Rows().Context, problem, make([]float64, rows), optimizers.Options{Method: optimizers.ProximalNewton{Hessian: exact}, Epochs: 1})
+	dual := optimizers.Result{X: make([]float64, rows)}
+	for round := range rounds {
+		if round > 0 && s.X.Intercept() {
+			move := -inverseRidge[0] * kernel.Sum(dual.X)
+			intercept[0] += move
+			kernel.Standardize(linear, linear, move, 1)
+		}
+		dual, _ = optimizers.Minimize(s.X.Rows().Context, problem, dual.X, optimizers.Options{Method: optimizers.ProximalNewton{Hessian: exact}, Epochs: 1, Tol: math.SmallestNonzeroFloat64})
+	}
 
 	theta := make([]float64, s.Size())
 	err = s.X.Sum(theta, s.PassCost(), func(t *design.Tile, sums []float64) {

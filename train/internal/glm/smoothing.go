@@ -36,6 +36,7 @@ type smoothing struct {
 	damping    float64   // the least distance from v to u, as a share of the span
 	warm       bool      // the multipliers are from a neighbouring problem
 	negligible float64   // curvature, whose rows the Hessian passes over
+	exact      bool      // no curvature is negligible, as the last digits are wanted
 	undamped   bool      // until the next step, for a proof
 	measured   []float64 // where the curvature was last taken; empty once ū has moved
 }
@@ -84,7 +85,7 @@ func (s *smoothing) begin(theta []float64) error {
 	})
 	width := share * max(size[0], 1e-6*s.objective.Unit)
 	s.gamma, s.damping = max(width/s.span-s.Softness, 0), 0.1*share
-	if p := s.objective; !p.small() && 10*p.X.DenseInputs() < p.X.Count && (p.WeakestRidge() > 0 || p.X.DenseInputs() == p.X.Inputs()) {
+	if p := s.objective; !s.exact && 10*p.X.DenseInputs() < p.X.Count && (p.WeakestRidge() > 0 || p.X.DenseInputs() == p.X.Inputs()) {
 		s.negligible = 0.05 * s.span / max(size[0], width)
 	}
 	s.restart()
@@ -113,15 +114,7 @@ func (s *smoothing) multiplier(r, estimate, stiffness float64) float64 {
 	return s.clamp(s.unclamped(r, estimate, stiffness))
 }
 
-func (s *smoothing) clamp(u float64) float64 {
-	if u < s.Low {
-		return s.Low
-	}
-	if u > s.High {
-		return s.High
-	}
-	return u
-}
+func (s *smoothing) clamp(u float64) float64 { return min(max(u, s.Low), s.High) }
 
 // orient multiplies each of a tile's values by the residual's derivative in z, which is ±1.
 func (s *smoothing) orient(values []float64, t *design.Tile) {
@@ -218,6 +211,9 @@ func (s *smoothing) Update(theta []float64, growth float64) error {
 			rows.estimate[i] = s.multiplier(r, rows.estimate[i], stiffness)
 		}
 	}))
+	if s.Softness > 0 { // the loss is smooth itself, and γ only helps from afar
+		growth = max(growth, 4)
+	}
 	if narrower := max((s.gamma+s.Softness)/growth-s.Softness, 0); s.Softness > 0 || narrower*s.span > 1e3*s.objective.scoreRounding(theta) {
 		s.gamma = narrower
 	}
@@ -251,11 +247,7 @@ func (s *smoothing) measureCurvature(theta []float64, step float64) error {
 			if !first {
 				last := rows.dual[i]
 				v = last + step*(s.clamp(s.unclamped(rows.lastResidual[i], v, stiffness))-last) + rows.curvature[i]*(r-rows.lastResidual[i])
-				if lowest := last + toBoundary*(s.Low-last); v < lowest {
-					v = lowest
-				} else if highest := last + toBoundary*(s.High-last); v > highest {
-					v = highest
-				}
+				v = min(max(v, last+toBoundary*(s.Low-last)), last+toBoundary*(s.High-last))
 			}
 			free := s.unclamped(r, rows.estimate[i], stiffness)
 			rows.lastResidual[i], rows.dual[i], rows.curvature[i] = r, v, stiffness

@@ -1,6 +1,7 @@
 package glm
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -81,6 +82,23 @@ func TestEveryAlgorithmTakesItsGradientFromTheGraph(t *testing.T) {
 			assert.Greater(t, f, good.F+1e-6, "%T by %s", p.Loss, algorithm)
 		}
 	})
+}
+
+// The line a + b = √2·reach touches the unit ball when reach is 1.
+func TestConstraintsThatAllButMeetAreInfeasible(t *testing.T) {
+	m, inf := testproblem.Draw(rand.New(rand.NewPCG(7, 8)), family.Squared{}, 50, 3, 0, 0).Model(), math.Inf(1)
+	for _, reach := range []float64{1 - 1e-3, 1 - 1e-8, 1 + 1e-8, 1 + 1e-3} {
+		c := &Constraints{Units: []float64{0, 1, 1}, Lower: []float64{-inf, -inf, -inf}, Upper: []float64{inf, inf, inf}, L1: inf, L2: 1}
+		c.Relations = []Relation{{Normal: []float64{0, 1, 1}, Lower: math.Sqrt2 * reach, Upper: inf}}
+		s, err := Solve(Problem{Model: m, Unit: 1, Constraints: c}, optimizers.Options{Tol: 1e-6})
+		if reach > 1 {
+			assert.ErrorIs(t, err, optimizers.ErrInfeasible, reach)
+			continue
+		}
+		require.NoError(t, err, reach)
+		assert.LessOrEqual(t, math.Hypot(s.X[1], s.X[2]), 1+1e-10)
+		assert.GreaterOrEqual(t, s.X[1]+s.X[2], math.Sqrt2*reach-1e-9)
+	}
 }
 
 func TestSeparableRowsHaveNoOptimum(t *testing.T) {

@@ -52,6 +52,9 @@ func (o *objective) newSolver() (s *solver, err error) {
 		return o.Penalty.L1[j] > 0 && o.Penalty.Groups == nil || o.Constraints.hasBreakpoint(j)
 	}
 	s.test.polishes = s.small() && (s.Size() <= fewParameters || !s.estimator.FactorTooCostly())
+	if s.smoothing != nil {
+		s.smoothing.exact = s.test.polishes
+	}
 	return s, nil
 }
 

@@ -59,9 +59,9 @@ func (m *Model) gramByPairs(h kernel.Matrix, rows *design.Matrix, subset *design
 // gramByParameters fills the lower triangle of h. Between classes that is minus the Gram matrix of the
 // columns x·p. Each class's own block is then taken apart, which keeps the digits of 1 − p.
 func (m *Model) gramByParameters(h kernel.Matrix, rows *design.Matrix, b block, curvature rowCurvature) error {
-	columnOf, classes := make([]int, h.Rows), make([][]int, m.Outputs) // the places of each class's parameters
+	columnOf, classes := m.placesIn(b), make([][]int, m.Outputs) // the places of each class's parameters
 	for place, i := range b.parameters {
-		columnOf[place], _ = slices.BinarySearch(b.Inputs, i/m.Outputs)
+		columnOf[place] /= m.Outputs
 		classes[i%m.Outputs] = append(classes[i%m.Outputs], place)
 	}
 	size := h.Rows * h.Rows

@@ -33,8 +33,9 @@ type Estimator struct {
 	// ForPath says that an estimate will serve many penalties, so that even a cheap one is worth keeping.
 	ForPath bool
 
-	sparsest int  // one block in so many may be sampled
-	refined  bool // nothing may be quantised or left to products for economy
+	caution  float64 // see cautiousAt
+	sparsest int     // one block in so many may be sampled
+	refined  bool    // nothing may be quantised or left to products for economy
 	// These are the passes spent on products: in all, since the last estimate, and at most for one.
 	spent, recent, dearest float64
 
@@ -66,8 +67,9 @@ func NewEstimator(m *Model) *Estimator {
 func (e *Estimator) Last() *optimizers.Hessian { return e.last }
 
 // Hessian implements [optimizers.Curvature].
-func (e *Estimator) Hessian(theta []float64, working []int, _ float64) (*optimizers.Hessian, error) {
+func (e *Estimator) Hessian(theta []float64, working []int, step float64) (*optimizers.Hessian, error) {
 	e.theta, e.noise = append(e.theta[:0], theta...), nil
+	e.adaptCaution(step)
 	e.dearest, e.recent = max(e.dearest, e.recent), 0
 	h := &optimizers.Hessian{Threads: e.X.Workers(), Noise: e.Noise}
 	b := e.blockFor(working)
@@ -79,9 +81,9 @@ func (e *Estimator) Hessian(theta []float64, working []int, _ float64) (*optimiz
 	case e.Whole || e.Penalty.Groups != nil || matrix <= cost && e.affords(matrix):
 		err = e.asMatrix(h, b, every)
 	case e.affords(cost):
-		err = e.asProducts(h, structure)
+		err = e.asProducts(h, e.wholeBlock(), structure)
 	default:
-		err = e.asProducts(h, nil)
+		err = e.asProducts(h, b, nil)
 	}
 	if e.Constant() && e.every == 1 && (h.Matrix != nil || e.refined) {
 		h.Cost = math.Inf(1)
@@ -141,8 +143,8 @@ func (e *Estimator) affords(passes float64) bool {
 
 func (e *Estimator) spend(passes float64) { e.spent, e.recent = e.spent+passes, e.recent+passes }
 
-func (e *Estimator) passOperations() float64 {
-	return e.PassCost()*float64(e.X.Count) + negligibleOperations
+func (m *Model) passOperations() float64 {
+	return m.PassCost()*float64(m.X.Count) + negligibleOperations
 }
 
 // blockFor returns the cheapest block that covers a working set.
@@ -222,12 +224,12 @@ func (e *Estimator) asMatrix(h *optimizers.Hessian, b block, every int) (err err
 		}
 	}
 	e.complete(matrix, b, e.MayShift)
-	h.Matrix, h.Times = matrix.Data, e.times
+	h.Matrix, h.Times = matrix.Data, e.operator(e.rows, e.curvature)
 	if cost := e.matrixCost(b, e.every); (e.ForPath || cost*e.passOperations() > 10*negligibleOperations) && e.Smoothed == nil {
 		h.Cost = cost
 	}
 	if len(b.parameters) < e.Size() {
-		e.restrict(h, b.parameters)
+		e.restrict(h, b.parameters, b.parameters, e.Size())
 	}
 	return nil
 }
@@ -258,24 +260,12 @@ func (e *Estimator) representative(h kernel.Matrix, b block) bool {
 	return true
 }
 
-func (e *Estimator) times(dst, v []float64) error {
-	err := e.lossTimes(dst, v, e.rows, e.curvature)
-	e.Penalty.AddTimes(dst, v)
-	return err
-}
-
-// restrict makes an estimate's vectors those of some parameters.
-func (e *Estimator) restrict(h *optimizers.Hessian, parameters []int) {
-	h.Variables = parameters
-	h.Times = func(dst, v []float64) error {
-		product := make([]float64, e.Size())
-		err := e.times(product, scatter(v, h.Variables, e.Size()))
-		copy(dst, gather(product, h.Variables))
-		return err
-	}
+// restrict makes an estimate's vectors those of some parameters, which are at places in those of its Times.
+func (e *Estimator) restrict(h *optimizers.Hessian, parameters, places []int, size int) {
+	h.Variables, h.Times = parameters, among(h.Times, places, size)
 	h.Noise = func() ([]float64, error) {
 		noise, err := e.Noise()
-		return gather(noise, h.Variables), err
+		return gather(noise, parameters), err
 	}
 }
 
@@ -288,16 +278,16 @@ func (m *Model) parametersOf(inputs []int) (parameters []int) {
 	return parameters
 }
 
-func gather(values []float64, places []int) []float64 {
-	part := make([]float64, len(places))
+func gather[T float64 | bool](values []T, places []int) []T {
+	part := make([]T, len(places))
 	for i, place := range places {
 		part[i] = values[place]
 	}
 	return part
 }
 
-func scatter(part []float64, places []int, size int) []float64 {
-	values := make([]float64, size)
+func scatter[T float64 | bool](part []T, places []int, size int) []T {
+	values := make([]T, size)
 	for i, place := range places {
 		values[place] = part[i]
 	}

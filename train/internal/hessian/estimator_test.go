@@ -95,6 +95,35 @@ func TestSoftmaxsWorkingSetTakesOnlySomeOfAnInputsClasses(t *testing.T) {
 	}
 }
 
+// So many parameters are left to products, which then read a copy of their inputs.
+func TestProductsAmongAWorkingSetAreThoseOfTheHessian(t *testing.T) {
+	const inputs, classes = 3000, 3
+	rng := rand.New(rand.NewPCG(15, 16))
+	m := testproblem.Draw(rng, family.Logistic{}, 80, inputs, 0.1, 0.1).Model()
+	m.Loss, m.Outputs = family.Softmax{}, classes
+	var working []int
+	for i := range m.Size() {
+		if i < classes || i/classes%5 > 0 && rng.IntN(3) > 0 {
+			working = append(working, i)
+		}
+	}
+	e, theta, v := hessian.NewEstimator(&m), normals(rng, m.Size(), 0.02), normals(rng, len(working), 1)
+	e.MayShift = func(input int) bool { return input > 0 }
+	h, err := e.Hessian(theta, working, 1)
+	require.NoError(t, err)
+	require.Nil(t, h.Matrix)
+	require.Equal(t, working, h.Variables)
+	spread, want, got := make([]float64, m.Size()), make([]float64, m.Size()), make([]float64, len(v))
+	for place, i := range working {
+		spread[i] = v[place]
+	}
+	require.NoError(t, m.Times(want, theta, spread))
+	require.NoError(t, h.Times(got, v))
+	for place, i := range working {
+		require.InDelta(t, want[i], got[place], 1e-10)
+	}
+}
+
 // A tall table is sampled and a wide one is left to products, until more care is asked for.
 func TestEstimatesAreCloseAndRefineToTheHessian(t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 6))

@@ -10,6 +10,7 @@ import (
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/model/family"
 	"github.com/descent/descent/model/penalty"
+	"github.com/descent/descent/optimizers"
 )
 
 // A Model is the objective
@@ -243,12 +244,17 @@ func (m *Model) lossTimes(dst, v []float64, rows *design.Matrix, curvature rowCu
 	})
 }
 
-// Times sets dst to the Hessian at theta, times v.
-func (m *Model) Times(dst, theta, v []float64) error {
-	err := m.lossTimes(dst, v, m.X, m.at(theta))
-	m.Penalty.AddTimes(dst, v)
-	return err
+// operator adds the penalty's to that.
+func (m *Model) operator(rows *design.Matrix, curvature rowCurvature) optimizers.Operator {
+	return func(dst, v []float64) error {
+		err := m.lossTimes(dst, v, rows, curvature)
+		m.Penalty.AddTimes(dst, v)
+		return err
+	}
 }
+
+// Times sets dst to the Hessian at theta, times v.
+func (m *Model) Times(dst, theta, v []float64) error { return m.operator(m.X, m.at(theta))(dst, v) }
 
 // LossDiagonal returns that of the mean loss's Hessian at theta.
 func (m *Model) LossDiagonal(theta []float64) ([]float64, error) {

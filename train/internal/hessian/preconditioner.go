@@ -16,7 +16,8 @@ import (
 // means they would all seem to pull the same way. Each output has means and variances of its
 // own, as the rows that curve a class's score lie near that class, and as a rule all share the block's correlations.
 type preconditioner struct {
-	*Estimator
+	part
+	estimator *Estimator
 	// The passes that had been spent on products at the last update, and will have at the block's next.
 	measured, blockDue float64
 
@@ -32,11 +33,11 @@ type preconditioner struct {
 // the Hessian's diagonal.
 func (p *preconditioner) update(withBlock bool) (diagonal []float64, err error) {
 	const wait = 6 // passes, which is three times what that takes
-	if p.mass == nil || p.Smoothed != nil || p.usesScores() && p.spent-p.measured >= wait {
-		p.measured = p.spent
+	if p.mass == nil || p.Smoothed != nil || p.usesScores() && p.estimator.spent-p.measured >= wait {
+		p.measured = p.estimator.spent
 		err = p.measureMoments()
 	}
-	if withBlock && err == nil && (p.block == nil || !p.Constant() && p.spent >= p.blockDue) {
+	if withBlock && err == nil && (p.block == nil || !p.Constant() && p.estimator.spent >= p.blockDue) {
 		err = p.measureBlock()
 	}
 	diagonal = slices.Clone(p.squares)
@@ -88,17 +89,17 @@ func (p *preconditioner) measureBlock() error {
 	}
 	subset := p.X.Subset(p.chooseBlock())
 	size := len(subset.Inputs)
-	subset.Single = size <= p.X.DenseInputs() && p.Quantises() && p.Loss.Traits().Probabilistic
-	every := min(p.sparsest, max(1, p.X.Count/max(fewestSampledRows, rowsPerInput*size)))
+	subset.Single = size <= p.X.DenseInputs() && p.estimator.Quantises() && p.Loss.Traits().Probabilistic
+	every := min(p.estimator.sparsest, max(1, p.X.Count/max(fewestSampledRows, rowsPerInput*size)))
 	factors := 1
 	if p.Penalty.Blocks != nil { // which outweigh some classes' rows far more than others'
 		factors = p.Outputs
 	}
-	cost := float64(factors) * (p.X.GramCost(subset)*float64(p.X.Count/every) + factorCost(size)) / p.passOperations()
-	if size < 3 || size > p.X.Squarable(MostFactored/2) || cost > max(cheap, p.spent, stepsLeft*p.dearest) {
+	cost := float64(factors) * (p.X.GramCost(subset)*float64(p.X.Count/every) + factorCost(size)) / p.estimator.passOperations()
+	if size < 3 || size > p.X.Squarable(MostFactored/2) || cost > max(cheap, p.estimator.spent, stepsLeft*p.estimator.dearest) {
 		return nil
 	}
-	p.blockDue = 2*p.spent + 4*cost
+	p.blockDue = 2*p.estimator.spent + 4*cost
 	rows, err := p.X.Sample(every)
 	if err != nil || rows.Count == 0 {
 		return err
@@ -124,7 +125,7 @@ func (p *preconditioner) measureBlock() error {
 // correlations turns a Gram matrix whose first input is the intercept into those of the others.
 func (p *preconditioner) correlations(g kernel.Matrix, shared bool) kernel.Matrix {
 	shift := 1e-9
-	if p.Quantises() {
+	if p.estimator.Quantises() {
 		shift = 1e-5 // as it may be summed in float32
 	}
 	if shared { // the outputs' own variances tilt the directions in which it is all but singular
@@ -150,8 +151,8 @@ func (p *preconditioner) diagonalShift(free []bool) float64 {
 	if p.Spread != nil || free != nil {
 		return 0 // no size is typical
 	}
-	if p.Smoothed != nil { // only the rows at their kinks count
-		return 3 * kernel.Sum(p.squares) / float64(len(p.squares))
+	if p.Smoothed != nil { // only the rows at their kinks count, which are those packed
+		return 2 * kernel.Sum(p.squares) / float64(min(max(p.X.Count, 1), len(p.squares)))
 	}
 	const enough = 2000
 	logs, count, every := 0.0, 0.0, 1+len(p.squares)/enough
@@ -216,7 +217,7 @@ func (p *preconditioner) inverse(diagonal []float64, free []bool) (optimizers.Op
 // ask for another. The Hessian is singular that way, so conjugate gradients would drift along it.
 func (p *preconditioner) centreOutputs(v []float64, free []bool) {
 	for from := 0; from < len(v); from += p.Outputs {
-		if free != nil && p.MayShift(from/p.Outputs) {
+		if free != nil && p.mayShift(from/p.Outputs) {
 			continue
 		}
 		values, mean := v[from:][:p.Outputs], 0.0
@@ -261,7 +262,7 @@ func (e *Estimator) Preconditioner(theta []float64, passes int) (optimizers.Oper
 	e.theta, e.noise, e.last = append(e.theta[:0], theta...), nil, new(optimizers.Hessian)
 	e.spend(float64(passes))
 	e.recent = 0
-	if err := e.asProducts(e.last, nil); err != nil {
+	if err := e.asProducts(e.last, e.wholeBlock(), nil); err != nil {
 		return nil, err
 	}
 	return e.last.Precondition(nil, nil)

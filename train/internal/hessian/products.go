@@ -15,11 +15,10 @@ type products struct {
 	memory         *scratch.Array[float64] // of the curvature
 	bare           *design.Matrix
 	preconditioner preconditioner
+	packing        design.Packing
 }
 
-func (p *products) of(t *design.Tile) kernel.Matrix {
-	return p.curvature.Slice(0, p.curvature.Rows, t.First, t.First+t.Rows)
-}
+func (p *products) of(t *design.Tile) kernel.Matrix { return columnsOf(p.curvature)(t) }
 
 func (p *products) keep(t *design.Tile, d kernel.Matrix) {
 	for k := range d.Rows {
@@ -43,7 +42,7 @@ func (e *Estimator) cheapestStructure(allFree bool) (structure, float64) {
 }
 
 // asProducts keeps each row's curvature, to multiply by. exact, unless it is nil, preconditions that.
-func (e *Estimator) asProducts(h *optimizers.Hessian, exact structure) (err error) {
+func (e *Estimator) asProducts(h *optimizers.Hessian, b block, exact structure) (err error) {
 	if e.products == nil {
 		memory, err := design.PerRow[float64](e.X.Rows(), e.Outputs)
 		if err != nil {
@@ -52,26 +51,38 @@ func (e *Estimator) asProducts(h *optimizers.Hessian, exact structure) (err erro
 		rows := e.X.Rows().Table.Rows()
 		e.products = &products{
 			curvature: kernel.Matrix{Data: memory.Values, Rows: e.Outputs, Cols: rows, Stride: rows},
-			memory:    memory, bare: e.X.Bare(), preconditioner: preconditioner{Estimator: e},
+			memory:    memory, bare: e.X.Bare(),
 		}
 	}
 	p := e.products
 	e.rows, e.every, e.curvature = e.X, 1, p.of
+	used := part{e.Model, e.curvature, e.MayShift}
 	if exact == nil && e.Quantises() {
 		h.Times, err = e.quantisedTimes()
-	} else {
-		h.Times = func(dst, v []float64) error { e.spend(1); return e.times(dst, v) }
-		err = e.X.Each(e.PassCost(), func(t *design.Tile) { p.keep(t, e.Model.curvature(t, e.theta)) })
+	} else if err = e.X.Each(e.PassCost(), func(t *design.Tile) { p.keep(t, e.cautiousAt(e.theta, e.caution)(t)) }); err == nil {
+		if e.Penalty.Blocks != nil || e.X.Intercept() && b.Inputs[0] != 0 {
+			b = e.wholeBlock()
+		}
+		used, err = e.pack(b)
+		times, passes := used.operator(used.X, used.curvature), used.passOperations()/e.passOperations()
+		h.Times = func(dst, v []float64) error { e.spend(passes); return times(dst, v) }
 	}
 	if err != nil {
 		return err
 	}
-	if h.Diagonal, err = p.preconditioner.update(exact == nil); err != nil {
+	narrower := used.Size() < e.Size()
+	if narrower || len(p.preconditioner.squares) != e.Size() {
+		p.preconditioner = preconditioner{estimator: e}
+	}
+	p.preconditioner.part = used
+	if h.Diagonal, err = p.preconditioner.update(exact == nil && !narrower); err != nil {
 		return err
 	}
 	h.Precondition = p.preconditioner.inverse
 	if exact != nil {
 		h.Precondition, err = exact()
+	} else if narrower {
+		e.narrowTo(h, b)
 	}
 	return err
 }

@@ -144,14 +144,16 @@ func (s *screenedPath) narrowed(packing *design.Packing) (p glm.Problem, err err
 		least = linalg.SelectLargest(idle, candidates)
 	}
 	wanted := func(j int) bool { return s.urgency[j] >= least }
-	if p, s.inputs = s.Problem, s.Inputs(wanted); len(s.inputs)*s.X.Count <= s.SpareValues() {
-		p.X, err = packing.Pack(s.X, s.X.Subset(s.inputs), nil)
+	var x *design.Matrix
+	if subset := s.X.Subset(s.Inputs(wanted)); s.X.PackedValues(subset)*float64(s.X.Count) <= float64(s.SpareValues()) {
+		x, err = packing.Pack(s.X, subset, nil)
+		s.inputs = subset.Inputs
 	} else {
-		p.X, s.inputs = s.X.Narrowed(wanted)
+		x, s.inputs = s.X.Narrowed(wanted)
 	}
-	p.Penalty.L1, p.Penalty.L2, p.Start = nil, nil, nil
+	p = s.Problem
+	p.Model, p.Start = s.Among(x, s.inputs), nil
 	for _, j := range s.inputs {
-		p.Penalty.L1, p.Penalty.L2 = append(p.Penalty.L1, s.Penalty.L1[j]), append(p.Penalty.L2, s.Penalty.L2[j])
 		p.Start = append(p.Start, s.theta[j*s.Outputs:][:s.Outputs]...)
 	}
 	return p, err

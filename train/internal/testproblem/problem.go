@@ -98,7 +98,7 @@ func must[T any](v T, err error) T {
 func (p Problem) Evaluate(theta []float64) (f float64, subgradient []float64) {
 	subgradient, total := make([]float64, len(theta)), floats.Sum(p.Weight)
 	for i, x := range p.X {
-		value, slope := p.loss(floats.Dot(x, theta), p.Y[i])
+		value, slope := p.LossAt(floats.Dot(x, theta), p.Y[i])
 		f += p.Weight[i] / total * value
 		floats.AddScaled(subgradient, p.Weight[i]/total*slope, x)
 	}
@@ -112,7 +112,7 @@ func (p Problem) Evaluate(theta []float64) (f float64, subgradient []float64) {
 // Rounding returns more than rounding can change the objective by, as the terms of a score cancel.
 func (p Problem) Rounding(theta []float64) (sum float64) {
 	for i, x := range p.X {
-		value, slope := p.loss(floats.Dot(x, theta), p.Y[i])
+		value, slope := p.LossAt(floats.Dot(x, theta), p.Y[i])
 		size := math.Abs(p.Y[i]) + 1
 		for j := range x {
 			size += math.Abs(x[j] * theta[j])
@@ -122,7 +122,8 @@ func (p Problem) Rounding(theta []float64) (sum float64) {
 	return 1e-14 * sum / float64(len(p.X))
 }
 
-func (p Problem) loss(z, y float64) (value, slope float64) {
+// LossAt returns a row's loss at the score z, and its slope.
+func (p Problem) LossAt(z, y float64) (value, slope float64) {
 	sign, r := 2*y-1, z-y
 	switch l := p.Loss.(type) {
 	case family.Logistic:
