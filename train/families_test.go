@@ -127,3 +127,20 @@ func TestAnExposureIsAnOffsetOfItsLog(t *testing.T) {
 	opts.Offset, opts.Exposure = "", "years"
 	assert.InEpsilonSlice(t, answers(t, logged.Model, table), answers(t, converge(t, table, opts).Model, table), 1e-9)
 }
+
+// Uneven amounts tell little. A lone row's level would otherwise be fitted to its one claim, or to none.
+func TestUnevenAmountsGetATunedPenalty(t *testing.T) {
+	policies := func(seed uint64, rows int) *datasets.Table {
+		rng, region, amount := rand.New(rand.NewPCG(seed, 4)), make([]string, rows), make([]float64, rows)
+		for i := range rows {
+			if region[i] = string(rune('A'+i%25)) + "x"; rng.IntN(40) == 0 {
+				amount[i] = 1000 * math.Exp(rng.NormFloat64())
+			}
+		}
+		table, err := datasets.FromColumns(datasets.Texts("region", region), datasets.Numbers("amount", amount))
+		require.NoError(t, err)
+		return table
+	}
+	r := converge(t, policies(1, 3000), train.Options{Model: "tweedie", Test: policies(2, 30_000)})
+	assert.Less(t, float64(r.Metrics.Test.Deviance), 1.02*float64(r.Metrics.Test.Baseline.Deviance))
+}

@@ -22,7 +22,7 @@ type lambdas struct{ l1, l2 float64 }
 func (t *task) choosePenalty(s *setup, summary *Summary, stage string) (_ lambdas, start []float64, err error) {
 	l1, l2 := s.opts.L1, s.opts.L2
 	if !t.refitting {
-		t.wide, t.refitting = s.wide(), true
+		t.wide, t.erratic, t.refitting = s.wide(math.Round(s.weight)), s.erratic(), true
 	}
 	switch ridge := s.defaultRidge(); {
 	case l1.given || l2.given || s.opts.wantsErrors():
@@ -30,6 +30,9 @@ func (t *task) choosePenalty(s *setup, summary *Summary, stage string) (_ lambda
 		summary.Choices = append(summary.Choices, "The penalty is --l2 cv, as there is free text.")
 		l2 = Tuned()
 	case !slices.ContainsFunc(s.schema.Terms, func(term terms.Term) bool { return !terms.HasPriors(term) }):
+	case t.erratic:
+		summary.Choices = append(summary.Choices, "The penalty is --l2 cv, as a few large amounts outweigh the other rows; --l2 0 turns it off.")
+		l2 = Tuned()
 	case ridge > 0:
 		summary.Choices = append(summary.Choices, fmt.Sprintf("The penalty is l2 = %.3g/rows, which keeps coefficients finite; --l2 cv tunes it.", ridge))
 		l2 = Fixed(ridge / s.weight)
@@ -84,10 +87,25 @@ func (s *setup) coefficients() (count int) {
 	return count + 1
 }
 
-// wide reports whether there are too few rows to do without a penalty.
-func (s *setup) wide() bool {
+// unevenness returns the squared coefficient of variation of amounts under a log link, or 1 if that is more.
+// So many of them tell about as much about their mean as one ordinary row does.
+func (s *setup) unevenness() float64 {
+	if !s.loss.Traits().LogLink || !(s.prior[0] > 0) {
+		return 1
+	}
+	return max(1, math.Pow(s.deviation/s.prior[0], 2))
+}
+
+// erratic reports whether amounts of unknown dispersion are so uneven that they count as too few rows.
+func (s *setup) erratic() bool {
+	likelihood, uneven := family.Describe(s.loss).Likelihood, s.unevenness()
+	return likelihood != nil && likelihood.FreeDispersion && uneven > 1 && s.wide(s.weight/uneven)
+}
+
+// wide reports whether so many rows are too few to do without a penalty.
+func (s *setup) wide(rows float64) bool {
 	const few, rowsForEach = 20, 10
-	coefficients, rows := float64(s.coefficients()), math.Round(s.weight)
+	coefficients := float64(s.coefficients())
 	return coefficients > few && rows < rowsForEach*coefficients || rows <= coefficients
 }
 

@@ -67,6 +67,7 @@ func (u *tuning) l2Grid() ([]float64, error) {
 	case u.setup.leastSquares():
 		bottom, perDecade = bottom/10, 5
 	}
+	top *= math.Pow(10, math.Floor(math.Log10(u.setup.unevenness())))
 	values := min(math.Round(perDecade*math.Log10(top/bottom)), 20*perDecade) + 1
 	return geometric(top, bottom, int(values)), err
 }

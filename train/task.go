@@ -32,8 +32,9 @@ type task struct {
 	doubts   []string // about a random split
 	keeper   *checkpoint.Keeper
 	// refitting says that the task's first fit has begun, so that any other is of a fold or a rival.
-	// wide says that plain least squares would overfit, which the first fit decides for them all.
-	refitting, wide bool
+	// wide says that plain least squares would overfit, and erratic that a fit to uneven amounts would.
+	// The first fit decides both for them all.
+	refitting, wide, erratic bool
 
 	ignored        []string
 	choices, notes []string
