@@ -209,10 +209,10 @@ func (o *Options) ensemble() bool {
 	return o.network() && o.auto() && !o.compared && !o.L1.given && !o.L2.given && len(o.PenaltyFactors) == 0
 }
 
-func (o *Options) architecture(outputs int) feedforward.Architecture {
+func (o *Options) architecture(inputs, outputs int) feedforward.Architecture {
 	a := feedforward.Architecture{Outputs: outputs}
 	if o.network() {
-		usual := network.Default(outputs, o.ensemble())
+		usual := network.Default(inputs, outputs, o.ensemble())
 		if a.Hidden, a.Activation = o.Hidden, cmp.Or(string(o.Activation), usual.Activation); len(a.Hidden) == 0 {
 			a.Hidden = usual.Hidden
 		}

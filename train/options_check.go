@@ -108,7 +108,7 @@ func (o *Options) checkModel() error {
 	if o.network() && o.constrained() {
 		return errors.New("--constraint applies to the coefficients of a linear model, and a network has none")
 	}
-	return o.architecture(1).Check()
+	return o.architecture(1, 1).Check()
 }
 
 var lossForModel = strings.NewReplacer("--model logistic", "--loss logistic", "--model linear", "--loss squared")

@@ -56,7 +56,7 @@ func (t *task) newSetup(rows design.Rows) (s *setup, err error) {
 	if s.schema, err = t.learnSchema(s.rows); err != nil {
 		return nil, err
 	}
-	s.architecture = t.opts.architecture(feedforward.Outputs(len(s.classes)))
+	s.architecture = t.opts.architecture(s.schema.Width(), feedforward.Outputs(len(s.classes)))
 	return s, s.checkSize(bare)
 }
 

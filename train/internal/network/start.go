@@ -11,8 +11,9 @@ import (
 )
 
 // Default returns the usual layers of an ensemble's members, or of a plain network. They are wider
-// where there are many classes to tell apart.
-func Default(outputs int, ensemble bool) feedforward.Architecture {
+// where there are many classes to tell apart. A member's first is narrower where there are very many
+// inputs, as from text: it would take nearly all the time and memory, and learn no more.
+func Default(inputs, outputs int, ensemble bool) feedforward.Architecture {
 	width, activation := 64, "relu"
 	if ensemble {
 		width, activation = 96, "silu"
@@ -20,7 +21,12 @@ func Default(outputs int, ensemble bool) feedforward.Architecture {
 	if outputs > 4 {
 		width = 128
 	}
-	return feedforward.Architecture{Hidden: []int{width, width}, Activation: activation, Outputs: outputs}
+	first := width
+	if ensemble {
+		const mostWeights, fewest = 1 << 20, 16
+		first = min(width, max(fewest, 2*outputs, mostWeights/max(1, inputs)/fewest*fewest))
+	}
+	return feedforward.Architecture{Hidden: []int{first, width}, Activation: activation, Outputs: outputs}
 }
 
 // Start returns the seeded starting point. Weights are uniform, with a variance that
