@@ -13,15 +13,6 @@ func (e *Estimator) approximate() (func([]float64, []bool) (optimizers.Operator,
 		if diagonal != nil || free != nil {
 			return p.inverse(diagonal, free)
 		}
-		if e.Outputs == 1 {
-			return e.Approximate, nil
-		}
-		return func(dst, v []float64) error {
-			copy(dst, v)
-			p.centreOutputs(dst, nil)
-			err := e.Approximate(dst, dst)
-			p.centreOutputs(dst, nil)
-			return err
-		}, nil
+		return e.Approximate, nil
 	}, nil
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/descent/descent/internal/scratch"
 	"github.com/descent/descent/model"
 	"github.com/descent/descent/model/penalty"
-	"github.com/descent/descent/optimizers"
 	"github.com/descent/descent/train/internal/glm"
 )
 
@@ -61,7 +60,7 @@ type search struct {
 	expansion
 	risk   *graph.Risk
 	priors []Prior
-	ridge  []float64 // of the inputs that have no prior
+	ridge  []float64 // which a prior replaces on its own inputs
 
 	rowCurvatures *scratch.Array[float64]
 	hessians      []curvature
@@ -80,9 +79,8 @@ type move struct{ plain, speed float64 }
 // each of which sets every λ from one factorisation. The problem's loss must be smooth, and of its
 // penalty only the ridge counts. It starts from any strengths that are known, and from p.Start.
 func Choose(p glm.Problem, priors []Prior, known Strengths, worthwhile Tolerance) (*Choice, error) {
-	s := &search{Problem: p, priors: priors, ridge: slices.Clone(p.Penalty.L2)}
+	s := &search{Problem: p, priors: priors, ridge: p.Penalty.L2}
 	for _, prior := range priors {
-		clear(s.ridge[prior.First:][:prior.Size])
 		s.lambdas, s.moves = append(s.lambdas, slices.Clone(known.of(prior, p.X.Weight))), append(s.moves, make([]move, len(prior.Differences)))
 	}
 	var err error
@@ -108,7 +106,7 @@ func Choose(p glm.Problem, priors []Prior, known Strengths, worthwhile Tolerance
 	// Where a pass over the rows costs more than a factor, several updates share each expansion.
 	n := float64(p.X.Inputs())
 	perPass := int(min(1+30*float64(p.X.Count)*p.X.Entries*p.X.Entries/(n*n*n), 4))
-	if p.Outputs > 1 { // whose quadratic models, each on its own, are too rough to go far on
+	if p.Outputs > 1 { // whose every update takes passes anyway
 		perPass = 1
 	}
 	trusted := s.lambdas
@@ -121,7 +119,10 @@ func Choose(p glm.Problem, priors []Prior, known Strengths, worthwhile Tolerance
 				return nil, err
 			}
 		}
-		posteriors, decrease := s.assess()
+		posteriors, decrease, err := s.assess()
+		if err != nil {
+			return nil, err
+		}
 		next, gain := s.update(posteriors)
 		settled := gain < worthwhile.PerPrior*float64(len(priors)) || gain < worthwhile.PerRow*p.X.Weight
 		near := p.Constant() || decrease*p.X.Weight < s.choice.Dispersion*float64(len(priors))
@@ -143,33 +144,40 @@ func Choose(p glm.Problem, priors []Prior, known Strengths, worthwhile Tolerance
 	}
 }
 
-// assess makes the current strengths the choice. It also returns how far the objective would fall.
-func (s *search) assess() (posteriors []posterior, decrease float64) {
+// assess makes the current strengths the choice, with where Newton's step leads under them. It also
+// returns how far the objective would fall.
+func (s *search) assess() (posteriors []posterior, decrease float64, err error) {
 	c := Choice{Strengths{}, make([]float64, s.Size()), map[string]float64{}, map[string][]kernel.Matrix{}, 1, s.inverse()}
+	for i, p := range s.priors {
+		c.Strengths[p.Name] = s.lambdas[i]
+	}
+	s.Penalty = penalty.New(len(s.ridge), penalty.Ridge(s.ridge))
+	c.AddTo(&s.Penalty, s.priors, s.X.Weight)
 	freedom := 0.0
 	for output := range s.Outputs {
 		post := s.posterior(output)
-		glm.Interleave(c.Theta, post.theta, output)
-		posteriors, decrease, freedom = append(posteriors, post), decrease+post.decrease, freedom+float64(post.rank)
+		posteriors, freedom = append(posteriors, post), freedom+float64(post.rank)
 		for i, p := range s.priors {
 			held := 0.0
 			for k, lambda := range s.lambdas[i] {
 				held += lambda * p.trace(k, post.blocks[i])
 			}
-			c.Strengths[p.Name], c.Covariance[p.Name] = s.lambdas[i], append(c.Covariance[p.Name], post.blocks[i])
+			c.Covariance[p.Name] = append(c.Covariance[p.Name], post.blocks[i])
 			c.Freedom[p.Name], freedom = c.Freedom[p.Name]+max(0, float64(p.Size)-held), freedom-held
 		}
 	}
+	step, decrease, err := s.newtonStep(c.Inverse)
+	kernel.Sub(c.Theta, s.theta, step)
 	if rows := s.X.Weight; !s.Loss.Traits().Classifies {
 		squares := s.squares
 		if s.Constant() {
-			squares = 2 * (s.loss + posteriors[0].change)
+			squares = 2 * (s.loss - kernel.Dot(step, s.grad) + s.hessians[0].along(step)/2)
 		}
 		// The floor is the rounding in that sum.
 		c.Dispersion = cmp.Or(max(squares, 1e-12*s.squares), 1) / cmp.Or(s.curvature, 1) * rows / max(rows-freedom, rows/20)
 	}
 	s.choice = c
-	return posteriors, decrease
+	return posteriors, decrease, err
 }
 
 // update returns the next strengths, and about how much the plain update would add to the
@@ -180,15 +188,18 @@ func (s *search) assess() (posteriors []posterior, decrease float64) {
 // It crawls towards a limit, so one that keeps its direction gathers speed.
 func (s *search) update(posteriors []posterior) (next [][]float64, gain float64) {
 	next = make([][]float64, len(s.priors))
-	gains := make([]float64, len(s.priors))
+	gains, thetas := make([]float64, len(s.priors)), make([][]float64, s.Outputs)
+	for output := range thetas {
+		thetas[output] = column(s.choice.Theta, output, s.Outputs)
+	}
 	s.X.Rows().Pool.Run(len(s.priors), func(_, i int) {
 		p, lambdas := s.priors[i], s.lambdas[i]
 		next[i] = slices.Clone(lambdas)
 		for k, prior := range slices.Backward(p.traces(lambdas)) {
 			var expected, observed float64
-			for _, post := range posteriors {
+			for output, post := range posteriors {
 				expected += prior - p.trace(k, post.blocks[i])
-				observed += p.roughness(k, post.theta) * s.X.Weight / s.choice.Dispersion
+				observed += p.roughness(k, thetas[output]) * s.X.Weight / s.choice.Dispersion
 			}
 			low := weakest * s.curvature
 			if k == 0 {
@@ -230,23 +241,11 @@ func (p Prior) traces(lambdas []float64) []float64 {
 }
 
 // step moves the whole way to the chosen coefficients, or else to the lowest point of those that halve the way.
-// Several outputs are left to the solver, which knows how they bear on each other.
 func (s *search) step() (whole bool, err error) {
 	const halvings = 20
-	p := s.Problem
-	p.Penalty, p.Start = penalty.New(len(s.ridge), penalty.Ridge(s.ridge)), s.theta
-	s.choice.AddTo(&p.Penalty, s.priors, s.X.Weight)
-	if s.Outputs > 1 {
-		p.Approximate = s.choice.Inverse
-		solution, err := glm.Approach(p, optimizers.Options{MaxIter: 2})
-		if err != nil {
-			return false, err
-		}
-		return true, s.moveTo(solution)
-	}
 	objective := func(e expansion) float64 {
 		product := make([]float64, len(e.theta))
-		p.Penalty.AddTimes(product, e.theta)
+		s.Penalty.AddTimes(product, e.theta)
 		return e.loss + kernel.Dot(product, e.theta)/2
 	}
 	from, theta := s.expansion, slices.Clone(s.choice.Theta)

@@ -62,7 +62,7 @@ type curvature struct {
 // takeHessians takes them at the expansion's point. Most rows are far from any one of several
 // classes, and are passed over for it.
 func (s *search) takeHessians() error {
-	const negligible = 0.3 // beside the mean curvature
+	const negligible = 0.1 // beside the mean curvature
 	n := s.X.Inputs()
 	for k := range s.hessians {
 		h := &s.hessians[k]
@@ -108,43 +108,22 @@ func (s *search) drift() (drift float64) {
 	return drift / kernel.Sum(s.curvatures)
 }
 
-// A posterior is the minimum of the loss's quadratic model plus the penalties, for one output, with
-// the inverse of their Hessian within each prior's run.
+// A posterior is the inverse of one output's Hessian with the penalties, within each prior's run.
 type posterior struct {
-	theta    []float64
-	decrease float64 // from the expansion's point
-	change   float64 // in the loss alone
-	blocks   []kernel.Matrix
-	rank     int
+	blocks []kernel.Matrix
+	rank   int
 }
 
+// posterior also leaves that Hessian factored.
 func (s *search) posterior(output int) posterior {
 	h, n := &s.hessians[output], s.X.Inputs()
-	theta, grad := column(s.theta, output, s.Outputs), column(s.grad, output, s.Outputs)
-	slope := slices.Clone(grad)
 	linalg.MirrorDown(h.matrix)
-	for j, ridge := range s.ridge {
-		h.matrix.Row(j)[j] = h.diagonal[j] + ridge
-		slope[j] += ridge * theta[j]
+	for j, diagonal := range h.diagonal {
+		h.matrix.Row(j)[j] = diagonal
 	}
-	for i, p := range s.priors {
-		for k, lambda := range s.lambdas[i] {
-			p.eachProduct(k, func(a, b int32, product float64) {
-				row, col := p.First+int(a), p.First+int(b)
-				if slope[row] += lambda * product * theta[col]; col <= row {
-					h.matrix.Data[row*n+col] += lambda * product
-				}
-			})
-		}
-	}
+	s.Penalty.AddHessian(h.matrix, s.Inputs(nil))
 	h.factor = linalg.Factor(s.X.Rows().Pool, h.matrix, 1e-13)
-	step := make([]float64, n)
-	h.factor.Solve(step, slope)
-	kernel.Axpy(theta, -1, step)
-	result := posterior{
-		theta: theta, decrease: kernel.Dot(step, slope) / 2, change: h.along(step)/2 - kernel.Dot(step, grad),
-		blocks: make([]kernel.Matrix, len(s.priors)), rank: n - len(h.factor.Dependent()),
-	}
+	result := posterior{blocks: make([]kernel.Matrix, len(s.priors)), rank: n - len(h.factor.Dependent())}
 	h.factor.SetInverseRoot(s.root)
 	s.X.Rows().Pool.Run(len(s.priors), func(_, i int) {
 		p := s.priors[i]
@@ -155,19 +134,49 @@ func (s *search) posterior(output int) posterior {
 	return result
 }
 
+// newtonStep returns what to take from the expansion's point, and how far the objective would then
+// fall. Several classes bear on each other, so their own factors only precondition conjugate gradients.
+func (s *search) newtonStep(inverse linalg.Operator) (step []float64, decrease float64, err error) {
+	const mostProducts, enough = 30, 0.05 // the latter a share of the first squared residual
+	slope, step := slices.Clone(s.grad), make([]float64, len(s.theta))
+	s.Penalty.AddTimes(slope, s.theta)
+	if s.Outputs == 1 {
+		err = inverse(step, slope)
+		return step, kernel.Dot(step, slope) / 2, err
+	}
+	cg, err := linalg.NewCG(step, slices.Clone(slope), func(dst, v []float64) error { return s.Times(dst, s.theta, v) }, inverse)
+	for first, i, moved := cg.Size, 0, true; moved && err == nil && i < mostProducts && cg.Size > enough*first; i++ {
+		moved, err = cg.Step()
+	}
+	return step, kernel.Dot(step, slope) / 2, err
+}
+
 // inverse returns what multiplies by about the inverse of the objective's Hessian.
 func (s *search) inverse() func(dst, v []float64) error {
 	hessians, pool := s.hessians, s.X.Rows().Pool
 	return func(dst, v []float64) error {
+		copy(dst, v)
+		centre(dst, len(hessians))
 		solved := make([][]float64, len(hessians))
 		pool.Run(len(hessians), func(_, k int) {
-			solved[k] = column(v, k, len(hessians))
+			solved[k] = column(dst, k, len(hessians))
 			hessians[k].factor.Solve(solved[k], solved[k])
 		})
 		for k := range solved {
 			glm.Interleave(dst, solved[k], k)
 		}
+		centre(dst, len(hessians))
 		return nil
+	}
+}
+
+// centre gives each input's values for several outputs a sum of zero. Softmax is blind to that shift,
+// and the penalties are least there.
+func centre(v []float64, outputs int) {
+	for own := range slices.Chunk(v, outputs) {
+		if outputs > 1 {
+			kernel.Standardize(own, own, kernel.Sum(own)/float64(outputs), 1)
+		}
 	}
 }
 
