@@ -32,6 +32,16 @@ func TestJSONAndARFF(t *testing.T) {
 	assert.Equal(t, "d.csv:9", mustReadText(t, arffTop+"1,1,?\n%\n2,0,?\n", Options{}).Locate(1))
 }
 
+func TestARFFTakesAnyLineEnd(t *testing.T) {
+	text := arffTop + repeatRows(20_000, "%d,1,?\n") // longer than the scanner's buffer
+	want := mustReadText(t, text, Options{})
+	for _, end := range []string{"\r", "\r\n"} {
+		got := mustReadText(t, strings.ReplaceAll(text, "\n", end), Options{})
+		assert.Equal(t, spelledOut(want), spelledOut(got))
+		assert.Equal(t, want.Locate(19_999), got.Locate(19_999))
+	}
+}
+
 func TestFaultyJSONAndARFF(t *testing.T) {
 	for text, want := range map[string]string{
 		"{\"a\":1}\n{\"a\":NaN}":   "d.csv:2: this row is not JSON",

@@ -49,6 +49,15 @@ func TestLIBSVMForms(t *testing.T) {
 	assert.Nil(t, mustReadText(t, "10:30,5\n11:30,6\n", Options{}).SparseIndices())
 }
 
+func TestTimesAreNotPairs(t *testing.T) {
+	for _, text := range []string{"12:30 4 1\n13:45 5 0\n", "4 12:30 1\n5 13:45 0\n", "4 12:30 a\n5 13:45 b\n", "4 12:30\n5 09:15\n", "4 12:30 13:15\n5 12:45 14:00\n"} {
+		assert.Equal(t, spelledOut(mustReadText(t, strings.ReplaceAll(text, " ", ";"), Options{})), spelledOut(mustReadText(t, text, Options{})))
+	}
+	for _, text := range []string{"1 12:30\n0 13:45\n", "1 12:30 14:7\n", "0 12:30\n1 13:0.5\n", "1" + repeatRows(90, " 1%d:30") + "\n"} {
+		assert.Contains(t, mustReadText(t, text, Options{}).SparseIndices(), 12, text)
+	}
+}
+
 func TestLIBSVMEqualsFromSparse(t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 6))
 	var text strings.Builder

@@ -25,6 +25,7 @@ type attribute struct {
 func readARFF(text io.Reader, sheet *format.Sheet, _ bool) ([]string, error) {
 	var attributes []attribute
 	lines, line, inData := format.NewScanner(text, format.MaxRowBytes), 0, false
+	lines.Split(scanLines)
 	for ; lines.Scan(); line++ {
 		var err error
 		text := strings.TrimSpace(lines.Text())
@@ -51,6 +52,15 @@ func readARFF(text io.Reader, sheet *format.Sheet, _ bool) ([]string, error) {
 		}
 	}
 	return nil, scanError(lines, line)
+}
+
+// scanLines is [bufio.ScanLines] for any kind of line end.
+func scanLines(text []byte, atEOF bool) (advance int, line []byte, err error) {
+	line, rest := chunk.CutLine(text)
+	if len(text) == 0 || len(rest) == 0 && !atEOF { // more of the line, or of its end, may follow
+		return 0, nil, nil
+	}
+	return len(text) - len(rest), line, nil
 }
 
 // cutValue returns the value that text starts with, which has quotes or else ends at one of some

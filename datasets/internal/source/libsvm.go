@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"strings"
 
 	"github.com/descent/descent/datasets/internal/chunk"
@@ -18,8 +19,10 @@ import (
 // libsvm reads lines such as "+1 3:0.5 17:2". The labels become the grid's one column.
 type libsvm struct{ *chunk.Cutter }
 
-// isLIBSVM reports whether the first lines are labels and index:value pairs.
-func isLIBSVM(text []byte) bool {
+// isLIBSVM reports whether the first lines are labels and index:value pairs. A pair such as 12:30 may
+// be a time, and is one if a plain cell follows it or if any is padded, as 09:30 and 12:05 are.
+func isLIBSVM(text []byte) (paired bool) {
+	const mostWords = 20 // which end well before a long line is cut
 	for range sniff.SniffRows {
 		var line []byte
 		line, text = chunk.CutLine(text)
@@ -27,18 +30,26 @@ func isLIBSVM(text []byte) bool {
 		words := strings.Fields(strings.ReplaceAll(parse.View(line[:min(len(line), 200)]), ", ", ","))
 		if len(words) > 0 && !strings.Contains(words[0], ":") {
 			if _, length := kernel.ScanDecimal(words[0], '.'); length < len(words[0]) && !isLabels(words[0]) {
-				return false
+				return paired
 			}
 			words = words[1:]
 		}
-		if len(words) > 0 {
-			index, value, _ := strings.Cut(words[0], ":")
-			_, length := kernel.ScanDecimal(value, '.')
-			return (index == "qid" || index != "" && strings.Trim(index, "0123456789") == "") && length > 0 && length == len(value)
+		for _, word := range words[:min(len(words), mostWords)] {
+			index, value, _ := strings.Cut(word, ":")
+			if !clockTime.MatchString(word) {
+				_, length := kernel.ScanDecimal(value, '.')
+				return (index == "qid" || index != "" && strings.Trim(index, "0123456789") == "") && length > 0 && length == len(value)
+			}
+			if len(index) > 1 && index[0] == '0' || value[0] == '0' {
+				return false
+			}
+			paired = true
 		}
 	}
-	return false
+	return paired
 }
+
+var clockTime = regexp.MustCompile(`^\d{1,3}:[0-5]\d$`)
 
 func (s *File) openLIBSVM(h *chunk.Head, p *Settings) error {
 	s.parts = nil
