@@ -37,7 +37,7 @@ func (b *Bins) learn(v *Variable, rows *Training, values func(*Tile) []float64) 
 	}
 	all.Shares, v.Bins = make([]float64, all.size()), &all
 	basis := all.basis(&Variable{})
-	locate, err := v.bind(rows.Table, &basis)
+	locate, err := v.bind(rows.Table, &basis, new(Encoder))
 	if err != nil {
 		return err
 	}

@@ -120,7 +120,7 @@ func (c Category) Bind(table *Table) (Encoder, error) {
 		find = func(code int) (int, bool) { return known.Find(column.Levels[code]) }
 	}
 	f := &Factor{
-		Codes: func(t *Tile) []int32 { return t.Codes(column) }, Shares: c.Shares[c.skipped():],
+		Column: c.Column, Codes: func(t *Tile) []int32 { return t.Codes(column) }, Shares: c.Shares[c.skipped():],
 		Level: make([]int32, len(column.Levels)), Respelled: make([]bool, len(column.Levels)),
 	}
 	for code := range column.Levels {
@@ -136,7 +136,8 @@ func (c Category) BindRow(header *Header) func(*Row) error {
 	return func(row *Row) error {
 		cell, err := row.Text(field)
 		if input := c.input(find(cell)); input == Unseen {
-			row.SetUnseen()
+			row.countUnseen(field)
+			row.setAverage()
 		} else if input != Baseline {
 			row.Set(input, 1)
 		}

@@ -86,7 +86,7 @@ func (e LevelEmbedding) BindRow(header *Header) func(*Row) error {
 		level := find(cell)
 		if level < 0 {
 			level = len(e.Values)
-			row.unseen++
+			row.countUnseen(field)
 		}
 		for f, value := range values[level] {
 			row.Set(f, value)

@@ -171,13 +171,13 @@ func (p Product) bases() []Basis {
 }
 
 // Bind implements [Term].
-func (p Product) Bind(table *Table) (_ Encoder, err error) {
+func (p Product) Bind(table *Table) (e Encoder, err error) {
 	if v := &p.Variables[0]; len(p.Variables) == 1 && v.Category != nil {
 		return v.Category.WithBaseline(v.Baseline).Bind(table)
 	}
 	bases, locators := p.bases(), make([]func(*Tile) ([]int32, []float64), len(p.Variables))
 	for j := range locators {
-		if locators[j], err = p.Variables[j].bind(table, &bases[j]); err != nil {
+		if locators[j], err = p.Variables[j].bind(table, &bases[j], &e); err != nil {
 			return Encoder{}, err
 		}
 	}
@@ -198,12 +198,14 @@ func (p Product) Bind(table *Table) (_ Encoder, err error) {
 	}
 	switch size := p.Size(); {
 	case size.Dense > 0:
-		return Encoder{Dense: func(t *Tile, inputs [][]float64) { scatter(inputs, t, entries(t, t.ScratchSparse())) }}, nil
+		e.Dense = func(t *Tile, inputs [][]float64) { scatter(inputs, t, entries(t, t.ScratchSparse())) }
 	case size.Levels > 0:
 		codes := func(t *Tile) []int32 { pieces, _ := locators[0](t); return pieces }
-		return Encoder{Factor: &Factor{Codes: codes, Level: levelsOf(bases[0].Pieces), Shares: p.Variables[0].shares()[p.Variables[0].skipped():]}}, nil
+		e.Factor = &Factor{Codes: codes, Level: levelsOf(bases[0].Pieces), Shares: p.Variables[0].shares()[p.Variables[0].skipped():]}
+	default:
+		e.Sparse = entries
 	}
-	return Encoder{Sparse: entries}, nil
+	return e, nil
 }
 
 // bindPowers is Bind for variables that are all [Powers], whose inputs are products of whole columns.
@@ -260,6 +262,9 @@ func levelsOf(pieces []Piece) []int32 {
 
 // BindRow implements [Term].
 func (p Product) BindRow(header *Header) func(*Row) error {
+	if v := &p.Variables[0]; len(p.Variables) == 1 && v.Category != nil {
+		return v.Category.WithBaseline(v.Baseline).BindRow(header)
+	}
 	bases, locators := p.bases(), make([]func(*Row) (int32, float64, error), len(p.Variables))
 	for j := range locators {
 		locators[j] = p.Variables[j].bindRow(header, &bases[j])

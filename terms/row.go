@@ -57,6 +57,7 @@ type Row struct {
 	units   []float64
 	unseen  int
 	spares  [3]Sparse
+	counted []int  // the cells that are among the unseen
 	spaced  []byte // a text's words
 }
 
@@ -96,7 +97,16 @@ func (r *Row) Set(input int, value float64) {
 // SetUnseen says that the row has a level which training did not see.
 func (r *Row) SetUnseen() {
 	r.unseen++
-	kernel.AxpyShort(r.units, 1, r.weights.Average)
+	r.setAverage()
+}
+
+func (r *Row) setAverage() { kernel.AxpyShort(r.units, 1, r.weights.Average) }
+
+// countUnseen counts a cell once, however many terms read it.
+func (r *Row) countUnseen(f *Field) {
+	if !slices.Contains(r.counted, f.cell) {
+		r.counted, r.unseen = append(r.counted, f.cell), r.unseen+1
+	}
 }
 
 // A Scorer takes single rows through a model's first layer. It is safe for concurrent use.
@@ -121,7 +131,7 @@ func (s *Scorer) Add(units []float64, row *Row, cells []Cell) (unseen int, err e
 		return 0, fmt.Errorf("the row has %d cells, but there are %d columns", len(cells), width)
 	}
 	// Terms get a copy, or else the caller's cells would have to be on the heap.
-	row.cells, row.units, row.unseen = append(row.cells[:0], cells...), units, 0
+	row.cells, row.units, row.unseen, row.counted = append(row.cells[:0], cells...), units, 0, row.counted[:0]
 	for j, encode := range s.encoders {
 		row.weights = &s.weights[j]
 		if err := encode(row); err != nil {

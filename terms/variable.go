@@ -125,9 +125,11 @@ func (v *Variable) check() error {
 }
 
 // bind returns what finds the piece of each of a tile's rows, and its value if it is a number.
-func (v *Variable) bind(table *Table, b *Basis) (func(*Tile) ([]int32, []float64), error) {
+// A category adds its factor to those that the encoder consults.
+func (v *Variable) bind(table *Table, b *Basis, encoder *Encoder) (func(*Tile) ([]int32, []float64), error) {
 	if v.Category != nil {
 		e, err := v.Category.Bind(table)
+		encoder.Consults = append(encoder.Consults, e.Factor)
 		return func(t *Tile) ([]int32, []float64) {
 			pieces := t.ScratchCodes()
 			for i, code := range e.Factor.Codes(t) {
@@ -159,7 +161,7 @@ func (v *Variable) Values(rows design.Rows) (func(*Tile) []float64, error) {
 		return v.Of.Bind(TableOf(rows), v.Name)
 	}
 	b := v.basis()
-	locate, err := v.bind(newTable(rows, new(sync.Map)), &b)
+	locate, err := v.bind(newTable(rows, new(sync.Map)), &b, new(Encoder))
 	levels := levelsOf(b.Pieces)
 	return func(t *Tile) []float64 {
 		pieces, _ := locate(t)
@@ -180,6 +182,7 @@ func (v *Variable) bindRow(header *Header, b *Basis) func(*Row) (int32, float64,
 			if level := find(cell); level >= 0 {
 				return int32(level), math.NaN(), err
 			}
+			row.countUnseen(field)
 			return int32(len(c.Levels)), math.NaN(), err
 		}
 	}

@@ -344,3 +344,21 @@ func TestWhatTermsCannotGoWithIsRefused(t *testing.T) {
 		assert.ErrorContains(t, err, says)
 	}
 }
+
+func TestAnUnseenLevelCountsOnceInAnyTerm(t *testing.T) {
+	table := fromCSV(t, curvesFile(200, noisyWave))
+	for _, formula := range []string{"y ~ a:g", "y ~ s(a, by=g)", "y ~ a*g + b:g"} {
+		m := converge(t, table, train.Options{Formula: formula}).Model
+		rows, err := datasets.ReadFrom(t.Context(), strings.NewReader("a,b,g\n0.5,0.5,new\n0.5,0.5,p\n"), "new.csv", m.ReadOptions())
+		require.NoError(t, err)
+		all, err := m.Predict(t.Context(), rows)
+		require.NoError(t, err)
+		assert.Equal(t, []model.Mismatch{{Column: "g", Unseen: 1}}, all.Mismatches, formula)
+
+		predictor, err := m.Predictor("a", "b", "g")
+		require.NoError(t, err)
+		one, err := predictor.Predict(predict.Number(0.5), predict.Number(0.5), predict.Text("new"))
+		require.NoError(t, err)
+		assert.Equal(t, 1, one.Unseen, formula)
+	}
+}

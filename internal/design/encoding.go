@@ -1,6 +1,10 @@
 package design
 
-import "github.com/descent/descent/internal/storage"
+import (
+	"slices"
+
+	"github.com/descent/descent/internal/storage"
+)
 
 // An Encoding says how a table's rows become inputs. Package terms writes it. The zero Encoding
 // has no inputs.
@@ -36,6 +40,8 @@ type Encoder struct {
 	Dense func(t *Tile, inputs [][]float64)
 
 	Factor *Factor
+	// Consults has the text columns that Dense or Sparse look up, so that their unseen levels are counted.
+	Consults []*Factor
 
 	// Sparse returns the rows' entries, whose indices count from 0 and ascend in each row. It may
 	// append them to spare, which has no rows yet.
@@ -44,13 +50,20 @@ type Encoder struct {
 
 // A Factor gives each row one level, by way of a code.
 type Factor struct {
-	Codes func(t *Tile) []int32
+	// Column is where the codes come from. If it is empty, notes name the term.
+	Column string
+	Codes  func(t *Tile) []int32
 	// Level has for each code its position among the level inputs, or Baseline or Unseen.
 	Level []int32
 	// Respelled marks the codes that only nearly match their level. It may be nil.
 	Respelled []bool
 	// Shares are the inputs of a row with an unseen level.
 	Shares []float64
+}
+
+// inexact reports whether some code is unseen or respelled.
+func (f *Factor) inexact() bool {
+	return slices.Contains(f.Level, Unseen) || slices.Contains(f.Respelled, true)
 }
 
 // What a code maps to when it has no input of its own.

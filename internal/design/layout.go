@@ -1,6 +1,7 @@
 package design
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/descent/descent/internal/storage"
@@ -17,6 +18,7 @@ type layout struct {
 	centre, factor []float64
 
 	categories []category
+	inexact    []namedFactor // one for each text column with unseen or respelled cells
 
 	sparse      []sparsePart
 	firstSparse int
@@ -31,9 +33,13 @@ type numbers struct {
 	skip   int
 }
 
+type namedFactor struct {
+	*Factor
+	name string
+}
+
 type category struct {
 	*Factor
-	name    string
 	input   []int32 // by code
 	inexact bool    // some code is unseen or respelled
 	first   int     // the first level's input
@@ -59,8 +65,12 @@ func newLayout(e Encoding, intercept bool) *layout {
 			l.addNumbers(p)
 		}
 		if p.Encoder.Factor != nil {
-			l.categories = append(l.categories, newCategory(p.Encoder.Factor, p.Name, l.inputs))
+			l.categories = append(l.categories, newCategory(p.Encoder.Factor, l.inputs))
 			l.inputs += p.Size.Levels
+			l.addInexact(p.Encoder.Factor, p.Name)
+		}
+		for _, f := range p.Encoder.Consults {
+			l.addInexact(f, p.Name)
 		}
 	}
 	l.firstSparse = l.inputs
@@ -88,9 +98,15 @@ func (l *layout) addNumbers(p Part) {
 	l.numbers = append(l.numbers, numbers{count: p.Size.Dense, load: p.Encoder.Dense, column: column})
 }
 
-func newCategory(f *Factor, name string, first int) category {
-	c := category{Factor: f, name: name, input: slices.Clone(f.Level), first: first}
-	c.inexact = slices.Contains(f.Level, Unseen) || slices.Contains(f.Respelled, true)
+func (l *layout) addInexact(f *Factor, term string) {
+	name := cmp.Or(f.Column, term)
+	if f.inexact() && !slices.ContainsFunc(l.inexact, func(c namedFactor) bool { return c.name == name }) {
+		l.inexact = append(l.inexact, namedFactor{f, name})
+	}
+}
+
+func newCategory(f *Factor, first int) category {
+	c := category{Factor: f, input: slices.Clone(f.Level), inexact: f.inexact(), first: first}
 	for code, level := range f.Level {
 		if level >= 0 {
 			c.input[code] += int32(c.first)

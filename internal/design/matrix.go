@@ -208,10 +208,7 @@ func (m Mismatch) String() string {
 // Mismatches counts such cells among the rows with a positive weight.
 func (m *Matrix) Mismatches() ([]Mismatch, error) {
 	var found []Mismatch
-	for _, c := range m.layout.categories {
-		if !c.inexact {
-			continue
-		}
+	for _, c := range m.layout.inexact {
 		var counts [2]float64
 		err := m.sum(counts[:], 4, false, func(t *Tile, counts []float64) {
 			for i, code := range c.Codes(t) {
@@ -219,7 +216,7 @@ func (m *Matrix) Mismatches() ([]Mismatch, error) {
 				case t.Weight[i] == 0:
 				case c.Respelled != nil && c.Respelled[code]:
 					counts[0]++
-				case c.input[code] == Unseen:
+				case c.Level[code] == Unseen:
 					counts[1]++
 				}
 			}

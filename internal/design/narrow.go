@@ -31,7 +31,7 @@ func (m *Matrix) Narrowed(wanted func(input int) bool) (_ *Matrix, inputs []int)
 	}
 	dropped := from.dense() - l.dense()
 	for _, c := range from.categories {
-		l.categories = append(l.categories, newCategory(c.Factor, c.name, c.first-dropped))
+		l.categories = append(l.categories, newCategory(c.Factor, c.first-dropped))
 	}
 	for j := from.dense(); j < from.inputs; j++ {
 		inputs = append(inputs, j)
