@@ -44,6 +44,7 @@ type Hessian struct {
 	Threads int
 
 	factored *factored // kept from one step to the next
+	outdated *factored // the last Hessian's, whose memory it takes
 }
 
 // Smoothing describes a convex f with kinks, f(x) = max over u of ⟨u, A·x⟩ − g(u), to

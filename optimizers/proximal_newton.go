@@ -1,6 +1,7 @@
 package optimizers
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -148,10 +149,15 @@ func (n *proximalNewton) keepsHessian() bool {
 }
 
 func (n *proximalNewton) renew(at *Point) (err error) {
+	var outdated *factored
+	if n.hessian != nil {
+		outdated = cmp.Or(n.hessian.factored, n.hessian.outdated)
+	}
 	n.hessian, err = n.curvature.Hessian(at.X, n.composite.workingSet(n.curvature.CheapSize()), n.length)
 	if err != nil {
 		return err
 	}
+	n.hessian.outdated = outdated
 	n.age = 0
 	return n.solve()
 }

@@ -38,6 +38,10 @@ func (q *quadraticProgram) factor() *factored {
 		row[j] = (row[j] + entryOr(q.diagonal, j, 0)) * (1 + diagonalShift)
 	}
 	f := &factored{matrix, linalg.NewSubmatrix(parallel.New(h.Threads), matrix, diagonalShift/2)}
+	if h.outdated != nil {
+		f.free.Inherit(h.outdated.free)
+		h.outdated = nil
+	}
 	if plain {
 		h.factored = f
 	}

@@ -30,6 +30,9 @@ func NewSubmatrix(pool *parallel.Pool, a kernel.Matrix, floor float64) *Submatri
 	return &Submatrix{a: a, pool: pool, floor: floor, has: make([]bool, a.Rows), scratch: make([]float64, a.Rows)}
 }
 
+// Inherit takes the memory of a submatrix that is no longer used.
+func (s *Submatrix) Inherit(old *Submatrix) { s.memory = old.memory }
+
 // Select makes the members those for which wanted is true. After many changes a blocked
 // factor, made anew, is the quicker way.
 func (s *Submatrix) Select(wanted func(j int) bool) {
@@ -43,7 +46,8 @@ func (s *Submatrix) Select(wanted func(j int) bool) {
 			changes++
 		}
 	}
-	if s.wanted = all; changes == 0 {
+	s.wanted = all
+	if changes == 0 {
 		return
 	}
 	if changes > 32+len(all)/16 {

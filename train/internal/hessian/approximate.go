@@ -8,7 +8,7 @@ const approximatePasses, stalePasses = 8, 80
 
 // approximate is a structure that the model brings with it.
 func (e *Estimator) approximate() (func([]float64, []bool) (optimizers.Operator, error), error) {
-	p := &e.products.preconditioner
+	p := &e.preconditioner
 	return func(diagonal []float64, free []bool) (optimizers.Operator, error) {
 		if diagonal != nil || free != nil {
 			return p.inverse(diagonal, free)

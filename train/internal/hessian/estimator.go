@@ -48,8 +48,9 @@ type Estimator struct {
 	noise     []float64
 	wholeGram kernel.Matrix // of the loss, kept if Whole
 
-	rowGram  rowGram
-	products *products // nil until they are needed
+	rowGram        rowGram
+	preconditioner preconditioner
+	products       *products // nil until they are needed
 }
 
 // NewEstimator returns an estimator for a model, whose penalty may change between estimates.
@@ -269,7 +270,8 @@ func (e *Estimator) restrict(h *optimizers.Hessian, parameters, places []int, si
 	}
 }
 
-func (m *Model) parametersOf(inputs []int) (parameters []int) {
+func (m *Model) parametersOf(inputs []int) []int {
+	parameters := make([]int, 0, len(inputs)*m.Outputs)
 	for _, j := range inputs {
 		for k := range m.Outputs {
 			parameters = append(parameters, j*m.Outputs+k)

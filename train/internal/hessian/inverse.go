@@ -99,33 +99,27 @@ func (o *Optimum) invertAgainst(base int) (*Inverse, error) {
 }
 
 func (o *Optimum) invertAbsorbing() (*Inverse, error) {
-	first, levels := o.X.LargestFactor()
-	others, curvature := o.otherInputs(), o.at(o.Theta)
-	h, err := o.gram(o.X, others, curvature, nil)
+	s, err := o.splitByLevels(o.at(o.Theta))
 	if err != nil {
 		return nil, err
 	}
-	cross, err := o.crossLevels(first, levels, curvature)
-	inverse := &Inverse{Inputs: others.Inputs, Outputs: []int{0}, FirstLevel: first, Means: kernel.NewMatrix(levels, h.Rows), Totals: make([]float64, levels)}
-	for l := range levels {
-		if total := cross.Row(l)[h.Rows]; total > 0 {
-			kernel.Scale(inverse.Means.Row(l), 1/total, cross.Row(l))
-			inverse.Totals[l], inverse.Rank = total*o.X.Weight, inverse.Rank+1
+	scales, means, complement := s.eliminate(s.own)
+	inverse := &Inverse{Inputs: s.others.Inputs, Outputs: []int{0}, FirstLevel: s.first, Means: means, Totals: make([]float64, s.levels)}
+	for l, scale := range scales {
+		kernel.Scale(means.Row(l), scale, means.Row(l))
+		if scale > 0 {
+			inverse.Totals[l], inverse.Rank = s.own(l)*o.X.Weight, inverse.Rank+1
 		}
 	}
-	complement := kernel.NewMatrix(h.Rows, h.Rows)
-	kernel.AddTMul(complement, inverse.Means, cross.Slice(0, levels, 0, h.Rows))
-	kernel.Sub(complement.Data, h.Data, complement.Data)
 	// Rounding is all that is left of a column that the levels explain, and must not pass for more.
 	const rounding = 1e-10
-	for j := range h.Rows {
+	for j := range complement.Rows {
 		if j > 0 || !o.X.Intercept() { // of which only the base level's few rows are left
-			complement.Row(j)[j] -= rounding * h.Row(j)[j]
+			complement.Row(j)[j] -= rounding * s.g.Row(j)[j]
 		}
 	}
-	mirror(complement)
 	inverse.Root, inverse.Dependences = o.invert(complement)
-	return inverse, err
+	return inverse, nil
 }
 
 // invert takes over a matrix with both its triangles.

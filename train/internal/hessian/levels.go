@@ -30,43 +30,66 @@ func (m *Model) otherInputs() block {
 	return m.blockOf(m.Inputs(func(j int) bool { return j < first || j >= first+levels }))
 }
 
+// A levelSplit is the loss's Hessian in those blocks.
+type levelSplit struct {
+	first, levels int // the column's inputs
+	others        block
+	g             kernel.Matrix // both triangles, among the others
+	cross         kernel.Matrix // C, with D as a last column
+}
+
+func (m *Model) splitByLevels(curvature rowCurvature) (s levelSplit, err error) {
+	s.first, s.levels = m.X.LargestFactor()
+	s.others = m.otherInputs()
+	if s.g, err = m.gram(m.X, s.others, curvature, nil); err != nil {
+		return s, err
+	}
+	mirror(s.g)
+	s.cross, err = m.crossLevels(s.first, s.levels, curvature)
+	return s, err
+}
+
+// own returns a level's entry of D.
+func (s *levelSplit) own(level int) float64 { return s.cross.Row(level)[s.g.Rows] }
+
+// eliminate returns D^(−½), D^(−½)·C and the complement, for the D that pivot gives. A level without a positive one is left out.
+func (s *levelSplit) eliminate(pivot func(level int) float64) (scales []float64, scaled, complement kernel.Matrix) {
+	scales, scaled, complement = make([]float64, s.levels), kernel.NewMatrix(s.levels, s.g.Rows), kernel.NewMatrix(s.g.Rows, s.g.Rows)
+	for l := range scales {
+		if d := pivot(l); d > 0 {
+			scales[l] = 1 / math.Sqrt(d)
+		}
+		kernel.Scale(scaled.Row(l), scales[l], s.cross.Row(l))
+	}
+	kernel.AddTMul(complement, scaled, scaled)
+	kernel.Sub(complement.Data, s.g.Data, complement.Data)
+	return scales, scaled, complement
+}
+
 // factorLevels is a structure.
 func (e *Estimator) factorLevels() (func([]float64, []bool) (optimizers.Operator, error), error) {
-	first, levels := e.X.LargestFactor()
-	others := e.otherInputs()
-	g, err := e.gram(e.X, others, e.curvature, nil)
+	s, err := e.splitByLevels(e.curvature)
 	if err != nil {
 		return nil, err
 	}
-	e.complete(g, others, noShift)
-	cross, err := e.crossLevels(first, levels, e.curvature)
-	ridge := e.Penalty.Curvature()
+	first, levels, others, ridge := s.first, s.levels, s.others, e.Penalty.Curvature()
+	e.complete(s.g, others, noShift)
 
 	return func(diagonal []float64, free []bool) (optimizers.Operator, error) {
 		const shift = 1e-13 // of the diagonal, as the complement is a difference
-		own := func(j int, loss float64) float64 {
+		pivot := func(j int, own float64) float64 {
 			if free != nil && !free[j] {
 				return 0
 			}
 			if diagonal != nil {
-				loss += diagonal[j]
+				own += diagonal[j]
 			}
-			return loss * (1 + shift)
+			return own * (1 + shift)
 		}
-		// scaled is D^(−½)·C.
-		scales, scaled, complement := make([]float64, levels), kernel.NewMatrix(levels, g.Rows), kernel.NewMatrix(g.Rows, g.Rows)
-		for l := range scales {
-			if d := own(first+l, cross.Row(l)[g.Rows]+ridge[first+l]); d > 0 {
-				scales[l] = 1 / math.Sqrt(d)
-			}
-			kernel.Scale(scaled.Row(l), scales[l], cross.Row(l))
-		}
-		kernel.AddTMul(complement, scaled, scaled)
+		scales, scaled, complement := s.eliminate(func(l int) float64 { return pivot(first+l, s.own(l)+ridge[first+l]) })
 		for place, j := range others.Inputs {
-			row := complement.Row(place)
-			explained := row[place]
-			kernel.Sub(row, g.Row(place), row)
-			row[place] = own(j, g.Row(place)[place]) - explained // which leaves out one that is not free
+			own := s.g.Row(place)[place]
+			complement.Row(place)[place] += pivot(j, own) - own // which leaves out one that is not free
 		}
 		factor := linalg.Factor(e.X.Rows().Pool, complement, 0)
 		return func(dst, v []float64) error {
@@ -84,7 +107,7 @@ func (e *Estimator) factorLevels() (func([]float64, []bool) (optimizers.Operator
 			}
 			return nil
 		}, nil
-	}, err
+	}, nil
 }
 
 // crossLevels returns C, with D as a last column.

@@ -30,8 +30,11 @@ func (e *Estimator) pack(b block) (part, error) {
 		}
 		counts[1] += float64(t.Rows)
 	})
-	narrower := len(b.Inputs) < e.X.Inputs()
-	if err != nil || !narrower && counts[0] > worthwhile*counts[1] || counts[0]*e.X.PackedValues(b.Subset) > float64(e.SpareValues()) {
+	if e.Penalty.Blocks != nil || e.X.Intercept() && b.Inputs[0] != 0 {
+		b = e.wholeBlock()
+	}
+	narrower, values := len(b.Inputs) < e.X.Inputs(), counts[0]*(e.X.PackedValues(b.Subset)+float64(e.Outputs))
+	if err != nil || !narrower && counts[0] > worthwhile*counts[1] || values > float64(e.SpareValues()) {
 		return whole, err
 	}
 	m := *e.Model

@@ -29,6 +29,15 @@ type preconditioner struct {
 	correlation []*linalg.Cholesky // for each output
 }
 
+// precondition brings the preconditioner up to date for a part, and returns the part's diagonal.
+func (e *Estimator) precondition(used part, withBlock bool) ([]float64, error) {
+	if used.Size() < e.Size() || len(e.preconditioner.squares) != e.Size() {
+		e.preconditioner = preconditioner{estimator: e}
+	}
+	e.preconditioner.part = used
+	return e.preconditioner.update(withBlock)
+}
+
 // update measures the curvature again, once that costs little beside the products. It returns
 // the Hessian's diagonal.
 func (p *preconditioner) update(withBlock bool) (diagonal []float64, err error) {
@@ -256,14 +265,14 @@ func (p *preconditioner) solveOutput(k int, v, means, scales []float64, block []
 	}
 }
 
-// Preconditioner serves L-BFGS. It takes an estimate by products at theta, and returns its
+// Preconditioner serves L-BFGS. It takes an estimate at theta, and returns its
 // approximate inverse. passes is the number made since the last.
 func (e *Estimator) Preconditioner(theta []float64, passes int) (optimizers.Operator, error) {
 	e.theta, e.noise, e.last = append(e.theta[:0], theta...), nil, new(optimizers.Hessian)
 	e.spend(float64(passes))
 	e.recent = 0
-	if err := e.asProducts(e.last, e.wholeBlock(), nil); err != nil {
+	if _, err := e.precondition(e.allRows(e.at(e.theta)), true); err != nil {
 		return nil, err
 	}
-	return e.last.Precondition(nil, nil)
+	return e.preconditioner.inverse(nil, nil)
 }

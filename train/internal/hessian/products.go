@@ -9,13 +9,12 @@ import (
 	"github.com/descent/descent/optimizers"
 )
 
-// products holds what an estimate without a matrix needs.
+// products holds the rows' curvature, for an estimate without a matrix.
 type products struct {
-	curvature      kernel.Matrix           // with a column for each of this machine's rows
-	memory         *scratch.Array[float64] // of the curvature
-	bare           *design.Matrix
-	preconditioner preconditioner
-	packing        design.Packing
+	curvature kernel.Matrix           // with a column for each of this machine's rows
+	memory    *scratch.Array[float64] // of the curvature
+	bare      *design.Matrix
+	packing   design.Packing
 }
 
 func (p *products) of(t *design.Tile) kernel.Matrix { return columnsOf(p.curvature)(t) }
@@ -41,50 +40,66 @@ func (e *Estimator) cheapestStructure(allFree bool) (structure, float64) {
 	return e.factorLevels, byLevels
 }
 
-// asProducts keeps each row's curvature, to multiply by. exact, unless it is nil, preconditions that.
+// asProducts estimates a block by its products. exact, unless it is nil, preconditions them.
 func (e *Estimator) asProducts(h *optimizers.Hessian, b block, exact structure) (err error) {
-	if e.products == nil {
-		memory, err := design.PerRow[float64](e.X.Rows(), e.Outputs)
-		if err != nil {
-			return err
-		}
-		rows := e.X.Rows().Table.Rows()
-		e.products = &products{
-			curvature: kernel.Matrix{Data: memory.Values, Rows: e.Outputs, Cols: rows, Stride: rows},
-			memory:    memory, bare: e.X.Bare(),
-		}
-	}
-	p := e.products
-	e.rows, e.every, e.curvature = e.X, 1, p.of
-	used := part{e.Model, e.curvature, e.MayShift}
-	if exact == nil && e.Quantises() {
+	used := e.allRows(e.cautiousAt(e.theta, e.caution))
+	switch {
+	case exact == nil && e.Quantises():
 		h.Times, err = e.quantisedTimes()
-	} else if err = e.X.Each(e.PassCost(), func(t *design.Tile) { p.keep(t, e.cautiousAt(e.theta, e.caution)(t)) }); err == nil {
-		if e.Penalty.Blocks != nil || e.X.Intercept() && b.Inputs[0] != 0 {
-			b = e.wholeBlock()
+		used.curvature = e.curvature
+	case e.Outputs == 1 || e.Outputs*e.X.Count <= e.SpareValues():
+		if err = e.keepCurvature(); err == nil {
+			used, err = e.pack(b)
 		}
-		used, err = e.pack(b)
-		times, passes := used.operator(used.X, used.curvature), used.passOperations()/e.passOperations()
-		h.Times = func(dst, v []float64) error { e.spend(passes); return times(dst, v) }
 	}
 	if err != nil {
 		return err
 	}
-	narrower := used.Size() < e.Size()
-	if narrower || len(p.preconditioner.squares) != e.Size() {
-		p.preconditioner = preconditioner{estimator: e}
+	if h.Times == nil {
+		times, passes := used.operator(used.X, used.curvature), used.passOperations()/e.passOperations()
+		h.Times = func(dst, v []float64) error { e.spend(passes); return times(dst, v) }
 	}
-	p.preconditioner.part = used
-	if h.Diagonal, err = p.preconditioner.update(exact == nil && !narrower); err != nil {
+	narrower := used.Size() < e.Size()
+	if h.Diagonal, err = e.precondition(used, exact == nil && !narrower); err != nil {
 		return err
 	}
-	h.Precondition = p.preconditioner.inverse
+	h.Precondition = e.preconditioner.inverse
 	if exact != nil {
 		h.Precondition, err = exact()
 	} else if narrower {
 		e.narrowTo(h, b)
 	}
 	return err
+}
+
+// allRows makes the last estimate one on all the rows.
+func (e *Estimator) allRows(curvature rowCurvature) part {
+	e.rows, e.every, e.curvature = e.X, 1, curvature
+	return part{e.Model, curvature, e.MayShift}
+}
+
+// makeRoom has the last estimate read its rows' curvature from memory, which is yet to be filled.
+func (e *Estimator) makeRoom() error {
+	if e.products == nil {
+		memory, err := design.PerRow[float64](e.X.Rows(), e.Outputs)
+		if err != nil {
+			return err
+		}
+		rows := e.X.Rows().Table.Rows()
+		curvature := kernel.Matrix{Data: memory.Values, Rows: e.Outputs, Cols: rows, Stride: rows}
+		e.products = &products{curvature: curvature, memory: memory, bare: e.X.Bare()}
+	}
+	e.curvature = e.products.of
+	return nil
+}
+
+// keepCurvature saves each product the pass that finds it.
+func (e *Estimator) keepCurvature() error {
+	curvature := e.curvature
+	if err := e.makeRoom(); err != nil {
+		return err
+	}
+	return e.X.Each(e.PassCost(), func(t *design.Tile) { e.products.keep(t, curvature(t)) })
 }
 
 // Quantises reports whether products can use a 16-bit copy of the inputs, which makes them
@@ -96,6 +111,9 @@ func (e *Estimator) Quantises() bool {
 }
 
 func (e *Estimator) quantisedTimes() (optimizers.Operator, error) {
+	if err := e.makeRoom(); err != nil {
+		return nil, err
+	}
 	p := e.products
 	inputs, err := e.X.Coarse()
 	if err != nil {

@@ -109,7 +109,7 @@ func (e *Estimator) factorRowSpace() (func([]float64, []bool) (optimizers.Operat
 	}
 	return func(diagonal []float64, free []bool) (optimizers.Operator, error) {
 		if diagonal != nil || free != nil {
-			return e.products.preconditioner.inverse(diagonal, free)
+			return e.preconditioner.inverse(diagonal, free)
 		}
 		return inverse, nil
 	}, err
