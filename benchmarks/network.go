@@ -39,7 +39,7 @@ func (b *bench) network() error {
 		}
 		r.floor, r.limit, r.check = operations/b.peak, "peak arithmetic", r.agreement("gradients")
 		if c.do == "epoch" {
-			r.check = r.agreement("mean losses")
+			r.floor, r.check = r.floor/2, r.agreement("mean losses") // in float32
 		}
 		r.print()
 	}

@@ -108,6 +108,20 @@ func TestProductsMatchTheDenseMatrix(t *testing.T) {
 	}
 }
 
+func TestInputsByRowMatchTheDenseMatrix(t *testing.T) {
+	d := newMixedData(t, 300, 1, false)
+	m, err := d.schema.Matrix(d.rows, design.Shape{Intercept: true, TileRows: 128})
+	require.NoError(t, err)
+	require.NoError(t, m.Each(1, func(tile *design.Tile) {
+		assert.True(t, tile.FewLevels())
+		for i := range tile.Rows {
+			want := d.x.RawRowView(tile.First + i)
+			assert.InDeltaSlice(t, want, slices.Concat(design.DenseRows[float64](tile).Row(i), design.LevelRows[float64](tile).Row(i)), 1e-8)
+			assert.InDeltaSlice(t, want, slices.Concat(design.DenseRows[float32](tile).Row(i), design.LevelRows[float32](tile).Row(i)), 1e-6)
+		}
+	}))
+}
+
 func TestGramMatchesTheDenseMatrix(t *testing.T) {
 	d := newMixedData(t, 3001, 2, false)
 	m, err := d.schema.Matrix(d.rows, design.Shape{Intercept: true, TileRows: 64})

@@ -93,7 +93,8 @@ func (t *Tile) AddMulT(g []float64, u kernel.Matrix) {
 		t.addMulTVector(g, u.Row(0))
 		return
 	}
-	if kernel.AddMulT(t.denseRows(g, u.Rows), t.Dense(), u); t.HasEntries() {
+	kernel.AddMulT(t.denseRows(g, u.Rows), t.Dense(), u)
+	if t.HasEntries() {
 		t.AddMulTEntries(g, t.packScores(u))
 	}
 }

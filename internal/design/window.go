@@ -191,7 +191,8 @@ func (w *window) gatherDense(t *Tile, rows []int32) (fields kernel.Matrix) {
 	form := &t.denseByRow
 	form.memory = resize(form.memory, len(rows)*w.width)
 	records := kernel.Packed(form.memory, len(rows), w.width)
-	if kernel.GatherRows(records, w.records, rows); w.single {
+	kernel.GatherRows(records, w.records, rows)
+	if w.single {
 		form.bytes, form.stride = 4, 2*w.width
 	}
 	fields = t.ScratchScores(w.width - w.encoded)

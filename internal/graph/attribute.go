@@ -98,24 +98,6 @@ func (a *Attribution) affine(b *Builder, w *G.Node) *G.Node {
 	}, w)
 }
 
-// onPath stands in for [Layers.First].
-func (l Layers[T]) onPath(w *G.Node) Units[T] {
-	var room []float64
-	z := l.Affine(w)
-	forward := func(z kernel.Grid[T], in [][]float64, fused kernel.Fused[T]) {
-		if l.byRow(z, in[0], &room); fused.ReLU {
-			kernel.Activate(kernel.ReLU, z.Data, nil, z.Data, nil)
-		}
-	}
-	backward := func(dz *G.Node) G.Nodes {
-		return G.Nodes{l.apply(&op{name: "∂first layer on the path", shape: z.Shape(), compute: func(out []float64, in [][]float64) {
-			dz := l.rows(in[0])
-			kernel.Transpose(l.scores(out), kernel.Packed(kernel.Widened(&room, dz.Data), dz.Rows, dz.Cols))
-		}}, dz)}
-	}
-	return l.activated("first layer on the path", z.Shape()[0], forward, backward, z)
-}
-
 // Split sets, for each of a tile's rows, the score of the given output, that score at the mean inputs,
 // and a row of effects for each owner. The path is sampled at so many steps, of which a linear model
 // needs one; the effects miss score − base by the error of that. The rows must have weight 1.

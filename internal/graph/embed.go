@@ -40,7 +40,8 @@ func (e *Embedding) Values(dst [][Channels]float64, theta []float64) {
 func appendValues[T kernel.Float](table []T, e *Embedding, theta []float64) []T {
 	table = slices.Grow(table, e.Size())[:len(table)+e.Size()]
 	dst, gap := table[len(table)-e.Size():], len(e.Scores)-1
-	if kernel.Narrow(dst, theta); e.Levels {
+	kernel.Narrow(dst, theta)
+	if e.Levels {
 		return table
 	}
 	clear(dst[gap/2*Channels:][:Channels])

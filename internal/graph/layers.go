@@ -6,7 +6,6 @@ import (
 	G "gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
-	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/kernel"
 )
 
@@ -33,61 +32,6 @@ type Units[T kernel.Float] struct {
 }
 
 func (u Units[T]) count() int { return u.node.Shape()[1] }
-
-// First returns σ(X·w) for the tile's inputs X, of which the intercept is one.
-func (l Layers[T]) First(w *G.Node) Units[T] {
-	if l.attribution != nil {
-		return l.onPath(w)
-	}
-	first := l.newFirstLayer(w)
-	forward := func(z kernel.Grid[T], in [][]float64, fused kernel.Fused[T]) {
-		x := design.DenseRows[T](l.tile)
-		first.multiply(z, x, in[0][:x.Cols*z.Cols], in[0], fused)
-	}
-	byWeights := func(dw []float64, in [][]float64) {
-		x, dz := design.DenseRows[T](l.tile), l.rows(in[0])
-		kernel.AddTMul(kernel.Packed(dw, x.Cols, dz.Cols), x, dz)
-		first.addForOthers(dw, dz)
-	}
-	backward := func(dz *G.Node) G.Nodes { return G.Nodes{l.gradient("∂first layer/∂w", w, byWeights, dz)} }
-	return l.activated("first layer", w.Shape()[1], forward, backward, w)
-}
-
-// A firstLayer multiplies the dense inputs in T, and the levels too if they are few. Otherwise
-// levels and sparse values only pick rows of the weights, which they do in float64.
-type firstLayer[T kernel.Float] struct {
-	*Builder
-	weights []T       // room for some of them
-	slopes  []float64 // room for the scores' gradient
-}
-
-func (l Layers[T]) newFirstLayer(w *G.Node) *firstLayer[T] {
-	l.firstUnits, l.single = l.firstUnits+w.Shape()[1], kernel.IsSingle[T]()
-	return &firstLayer[T]{Builder: l.Builder}
-}
-
-// multiply takes the weights of x, which stands for the dense inputs, from dense, and the others from w.
-func (f *firstLayer[T]) multiply(z, x kernel.Grid[T], dense, w []float64, fused kernel.Fused[T]) {
-	narrowed := func(w []float64) kernel.Grid[T] {
-		return kernel.Packed(kernel.Narrowed(&f.weights, w), len(w)/z.Cols, z.Cols)
-	}
-	if fused.Add = f.tile.HasEntries(); f.tile.FewLevels() {
-		kernel.SetMul(z, design.LevelRows[T](f.tile), narrowed(w[len(dense):]))
-	} else if fused.Add {
-		kernel.Narrow(z.Data, f.tile.MulEntries(w, z.Cols).Data)
-	}
-	kernel.Multiply(z, x, narrowed(dense), fused)
-}
-
-// addForOthers adds the gradient of the weights of the inputs that are not dense.
-func (f *firstLayer[T]) addForOthers(dw []float64, dz kernel.Grid[T]) {
-	if f.tile.FewLevels() {
-		levels := design.LevelRows[T](f.tile)
-		kernel.AddTMul(kernel.Packed(dw[len(dw)-levels.Cols*dz.Cols:], levels.Cols, dz.Cols), levels, dz)
-	} else if f.tile.HasEntries() {
-		f.tile.AddMulTEntries(dw, kernel.Packed(kernel.Widened(&f.slopes, dz.Data), dz.Rows, dz.Cols))
-	}
-}
 
 // Hidden returns σ(bias + a·weights). Row 0 of w is the bias.
 func (l Layers[T]) Hidden(w *G.Node, a Units[T]) Units[T] {
@@ -178,7 +122,8 @@ func (l Layers[T]) activated(name string, units int, forward product[T], backwar
 		u.slopes = make([]T, l.tileRows*units)
 	}
 	o := l.op(name, units, func(z kernel.Grid[T], in [][]float64) {
-		if forward(z, in, kernel.Fused[T]{ReLU: u.rectified}); !u.rectified {
+		forward(z, in, kernel.Fused[T]{ReLU: u.rectified})
+		if !u.rectified {
 			dropout.activate(l.Activation, z.Data, u.slopes, l.tile.Key)
 		}
 	})

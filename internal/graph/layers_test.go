@@ -29,6 +29,16 @@ func TestANetworkInFloat32MatchesOneInFloat64(t *testing.T) {
 				theta := randomPoint(double.Size())
 				want := evaluate(t, double, d.matrix, theta)
 				assert.InDeltaSlice(t, want, evaluate(t, newRisk(t, d, build), d.matrix, theta), 1e-5*kernel.MaxAbs(want))
+
+				batches, mean := d.matrix.Batches(50, 1), make([]float64, len(theta))
+				stream := newRisk(t, d, model.MinibatchNetwork(a, l.loss, d.matrix.DenseInputs(), nil, 0)).Stream(batches)
+				for batch := range batches.PerEpoch {
+					_, err := stream.Step(theta, 0, batch, 0, func(from int, grad []float64) {
+						kernel.Axpy(mean[from:][:len(grad)], 1/float64(batches.PerEpoch), grad)
+					})
+					require.NoError(t, err)
+				}
+				assert.InDeltaSlice(t, want[1:], mean, 1e-5*kernel.MaxAbs(want), "as an epoch's minibatches")
 			})
 		}
 	}

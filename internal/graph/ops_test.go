@@ -80,6 +80,7 @@ func TestAffineOnEveryKindOfInput(t *testing.T) {
 				checkOps(t, shape{kind: kind, rows: rows, offset: 0.5}, feedforward.Architecture{}, model.Squared{}, 1)
 				checkOps(t, shape{kind: kind, rows: rows, classes: 3}, feedforward.Architecture{}, model.Softmax{}, 1)
 				checkOps(t, shape{kind: kind, rows: rows}, feedforward.Architecture{Hidden: []int{5}, Activation: "relu"}, model.Squared{}, 1)
+				checkOps(t, shape{kind: kind, rows: rows}, feedforward.Architecture{Hidden: []int{27}, Activation: "relu"}, model.Squared{}, 1)
 			})
 		}
 	}
@@ -87,7 +88,7 @@ func TestAffineOnEveryKindOfInput(t *testing.T) {
 
 func TestLayersAndActivations(t *testing.T) {
 	for activation := range stockActivations {
-		for _, hidden := range [][]int{{1}, {7}, {9, 1, 3}, {6, 13}} {
+		for _, hidden := range [][]int{{1}, {7}, {9, 1, 3}, {6, 13}, {25, 2}} {
 			for _, rows := range []int{1, tileRows + 5} {
 				t.Run(fmt.Sprint(activation, hidden, rows), func(t *testing.T) {
 					a := feedforward.Architecture{Hidden: hidden, Activation: activation}

@@ -74,7 +74,8 @@ func activateGo[T Float](a, slope, z, keep []T, f func(z float64) (value, slope 
 		if len(keep) > 0 {
 			factor = keep[i]
 		}
-		if a[i] = factor * T(value); len(slope) > 0 {
+		a[i] = factor * T(value)
+		if len(slope) > 0 {
 			slope[i] = factor * T(derivative)
 		}
 	}

@@ -14,11 +14,7 @@ func singles(x []float64) []float32 { return Narrowed(new([]float32), x) }
 // narrowed returns a copy in float32, in which fences are NaN.
 func narrowed(m Matrix) Matrix32 { return Matrix32{singles(m.Data), m.Rows, m.Cols, m.Stride} }
 
-func widened[T Float](x []T) []float64 {
-	wide := make([]float64, len(x))
-	Widen(wide, x)
-	return wide
-}
+func widened[T Float](x []T) []float64 { return Widened(new([]float64), x) }
 
 func TestNarrowRoundsAndFlushes(t *testing.T) {
 	onEachPath(t, func(t *testing.T, _ *rand.Rand) {

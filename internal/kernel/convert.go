@@ -7,7 +7,8 @@ import "slices"
 // Narrow copies x to dst's precision. In float32 a value below 1e-18 in size becomes 0, so that no
 // product of two is subnormal.
 func Narrow[T Float](dst []T, x []float64) {
-	if need(len(dst), len(x)); !IsSingle[T]() {
+	need(len(dst), len(x))
+	if !IsSingle[T]() {
 		copy(as[float64](dst), x)
 		return
 	}
@@ -19,23 +20,6 @@ func Narrow[T Float](dst []T, x []float64) {
 func narrowGo(dst []float32, x []float64) {
 	for i := range dst {
 		dst[i] = float32(flush(x[i], 1e-18))
-	}
-}
-
-// Widen copies x to float64.
-func Widen[T Float](dst []float64, x []T) {
-	if need(len(dst), len(x)); !IsSingle[T]() {
-		copy(dst, as[float64](x))
-		return
-	}
-	whole := len(dst) &^ 7
-	widen(dst[:whole], as[float32](x))
-	widenGo(dst[whole:], as[float32](x[whole:]))
-}
-
-func widenGo(dst []float64, x []float32) {
-	for i := range dst {
-		dst[i] = float64(x[i])
 	}
 }
 
@@ -55,8 +39,16 @@ func Widened[T Float](room *[]float64, x []T) []float64 {
 		return as[float64](x)
 	}
 	*room = slices.Grow((*room)[:0], len(x))[:len(x)]
-	Widen(*room, x)
+	whole := len(x) &^ 7
+	widen((*room)[:whole], as[float32](x))
+	widenGo((*room)[whole:], as[float32](x[whole:]))
 	return *room
+}
+
+func widenGo(dst []float64, x []float32) {
+	for i := range dst {
+		dst[i] = float64(x[i])
+	}
 }
 
 // StandardizeBy32 is StandardizeBy rounded to float32.

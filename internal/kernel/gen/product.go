@@ -188,7 +188,8 @@ func addWidened(tile []vec, s span, c reg.Register) {
 	}
 	left, done := inBytes(clone(s.left), 2), newLabel("done")
 	wide.prefix = target.prefix(left)
-	if addHalf(0); isNEON() {
+	addHalf(0)
+	if isNEON() {
 		return // its prefix is one lane
 	}
 	SUBQ(U32(target.bytes()), left)

@@ -33,7 +33,8 @@ func transposeBlocks() {
 			ADDQ(inBytes(clone(srcStride), rows), src)
 		})
 	}
-	if band(); !isNEON() {
+	band()
+	if !isNEON() {
 		on128Bits(band)()
 	}
 }
