@@ -235,6 +235,7 @@ func TestTheAverageEffectFollowsTheWeightsFromPassToPass(t *testing.T) {
 			z := tile.ScratchScores(1)
 			tile.Mul(z, w)
 			assert.InDelta(t, kernel.Sum(d.weights[:level+1])/kernel.Sum(d.weights), z.Data[0], 1e-15)
+			assert.InDelta(t, z.Data[0], kernel.Dot(w, design.LevelRows[float64](tile).Row(0)), 1e-15)
 		}))
 	}
 }

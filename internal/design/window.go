@@ -18,7 +18,7 @@ type window struct {
 	firsts       []int       // each block's first record
 	records      []float64   // a row's dense inputs, weight, target, offset and codes
 	width        int         // of a record
-	raw, encoded int         // how much of that the dense inputs take, in the one form or the other
+	raw, encoded int         // the part of that which the dense inputs take; one of the two is 0
 	sparse       []sparseRow // for each record, over the memory in stores
 	stores       []sparseRow // for each block
 	task         func(worker, task int)
