@@ -48,9 +48,14 @@ func AddTMul[T Float](c Matrix, a, b Grid[T]) {
 
 // AddColumnSums adds the sum of B's rows to sums.
 func AddColumnSums[T Float](sums []float64, b Grid[T]) {
-	one := [1]T{1}
-	AddTMul(Packed(sums, 1, b.Cols), Grid[T]{one[:], b.Rows, 1, 0}, b)
+	one := as[T](one64)
+	if IsSingle[T]() {
+		one = as[T](one32)
+	}
+	AddTMul(Packed(sums, 1, b.Cols), Grid[T]{one, b.Rows, 1, 0}, b)
 }
+
+var one64, one32 = []float64{1}, []float32{1} // a local one would be allocated
 
 // A block of B this size stays in the L2 cache while all of A passes over it. The
 // assembly has room for no greater depth.
