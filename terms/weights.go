@@ -32,6 +32,13 @@ func (s *Schema) ByTerm(rows [][]float64) [][][]float64 {
 	return all
 }
 
+// Join undoes ByTerm.
+func (s *Schema) Join(byTerm [][][]float64) [][]float64 {
+	rows := make([][]float64, s.Width())
+	s.eachInput(func(j, i, position int) { rows[position] = byTerm[j][i] })
+	return rows
+}
+
 // Without returns the schema less some terms, and the rows of a first layer that are left.
 func (s *Schema) Without(drop func(Term) bool, rows [][]float64) (Schema, [][]float64) {
 	less, kept := Schema{Centred: s.Centred, Scaled: s.Scaled}, [][][]float64{}
@@ -40,9 +47,7 @@ func (s *Schema) Without(drop func(Term) bool, rows [][]float64) (Schema, [][]fl
 			less.Terms, kept = append(less.Terms, s.Terms[j]), append(kept, own)
 		}
 	}
-	rows = make([][]float64, less.Width())
-	less.eachInput(func(j, i, position int) { rows[position] = kept[j][i] })
-	return less, rows
+	return less, less.Join(kept)
 }
 
 // split divides a layer's rows, each of so many units, among the terms.

@@ -35,26 +35,39 @@ func (t *task) usualTerms() []terms.Term {
 	return additive.Mains(table, usual, t.data.Rows.Total(), feedforward.Outputs(len(t.data.Classes)))
 }
 
-// addPairs adds the pairs of variables that a rough fit of part of the setup calls for, to both.
-// The part may have so many inputs.
-func (s *setup) addPairs(part *setup, problem glm.Problem, most int) (*smoothness.Choice, error) {
-	rough, err := smoothness.Choose(problem, part.priors(), nil, smoothness.Roughly)
-	if err != nil {
-		return nil, err
+// refine gives the setup and its part the knots and the pairs of variables that a rough fit of the
+// part calls for. The part may have so many inputs. It returns a start for the next fit.
+func (s *setup) refine(part *setup, problem glm.Problem, most int) (theta []float64, strengths smoothness.Strengths, err error) {
+	fit := additive.Fit{Model: problem.Model, Schema: part.schema, Room: most - part.schema.Width(), Alone: s.opts.monotone}
+	if fit.Choice, err = smoothness.Choose(problem, part.priors(), nil, smoothness.Roughly); err != nil {
+		return nil, nil, err
 	}
-	pairs, err := additive.Pairs(additive.Fit{
-		Model: problem.Model, Schema: part.schema, Theta: rough.Theta, Dispersion: rough.Dispersion, Room: most - part.schema.Width(),
-		Alone: s.opts.monotone,
-	})
+	curves := additive.Reknotted(fit)
+	fit.Room -= additive.MostAdded(curves)
+	pairs, err := additive.Pairs(fit)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	learned, err := terms.Learn(s.rows, pairs)
+	added := slices.Concat(curves, pairs)
+	learned, err := terms.Learn(s.rows, added)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	s.terms = slices.Concat(s.terms, pairs)
-	s.schema.Terms, part.schema.Terms = slices.Concat(s.schema.Terms, learned.Terms), slices.Concat(part.schema.Terms, learned.Terms)
-	rough.Theta = append(rough.Theta, make([]float64, learned.Width()*problem.Outputs)...) // as their inputs come last
-	return rough, nil
+	s.terms, s.schema.Terms = withTerms(s.terms, added), withTerms(s.schema.Terms, learned.Terms)
+	part.schema = &terms.Schema{Terms: withTerms(part.schema.Terms, learned.Terms)}
+	theta, strengths = additive.CarryOver(fit, part.schema)
+	return theta, strengths, nil
+}
+
+// withTerms returns a list in which each of the added terms replaces its namesake, or else comes last.
+func withTerms(list, added []terms.Term) []terms.Term {
+	list = slices.Clone(list)
+	for _, term := range added {
+		if j := slices.IndexFunc(list, func(t terms.Term) bool { return t.Name() == term.Name() }); j >= 0 {
+			list[j] = term
+		} else {
+			list = append(list, term)
+		}
+	}
+	return list
 }

@@ -314,6 +314,14 @@ func TestTermsAreTheSameFromDiskOnThreadsAndOnRanks(t *testing.T) {
 	}
 }
 
+func TestACurveThatBendsGetsMoreKnots(t *testing.T) {
+	table := fromCSV(t, curvesFile(20_000, func(rng *rand.Rand, a, b float64, _ int) float64 { return wave(6*a) + b + rng.NormFloat64()/4 }))
+	r := converge(t, table, train.Options{Model: "additive", Holdout: 0.2})
+	assert.Greater(t, r.Smooths[0].Inputs, 60)
+	assert.Less(t, r.Smooths[1].Inputs, r.Smooths[0].Inputs)
+	assert.Less(t, float64(r.Metrics.Holdout.RMSE), 0.26)
+}
+
 func TestAnAdditiveModelOfManyClassesFindsTheirCurvesOnAnyThreadsAndRanks(t *testing.T) {
 	path := writeFile(t, curvesFile(3000, func(rng *rand.Rand, a, b float64, _ int) float64 {
 		return math.Floor(min(max(2.5+2*wave(a)*b+rng.NormFloat64()/4, 0), 4))

@@ -69,17 +69,18 @@ func (s *setup) chooseSmoothness(l2 float64) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	rough, tolerance := new(smoothness.Choice), smoothness.Closely
+	known, tolerance := smoothness.Strengths{}, smoothness.Closely
 	if s.opts.additive() {
-		if rough, err = s.addPairs(part, problem, most); err == nil {
+		var start []float64
+		if start, known, err = s.refine(part, problem, most); err == nil {
 			problem, err = part.smoothProblem(l2)
 		}
 		if err != nil {
 			return nil, err
 		}
-		problem.Start, tolerance = rough.Theta, smoothness.Fairly
+		problem.Start, tolerance = start, smoothness.Fairly
 	}
-	if s.smooth, err = smoothness.Choose(problem, part.priors(), rough.Strengths, tolerance); err != nil {
+	if s.smooth, err = smoothness.Choose(problem, part.priors(), known, tolerance); err != nil {
 		return nil, err
 	}
 	inverse := s.smooth.Inverse

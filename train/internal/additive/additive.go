@@ -19,18 +19,26 @@ func pairBudget(rows, outputs float64) float64 {
 	return min(max(900, 14*math.Sqrt(rows)), 2400) / math.Sqrt(outputs)
 }
 
+// firstKnots is the most that a curve has until a fit has shown how much it bends.
+const firstKnots = 32
+
+// mostKnots returns how many each of so many curves may have.
+func mostKnots(rows, outputs, curves int) int {
+	const fewest, most = 3, 128
+	knots := min(max(math.Sqrt(float64(rows))/2, firstKnots), most)
+	return int(max(min(knots, curveBudget(float64(rows), float64(outputs))/float64(curves)), fewest))
+}
+
 // Mains returns a term for each of the usual ones: a curve for a number, shrunk levels for a
 // category, and for a date a curve and its parts. The model has so many rows and outputs.
 func Mains(table *datasets.Table, usual []terms.Term, rows, outputs int) (mains []terms.Term) {
-	const fewestKnots, ampleKnots, mostKnots = 3, 32, 128
-	numbers := 0.0
+	numbers := 0
 	for _, term := range usual {
 		if _, is := term.(terms.Number); is {
 			numbers++
 		}
 	}
-	knots := min(max(math.Sqrt(float64(rows))/2, ampleKnots), mostKnots)
-	knots = max(min(knots, curveBudget(float64(rows), float64(outputs))/numbers), fewestKnots)
+	knots := min(mostKnots(rows, outputs, numbers), firstKnots)
 	add := func(title string, v terms.Variable) {
 		mains = append(mains, terms.Product{Title: title, Variables: []terms.Variable{v}, Shrunk: true})
 	}
@@ -41,7 +49,7 @@ func Mains(table *datasets.Table, usual []terms.Term, rows, outputs int) (mains 
 		case terms.Number:
 			j, _ := table.Find(term.Column) // which is where the term came from
 			cell := terms.CellOf(&table.Columns()[j])
-			add("s("+term.Column+")", terms.Variable{Name: term.Column, Of: cell, Spline: curve(int(knots))})
+			add("s("+term.Column+")", terms.Variable{Name: term.Column, Of: cell, Spline: curve(knots)})
 			for _, part := range partsOf(cell) {
 				name := strings.ToLower(string(part)) + "(" + term.Column + ")"
 				add(name, terms.Variable{Name: name, Of: part.Of(cell), Bins: &terms.Bins{}})

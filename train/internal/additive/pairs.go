@@ -7,17 +7,17 @@ import (
 
 	"github.com/descent/descent/terms"
 	"github.com/descent/descent/train/internal/hessian"
+	"github.com/descent/descent/train/internal/smoothness"
 )
 
 // mostPairs limits the terms that a reader has to look at.
 const mostPairs = 30
 
-// A Fit is a model of main effects near its optimum, which Theta is.
+// A Fit is a model of main effects near its optimum.
 type Fit struct {
 	hessian.Model
-	Schema     *terms.Schema
-	Theta      []float64
-	Dispersion float64
+	*smoothness.Choice
+	Schema *terms.Schema
 	// Room is how many more inputs the model may have.
 	Room int
 	// Alone reports whether a variable must be in no pair.
