@@ -45,7 +45,7 @@ type proximalNewton struct {
 
 	found    bool    // the step is that from the present point
 	decrease float64 // that the step predicts
-	damping  float64 // added to the Hessian's diagonal, for this step
+	damping  float64 // added to the Hessian's diagonal
 	// accuracy is the subproblem's relative tolerance, and loosest its upper limit.
 	accuracy, loosest float64
 	residual          float64 // at the last point measured, or 0
@@ -74,7 +74,7 @@ func newProximalNewton(r *Run, search Search, constraints []*augmented) (*proxim
 
 // restart forgets how the steps have gone, as the objective has changed.
 func (n *proximalNewton) restart() {
-	n.hessian, n.found, n.largest, n.last, n.length = nil, false, 0, math.Inf(1), 1
+	n.hessian, n.found, n.largest, n.last, n.length, n.damping = nil, false, 0, math.Inf(1), 1, 0
 }
 
 func (n *proximalNewton) Step(at *Point) (float64, error) {
@@ -93,7 +93,27 @@ func (n *proximalNewton) Step(at *Point) (float64, error) {
 	n.line.commit(at)
 	n.found, n.age, n.length = false, n.age+1, n.line.Last
 	n.largest, n.last = max(n.largest, n.decrease), n.decrease
+	n.damping = n.nextDamping()
 	return n.length, nil
+}
+
+// nextDamping rises while steps overshoot and falls once they do not (Levenberg 1944; Marquardt 1963).
+// Conjugate gradients would spend most of their products on the flat directions that make a step too long.
+func (n *proximalNewton) nextDamping() float64 {
+	const short, rise, fall, negligible = 0.3, 4, 3, 0.05
+	if n.hessian.Matrix != nil || !n.composite.smooth || n.run.problem.Smoothing != nil {
+		return 0
+	}
+	curvature := n.decrease / kernel.Dot(n.line.dir, n.line.dir)
+	switch {
+	case n.length < short && n.damping > 0:
+		return n.damping * min(1/n.length, rise)
+	case n.length < short:
+		return curvature / n.length
+	case n.damping < negligible*curvature:
+		return 0
+	}
+	return n.damping / fall
 }
 
 func (n *proximalNewton) search(at *Point) error {
@@ -112,7 +132,7 @@ func (n *proximalNewton) find(at *Point) error {
 	n.composite.moveTo(at)
 	lastResidual := n.residual
 	n.residual *= n.accuracy // about what the last step left of it
-	n.found, n.accuracy, n.damping = true, n.loosest, 0
+	n.found, n.accuracy = true, n.loosest
 	if n.largest > 0 { // solving more exactly as the steps shrink makes convergence superlinear
 		n.accuracy = min(max(math.Pow(n.last/n.largest, 0.2), 1e-4), n.accuracy)
 		if n.residual > 0 && n.composite.smooth { // but no step need go far past the tolerance
@@ -129,11 +149,12 @@ func (n *proximalNewton) find(at *Point) error {
 			return nil
 		}
 	}
-	fresh := n.age == 1 && n.length == 1 && n.last < 1e-3*n.largest
+	fresh := n.age == 1 && n.damping == 0 && n.length == 1 && n.last < 1e-3*n.largest
 	if err := n.renew(at); err != nil {
 		return err
 	}
-	if fresh && n.decrease > n.last/16 { // so near, a true Hessian would have done better
+	// So near, a true Hessian would have done better. A step by products is only rough, and so may do less.
+	if fresh && (n.decrease > n.last || n.decrease > n.last/16 && n.hessian.Matrix != nil) {
 		n.curvature.Refine()
 	}
 	return nil

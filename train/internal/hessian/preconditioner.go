@@ -138,7 +138,7 @@ func (p *preconditioner) correlations(g kernel.Matrix, shared bool) kernel.Matri
 		shift = 1e-5 // as it may be summed in float32
 	}
 	if shared { // the outputs' own variances tilt the directions in which it is all but singular
-		shift = 0.003
+		shift = 0.05
 	}
 	c, means, scales := g.Slice(1, g.Rows, 1, g.Cols), make([]float64, g.Rows-1), make([]float64, g.Rows-1)
 	for a := range c.Rows {
