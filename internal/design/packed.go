@@ -1,6 +1,8 @@
 package design
 
 import (
+	"slices"
+
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/storage"
 )
@@ -82,38 +84,36 @@ func (p *Packing) fill(m *Matrix, s *Subset) error {
 			gather(p.offset[from:], t.Offset, rows)
 		}
 		if s.dense < len(s.Inputs) {
-			p.addEntries(t, s, rows)
+			for _, i := range rows {
+				t.appendEntries(&p.entries, s, int(i))
+			}
 		}
 	})
 }
 
-// addEntries makes sparse values of levels too.
-func (p *Packing) addEntries(t *Tile, s *Subset, rows []int32) {
-	to, dense := &p.entries, int32(s.dense)
-	for _, i := range rows {
-		t.eachEntry(s, int(i), func(place int32, value float64) {
-			to.Index, to.Value = append(to.Index, place-dense), append(to.Value, value)
-		})
-		to.Start = append(to.Start, int32(len(to.Index)))
+// appendEntries adds a row to dst, of one row's levels and sparse values that are in a subset. They count from its first.
+func (t *Tile) appendEntries(dst *storage.Sparse, s *Subset, row int) {
+	var inputs []int32
+	var values []float64
+	if t.layout.hasSparse {
+		from, to := t.sparse.Start[row], t.sparse.Start[row+1]
+		inputs, values = t.sparse.Index[from:to], t.sparse.Value[from:to]
 	}
-}
-
-// eachEntry visits a row's levels and sparse values that are in a subset.
-func (t *Tile) eachEntry(s *Subset, row int, visit func(place int32, value float64)) {
+	count, most, dense := len(dst.Index), len(t.codes)+len(inputs), int32(s.dense)
+	index, value := slices.Grow(dst.Index, most)[:count+most], slices.Grow(dst.Value, most)[:count+most]
+	put := func(place int32, v float64) {
+		index[count], value[count] = place-dense, v
+		count += int(1 + place>>31) // a place of −1 is overwritten, as a branch would be mispredicted
+	}
 	for c, codes := range t.codes {
-		if input := t.layout.categories[c].input[codes[row]]; input >= 0 && s.place[input] >= 0 {
-			visit(s.place[input], 1)
-		}
+		input := t.layout.categories[c].input[codes[row]]
+		put(s.place[max(input, 0)]|input>>31, 1)
 	}
-	if !t.layout.hasSparse {
-		return
+	places := s.place[t.layout.firstSparse:]
+	for e, input := range inputs {
+		put(places[input], values[e])
 	}
-	from, to, places := t.sparse.Start[row], t.sparse.Start[row+1], s.place[t.layout.firstSparse:]
-	for e, input := range t.sparse.Index[from:to] {
-		if place := places[input]; place >= 0 {
-			visit(place, t.sparse.Value[int(from)+e])
-		}
-	}
+	dst.Index, dst.Value, dst.Start = index[:count], value[:count], append(dst.Start, int32(count))
 }
 
 // Columns returns the encoded values of a subset's inputs, one to a row, in the tile's scratch space.
@@ -124,8 +124,12 @@ func (t *Tile) Columns(s *Subset) kernel.Matrix {
 	}
 	if s.dense < x.Rows {
 		clear(x.Data[s.dense*x.Stride:])
+		entries := t.ScratchSparse()
 		for i := range t.Rows {
-			t.eachEntry(s, i, func(place int32, value float64) { x.Row(int(place))[i] = value })
+			t.appendEntries(entries.Emptied(), s, i)
+			for e, j := range entries.Index {
+				x.Row(s.dense + int(j))[i] = entries.Value[e]
+			}
 		}
 	}
 	return x
