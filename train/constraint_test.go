@@ -175,3 +175,17 @@ func TestAConstraintMayForceHugeCountsOnTheStart(t *testing.T) {
 	_, err = train.Fit(t.Context(), fromCSV(t, "x,days,y\n1,20,0\n2,900,3\n4,30,1\n"), train.Options{Model: "poisson", Offset: "days"})
 	assert.ErrorContains(t, err, `d.csv:3: column "days": the offset 900`)
 }
+
+func TestEachClassOfAnSVMMeetsASum(t *testing.T) {
+	table := newStudy(1, 90, 4, 0, model.Softmax{}).table(t)
+	r := converge(t, table, train.Options{Loss: model.Hinge{}, Constraints: []string{"all>=0", "sum=0.5"}})
+	weights := r.Model.Layers[0].Weights
+	require.Greater(t, len(weights[0]), 2)
+	for class := range weights[0] {
+		sum := 0.0
+		for _, row := range weights {
+			sum += row[class]
+		}
+		assert.InDelta(t, 0.5, sum, 1e-9)
+	}
+}

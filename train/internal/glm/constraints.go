@@ -114,6 +114,9 @@ func (p Problem) checkFeasible() error {
 	if p.Constraints == nil {
 		return nil
 	}
+	if p.ByClass() { // each class meets them by itself
+		p.Outputs = 1
+	}
 	c := *p.Constraints
 	c.Units, p.Constraints = slices.Clone(c.Units), &c
 	for j, unit := range c.Units {
@@ -174,11 +177,13 @@ func (s intersection) prox(x []float64, penalty optimizers.Penalty) error {
 		},
 	}
 	run := optimizers.Options{Method: optimizers.AugmentedLagrangian{}, Tol: 1e-11, ConstraintTol: constraintTol}
-	result, _ := optimizers.Minimize(context.WithoutCancel(s.X.Rows().Context), problem, x, run)
-	if result.Status == optimizers.Converged {
+	result, err := optimizers.Minimize(context.WithoutCancel(s.X.Rows().Context), problem, x, run)
+	switch {
+	case result.Status == optimizers.Failed:
+		return err
+	case result.Status == optimizers.Converged:
 		feasible = result.X
-	}
-	if feasible == nil {
+	case feasible == nil:
 		return errContradiction
 	}
 	copy(x, feasible)
