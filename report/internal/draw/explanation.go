@@ -40,8 +40,9 @@ func Importance(e *train.Explanation, names []string) Figure {
 
 // Rise writes an importance. A squared loss makes huge ones, whose later digits are chance.
 func Rise(importance train.Number) string {
-	if importance.Known() && math.Abs(float64(importance)) >= 1e4 {
-		return fmt.Sprintf("%.1e", importance)
+	if size := math.Abs(float64(importance)); size >= 100 && size < 1e9 {
+		unit := math.Pow(10, math.Floor(math.Log10(size))-1)
+		return words.Integer(int(math.Round(float64(importance)/unit) * unit))
 	}
 	return words.Significant(importance, 2)
 }
