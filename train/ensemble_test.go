@@ -12,6 +12,7 @@ import (
 
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/model"
+	"github.com/descent/descent/model/family"
 	"github.com/descent/descent/train"
 )
 
@@ -131,6 +132,64 @@ func TestAnEnsembleOnFewRowsIsNotSureOfNoise(t *testing.T) {
 	for _, rows := range []int{50, 80} {
 		r := finish(t, noisyLabels(t, 2, rows, 4), train.Options{Hidden: []int{32, 32}, Test: test})
 		assert.Less(t, float64(r.Metrics.Test.LogLoss), 0.62, "%d rows", rows)
+	}
+}
+
+func TestAnEnsembleKeepsTheRateOfARareClass(t *testing.T) {
+	table := fromCSV(t, curvesFile(1000, func(rng *rand.Rand, a, _ float64, _ int) float64 { return math.Floor(rng.Float64() + 0.015*a) }))
+	r := finish(t, table, train.Options{Hidden: []int{32, 32}})
+	fresh, err := r.Model.Predict(t.Context(), fromCSV(t, curvesFile(2000, coin)))
+	require.NoError(t, err)
+	var rate float64
+	for row := range 2000 {
+		rate += fresh.Probabilities(row)[1] / 2000
+	}
+	assert.InEpsilon(t, r.Prior[1], rate, 0.1)
+}
+
+func TestAnEnsemblePredictsAsManyEventsAsThereWere(t *testing.T) {
+	table := fromCSV(t, curvesFile(600, func(rng *rand.Rand, a, b float64, _ int) float64 { return math.Floor(rng.Float64() + 0.2*a*a*b) }))
+	r := finish(t, table, train.Options{Hidden: []int{32, 32}, Loss: family.Poisson{}, Exposure: "b"})
+	var seen, expected float64
+	predicted := answers(t, r.Model, table)
+	for row, count := range column(t, table, "y") {
+		seen, expected = seen+count, expected+predicted[row]
+	}
+	assert.InEpsilon(t, seen, expected, 0.02)
+}
+
+func TestAnEnsembleIsNotFarBehindTheBaselineOnFewEvents(t *testing.T) {
+	claims := func(rng *rand.Rand, a, _ float64, _ int) float64 {
+		return math.Floor(rng.Float64()+0.2*a*a) * 1e4 * rng.ExpFloat64()
+	}
+	amounts := func(rng *rand.Rand, a, _ float64, _ int) float64 { return math.Exp(a) * rng.ExpFloat64() }
+	noise := func(rng *rand.Rand, _, _ float64, _ int) float64 { return rng.NormFloat64() }
+	for _, c := range []struct {
+		loss model.Loss
+		rows int
+		y    func(*rand.Rand, float64, float64, int) float64
+	}{{family.Tweedie{Power: 1.5}, 300, claims}, {family.Tweedie{Power: 1.5}, 400, claims}, {family.Gamma{}, 30, amounts}, {family.Squared{}, 30, noise}} {
+		opts := train.Options{Hidden: []int{32, 32}, Loss: c.loss, Test: fromCSV(t, curvesFile(3000, c.y))}
+		test := finish(t, fromCSV(t, curvesFile(c.rows, c.y)), opts).Metrics.Test
+		assert.Less(t, float64(test.Deviance), 1.3*float64(test.Baseline.Deviance), "%T on %d rows", c.loss, c.rows)
+	}
+}
+
+func TestANetworkLearnsRatesInAnyUnits(t *testing.T) {
+	table := fromCSV(t, curvesFile(300, func(_ *rand.Rand, a, _ float64, _ int) float64 { return 1e-14 * math.Exp(wave(a)) }))
+	for _, l2 := range []train.Strength{{}, train.Fixed(0)} { // the ensemble, and a plain network
+		fit := finish(t, table, train.Options{Hidden: []int{16, 16}, Loss: family.Poisson{}, L2: l2, MaxIter: 150}).Metrics.Train
+		assert.Less(t, float64(fit.Deviance), 0.1*float64(fit.Baseline.Deviance))
+	}
+}
+
+func TestOutliersDoNotBlindARobustNetwork(t *testing.T) {
+	table := fromCSV(t, curvesFile(400, func(rng *rand.Rand, a, b float64, g int) float64 {
+		return noisyWave(rng, a, b, g) + 1e6*math.Floor(rng.Float64()+0.02)
+	}))
+	for _, loss := range []model.Loss{family.Huber{}, family.Quantile{Q: 0.5}} {
+		r := finish(t, table, train.Options{Hidden: []int{32, 32}, Members: 2, Loss: loss, Test: fromCSV(t, curvesFile(1000, noisyWave))})
+		assert.Less(t, float64(r.Metrics.Test.RMSE), 0.35, "%T", loss) // the noise is 0.25
 	}
 }
 

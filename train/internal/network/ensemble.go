@@ -31,8 +31,10 @@ type Ensemble struct {
 	Keep func(run *optimizers.Options, start []float64, watch *WatchState) error
 
 	*inputs
-	x       *design.Matrix
-	choices []string
+	x *design.Matrix
+	// constant has the best scores that ignore the inputs, at which the members start.
+	constant []float64
+	choices  []string
 }
 
 const (
@@ -101,8 +103,7 @@ func (e *Ensemble) newMembers() ([]*member, error) {
 	if err != nil {
 		return nil, err
 	}
-	var bias [1]float64
-	if err := (&Network{X: e.x, target: e.Target}).setBias(bias[:]); err != nil {
+	if e.constant, err = e.Target.constant(e.x, e.Architecture.Outputs); err != nil {
 		return nil, err
 	}
 	members := make([]*member, b.members)
@@ -119,7 +120,7 @@ func (e *Ensemble) newMembers() ([]*member, error) {
 		if members[k], err = e.newMember(kept, held, b, r, seed); err != nil {
 			return nil, err
 		}
-		members[k].start = e.start(seed, squares, bias[0])
+		members[k].start = e.start(seed, squares)
 	}
 	e.describe(b, members[0])
 	return members, nil
@@ -128,14 +129,15 @@ func (e *Ensemble) newMembers() ([]*member, error) {
 // split returns nil if there is to be no early stopping.
 func (e *Ensemble) split() (split *design.Split, folds int, err error) {
 	const fewestFolds, ampleRows = 4, 50 // a small table gives up a larger share of its rows
+	const fewestHeld = 2                 // even so few stop a member from learning the others by heart
 	if e.Epochs > 0 {
 		return nil, 0, nil
 	}
 	if split, err = design.NewSplit(e.x.Rows(), ^e.Seed); err != nil {
 		return nil, 0, err
 	}
-	folds = max(min(max(fewestFolds, split.Rows()/ampleRows), 1/validationShare), split.Rows()/mostValidationRows)
-	if folds = min(folds, split.MostFolds()); folds < 2 || split.Held(1.0/fewestFolds) < fewestValidationRows {
+	folds = max(min(max(fewestFolds, int(e.Target.worth(split.Rows()))/ampleRows), 1/validationShare), split.Rows()/mostValidationRows)
+	if folds = min(folds, split.MostFolds()); folds < 2 || split.Held(1.0/fewestFolds) < fewestHeld {
 		e.choices = append(e.choices, "There are too few rows to set some aside for early stopping, so the budget is fixed; --epochs sets another.")
 		return nil, 0, nil
 	}
@@ -163,13 +165,13 @@ func (e *Ensemble) newMember(kept design.Rows, held *design.Rows, b budget, r re
 	riskOf := func(loss model.Loss) (*graph.Risk, error) {
 		return graph.NewRisk(x, model.MinibatchNetwork(e.Architecture, loss, x.DenseInputs(), e.embeddings, r.dropout))
 	}
-	risk, err := riskOf(e.Target.smoothed(max(labelSmoothing, unseenShare(x.Count)), 0))
+	risk, err := riskOf(e.smoothed(e.trainingShare(x.Count), 0))
 	if err != nil {
 		return nil, err
 	}
 	m := &member{x: x, apart: apart, risk: risk}
 	if e.Target.Loss.Traits().Probabilistic {
-		m.watch.lastLayer = e.lastLayer
+		m.watch.lastLayer, m.watch.constant = e.lastLayer, e.constant
 	}
 	if held != nil {
 		held.Pool, held.Spare = x.Rows().Pool, x.Rows().Spare
@@ -177,7 +179,7 @@ func (e *Ensemble) newMember(kept design.Rows, held *design.Rows, b budget, r re
 		if err != nil {
 			return nil, err
 		}
-		if m.watch.risk, err = riskOf(e.Target.smoothed(0, unseenShare(usualMembers*validation.Count))); err != nil {
+		if m.watch.risk, err = riskOf(e.smoothed(0, unseenShare(e.Target.worth(usualMembers*validation.Count)))); err != nil {
 			return nil, err
 		}
 		if m.watch.validation = validation.Batches(validation.Count, 0); apart {
@@ -191,7 +193,7 @@ func (e *Ensemble) newMember(kept design.Rows, held *design.Rows, b budget, r re
 
 	// The schedules ignore --epochs and --max-iter, so that a run can be extended.
 	total, trapezoid := b.epochs*batches.PerEpoch, optimizers.Trapezoid(rise, fall)
-	adam := optimizers.Adam{Step: cmp.Or(e.Step, r.step), Beta2: beta2, WeightDecay: weightDecay}
+	adam := optimizers.Adam{Step: cmp.Or(e.Step, r.step), Beta2: beta2, Epsilon: 1e-8 * e.Target.slope(), WeightDecay: weightDecay}
 	adam.Schedule = func(t, _ int) float64 { return trapezoid(t, total) }
 	m.run = optimizers.Options{Epochs: min(b.epochs, cmp.Or(e.MaxIter, b.epochs)), BatchLossOnly: true}
 	if e.Epochs > 0 {

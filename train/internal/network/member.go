@@ -107,10 +107,13 @@ func (e *Ensemble) observe(running []*member) {
 // conclude gives each member the weights to keep, and says how the worst of them ended. The objective is
 // the mean of their losses on their own training rows.
 func (e *Ensemble) conclude(members []*member) (Outcome, error) {
-	e.each(members, func(m *member) {
+	for _, m := range members {
 		m.result.X = m.watch.weights(m.result.X)
-		m.result.F, m.err = m.risk.Loss(m.x, m.result.X)
-	})
+	}
+	if err := e.balance(members); err != nil && e.x.Rows().Context.Err() == nil {
+		return Outcome{}, err
+	}
+	e.each(members, func(m *member) { m.result.F, m.err = m.risk.Loss(m.x, m.result.X) })
 	o, idle := Outcome{Result: optimizers.Result{Status: optimizers.Completed, Gap: math.Inf(1)}, Choices: e.choices}, 0
 	for _, m := range members {
 		r, w := &m.result, &m.watch

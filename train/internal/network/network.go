@@ -2,8 +2,6 @@
 package network
 
 import (
-	"cmp"
-	"math"
 	"slices"
 
 	"github.com/descent/descent/internal/design"
@@ -11,7 +9,6 @@ import (
 	"github.com/descent/descent/internal/graph"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/model"
-	"github.com/descent/descent/model/family"
 	"github.com/descent/descent/optimizers"
 )
 
@@ -23,32 +20,6 @@ type Network struct {
 	architecture feedforward.Architecture
 	target       Target
 	l1           []float64 // for each parameter; nil without that penalty
-}
-
-// A Target is what a network must predict: a loss, and the targets' mean and deviation if they are numbers.
-type Target struct {
-	Loss            family.Loss
-	Mean, Deviation float64
-	Prior           []float64 // each class's share, if they are classes
-	Unit            float64   // the natural size of a score
-}
-
-// Standardize gives the target less its offset a mean of 0 and a deviation of 1, by changing
-// the rows too. It does nothing if the fit would depend on the units, as with counts and classes.
-func (t *Target) Standardize(rows *design.Rows) (err error) {
-	rescaled := family.Describe(t.Loss).Rescaled
-	if rescaled == nil {
-		return nil
-	}
-	centre, scale := t.Mean, t.Deviation
-	if rows.HasOffset() {
-		if centre, scale, err = spreadBeyondOffset(*rows); err != nil {
-			return err
-		}
-	}
-	rows.TargetCentre, rows.TargetScale = centre, cmp.Or(scale, math.Abs(centre), 1)
-	*t = Target{Loss: rescaled(rows.TargetScale), Deviation: 1, Unit: 1}
-	return nil
 }
 
 // New returns a network with no penalty.
@@ -97,21 +68,6 @@ func (n *Network) FromTargetUnits(theta []float64) {
 		last[0] -= rows.TargetCentre
 		kernel.Scale(last, 1/rows.TargetScale, last)
 	}
-}
-
-func spreadBeyondOffset(rows design.Rows) (mean, deviation float64, err error) {
-	bare, err := design.New(rows, design.Encoding{}, design.Shape{})
-	var moments [2]float64
-	for pass := 0; pass < 2 && err == nil; pass++ { // the second is about the mean
-		err = bare.Mean(moments[:], 8, func(t *design.Tile, sums []float64) {
-			rest := t.Scratch()
-			kernel.Sub(rest, t.Target, t.Offset)
-			_, sum, squares, _, _ := kernel.Moments(rest, t.Weight, mean)
-			sums[0], sums[1] = sums[0]+sum, sums[1]+squares
-		})
-		mean += moments[0]
-	}
-	return mean, math.Sqrt(moments[1]), err
 }
 
 // eachRun visits the parameters in order, with a value for each input of the first layer,

@@ -50,7 +50,7 @@ func (e *Ensemble) lastLayer(theta []float64) []float64 {
 }
 
 // start returns a member's first parameters, in the order of [model.MinibatchNetwork].
-func (e *Ensemble) start(seed uint64, squares []float64, bias float64) (theta []float64) {
+func (e *Ensemble) start(seed uint64, squares []float64) (theta []float64) {
 	rng := rand.New(rand.NewPCG(seed, 0))
 	draw := func(count int, variance float64) { theta = appendUniform(theta, rng, count, variance) }
 	widths, gain := e.Architecture.Widths(), varianceGain(e.Architecture)
@@ -67,7 +67,7 @@ func (e *Ensemble) start(seed uint64, squares []float64, bias float64) (theta []
 	}
 	for i, width := range widths[1:] {
 		if draw(width, 0); i == len(widths)-2 {
-			theta[len(theta)-width] = bias
+			copy(theta[len(theta)-width:], e.constant)
 			draw(widths[i]*width, 0.25/float64(widths[i])) // the first scores stay near the biases
 		} else {
 			draw(widths[i]*width, gain/float64(widths[i]))

@@ -6,7 +6,9 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
+	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/model/family"
@@ -40,10 +42,22 @@ func TestASmoothedLossMixesTheLossesOfEveryLabel(t *testing.T) {
 			add(share*p, y)
 		}
 
-		Target{Loss: loss, Prior: prior}.smoothed(share, 0).(smoothed).EvaluateRows(value, slope, z, tile)
+		smoothedLabels{loss, prior, shares{share, 0}}.EvaluateRows(value, slope, z, tile)
 		assert.InDeltaSlice(t, want, value, 1e-12)
 		assert.InDeltaSlice(t, wantSlope, slope.Data, 1e-12)
 	}
+}
+
+func TestOnlyZerosAreSmoothedAndTowardsTheirOwnExposure(t *testing.T) {
+	table, err := datasets.FromColumns(datasets.Numbers("y", []float64{0, 0, 3}), datasets.Numbers("offset", []float64{0, math.Log(5), 1}))
+	require.NoError(t, err)
+	x, err := design.New(design.Rows{Context: t.Context(), Table: table, Target: &table.Columns()[0], Offset: &table.Columns()[1]}, design.Encoding{}, design.Shape{})
+	require.NoError(t, err)
+	value, slope := make([]float64, 3), make([]float64, 3)
+	require.NoError(t, x.Each(1, func(tile *design.Tile) {
+		smoothedZeros{family.Poisson{}, math.Log(2), shares{0, 0.1}}.EvaluateRows(value, family.Row(slope), family.Row(make([]float64, 3)), tile)
+	}))
+	assert.InDeltaSlice(t, []float64{1 - 0.2, 1 - 1, 1 - 3}, slope, 1e-12)
 }
 
 func TestShrinkageClearsWhatIsSmallAndSparesWhatIsLarge(t *testing.T) {

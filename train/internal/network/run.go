@@ -132,7 +132,7 @@ func (t *training) plan(batchSize, perEpoch int) (run optimizers.Options, err er
 		return run, nil
 	}
 
-	steps := minibatch.Steps{Adam: 0.005, AdaGrad: 0.05, Slope: 1, Schedule: minibatch.SlowDecay(4000)}
+	steps := minibatch.Steps{Adam: 0.005, AdaGrad: 0.05, Slope: t.target.slope(), Schedule: minibatch.SlowDecay(4000)}
 	if _, plain := run.Method.(optimizers.SGD); plain {
 		// The last layer's inputs are the hidden units, and all but agree in sign.
 		sharpness, err := minibatch.Sharpness(t.X, batchSize)

@@ -5,9 +5,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/descent/descent/internal/feedforward"
-	"github.com/descent/descent/model/family"
 	"github.com/descent/descent/train/internal/minibatch"
-	"github.com/descent/descent/train/internal/score"
 )
 
 // Default returns the usual layers of an ensemble's members, or of a plain network. They are wider
@@ -56,10 +54,12 @@ func (n *Network) Start(seed uint64) ([]float64, error) {
 }
 
 // setBias starts a log or logit link at the best constant, which may be far from zero.
-func (n *Network) setBias(last []float64) (err error) {
-	if traits := n.target.Loss.Traits(); (traits.LogLink || traits.LogitLink) && family.Asymptote(n.target.Loss, n.target.Mean) == 0 {
-		last[0], err = score.BestConstant(n.X, n.target.Loss, n.target.Mean, 1)
+func (n *Network) setBias(last []float64) error {
+	if n.target.Loss.Traits().Classifies {
+		return nil
 	}
+	constant, err := n.target.constant(n.X, 1)
+	copy(last, constant)
 	return err
 }
 

@@ -31,6 +31,8 @@ type watch struct {
 	patience   int // in updates
 	// lastLayer finds those parameters. It is nil unless the validation rows choose a temperature.
 	lastLayer func(theta []float64) []float64
+	// constant has the scores that a temperature leaves alone, so that it does not change how common a class is.
+	constant []float64
 }
 
 // WatchState is all that a watch carries from one iteration to the next.
@@ -155,7 +157,9 @@ func (w *watch) calibrate(theta []float64) (_ []float64, loss float64, err error
 	}
 	scaled := slices.Clone(theta)
 	scale := func(steps int) {
-		kernel.Scale(w.lastLayer(scaled), math.Pow(factor, float64(steps)), w.lastLayer(theta))
+		last, by := w.lastLayer(scaled), math.Pow(factor, float64(steps))
+		kernel.Scale(last, by, w.lastLayer(theta))
+		kernel.Axpy(last[:len(w.constant)], 1-by, w.constant)
 	}
 	scale(w.Softening)
 	loss, err = w.risk.Loss(w.validation, scaled)

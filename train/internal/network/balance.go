@@ -1,0 +1,62 @@
+package network
+
+import (
+	"math"
+	"slices"
+
+	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/model"
+	"github.com/descent/descent/model/family"
+	"github.com/descent/descent/train/internal/score"
+)
+
+// balance refits the members' last bias to all the training rows, as a linear model's intercept is.
+// The mean of their scores is a geometric mean of rates, and so predicts too few events.
+func (e *Ensemble) balance(members []*member) error {
+	const mostSteps, enough = 6, 0.02
+	if traits := e.Target.Loss.Traits(); !traits.Asymptotic || len(e.constant) > 1 || traits.Classifies && e.constant[0] == 0 {
+		return nil
+	}
+	for range mostSteps {
+		shift, err := e.biasStep(members)
+		if err != nil || !kernel.Finite(shift) {
+			return err
+		}
+		for _, m := range members {
+			e.lastLayer(m.result.X)[0] += shift
+		}
+		if math.Abs(shift) < enough {
+			break
+		}
+	}
+	return nil
+}
+
+// biasStep returns Newton's step. Its curvature is no less than the best constant's, so that rows
+// which are fitted almost exactly do not send the bias far.
+func (e *Ensemble) biasStep(members []*member) (float64, error) {
+	var parts []model.Member
+	for _, m := range members {
+		parts = append(parts, e.fitted(slices.Clone(m.result.X), 1/float64(len(members))))
+	}
+	loss := e.Target.Loss
+	whole := model.Model{Loss: loss}
+	whole.SetMembers(parts...)
+	sum, err := whole.Bind(e.x.Rows())
+	if err != nil {
+		return 0, err
+	}
+	var means [3]float64
+	err = sum[0].X.Mean(means[:], sum.Cost(), func(t *design.Tile, sums []float64) {
+		z, slope, curvature, atConstant := sum.Forward(t), t.Scratch(), t.Scratch(), t.Scratch()
+		loss.Evaluate(t.Scratch(), family.Row(slope), z, t.Target)
+		loss.Curvature(family.Row(curvature), z, t.Target)
+		loss.Curvature(family.Row(atConstant), score.Constant(t, e.constant[0], true), t.Target)
+		for k, values := range [...][]float64{slope, curvature, atConstant} {
+			design.ClearWeightless(values, t.Weight)
+			sums[k] += kernel.Dot(values, t.Weight)
+		}
+	})
+	return -means[0] / max(means[1], means[2]), err
+}
