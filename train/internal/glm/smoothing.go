@@ -211,9 +211,6 @@ func (s *smoothing) Update(theta []float64, growth float64) error {
 			rows.estimate[i] = s.multiplier(r, rows.estimate[i], stiffness)
 		}
 	}))
-	if s.Softness > 0 { // the loss is smooth itself, and γ only helps from afar
-		growth = max(growth, 4)
-	}
 	if narrower := max((s.gamma+s.Softness)/growth-s.Softness, 0); s.Softness > 0 || narrower*s.span > 1e3*s.objective.scoreRounding(theta) {
 		s.gamma = narrower
 	}
