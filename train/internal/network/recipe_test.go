@@ -57,7 +57,7 @@ func TestOnlyZerosAreSmoothedAndTowardsTheirOwnExposure(t *testing.T) {
 	require.NoError(t, x.Each(1, func(tile *design.Tile) {
 		smoothedZeros{family.Poisson{}, math.Log(2), shares{0, 0.1}}.EvaluateRows(value, family.Row(slope), family.Row(make([]float64, 3)), tile)
 	}))
-	assert.InDeltaSlice(t, []float64{1 - 0.2, 1 - 1, 1 - 3}, slope, 1e-12)
+	assert.InDeltaSlice(t, []float64{0.8, 0, -2}, slope, 1e-12) // a prediction of 1, less targets of 0.2, 1 and 3
 }
 
 func TestShrinkageClearsWhatIsSmallAndSparesWhatIsLarge(t *testing.T) {
