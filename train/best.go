@@ -186,15 +186,21 @@ func (t *task) selectAmong(rivals []*rival, folds []trial) (*Selection, error) {
 	if len(halves) == 0 {
 		return nil, errors.New("no fold of the rows has two classes to tell apart")
 	}
+	// Even where the simplest rival is right, two shares can lower its loss by χ²/rows, which is seldom over
+	// 6/rows. Under a log link the loss has no natural zero to measure that from.
+	luck := 6 / float64(rivals[0].tally.Metrics().Rows)
+	if folds[0].models[0].Loss.Traits().LogLink {
+		luck = 0
+	}
 	chosen, others := metrics.Tally{Exact: true}, make([]float64, len(grid))
 	for _, half := range halves {
 		kernel.Sub(others, total, half.losses)
-		if err := chosen.Add(blend.Of(half.models, grid[blend.Least(others)]), half.baseline, half.rows, t.data.Classes); err != nil {
+		if err := chosen.Add(blend.Of(half.models, grid[blend.Least(others, luck)]), half.baseline, half.rows, t.data.Classes); err != nil {
 			return nil, err
 		}
 	}
 	s := &Selection{Metrics: chosen.Metrics()}
-	for k, share := range grid[blend.Least(total)] {
+	for k, share := range grid[blend.Least(total, luck)] {
 		s.Rivals = append(s.Rivals, Rival{rivals[k].kind, share, rivals[k].tally.Metrics()})
 	}
 	return s, nil

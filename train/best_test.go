@@ -72,3 +72,10 @@ func TestBestHasTheSameBitsOnAnyThreads(t *testing.T) {
 	}
 	assert.Equal(t, fit(1), fit(3))
 }
+
+func TestBestLeavesAStraightTargetToTheLinearModel(t *testing.T) {
+	for seed := range uint64(4) {
+		r := finish(t, newStudy(seed, 300, 3, 0, model.Squared{}).table(t), train.Options{Model: "best", MaxIter: 15})
+		assert.Equal(t, 1.0, shares(r)["linear"], "seed %d", seed)
+	}
+}

@@ -2,6 +2,7 @@
 package blend
 
 import (
+	"math"
 	"slices"
 
 	"github.com/descent/descent/internal/design"
@@ -85,12 +86,15 @@ func mix(z kernel.Matrix, scores []kernel.Matrix, shares []float64) {
 	}
 }
 
-// Least returns the place of the first least loss. One that is NaN never is.
-func Least(losses []float64) (best int) {
+// Least returns the place of the least loss, or 0 if the first is within that share of it. One that is NaN is never chosen.
+func Least(losses []float64, within float64) (best int) {
 	for g, loss := range losses {
 		if loss < losses[best] || !kernel.Finite(losses[best]) {
 			best = g
 		}
+	}
+	if losses[0] <= losses[best]+within*math.Abs(losses[best]) {
+		return 0
 	}
 	return best
 }

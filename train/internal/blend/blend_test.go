@@ -43,5 +43,7 @@ func TestEachBlendHasTheLossOfItsMixedPredictions(t *testing.T) {
 		}
 		assert.InEpsilon(t, loss, losses[g], 1e-12)
 	}
-	assert.Equal(t, 2, Least([]float64{math.NaN(), 3, 1, 1, math.NaN()}))
+	assert.Equal(t, 2, Least([]float64{math.NaN(), 3, 1, 1, math.NaN()}, 0.1))
+	assert.Equal(t, 0, Least([]float64{1.05, 1}, 0.1))
+	assert.Equal(t, 1, Least([]float64{1.15, 1}, 0.1))
 }
