@@ -3,6 +3,7 @@ package hessian
 import (
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/linalg"
 	"github.com/descent/descent/optimizers"
 )
 
@@ -10,7 +11,7 @@ import (
 func (e *Estimator) WholeGram() (_ kernel.Matrix, err error) {
 	if e.wholeGram.Data == nil {
 		e.wholeGram, err = e.gram(e.X, e.wholeBlock(), e.at(nil), nil)
-		mirror(e.wholeGram)
+		linalg.MirrorUp(e.wholeGram)
 	}
 	return e.wholeGram, err
 }

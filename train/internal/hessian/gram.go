@@ -5,6 +5,7 @@ import (
 
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/internal/linalg"
 )
 
 // A block is the part of the Hessian among some parameters, which belong to a subset of the inputs.
@@ -69,7 +70,7 @@ func (m *Model) complete(h kernel.Matrix, b block, mayShift func(input int) bool
 	} else {
 		m.Penalty.AddHessian(h, b.Inputs)
 	}
-	mirror(h)
+	linalg.MirrorUp(h)
 }
 
 func noShift(int) bool { return false }
@@ -80,16 +81,4 @@ func (m *Model) Matrix(dst, theta []float64) error {
 	h, err := m.gram(m.X, all, m.at(theta), dst)
 	m.complete(h, all, noShift)
 	return err
-}
-
-// mirror copies the lower triangle to the upper, in squares that stay in cache.
-func mirror(h kernel.Matrix) {
-	const side = 32
-	for top := 0; top < h.Rows; top += side {
-		for j := range min(top+side, h.Rows) {
-			for i := max(top, j+1); i < min(top+side, h.Rows); i++ {
-				h.Data[j*h.Stride+i] = h.Data[i*h.Stride+j]
-			}
-		}
-	}
 }

@@ -79,7 +79,7 @@ func (o *Optimum) invertWhole() (_ *Inverse, err error) {
 func (o *Optimum) invertAgainst(base int) (*Inverse, error) {
 	inverse := &Inverse{Inputs: o.Inputs(nil)}
 	whole, err := o.gram(o.X, o.wholeBlock(), o.at(o.Theta), nil)
-	mirror(whole)
+	linalg.MirrorUp(whole)
 	var parameters []int
 	for k := range o.Outputs {
 		if k == base {

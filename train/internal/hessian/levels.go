@@ -44,7 +44,7 @@ func (m *Model) splitByLevels(curvature rowCurvature) (s levelSplit, err error) 
 	if s.g, err = m.gram(m.X, s.others, curvature, nil); err != nil {
 		return s, err
 	}
-	mirror(s.g)
+	linalg.MirrorUp(s.g)
 	s.cross, err = m.crossLevels(s.first, s.levels, curvature)
 	return s, err
 }

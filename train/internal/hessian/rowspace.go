@@ -63,7 +63,7 @@ func (e *Estimator) RowGram() (_ kernel.Matrix, inverseRidge []float64, err erro
 	err = e.rowGram.measure(e.Model)
 	gram := e.rowGram.matrix
 	gram.Data = slices.Clone(gram.Data)
-	mirror(gram)
+	linalg.MirrorUp(gram)
 	return gram, e.rowGram.inverse, err
 }
 
