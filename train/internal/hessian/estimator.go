@@ -78,8 +78,8 @@ func (e *Estimator) Hessian(theta []float64, working []int, step float64) (*opti
 	matrix := e.matrixCost(b, every)
 	structure, cost := e.cheapestStructure(working == nil)
 	var err error
-	switch {
-	case e.Whole || e.Penalty.Groups != nil || matrix <= cost && e.affords(matrix):
+	switch { // a structure leaves products to pay for, which are many where curvatures differ hugely
+	case e.Whole || e.Penalty.Groups != nil || matrix <= cost+e.dearest && e.affords(matrix):
 		err = e.asMatrix(h, b, every)
 	case e.affords(cost):
 		err = e.asProducts(h, e.wholeBlock(), structure)
