@@ -39,9 +39,10 @@ func (t *stoppingTest) restart(s *solver, tol float64) {
 }
 
 // allowed returns the largest gap that counts as converged. The last term is what rounding in
-// the scores costs even where the fit is perfect.
+// the scores costs even where the fit is perfect. Coefficients that have run off to where it is large earn no more.
 func (t *stoppingTest) allowed(theta []float64, f float64) float64 {
-	return max(gapShare*t.tol*math.Abs(f), perfectFit*math.Abs(t.constantLoss), 4*t.rounding(theta, f))
+	rounding := min(4*t.rounding(theta, f), mostRounding*max(math.Abs(f), math.Abs(t.constantLoss)))
+	return max(gapShare*t.tol*math.Abs(f), perfectFit*math.Abs(t.constantLoss), rounding)
 }
 
 // rounding returns the gap that errors in the last place of F and of the scores explain.

@@ -5,6 +5,8 @@ package glm
 const (
 	gapShare   = 1e-3
 	perfectFit = 1e-12
+	// mostRounding is the largest share of the objective that rounding may excuse.
+	mostRounding = 1e-4
 	// constraintTol is how far a constraint may then be broken, beside the size of its terms.
 	constraintTol = 2e-14
 )

@@ -29,3 +29,31 @@ func TestALassoConvergesOnManyLevelsAndHugeCounts(t *testing.T) {
 		converge(t, table, train.Options{Model: "poisson", L1: train.Fixed(0.06)})
 	}
 }
+
+// Three distinct rows leave thousands of flat directions, along which coefficients can grow until rounding hides the gap.
+// The optimum gives each row its own share of the labels.
+func TestHugeCoefficientsDoNotExcuseAGap(t *testing.T) {
+	const columns = 5000
+	entropy := func(p float64) float64 { return -p*math.Log(p) - (1-p)*math.Log(1-p) }
+	names := make([]string, columns+1)
+	for j := range names {
+		names[j] = fmt.Sprint("x", j)
+	}
+	for seed := range uint64(12) {
+		rng := rand.New(rand.NewPCG(seed, 9))
+		var rows [][]float64
+		for _, labels := range [][]float64{{1, 0, 1, 1, 0}, {1, 0}, {1, 1, 0, 1, 1}} {
+			cells := make([]float64, columns)
+			for j := range cells {
+				cells[j] = rng.NormFloat64()
+			}
+			for _, label := range labels {
+				rows = append(rows, append(cells[:columns:columns], label))
+			}
+		}
+		table, err := datasets.FromRows(names, rows)
+		require.NoError(t, err)
+		r := converge(t, table, train.Options{L2: train.Fixed(0)})
+		require.InDelta(t, (5*entropy(0.6)+2*entropy(0.5)+5*entropy(0.8))/12, float64(r.Objective), 1e-8, "seed %d", seed)
+	}
+}
