@@ -22,8 +22,8 @@ type Batches struct {
 
 	matrix *Matrix
 	seed   uint64
-	budget int  // bytes in a window
-	whole  bool // one core takes all of a batch
+	budget int   // bytes in a window
+	runs   *Runs // if b is one of several, one core takes all of a batch
 
 	counts []int // this machine's rows with weight, by block; nil before the first use
 	rows   int   // and in all
@@ -41,12 +41,6 @@ type Batches struct {
 func (m *Matrix) Batches(size int, seed uint64) *Batches {
 	perEpoch := max(1, ceilDiv(m.Count, max(1, min(size, m.Count))))
 	return &Batches{PerEpoch: perEpoch, matrix: m, seed: seed, budget: min(windowBytes, m.Room()/2), planned: -1, loaded: -1}
-}
-
-// AmongOthers prepares for so many runs at once, which each have one core and a share of the memory.
-func (b *Batches) AmongOthers(runs int) *Batches {
-	b.whole, b.budget = true, min(2*windowBytes, b.matrix.Room()/2)/max(2, runs)
-	return b
 }
 
 // Matrix returns the rows that are dealt.
@@ -97,9 +91,11 @@ func (b *Batches) prepare(single bool) error {
 		b.counts[block] = int(counts[block].Load())
 		b.rows += b.counts[block]
 	}
-	b.window = newWindow(m, b.counts, single)
+	if b.window = newWindow(m, b.counts, single); b.runs != nil {
+		b.window.common = b.runs.common
+	}
 	windows := max(1, min(storage.Of(table).Blocks(), ceilDiv(b.rows*b.window.rowBytes(), b.budget)))
-	if windows == 2 && !b.whole && 2*b.budget <= m.Room()/2 {
+	if windows == 2 && b.runs == nil && 2*b.budget <= m.Room()/2 {
 		windows = 1 // which is filled once, and not in every epoch
 	}
 	b.blocks, b.starts = make([][]int, windows), make([]int, windows+1)

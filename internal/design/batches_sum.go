@@ -78,7 +78,7 @@ func (b *Batches) Parts(job Job) ([][]float64, error) {
 }
 
 func (b *Batches) run(job Job) error {
-	if err := b.plan(job.Single); err != nil {
+	if err := b.plan(job.Single || b.runs != nil); err != nil {
 		return err
 	}
 	from, to := b.batch*b.rows/b.PerEpoch, (b.batch+1)*b.rows/b.PerEpoch
@@ -102,7 +102,7 @@ func (b *Batches) run(job Job) error {
 // groups returns how many share so many rows: one for each tile, or two, if the work and
 // the memory allow. It is a power of two, which keeps the usual numbers of cores busy.
 func (b *Batches) groups(job Job, rows int) int {
-	if b.whole {
+	if b.runs != nil {
 		return 1
 	}
 	m := b.matrix

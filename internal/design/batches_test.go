@@ -138,3 +138,27 @@ func TestEachBatchIsReducedOnceAcrossMachines(t *testing.T) {
 		assert.Equal(t, b.PerEpoch, other.sums)
 	}
 }
+
+func TestRunsDealFromACommonCopyAsTheyWouldAlone(t *testing.T) {
+	for _, budget := range []int{windowBytes, smallWindow} {
+		rows, _ := numbered(t, 40_000, 2)
+		m, err := New(rows, Encoding{}, Shape{Intercept: true, TileRows: 128})
+		require.NoError(t, err)
+		runs, err := m.Runs(2)
+		require.NoError(t, err)
+		require.NotNil(t, runs.common)
+		split, err := NewSplit(rows, 1)
+		require.NoError(t, err)
+		kept, _ := split.Holdout(0.3)
+		var dealt [2][]int
+		for k, common := range []*window{runs.common, nil} {
+			view, err := m.Alone(kept)
+			require.NoError(t, err)
+			b := view.Batches(100, 7).Among(&Runs{budget, common})
+			for batch := range 2 * b.PerEpoch {
+				dealt[k] = append(dealt[k], members(t, b, batch/b.PerEpoch, batch%b.PerEpoch)...)
+			}
+		}
+		assert.True(t, slices.Equal(dealt[0], dealt[1]))
+	}
+}

@@ -23,6 +23,11 @@ type window struct {
 	stores       []sparseRow // for each block
 	task         func(worker, task int)
 
+	// A window may hold no records, but the places of its rows in a common window. That one has
+	// each record's row in its block.
+	common          *window
+	places, sources []int32
+
 	order  []int32    // of the records
 	spares []gathered // for each worker
 }
@@ -78,7 +83,11 @@ func (w *window) fill(blocks []int) error {
 		w.firsts = append(w.firsts, rows)
 		rows += w.counts[block]
 	}
-	if w.order = resize(w.order, rows); rows*w.width > len(w.records) {
+	if w.order = resize(w.order, rows); w.common != nil {
+		w.pick(blocks)
+		return nil
+	}
+	if rows*w.width > len(w.records) {
 		w.records = storage.Floats(cap(w.order) * w.width)
 	}
 	if w.matrix.layout.hasSparse {
@@ -117,6 +126,11 @@ func (w *window) copyBlock(worker, task int) {
 		kept := w.copyTile(w.records[record*w.width:], t)
 		if m.layout.hasSparse {
 			copySparse(w.sparse[record:], &w.stores[task], t.sparse, kept)
+		}
+		if w.sources != nil {
+			for r, i := range kept {
+				w.sources[record+r] = int32(row-first) + i
+			}
 		}
 		record += len(kept)
 	}
@@ -171,6 +185,13 @@ func copySparse(rows []sparseRow, store *sparseRow, from storage.Sparse, kept []
 
 // gather loads t with the given records.
 func (w *window) gather(t *Tile, rows []int32) {
+	if s := &w.spares[t.Worker]; w.common != nil {
+		s.kept = resize(s.kept, len(rows))
+		for i, row := range rows {
+			s.kept[i] = w.places[row]
+		}
+		rows = s.kept
+	}
 	t.reset(-1, len(rows))
 	fields := w.gatherDense(t, rows)
 	t.Weight, t.Target, t.Offset = fields.Row(weightField), nil, nil

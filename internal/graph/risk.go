@@ -33,7 +33,17 @@ func NewRisk(m *design.Matrix, build Build) (*Risk, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Risk{loss: loss}
+	return newRisk(loss)
+}
+
+// Twin returns a risk with no penalty that runs r's graphs, and so cannot be used at the same time.
+func (r *Risk) Twin() (*Risk, error) { return newRisk(r.loss) }
+
+// Borrow has r and its streams run the graphs of another risk from now on, which must have been built alike.
+func (r *Risk) Borrow(other *Risk) { r.loss = other.loss }
+
+func newRisk(loss *team) (r *Risk, err error) {
+	r = &Risk{loss: loss}
 	r.addLoss = func(t *design.Tile, sums []float64) { r.add(t, &sums[0], nil) }
 	r.addGradient = func(t *design.Tile, sums []float64) { r.add(t, &sums[0], sums[1:]) }
 	r.penalty, err = newPenalty(&r.L2, loss.size)

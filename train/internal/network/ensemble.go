@@ -31,7 +31,9 @@ type Ensemble struct {
 	Keep func(run *optimizers.Options, start []float64, watch *WatchState) error
 
 	*inputs
-	x *design.Matrix
+	x        *design.Matrix
+	stations []station
+	runs     *design.Runs // nil unless the members run apart
 	// constant has the best scores that ignore the inputs, at which the members start.
 	constant []float64
 	choices  []string
@@ -106,6 +108,9 @@ func (e *Ensemble) newMembers() ([]*member, error) {
 	if e.constant, err = e.Target.constant(e.x, e.Architecture.Outputs); err != nil {
 		return nil, err
 	}
+	if err := e.newStations(b.members); err != nil {
+		return nil, err
+	}
 	members := make([]*member, b.members)
 	for k := range members {
 		kept, held := e.x.Rows(), (*design.Rows)(nil)
@@ -154,42 +159,32 @@ func (e *Ensemble) describe(b budget, first *member) {
 }
 
 func (e *Ensemble) newMember(kept design.Rows, held *design.Rows, b budget, r recipe, seed uint64) (*member, error) {
-	view, apart := e.x.With, b.members > 1 && kept.Ranks == nil
-	if apart {
-		view = e.x.Alone
+	first := &e.stations[0]
+	view := func(rows design.Rows) (*design.Matrix, error) {
+		rows.Pool, rows.Spare = first.x.Rows().Pool, first.x.Rows().Spare
+		return first.x.With(rows)
 	}
 	x, err := view(kept)
 	if err != nil {
 		return nil, err
 	}
-	riskOf := func(loss model.Loss) (*graph.Risk, error) {
-		return graph.NewRisk(x, model.MinibatchNetwork(e.Architecture, loss, x.DenseInputs(), e.embeddings, r.dropout))
-	}
-	risk, err := riskOf(e.smoothed(e.trainingShare(x.Count), 0))
+	risk, err := first.risk.Twin()
 	if err != nil {
 		return nil, err
 	}
-	m := &member{x: x, apart: apart, risk: risk}
+	m := &member{x: x, risk: risk, watch: watch{risk: risk}, shares: shares{inMinibatch: e.trainingShare(x.Count)}}
 	if e.Target.Loss.Traits().Probabilistic {
 		m.watch.lastLayer, m.watch.constant = e.lastLayer, e.constant
 	}
 	if held != nil {
-		held.Pool, held.Spare = x.Rows().Pool, x.Rows().Spare
-		validation, err := x.With(*held)
+		validation, err := view(*held)
 		if err != nil {
 			return nil, err
 		}
-		if m.watch.risk, err = riskOf(e.smoothed(0, unseenShare(e.Target.worth(usualMembers*validation.Count)))); err != nil {
-			return nil, err
-		}
-		if m.watch.validation = validation.Batches(validation.Count, 0); apart {
-			m.watch.validation.AmongOthers(b.members)
-		}
+		m.shares.otherwise = unseenShare(e.Target.worth(usualMembers * validation.Count))
+		m.watch.validation = validation.Batches(validation.Count, 0).Among(e.runs)
 	}
-	batches := x.Batches(b.batchSize, seed)
-	if apart {
-		batches.AmongOthers(b.members)
-	}
+	batches := x.Batches(b.batchSize, seed).Among(e.runs)
 
 	// The schedules ignore --epochs and --max-iter, so that a run can be extended.
 	total, trapezoid := b.epochs*batches.PerEpoch, optimizers.Trapezoid(rise, fall)

@@ -18,7 +18,7 @@ import (
 // A member is one run of an ensemble. It pauses after each epoch, so that all can be observed and saved together.
 type member struct {
 	x       *design.Matrix // the rows that it trains on
-	apart   bool           // it needs no workers or ranks, and so can run beside the others
+	shares  shares         // by which its targets are smoothed
 	risk    *graph.Risk
 	watch   watch
 	problem optimizers.Problem
@@ -53,19 +53,10 @@ func (m *member) epochs(yield func(optimizers.Record) bool) {
 	m.result, m.err = optimizers.Minimize(m.x.Rows().Context, m.problem, m.start, run)
 }
 
-// each visits the members, at once if they can run apart.
-func (e *Ensemble) each(members []*member, visit func(m *member)) {
-	pool := e.x.Rows().Pool
-	if !members[0].apart {
-		pool = nil
-	}
-	pool.Run(len(members), func(_, k int) { visit(members[k]) })
-}
-
 // runAll takes the members through their epochs in step.
 func (e *Ensemble) runAll(members []*member) error {
 	for _, m := range members {
-		m.watch.Average = slices.Clone(m.start)
+		m.watch.Average = m.start // the optimizer moves a copy
 		if err := e.Keep(&m.run, m.start, &m.watch.WatchState); err != nil {
 			return err
 		}
@@ -108,7 +99,7 @@ func (e *Ensemble) observe(running []*member) {
 // the mean of their losses on their own training rows.
 func (e *Ensemble) conclude(members []*member) (Outcome, error) {
 	for _, m := range members {
-		m.result.X = m.watch.weights(m.result.X)
+		m.result.X, m.shares = m.watch.weights(m.result.X), shares{}
 	}
 	if err := e.balance(members); err != nil && e.x.Rows().Context.Err() == nil {
 		return Outcome{}, err

@@ -46,12 +46,13 @@ func (e *Ensemble) laterLayers() feedforward.Architecture {
 }
 
 func (e *Ensemble) lastLayer(theta []float64) []float64 {
-	return lastLayer(e.Architecture, e.parts(theta).later)
+	return lastLayer(e.Architecture, theta[:e.Architecture.Parameters(e.x.Inputs()-1)]) // the first biases are among the inputs' weights
 }
 
 // start returns a member's first parameters, in the order of [model.MinibatchNetwork].
 func (e *Ensemble) start(seed uint64, squares []float64) (theta []float64) {
 	rng := rand.New(rand.NewPCG(seed, 0))
+	theta = make([]float64, 0, e.stations[0].risk.Size())
 	draw := func(count int, variance float64) { theta = appendUniform(theta, rng, count, variance) }
 	widths, gain := e.Architecture.Widths(), varianceGain(e.Architecture)
 	fanIn := math.Sqrt(e.x.Entries*float64(e.x.Inputs())) + float64(len(e.embeddings))

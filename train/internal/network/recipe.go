@@ -11,10 +11,18 @@ const (
 	labelSmoothing       = 0.01
 )
 
+// dropout is less for a numeric target, which can be fitted more finely.
+func dropout(classifies bool) float64 {
+	if classifies {
+		return 0.1
+	}
+	return 0.03
+}
+
 // A recipe is what sets a member apart. No one recipe suits every table, and the mean of several is
 // seldom much worse than the best of them.
 type recipe struct {
-	step, dropout float64
+	step float64
 	shrinkage
 }
 
@@ -22,9 +30,9 @@ type recipe struct {
 func recipeOf(k int, classifies bool, share float64) recipe {
 	smooth := shrinkage{embeddings: 0.2, spared: 0.1}                // for many columns, each with a plain effect
 	sharp := shrinkage{weights: 0.04, embeddings: 0.2, spared: 0.01} // for thresholds in a few
-	r := [...]recipe{{0.006, 0.1, smooth}, {0.018, 0.1, sharp}, {0.006, 0.1, sharp}, {0.018, 0.1, smooth}}[k%4]
+	r := [...]recipe{{0.006, smooth}, {0.018, sharp}, {0.006, sharp}, {0.018, smooth}}[k%4]
 	if !classifies { // a number says far more than a label, and can be fitted more finely
-		r.dropout, r.weights, r.spared = 0.03, r.weights/4, 0.003
+		r.weights, r.spared = r.weights/4, 0.003
 	}
 	// A useless parameter's ratio of signal to noise goes as the root of the share, and is as above at 1/32.
 	noise := math.Sqrt(32 * share)

@@ -42,7 +42,7 @@ func TestASmoothedLossMixesTheLossesOfEveryLabel(t *testing.T) {
 			add(share*p, y)
 		}
 
-		smoothedLabels{loss, prior, shares{share, 0}}.EvaluateRows(value, slope, z, tile)
+		smoothedLabels{loss, prior, &shares{share, 0}}.EvaluateRows(value, slope, z, tile)
 		assert.InDeltaSlice(t, want, value, 1e-12)
 		assert.InDeltaSlice(t, wantSlope, slope.Data, 1e-12)
 	}
@@ -55,7 +55,7 @@ func TestOnlyZerosAreSmoothedAndTowardsTheirOwnExposure(t *testing.T) {
 	require.NoError(t, err)
 	value, slope := make([]float64, 3), make([]float64, 3)
 	require.NoError(t, x.Each(1, func(tile *design.Tile) {
-		smoothedZeros{family.Poisson{}, math.Log(2), shares{0, 0.1}}.EvaluateRows(value, family.Row(slope), family.Row(make([]float64, 3)), tile)
+		smoothedZeros{family.Poisson{}, math.Log(2), &shares{0, 0.1}}.EvaluateRows(value, family.Row(slope), family.Row(make([]float64, 3)), tile)
 	}))
 	assert.InDeltaSlice(t, []float64{0.8, 0, -2}, slope, 1e-12) // a prediction of 1, less targets of 0.2, 1 and 3
 }

@@ -14,12 +14,12 @@ import (
 type smoothedLabels struct {
 	family.Loss
 	prior []float64
-	shares
+	*shares
 }
 
 // smoothed returns the loss with smoothed targets, if some of them would draw a score on without end.
-func (e *Ensemble) smoothed(inMinibatch, otherwise float64) family.Loss {
-	t, shares := e.Target, shares{inMinibatch, otherwise}
+func (e *Ensemble) smoothed(shares *shares) family.Loss {
+	t := e.Target
 	switch traits := t.Loss.Traits(); {
 	case t.Loss == family.ForClasses(family.Logistic{}, len(t.Prior)):
 		return smoothedLabels{t.Loss, t.weighted(e.x.Rows()), shares}
@@ -73,7 +73,7 @@ func (s smoothedLabels) EvaluateRows(value []float64, slope, z kernel.Matrix, t 
 type smoothedZeros struct {
 	family.Loss
 	constant float64
-	shares
+	*shares
 }
 
 // EvaluateRows implements [graph.RowLoss].

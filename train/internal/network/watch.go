@@ -33,6 +33,7 @@ type watch struct {
 	lastLayer func(theta []float64) []float64
 	// constant has the scores that a temperature leaves alone, so that it does not change how common a class is.
 	constant []float64
+	unscaled []float64 // the last layer as it was trained
 }
 
 // WatchState is all that a watch carries from one iteration to the next.
@@ -131,7 +132,11 @@ func (w *watch) validate(r optimizers.Record) error {
 	if w.Average != nil {
 		theta = w.Average
 	}
-	theta, loss, err := w.calibrate(theta)
+	if w.lastLayer != nil { // a temperature is tried in place, and is for Best alone
+		w.unscaled = append(w.unscaled[:0], w.lastLayer(theta)...)
+		defer copy(w.lastLayer(theta), w.unscaled)
+	}
+	loss, err := w.calibrate(theta)
 	if err != nil {
 		return err
 	}
@@ -147,28 +152,26 @@ func (w *watch) validate(r optimizers.Record) error {
 	return nil
 }
 
-// calibrate returns the weights at the temperature with the least validation loss, and that loss. A
+// calibrate gives the weights the temperature with the least validation loss, and returns that loss. A
 // classifier still learns to rank after it has grown too sure, and would otherwise be stopped then.
-func (w *watch) calibrate(theta []float64) (_ []float64, loss float64, err error) {
+func (w *watch) calibrate(theta []float64) (loss float64, err error) {
 	const factor, mostSteps = 0.9, 10
 	if w.lastLayer == nil {
-		loss, err = w.risk.Loss(w.validation, theta)
-		return theta, loss, err
+		return w.risk.Loss(w.validation, theta)
 	}
-	scaled := slices.Clone(theta)
 	scale := func(steps int) {
-		last, by := w.lastLayer(scaled), math.Pow(factor, float64(steps))
-		kernel.Scale(last, by, w.lastLayer(theta))
+		last, by := w.lastLayer(theta), math.Pow(factor, float64(steps))
+		kernel.Scale(last, by, w.unscaled)
 		kernel.Axpy(last[:len(w.constant)], 1-by, w.constant)
 	}
 	scale(w.Softening)
-	loss, err = w.risk.Loss(w.validation, scaled)
+	loss, err = w.risk.Loss(w.validation, theta)
 	for _, move := range []int{1, -1} {
 		began := w.Softening
 		for err == nil && w.Softening+move >= -mostSteps && w.Softening+move <= mostSteps {
 			scale(w.Softening + move)
 			var next float64
-			if next, err = w.risk.Loss(w.validation, scaled); !(next < loss) {
+			if next, err = w.risk.Loss(w.validation, theta); !(next < loss) {
 				break
 			}
 			w.Softening, loss = w.Softening+move, next
@@ -178,7 +181,7 @@ func (w *watch) calibrate(theta []float64) (_ []float64, loss float64, err error
 		}
 	}
 	scale(w.Softening)
-	return scaled, loss, err
+	return loss, err
 }
 
 // spent reports whether it is time to stop early.
