@@ -46,6 +46,9 @@ func (b *Basis) outsideError(name string, x float64) error {
 	return fmt.Errorf("%s: %g is in none of the bins; begin or end them with -Inf or Inf", name, x)
 }
 
+// locator returns what finds the piece of each number.
+func (b *Basis) locator() func(pieces []int32, x []float64) { return distribution.Locator(b.Breaks) }
+
 // sparing moves the rows without weight out of an unseen level's piece, which has an entry for
 // every level. Any other will do for them.
 func (b *Basis) sparing(pieces []int32, weight []float64) []int32 {

@@ -116,7 +116,7 @@ func (c Category) Bind(table *Table) (Encoder, error) {
 	}
 	find := func(code int) (level int, exact bool) { return code, true }
 	if !slices.Equal(column.Levels, c.Levels) {
-		known := table.matcher(c.Column, c.Levels).WithVariants(c.Variants)
+		known := prepare(table, c.Column, func() match.Levels { return match.NewLevels(c.Levels) }).WithVariants(c.Variants)
 		find = func(code int) (int, bool) { return known.Find(column.Levels[code]) }
 	}
 	f := &Factor{

@@ -140,8 +140,8 @@ func (e Embedding) past(piece int32, x float64) float64 {
 // Bind implements [Term].
 func (e Embedding) Bind(table *Table) (Encoder, error) {
 	values, err := e.Of.Bind(table.Table, e.Name())
-	b := e.basis()
-	locate := distribution.Locator(b.Breaks)
+	b := prepare(table, &e.Values[0], e.basis)
+	locate := prepare(table, b, b.locator)
 	return Encoder{Dense: func(t *Tile, inputs [][]float64) {
 		for f := range inputs {
 			inputs[f] = t.Scratch()

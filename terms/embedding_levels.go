@@ -61,7 +61,7 @@ func (e LevelEmbedding) Bind(table *Table) (Encoder, error) {
 		return Encoder{}, err
 	}
 	// The factor has no inputs of its own, and only counts the cells that training did not see.
-	factor, values, byCode := levels.Factor, e.table(), make([][]float64, len(levels.Factor.Level))
+	factor, values, byCode := levels.Factor, prepare(table, &e.Values[0], e.table), make([][]float64, len(levels.Factor.Level))
 	for code, level := range factor.Level {
 		if byCode[code] = values[len(e.Values)]; level != Unseen {
 			byCode[code], factor.Level[code] = values[level], Baseline

@@ -175,7 +175,7 @@ func (p Product) Bind(table *Table) (e Encoder, err error) {
 	if v := &p.Variables[0]; len(p.Variables) == 1 && v.Category != nil {
 		return v.Category.WithBaseline(v.Baseline).Bind(table)
 	}
-	bases, locators := p.bases(), make([]func(*Tile) ([]int32, []float64), len(p.Variables))
+	bases, locators := prepare(table, &p.Variables[0], p.bases), make([]func(*Tile) ([]int32, []float64), len(p.Variables))
 	for j := range locators {
 		if locators[j], err = p.Variables[j].bind(table, &bases[j], &e); err != nil {
 			return Encoder{}, err

@@ -6,7 +6,6 @@ import (
 
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/design"
-	"github.com/descent/descent/internal/match"
 	"github.com/descent/descent/internal/parallel"
 )
 
@@ -14,12 +13,13 @@ import (
 type Table struct {
 	*datasets.Table
 	rest     []datasets.Column // from the one last found on
-	matchers *sync.Map
+	prepared *sync.Map         // see [prepare]
+	term     int               // the position of the one being bound
 	pool     *parallel.Pool
 }
 
-func newTable(rows design.Rows, matchers *sync.Map) *Table {
-	return &Table{TableOf(rows), TableOf(rows).Columns(), matchers, rows.Pool}
+func newTable(rows design.Rows, prepared *sync.Map) *Table {
+	return &Table{Table: TableOf(rows), rest: TableOf(rows).Columns(), prepared: prepared, pool: rows.Pool}
 }
 
 // TableOf returns the table of some rows, of which package design knows only the storage.
@@ -53,19 +53,24 @@ func (t *Table) Column(name string, kind datasets.Kind) (*datasets.Column, error
 	return FindColumn(t.Table, name, kind)
 }
 
-// matcher returns the index of a column's known levels, which is built once for all of a Binder's tables.
-func (t *Table) matcher(column string, levels []string) match.Levels {
-	index, found := t.matchers.Load(column)
+// prepare builds what a term needs for any table, once for all of a Binder's. The part tells it from
+// what else the term prepares.
+func prepare[K comparable, V any](t *Table, part K, build func() V) V {
+	key := struct {
+		term int
+		part K
+	}{t.term, part}
+	value, found := t.prepared.Load(key)
 	if !found {
-		index, _ = t.matchers.LoadOrStore(column, match.NewLevels(levels))
+		value, _ = t.prepared.LoadOrStore(key, sync.OnceValue(build))
 	}
-	return index.(match.Levels)
+	return value.(func() V)()
 }
 
 // A Binder binds one schema to many tables, and keeps what they share. It is safe for concurrent use.
 type Binder struct {
 	Schema   *Schema
-	matchers sync.Map
+	prepared sync.Map
 }
 
 // Matrix is [Binder.Matrix] for a single table.
@@ -75,10 +80,11 @@ func (s *Schema) Matrix(rows design.Rows, shape design.Shape) (*design.Matrix, e
 
 // Matrix returns the rows as a design matrix. It finds their columns by name.
 func (b *Binder) Matrix(rows design.Rows, shape design.Shape) (*design.Matrix, error) {
-	s, table := b.Schema, newTable(rows, &b.matchers)
-	dense := s.size().Dense
-	e := design.Encoding{Parts: make([]design.Part, len(s.Terms)), Centre: make([]float64, 0, dense), Scale: make([]float64, 0, dense)}
+	s, table := b.Schema, newTable(rows, &b.prepared)
+	e := prepare(table, s, s.standardisation)
+	e.Parts = make([]design.Part, len(s.Terms))
 	for j, term := range s.Terms {
+		table.term = j
 		encoder, err := term.Bind(table)
 		if err != nil {
 			return nil, err
@@ -88,12 +94,21 @@ func (b *Binder) Matrix(rows design.Rows, shape design.Shape) (*design.Matrix, e
 			return nil, fmt.Errorf("the term %q has inputs that its encoder does not write", term.Name())
 		}
 		e.Parts[j] = design.Part{Name: term.Name(), Size: size, Encoder: encoder}
-		for i := range size.Dense {
+	}
+	return design.New(rows, e, shape)
+}
+
+// standardisation returns an encoding that has only the dense inputs' centres and scales.
+func (s *Schema) standardisation() design.Encoding {
+	dense := s.size().Dense
+	e := design.Encoding{Centre: make([]float64, 0, dense), Scale: make([]float64, 0, dense)}
+	for j, term := range s.Terms {
+		for i := range term.Size().Dense {
 			input := s.input(j, i)
 			e.Centre, e.Scale = append(e.Centre, input.Centre), append(e.Scale, input.Scale)
 		}
 	}
-	return design.New(rows, e, shape)
+	return e
 }
 
 func covers(e Encoder, size Size) bool {

@@ -141,7 +141,7 @@ func (v *Variable) bind(table *Table, b *Basis, encoder *Encoder) (func(*Tile) (
 		}, err
 	}
 	values, err := v.Of.Bind(table.Table, v.Name)
-	locate, bounded := distribution.Locator(b.Breaks), slices.ContainsFunc(b.Pieces, func(p Piece) bool { return p.outside })
+	locate, bounded := prepare(table, b, b.locator), slices.ContainsFunc(b.Pieces, func(p Piece) bool { return p.outside })
 	return func(t *Tile) ([]int32, []float64) {
 		pieces, x := t.ScratchCodes(), values(t)
 		locate(pieces, x)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -131,8 +130,7 @@ func (w Words) Bind(table *Table) (Encoder, error) {
 	if d := w.learnedFrom(table, column); d != nil {
 		return Encoder{Sparse: func(t *Tile, s *Sparse) Sparse { return d.encode(t, column, s) }}, nil
 	}
-	index, _ := table.matchers.LoadOrStore([1]string{w.Column}, sync.OnceValue(w.index))
-	inputs := index.(func() map[string]int32)()
+	inputs := prepare(table, &w.Vocabulary[0], w.index)
 	return Encoder{Sparse: func(t *Tile, s *Sparse) Sparse {
 		var spaced []byte
 		for _, code := range t.Codes(column) {

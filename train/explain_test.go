@@ -49,6 +49,18 @@ func TestEffectsAddUpToTheScoreOfEveryModel(t *testing.T) {
 	}
 }
 
+func TestExplainingARowDoesNotRebuildTheCurves(t *testing.T) {
+	table := newStudy(1, 300, 1, 0, model.Squared{}).table(t)
+	row, err := datasets.FromColumns(datasets.Numbers("x0", []float64{0.5}))
+	require.NoError(t, err)
+	allocations := func(formula string) float64 {
+		explainer, err := train.NewExplainer(converge(t, table, train.Options{Formula: formula}).Model)
+		require.NoError(t, err)
+		return testing.AllocsPerRun(100, func() { explainer.Explain(t.Context(), row) })
+	}
+	assert.Less(t, allocations("y ~ s(x0, k=100)"), 2*allocations("y ~ s(x0, k=5)"))
+}
+
 func meanOf(values []float64) (mean float64) {
 	for _, v := range values {
 		mean += v / float64(len(values))
