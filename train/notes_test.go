@@ -104,6 +104,43 @@ func TestCodesAreNotedHoweverFarApart(t *testing.T) {
 	assert.Regexp(t, `"b" has a few whole numbers`, notes)
 }
 
+func TestManyCodesAreNotedButNotACurve(t *testing.T) {
+	for _, opts := range []train.Options{{}, {Formula: "y ~ a + s(b)"}, {Model: "additive"}} {
+		withEffect := func(effect func(b float64) float64) []string {
+			return screened(t, 2000, opts, func(row int, cells []float64) {
+				b := float64(1000 + row*37%150)
+				cells[1], cells[2] = b, cells[2]-cells[1]+effect(b)
+			})
+		}
+		assert.Regexp(t, `^\["b" is taken as a quantity, .* --categorical\.\]$`, withEffect(func(b float64) float64 { return 3 * math.Sin(b*b) }))
+		assert.Empty(t, withEffect(func(b float64) float64 { return 3 * math.Sin(b/20) }))
+	}
+}
+
+func TestCodesAreKnownByTheirZerosOrTheirName(t *testing.T) {
+	notesOn := func(name, format string, values int, opts train.Options) string {
+		text := name + ",y\n"
+		for row := range 200 {
+			text += fmt.Sprintf(format+",%v\n", row*37%values, math.Sin(float64(row*row)))
+		}
+		return strings.Join(converge(t, fromCSV(t, text), opts).Notes, "\n")
+	}
+	assert.Contains(t, notesOn("area", "%05d", 150, train.Options{}), `"area" is taken as a quantity, but has leading zeros, as in 00000;`)
+	assert.Contains(t, notesOn("Postcode", "%d", 150, train.Options{}), "--categorical")
+	assert.Contains(t, notesOn("store_id", "%d", 60, train.Options{}), "--categorical")
+	assert.Empty(t, notesOn("minute", "%02d", 60, train.Options{}))
+	assert.Empty(t, notesOn("area", "%05d", 30, train.Options{Formula: "y ~ factor(area)"}))
+}
+
+func TestACodeForMissingIsNotedInACurve(t *testing.T) {
+	notes := screened(t, 200, train.Options{Formula: "y ~ s(a) + b"}, func(row int, cells []float64) {
+		if row%50 == 0 {
+			cells[0] = -999
+		}
+	})
+	assert.Regexp(t, `"a" is -999 in 4 rows`, notes)
+}
+
 func TestAFullStopIsNoClass(t *testing.T) {
 	r := converge(t, fromCSV(t, "x,y\n1,no\n2,.\n3,yes\n4,no\n"), train.Options{})
 	assert.Equal(t, []string{"no", "yes"}, r.Model.Classes)

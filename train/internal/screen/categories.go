@@ -1,38 +1,97 @@
 package screen
 
 import (
+	"fmt"
 	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/stat/distuv"
+	"strings"
 
 	"github.com/descent/descent/datasets"
 )
 
-// mostCategories is the most values of a column that may be codes: enough for the hours of a day.
+// mostCategories is the most values that categories suit even where they lie on a curve: enough for
+// the hours of a day.
 const mostCategories = 25
 
-// codesOf returns the distinct cells in order, if they are a few whole numbers, and more than two.
-func codesOf(cells []float64) (codes []float64) {
-	for _, v := range cells {
-		at, found := slices.BinarySearch(codes, v)
-		if found || math.IsNaN(v) {
-			continue
-		}
-		if v != math.Floor(v) || len(codes) == mostCategories {
-			return nil
-		}
-		codes = slices.Insert(codes, at, v)
+// findCodes notes a feature of whole numbers that may be the names of categories.
+func (s *screen) findCodes(c *datasets.Column, use quantity) error {
+	codes := codesOf(s.cells[c])
+	if codes == nil {
+		return nil
 	}
-	if len(codes) <= 2 {
+	suspect := func(weight float64, sign string) {
+		s.categories = append(s.categories, finding{c.Name, weight, fmt.Sprintf(
+			"%q is taken as a quantity, but %s; if it is a code, name it in --categorical.", c.Name, sign)})
+	}
+	if sign := signOfCodes(c, codes); sign != "" {
+		suspect(1, sign)
+		return nil
+	}
+	few := len(codes) <= mostCategories
+	if !s.complete || few && !use.straight || len(codes) > len(s.rows)/2 {
+		return nil
+	}
+	residuals, err := s.residuals()
+	if err != nil || s.fitsExactly(residuals) {
+		return err
+	}
+	const worthwhile = 0.1
+	if few {
+		if share := lackOfFit(s.cells[c], codes, residuals, offTheLine); share > worthwhile {
+			s.categories = append(s.categories, finding{c.Name, share, fmt.Sprintf(
+				"%q has a few whole numbers that do not act in a line, and would predict better as categories; name it in --categorical.", c.Name)})
+		}
+	} else if share := lackOfFit(s.withoutRuns(s.cells[c]), codes, residuals, betweenNeighbours); share > worthwhile {
+		suspect(share, "each of its numbers has an effect unlike that of the next")
+	}
+	return nil
+}
+
+// withoutRuns blanks each cell that repeats the one before, unless the sample has most of the rows. A
+// stretch of a sorted file has few of a quantity's values, in rows that are alike in other ways too.
+func (s *screen) withoutRuns(cells []float64) []float64 {
+	kept := slices.Clone(cells)
+	for i := 1; i < len(cells) && len(cells) < s.Rows.Total()/2; i++ {
+		if cells[i] == cells[i-1] {
+			kept[i] = math.NaN()
+		}
+	}
+	return kept
+}
+
+// codesOf returns the distinct cells in order, if they are whole numbers, and more than two.
+func codesOf(cells []float64) []float64 {
+	if slices.ContainsFunc(cells, func(v float64) bool { return v > math.Floor(v) }) {
+		return nil
+	}
+	codes := slices.DeleteFunc(slices.Clone(cells), math.IsNaN)
+	slices.Sort(codes)
+	if codes = slices.Compact(codes); len(codes) <= 2 {
 		return nil
 	}
 	return codes
 }
 
-// residuals returns the target less its prediction in each row of the sample: for each class if the
+// signOfCodes says what marks a column's numbers as codes whatever their effect, if anything does.
+func signOfCodes(c *datasets.Column, codes []float64) string {
+	const datePart = 2 // digits, to which months and minutes are padded too
+	if least := c.Label(codes[0]); least[0] == '0' && len(least) > datePart {
+		return "has leading zeros, as in " + least
+	}
+	if name := strings.ToLower(c.Name); c.NamedAsID() || strings.HasSuffix(name, "code") || strings.HasSuffix(name, "zip") {
+		return "its name suggests otherwise"
+	}
+	return ""
+}
+
+// fitsExactly reports whether a regression's residuals are only rounding, whose patterns mean nothing.
+func (s *screen) fitsExactly(residuals [][]float64) bool {
+	return s.Model.Classes == nil && !slices.ContainsFunc(residuals[0], func(r float64) bool { return math.Abs(r) > 1e-6*s.Deviation })
+}
+
+// findResiduals returns the target less its prediction in each row of the sample: for each class if the
 // model gives probabilities, and nil if it gives only classes.
-func (s *screen) residuals() ([][]float64, error) {
+func (s *screen) findResiduals() ([][]float64, error) {
 	table, err := s.table(s.columns)
 	if err != nil {
 		return nil, err
@@ -59,44 +118,4 @@ func (s *screen) residuals() ([][]float64, error) {
 		}
 	}
 	return residuals, nil
-}
-
-// lackOfFit returns the share of the residuals' variance that a mean for each value of x explains
-// beyond a line in x, or 0 if the F test finds that chance could have given it.
-func lackOfFit(x, codes []float64, residuals [][]float64) float64 {
-	const significance = 1e-5 // many columns may be tested
-	const fewest = 5          // rows for a value's mean to be trusted
-	var count [mostCategories]float64
-	group := make([]int, len(x))
-	for i, v := range x {
-		if !math.IsNaN(v) {
-			group[i], _ = slices.BinarySearch(codes, v)
-			count[group[i]]++
-		}
-	}
-	var gain, within, groups, n float64
-	for _, r := range residuals {
-		var sum [mostCategories]float64
-		var sx, sxx, sr, sxr, srr, between float64
-		n, groups = 0, 0
-		for i, v := range x {
-			if v -= codes[0]; !math.IsNaN(v) && count[group[i]] >= fewest {
-				sum[group[i]] += r[i]
-				n, sx, sxx, sr, sxr, srr = n+1, sx+v, sxx+v*v, sr+r[i], sxr+v*r[i], srr+r[i]*r[i]
-			}
-		}
-		for g := range count {
-			if count[g] >= fewest {
-				groups, between = groups+1, between+sum[g]*sum[g]/count[g]
-			}
-		}
-		covariance := sxr - sx*sr/n
-		gain += between - sr*sr/n - covariance*covariance/(sxx-sx*sx/n)
-		within += srr - between
-	}
-	f := gain / (groups - 2) / (max(within, 0) / (n - groups))
-	if groups < 3 || !(f > 0) || f < math.Inf(1) && (distuv.F{D1: groups - 2, D2: n - groups}).Survival(f) > significance {
-		return 0
-	}
-	return gain / (gain + within)
 }

@@ -3,7 +3,6 @@ package screen
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -34,12 +33,21 @@ type finding struct {
 	note   string
 }
 
+// A quantity is a column that enters the model by its size.
+type quantity struct {
+	column string
+	// deviation is that in training. It is 0 for a curve, which no far cell stretches.
+	deviation float64
+	straight  bool // its effect is a line
+}
+
 type screen struct {
 	Fit
 	*sample
 	columns    []*datasets.Column // the target, and those that the model reads
 	complete   bool               // none of them is left out
-	deviations map[string]float64 // in training, of those that enter as numbers
+	quantities map[string]quantity
+	residuals  func() ([][]float64, error)
 
 	codes, far, counters, categories []finding
 }
@@ -47,6 +55,7 @@ type screen struct {
 // Notes returns a note for each kind of finding, the gravest first.
 func Notes(fit Fit) ([]string, error) {
 	s, table := &screen{Fit: fit, columns: []*datasets.Column{fit.Target}}, terms.TableOf(fit.Rows)
+	s.residuals = sync.OnceValues(s.findResiduals)
 	for _, name := range s.choose() {
 		j, err := table.Find(name)
 		if err != nil {
@@ -67,28 +76,19 @@ func Notes(fit Fit) ([]string, error) {
 // most, as a mistake in one of many like columns makes it do.
 func (s *screen) choose() []string {
 	const most = 128
-	type spread struct {
-		column    string
-		deviation float64
-	}
-	var spreads []spread
-	for _, term := range s.Model.Schema.Terms {
-		if number, ok := term.(terms.Number); ok && !number.Date {
-			spreads = append(spreads, spread{number.Column, number.Deviation})
-		} else if e, ok := term.(terms.Embedding); ok && e.Columns()[0].Kind == datasets.Number {
-			spreads = append(spreads, spread{e.Name(), 0}) // no far cell stretches it
-		}
-	}
+	all := quantitiesOf(s.Model)
 	if s.complete = len(s.Model.Schema.Terms) <= most; !s.complete {
-		slices.SortFunc(spreads, func(a, b spread) int { return cmp.Compare(b.deviation, a.deviation) })
+		slices.SortFunc(all, func(a, b quantity) int { return cmp.Compare(b.deviation, a.deviation) })
 	}
 	var names []string
-	s.deviations = map[string]float64{}
-	for _, c := range spreads[:min(len(spreads), most)] {
-		names, s.deviations[c.column] = append(names, c.column), c.deviation
+	s.quantities = map[string]quantity{}
+	for _, q := range all {
+		if _, listed := s.quantities[q.column]; !listed && len(names) < most {
+			names, s.quantities[q.column] = append(names, q.column), q
+		}
 	}
 	if s.Model.Classes == nil && s.Target.Kind == datasets.Number {
-		s.deviations[s.Target.Name] = s.Deviation
+		s.quantities[s.Target.Name] = quantity{deviation: s.Deviation}
 	}
 	if s.complete {
 		return s.Model.Columns()
@@ -96,44 +96,56 @@ func (s *screen) choose() []string {
 	return names
 }
 
+// quantitiesOf lists the columns of numbers that a model takes as they stand, once for each term that does.
+func quantitiesOf(m *predict.Model) (all []quantity) {
+	addCurve := func(of terms.Expression) {
+		if of.Column != "" && !of.Date {
+			all = append(all, quantity{column: of.Column})
+		}
+	}
+	for _, term := range m.Schema.Terms {
+		switch term := term.(type) {
+		case terms.Number:
+			if !term.Date {
+				all = append(all, quantity{term.Column, term.Deviation, len(m.Layers) == 1})
+			}
+		case terms.Embedding:
+			addCurve(term.Of)
+		case terms.Product:
+			for _, v := range term.Variables {
+				if !v.HasLevels() {
+					addCurve(v.Of)
+				}
+			}
+		}
+	}
+	return all
+}
+
 func (s *screen) examine() error {
-	residuals := sync.OnceValues(s.residuals)
 	for _, c := range s.columns {
-		learned, isNumber := s.deviations[c.Name]
-		if !isNumber {
+		use, isQuantity := s.quantities[c.Name]
+		if !isQuantity {
 			continue
 		}
 		var e ends
 		for i, value := range s.cells[c] {
 			e.add(s.rows[i], value)
 		}
-		if err := s.findOutliers(c, e, learned); err != nil {
-			return err
-		}
-		cells := s.cells[c]
-		switch codes := codesOf(cells); {
-		case c == s.Target:
-		case len(s.Model.Schema.Terms) > 1 && s.counts(cells):
+		err := s.findOutliers(c, e, use.deviation)
+		switch {
+		case err != nil, c == s.Target:
+		case len(s.Model.Schema.Terms) > 1 && s.counts(s.cells[c]):
 			s.counters = append(s.counters, finding{column: c.Name, note: fmt.Sprintf(
 				"%q only counts the rows; unless their order is a cause, leave it out with --ignore.", c.Name)})
-		case s.complete && len(s.Model.Layers) == 1 && codes != nil:
-			r, err := residuals()
-			if err != nil {
-				return err
-			}
-			const worthwhile = 0.1
-			if share := lackOfFit(cells, codes, r); share > worthwhile && !s.fitsExactly(r) {
-				s.categories = append(s.categories, finding{c.Name, share, fmt.Sprintf(
-					"%q has a few whole numbers that do not act in a line, and would predict better as categories; name it in --categorical.", c.Name)})
-			}
+		default:
+			err = s.findCodes(c, use)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
-}
-
-// fitsExactly reports whether a regression's residuals are only rounding, whose patterns mean nothing.
-func (s *screen) fitsExactly(residuals [][]float64) bool {
-	return s.Model.Classes == nil && !slices.ContainsFunc(residuals[0], func(r float64) bool { return math.Abs(r) > 1e-6*s.Deviation })
 }
 
 // counts reports whether cells rise by one with each row, and are not years.
