@@ -109,6 +109,26 @@ func (s *Schema) Columns() []datasets.Column {
 	return columns
 }
 
+// ColumnsWithGaps lists the numbers and dates whose missing cells have an effect of their own.
+func (s *Schema) ColumnsWithGaps() (columns []datasets.Column) {
+	for _, term := range s.Terms {
+		learned := false
+		switch t := term.(type) {
+		case Number:
+			learned = t.Indicator
+		case Embedding:
+			learned = t.Gaps
+		case Product:
+			v := t.Variables[0]
+			learned = len(t.Variables) == 1 && (v.Powers != nil && v.Powers.Indicator || v.Bins != nil && v.Bins.Gaps || v.Spline != nil && v.Spline.Gaps)
+		}
+		if learned {
+			columns = append(columns, term.Columns()...)
+		}
+	}
+	return columns
+}
+
 // SetBaselines takes away each category's first level, unless a penalty can share out what the
 // levels have in common with the intercept and the user chose none. With no intercept, the first
 // category keeps all its levels, which stand in for it.

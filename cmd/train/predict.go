@@ -54,6 +54,7 @@ func (p *predictCommand) Run(ctx context.Context, c *console) error {
 // An answer is the output for one table of a scan.
 type answer struct {
 	text       []byte
+	columns    []datasets.Column
 	mismatches []model.Mismatch
 	err        error
 }
@@ -83,14 +84,14 @@ func (p *predictCommand) stream(ctx context.Context, m *model.Model, opts datase
 		}, p.Data...)
 	}()
 
-	mismatches := mismatchTotals{}
+	odd := newOddCells(m)
 	header := appendRecord(nil, names...) // waits for the first answer, so that a wrong file gives no output
 	for next := range pending {
 		a := <-next
 		if err = cmp.Or(err, a.err); err == nil {
 			_, err = out.Write(slices.Insert(a.text, 0, header...))
 			header = nil
-			mismatches.add(a.mismatches)
+			odd.add(a.columns, a.mismatches)
 		}
 		if err != nil {
 			cancel()
@@ -99,12 +100,7 @@ func (p *predictCommand) stream(ctx context.Context, m *model.Model, opts datase
 	if err = cmp.Or(err, scanErr); err != nil {
 		return nil, err
 	}
-	for _, term := range m.Schema.Terms {
-		if total, found := mismatches[term.Name()]; found {
-			notes = append(notes, total.String())
-		}
-	}
-	return notes, nil
+	return append(notes, odd.notes()...), nil
 }
 
 // A tablePredictor fills in the effects only for --explain.
@@ -142,7 +138,7 @@ func (p *predictCommand) answerer(m *model.Model, predict tablePredictor, cells 
 		}
 		const exactCell, roundedCell = 22, 13 // bytes
 		text := make([]byte, 0, table.Rows()*(cells*exactCell-len(predictions.ByColumn)*(exactCell-roundedCell)))
-		return answer{text: p.appendRows(text, table, predictions, labels), mismatches: predictions.Mismatches}
+		return answer{text: p.appendRows(text, table, predictions, labels), columns: table.Columns(), mismatches: predictions.Mismatches}
 	}
 }
 
@@ -188,15 +184,4 @@ func (p *predictCommand) appendRows(text []byte, table *datasets.Table, predicti
 		text = append(text, '\n')
 	}
 	return text
-}
-
-// mismatchTotals adds up the tables' mismatches, by column.
-type mismatchTotals map[string]model.Mismatch
-
-func (t mismatchTotals) add(more []model.Mismatch) {
-	for _, m := range more {
-		m.Respelled += t[m.Column].Respelled
-		m.Unseen += t[m.Column].Unseen
-		t[m.Column] = m
-	}
 }
