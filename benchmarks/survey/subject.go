@@ -45,7 +45,7 @@ func (s *survey) shapes(t target) (all []shape) {
 }
 
 var responses = map[target]synthetic.Response{
-	number: synthetic.Gaussian, count: synthetic.Poisson, amount: synthetic.Gamma,
+	number: synthetic.Gaussian, count: synthetic.Poisson, rate: synthetic.Poisson, amount: synthetic.Gamma,
 	binary: synthetic.Bernoulli, classes: synthetic.Categorical,
 }
 
@@ -64,7 +64,7 @@ func (s *survey) subjects(t target) ([]*subject, error) {
 		}
 		u := &subject{name: name, path: filepath.Join(s.dir, fmt.Sprintf("%s %s.csv", t, name)), column: "y"}
 		u.size = float64(h.rows) * float64(h.columns*max(1, h.levels)*h.classes)
-		data := synthetic.Dense{Rows: h.rows, Columns: h.columns, Levels: h.levels, Outputs: h.classes, Respond: responses[t]}.Write
+		data := synthetic.Dense{Rows: h.rows, Columns: h.columns, Levels: h.levels, Outputs: h.classes, Respond: responses[t], Exposed: t == rate}.Write
 		if t == text {
 			data = synthetic.Reviews(h.rows)
 		}

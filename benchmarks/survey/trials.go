@@ -15,6 +15,7 @@ type target string
 const (
 	number  target = "number"
 	count   target = "count"
+	rate    target = "rate" // a count, with an exposure
 	amount  target = "amount"
 	binary  target = "binary"
 	classes target = "classes"
@@ -48,6 +49,7 @@ var fitTrials = []fitTrial{
 	{count, "--model poisson", options{Model: "poisson"}},
 	{count, "--model negative-binomial", options{Model: "negative-binomial"}},
 	{count, "--model tweedie", options{Model: "tweedie"}},
+	{rate, "--exposure exposure", options{Exposure: "exposure"}},
 	{amount, "--model gamma", options{Model: "gamma"}},
 	{binary, "", options{}},
 	{binary, "--loss hinge", options{Loss: model.Hinge{}}},
@@ -84,6 +86,7 @@ var fitTrials = []fitTrial{
 	{classes, "--model additive --loss logistic", options{Model: "additive", Loss: model.Logistic{}}},
 	{number, "--model mlp", options{Model: "mlp"}},
 	{binary, "--model mlp", options{Model: "mlp"}},
+	{rate, "--model best --exposure exposure", options{Model: "best", Exposure: "exposure"}},
 	{number, "--model best", options{Model: "best"}},
 	{binary, "--model best", options{Model: "best"}},
 

@@ -70,6 +70,7 @@ type Dense struct {
 	Outputs       int     // the number of scores, by default 1
 	Active        float64 // the share of the true weights that are not zero, by default all
 	Levels        int     // of one more column, of text, if any
+	Exposed       bool    // adds a column "exposure", whose log is added to the first score
 }
 
 const correlation = 0.9
@@ -84,6 +85,9 @@ func (d Dense) Write(w *bufio.Writer, rng *rand.Rand) {
 	}
 	if d.Levels > 0 {
 		fmt.Fprint(w, "group,")
+	}
+	if d.Exposed {
+		fmt.Fprint(w, "exposure,")
 	}
 	fmt.Fprintln(w, "y")
 	weights := make([][]float64, cmp.Or(d.Outputs, 1))
@@ -106,6 +110,11 @@ func (d Dense) Write(w *bufio.Writer, rng *rand.Rand) {
 			level := rng.IntN(d.Levels)
 			scores[level%len(scores)] += effects[level]
 			line = fmt.Appendf(line, "level%d,", level)
+		}
+		if d.Exposed {
+			years := float64(1+rng.IntN(100)) / 100
+			scores[0] += math.Log(years)
+			line = append(appendRounded(line, years), ',')
 		}
 		w.Write(append(appendRounded(line, d.Respond(rng, scores)), '\n'))
 	}
