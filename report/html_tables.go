@@ -64,7 +64,7 @@ func coefficientSection(r *train.Result) draw.Section {
 	} else if r.Errors != "" {
 		omitted = append(omitted, "The errors are "+errorsName(&r.Summary)+".")
 	}
-	text := "The numbers are in the file's units" + scoreMeaning(&r.Summary) + ". "
+	text := "The numbers are in the file's units" + scoreMeaning(r) + ". "
 	if len(r.Model.Schema.Columns()) > 0 {
 		text += "So that they can be compared, the dots of numeric columns and levels are per standard deviation. "
 	}
@@ -74,24 +74,24 @@ func coefficientSection(r *train.Result) draw.Section {
 // columnSection says what became of each column.
 func columnSection(table *datasets.Table, r *train.Result) draw.Section {
 	parts := map[string]string{}
-	indices := 0
+	indices, standardised := 0, false
 	for _, term := range r.Model.Schema.Terms {
 		for _, c := range term.Columns() {
 			parts[c.Name] = strings.TrimSpace(parts[c.Name] + " " + treatment(term))
 		}
-		if entries, ok := term.(terms.Entries); ok {
-			indices = len(entries.Indices)
+		switch term := term.(type) {
+		case terms.Entries:
+			indices = len(term.Indices)
+		case terms.Number:
+			standardised = true
 		}
 	}
-	for name, part := range map[string]string{
-		r.Target: targetPart(r.Classes), r.Weights: "Weighs the rows.", r.Frequency: "Counts the rows.",
-		r.Model.Offset: "Added to the score.", r.Model.Exposure: "Its log is added to the score.",
-	} {
-		parts[name] = strings.TrimSpace(part + " " + parts[name])
+	for _, role := range rolesOf(r) {
+		parts[role.column] = strings.TrimSpace(role.part + " " + parts[role.column])
 	}
 	section := draw.Section{Title: "The columns", Table: &draw.Table{Class: "prose", Left: 3, Head: draw.Cells("column", "kind", "what was done")}}
 	switch {
-	case len(r.Model.Schema.Columns()) == 0:
+	case !standardised:
 	case diagnosis.Of(r).OwnUnits:
 		section.Text = "The penalty sees each number in the file's own units."
 	case !r.Intercept:
@@ -117,14 +117,23 @@ func columnSection(table *datasets.Table, r *train.Result) draw.Section {
 	return section
 }
 
-func targetPart(classes []string) string {
-	switch len(classes) {
-	case 0:
-		return "The target."
-	case 2:
-		return fmt.Sprintf("The target. The positive class is %s, and the other is %s.", words.Quote(classes[1]), words.Quote(classes[0]))
+// A role is what a column does other than predict.
+type role struct{ column, part string }
+
+func rolesOf(r *train.Result) []role {
+	roles := []role{
+		{r.Target, strings.TrimSpace("The target. " + classesSentence(r.Classes))},
+		{r.Weights, "Weighs the rows."}, {r.Frequency, "Counts the rows."},
+		{r.Model.Offset, "Added to the score."}, {r.Model.Exposure, "Its log is added to the score."},
+		{r.Group, "Keeps rows on one side of every split."}, {r.Time, "Orders the splits."},
 	}
-	return fmt.Sprintf("The target, with %s classes: %s.", words.Integer(len(classes)), words.QuoteList(classes, 6))
+	for _, c := range r.Model.Computed.Of.Columns() {
+		roles = append(roles, role{c.Name, "Part of the offset."})
+	}
+	for column := range r.Clusters {
+		roles = append(roles, role{column, "Clusters the errors."})
+	}
+	return roles
 }
 
 func treatment(term terms.Term) string {
@@ -141,7 +150,7 @@ func treatment(term terms.Term) string {
 	case terms.Category:
 		text := fmt.Sprintf("An indicator for each of %s: %s.", words.Count(len(term.Levels), "level"), words.QuoteList(term.Levels, 4))
 		if term.Baseline {
-			text += " The first is the baseline, and has none."
+			text += " The first is the base, and has none."
 		}
 		return text
 	}

@@ -78,11 +78,11 @@ func coefficientsSideBySide(fits []*train.Result) (rows [][]string, omitted []st
 // factsSideBySide has a blank row, and then one for each fact that some fit has.
 func factsSideBySide(fits []*train.Result) [][]string {
 	rows := [][]string{make([]string, 1+len(fits))}
-	add := func(name string, of func(*train.Summary) string) {
+	add := func(name string, of func(*train.Result) string) {
 		row, filled := []string{name}, false
 		for _, fit := range fits {
-			row = append(row, terminal.Cut(of(&fit.Summary), 24))
-			filled = filled || of(&fit.Summary) != ""
+			row = append(row, terminal.Cut(of(fit), 24))
+			filled = filled || of(fit) != ""
 		}
 		if filled {
 			rows = append(rows, row)
@@ -94,22 +94,22 @@ func factsSideBySide(fits []*train.Result) [][]string {
 		}
 		return words.Significant(v, digits)
 	}
-	add("target", func(s *train.Summary) string { return s.Target })
-	add("model", func(s *train.Summary) string { return s.Kind })
-	add("loss", func(s *train.Summary) string { return s.Loss })
-	add("loss parameter", func(s *train.Summary) string { return known(train.Number(s.LossParameter), 4) })
-	add("l1", func(s *train.Summary) string { return known(train.Number(s.L1), 4) })
-	add("l2", func(s *train.Summary) string { return known(train.Number(s.L2), 4) })
-	add("training rows", func(s *train.Summary) string { return words.Integer(s.Metrics.Train.Rows) })
-	add("errors", func(s *train.Summary) string { return s.Errors })
-	add("parameters", func(s *train.Summary) string {
+	add("target", func(s *train.Result) string { return s.Model.Transform.Name(s.Target) })
+	add("model", func(s *train.Result) string { return s.Kind })
+	add("loss", func(s *train.Result) string { return s.Loss })
+	add("loss parameter", func(s *train.Result) string { return known(train.Number(s.LossParameter), 4) })
+	add("l1", func(s *train.Result) string { return known(train.Number(s.L1), 4) })
+	add("l2", func(s *train.Result) string { return known(train.Number(s.L2), 4) })
+	add("training rows", func(s *train.Result) string { return words.Integer(s.Metrics.Train.Rows) })
+	add("errors", func(s *train.Result) string { return s.Errors })
+	add("parameters", func(s *train.Result) string {
 		if s.Parameters == 0 {
 			return ""
 		}
 		return strconv.Itoa(s.Parameters)
 	})
 	for _, f := range likelihoodFigures {
-		add(f.name, func(s *train.Summary) string { return known(f.of(s), f.digits) })
+		add(f.name, func(s *train.Result) string { return known(f.of(&s.Summary), f.digits) })
 	}
 	return rows
 }

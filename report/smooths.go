@@ -18,7 +18,7 @@ func (p *page) smooths(r *train.Result) {
 	if len(r.Smooths) == 0 {
 		return
 	}
-	p.Section("Terms that chose their own smoothness" + scoreMeaning(&r.Summary))
+	p.Section("Terms that chose their own smoothness" + scoreMeaning(r))
 	rows, all := [][]string{{"", "shape", "from", "to", "edf", "effect"}}, largestSmooths(r)
 	for _, s := range all[:min(len(all), mostSmooths)] {
 		shape, from, to := "", "", ""
@@ -64,7 +64,7 @@ func smoothSection(r *train.Result) draw.Section {
 	curves := slices.DeleteFunc(largestSmooths(r), func(s train.Smooth) bool { return s.Curve == nil })
 	section := draw.Section{
 		Title: "The curves",
-		Text:  "Each is what its term adds to the score" + scoreMeaning(&r.Summary) + ", with its 95% band. A twentieth of the rows lie between two of the dots.",
+		Text:  "Each is what its term adds to the score" + scoreMeaning(r) + ", with its 95% band. A twentieth of the rows lie between two of the dots.",
 	}
 	if len(curves) > most {
 		section.Text += fmt.Sprintf(" These are the largest %d of %d.", most, len(curves))

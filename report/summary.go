@@ -60,10 +60,8 @@ func (p *page) problem(s *train.Summary) {
 	if s.Formula != "" {
 		p.Say("The formula is " + s.Formula + ".")
 	}
-	if len(s.Classes) == 2 {
-		p.Say(fmt.Sprintf("The positive class is %s, and the other is %s.", words.Quote(s.Classes[1]), words.Quote(s.Classes[0])))
-	} else if len(s.Classes) > 2 {
-		p.Say(fmt.Sprintf("There are %s classes: %s.", words.Integer(len(s.Classes)), words.QuoteList(s.Classes, 6)))
+	if s.Classes != nil {
+		p.Say(classesSentence(s.Classes))
 	}
 	if s.Weights != "" {
 		p.Say("Rows are weighted by " + words.Quote(s.Weights) + ".")
@@ -75,6 +73,16 @@ func (p *page) problem(s *train.Summary) {
 		p.Say("Left out: " + words.QuoteList(s.Ignored, 8) + ".")
 	}
 	p.Say(s.Choices...)
+}
+
+func classesSentence(classes []string) string {
+	switch len(classes) {
+	case 0:
+		return ""
+	case 2:
+		return fmt.Sprintf("The positive class is %s, and the other is %s.", words.Quote(classes[1]), words.Quote(classes[0]))
+	}
+	return fmt.Sprintf("There are %s classes: %s.", words.Integer(len(classes)), words.QuoteList(classes, 6))
 }
 
 func (p *page) skipped(rows int) {

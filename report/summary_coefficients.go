@@ -22,7 +22,7 @@ func (p *page) coefficients(r *train.Result) {
 	if len(r.Coefficients) == 0 {
 		return
 	}
-	p.Section("Coefficients, in the file's units" + scoreMeaning(&r.Summary))
+	p.Section("Coefficients, in the file's units" + scoreMeaning(r))
 	if outputs := len(r.Coefficients[0].Values); outputs > mostOutputs {
 		p.Say(fmt.Sprintf("There are %s for each of %s classes; %s", words.Integer(len(r.Coefficients)), words.Integer(outputs), listsThemAll))
 		return
@@ -86,8 +86,12 @@ func estimate(c train.Coefficient) string {
 	return words.Significant(c.Estimate, 5)
 }
 
-func scoreMeaning(s *train.Summary) string {
-	switch scale := family.Describe(lossOf(s)).Scale; {
+// scoreMeaning says what scale the score is on, unless that is the target's own.
+func scoreMeaning(r *train.Result) string {
+	s := &r.Summary
+	switch scale := family.Describe(r.Model.Loss).Scale; {
+	case r.Model.Transform != "":
+		return ", on " + r.Model.Transform.Name(r.Target)
 	case s.BaseClass != "":
 		return ", on the log odds against " + words.Quote(s.BaseClass)
 	case scale == "":
@@ -133,7 +137,7 @@ func groupCoefficients(byClass [][]train.Coefficient) (groups []group) {
 func chooseCoefficients(byClass [][]train.Coefficient) (shown []int, omitted []string) {
 	table, groups := byClass[0], groupCoefficients(byClass)
 	slices.SortStableFunc(groups, func(a, b group) int { return cmp.Compare(b.effect, a.effect) })
-	var zeros, others int
+	var zeros, omissions, singles int
 	var columns, bases []string
 	for _, g := range groups {
 		first := table[g.first]
@@ -146,20 +150,22 @@ func chooseCoefficients(byClass [][]train.Coefficient) (shown []int, omitted []s
 			}
 			continue
 		case first.Level:
-			columns = append(columns, first.Term)
-			fallthrough
+			omissions, columns = omissions+g.count, append(columns, first.Term)
 		default:
-			others += g.count
+			omissions, singles = omissions+1, singles+1
 		}
 		if first.Base {
 			bases = append(bases, first.Name)
 		}
 	}
-	if others > 0 {
-		omitted = append(omitted, fmt.Sprintf("These move the score most, for their columns' spread, and %s left out; %s", words.Counted(others, "is", "are"), listsThemAll))
+	if omissions > 0 {
+		omitted = append(omitted, words.Counted(omissions, "more is", "more are")+" left out for room; "+listsThemAll)
 	}
 	if columns != nil {
-		omitted = append(omitted, "Among those are all the levels of "+words.QuoteList(columns, 6)+".")
+		omitted = append(omitted, "Those include all the levels of "+words.QuoteList(columns, 6)+", whatever their effects.")
+	}
+	if singles > 0 {
+		omitted = append(omitted, "Of the numbers, the ones listed move the score most for their spread.")
 	}
 	if bases != nil {
 		omitted = append(omitted, "The base levels left out are "+words.QuoteList(bases, len(bases))+".")

@@ -30,6 +30,7 @@ func TestAColumnsLevelsAreListedWholeOrNotAtAll(t *testing.T) {
 		assert.Equal(t, 12, strings.Count(text, "\n  few=f"))
 		assert.NotContains(t, text, "\n  many=m")
 		assert.Contains(t, text, `all the levels of "many"`)
+		assert.NotContains(t, text, "move the score most", "the column that does is left out")
 		assert.Equal(t, l1 == 0, strings.Contains(text, `"many=m0"`))
 	}
 }

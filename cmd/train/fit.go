@@ -105,7 +105,7 @@ func (f *fitCommand) Run(ctx context.Context, parsed *kong.Context, c *console) 
 	// The files come first, and the summary is printed even if one of them fails.
 	saved, err := f.save(result)
 	draw := func(command string) ([]byte, error) { return report.FitPage(table, result, command) }
-	err = cmp.Or(err, finishTrace(), writePredictions(ctx, f.Predictions, result), f.writeReport(parsed, draw), f.print(c, result, saved))
+	err = cmp.Or(err, finishTrace(), writePredictions(ctx, f.Predictions, result), f.writeReport(parsed, draw), f.print(c, result, saved, opts))
 	if err == nil && !result.Status.Finished() {
 		return unfinishedError{ending}
 	}
@@ -173,7 +173,7 @@ func (f *fitCommand) save(r *train.Result) (path string, err error) {
 	return path, nil
 }
 
-func (f *fitCommand) print(c *console, r *train.Result, saved string) error {
+func (f *fitCommand) print(c *console, r *train.Result, saved string, opts train.Options) error {
 	if saved != "" && saved != f.Out {
 		c.note("The fit did not finish, so it is saved as " + saved + " and " + f.Out + " is untouched.")
 	}
@@ -183,7 +183,8 @@ func (f *fitCommand) print(c *console, r *train.Result, saved string) error {
 	c.introduceSample(f.Data)
 	c.printPage(report.Summary(r))
 	var p terminal.Page
-	if f.Model == "" && f.Data != nil && r.Kind != "mlp" && r.Status.Finished() {
+	opts.Model = "best"
+	if f.Model == "" && f.Data != nil && r.Status.Finished() && opts.Check() == nil {
 		p.Section("For better predictions, --model best also tries curves and networks.")
 	}
 	switch {

@@ -115,7 +115,7 @@ func execute(ctx context.Context, args []string, c *console) error {
 		return usageError{err}
 	}
 	c.quiet = cli.Quiet
-	if err := c.join(&cli.Fit); err != nil {
+	if err := c.join(&cli.Fit, parsed.Selected().Name == "fit"); err != nil {
 		return err
 	}
 	if err := c.ranks().End(prepare(parsed, c.leads())); err != nil {

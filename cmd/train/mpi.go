@@ -19,16 +19,18 @@ type mpiFlags struct {
 }
 
 // join meets the other ranks if the fit has --mpi, and leaves all output to the first.
-func (c *console) join(f *fitCommand) (err error) {
+func (c *console) join(f *fitCommand, fitting bool) (err error) {
 	launch := mpi.Launched()
 	switch {
 	case !f.MPI && launch.Ranks != 1:
-		ranks := "a launcher's"
+		ranks, remedy := "a launcher's", "unset "+launch.Variable+" to run on its own"
 		if launch.Ranks > 0 {
 			ranks = strconv.Itoa(launch.Ranks)
 		}
-		return usage(fmt.Sprintf("this is one of %s ranks, which would overwrite each other's output; add --mpi to make one fit together, or unset %s to run on its own",
-			ranks, launch.Variable))
+		if fitting {
+			remedy = "add --mpi to make one fit together, or " + remedy
+		}
+		return usage(fmt.Sprintf("this is one of %s ranks, which would overwrite each other's output; %s", ranks, remedy))
 	case !f.MPI:
 		return nil
 	case f.Data == nil:

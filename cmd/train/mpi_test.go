@@ -138,6 +138,10 @@ func TestMPIStopsAllRanksWithOneMessage(t *testing.T) {
 		assert.Equal(j, exitUsage, code)
 		assert.Contains(j, stderr, "add --mpi")
 		assert.NoFileExists(j, filepath.Join(j.dir, "m.json"))
+
+		_, stderr, code = j.run(2, "train show m.json")
+		assert.Equal(j, exitUsage, code)
+		assert.NotContains(j, stderr, "--mpi", "only a fit has that flag")
 	})
 }
 

@@ -30,7 +30,7 @@ func (s *showCommand) Run(c *console) error {
 	}
 	result := results[0]
 	if s.Coefficients && result.Coefficients == nil {
-		return fmt.Errorf("%s: the model is a network, which has no coefficients", s.Models[0])
+		return fmt.Errorf("%s: the model is a network or a blend, which has no coefficients; train explain says what drives it", s.Models[0])
 	}
 	c.note(result.Notes...)
 	switch {

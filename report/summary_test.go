@@ -1,0 +1,33 @@
+package report_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/report"
+	"github.com/descent/descent/train"
+)
+
+func fitPenguins(t *testing.T, opts train.Options) *train.Result {
+	r, err := train.Fit(t.Context(), datasets.Penguins(), opts)
+	require.NoError(t, err)
+	return r
+}
+
+func TestATransformedTargetIsNamedWithItsCoefficients(t *testing.T) {
+	plain := fitPenguins(t, train.Options{Formula: "body_mass_g ~ species"})
+	logged := fitPenguins(t, train.Options{Formula: "log(body_mass_g) ~ species"})
+	assert.Contains(t, report.Summary(logged), "Coefficients, in the file's units, on log(body_mass_g)")
+	assert.Regexp(t, `target +body_mass_g +log\(body_mass_g\)`, report.SideBySide([]string{"a", "b"}, []*train.Result{plain, logged}))
+}
+
+func TestAPageGivesEachColumnItsRole(t *testing.T) {
+	r := fitPenguins(t, train.Options{Formula: "body_mass_g ~ species + offset(log(flipper_length_mm))", Group: "island", CV: 3, Report: true})
+	page, err := report.FitPage(datasets.Penguins(), r, "")
+	require.NoError(t, err)
+	assert.Regexp(t, `flipper_length_mm<.*Part of the offset`, string(page))
+	assert.Regexp(t, `island<.*one side of every split`, string(page))
+}
