@@ -23,7 +23,7 @@ func explanationTitle(r *train.Result) string {
 // Explanation returns the text that train explain prints.
 func Explanation(table *datasets.Table, r *train.Result, e *train.Explanation) string {
 	var p page
-	p.Section(fmt.Sprintf("%s, on %s of %s", explanationTitle(r), words.Count(e.Rows, "row"), table.Name()))
+	p.Section(explanationTitle(r) + ", on " + rowsOf(table, e.Rows))
 	rows, ranked := [][]string{{"", "importance", "effect", ""}}, e.Ranked()
 	for _, name := range ranked[:min(len(ranked), mostRanked)] {
 		shape, ends := curveInWords(r, e.Curves[name])
@@ -104,7 +104,7 @@ func ExplanationPage(table *datasets.Table, r *train.Result, e *train.Explanatio
 	section.Title = "The columns, by importance"
 	p := draw.Page{
 		Title: explanationTitle(r), Sections: []draw.Section{section}, Command: command,
-		Subtitle: fmt.Sprintf("%s, on %s of %s", modelName(&r.Summary), words.Count(e.Rows, "row"), terminal.Cut(table.Name(), 200)),
+		Subtitle: modelName(&r.Summary) + ", on " + rowsOf(table, e.Rows),
 	}
 	return p.HTML()
 }

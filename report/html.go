@@ -35,7 +35,7 @@ func FitPage(table *datasets.Table, r *train.Result, command string) ([]byte, er
 		drivers.Text += " The folds are too many or too small to shuffle, so these are of the training rows."
 	}
 	p := draw.Page{
-		Title: modelName(&r.Summary) + " of " + words.Quote(r.Target), Subtitle: origin(table, &r.Summary),
+		Title: title(&r.Summary), Subtitle: "From " + rowsOf(table, r.Rows),
 		Warnings: warnings(r, fairest), Verdict: verdict(r, sets), Facts: fitFacts(r, fairest), Command: command,
 		Sections: []draw.Section{
 			drivers,
@@ -78,10 +78,6 @@ func verdict(r *train.Result, sets []measured) string {
 		sentences = append(sentences, decisionSentence(r))
 	}
 	return strings.Join(slices.Concat(sentences, splitSentences(&r.Summary, sets[len(sets)-1:]), intervalSentences(&r.Summary, fairest)), " ")
-}
-
-func origin(table *datasets.Table, s *train.Summary) string {
-	return "From " + words.Count(s.Rows, "row") + " of " + terminal.Cut(table.Name(), 200)
 }
 
 func endingSentence(s *train.Summary) string {
@@ -142,7 +138,7 @@ func ComparisonPage(table *datasets.Table, c *train.Comparison, command string) 
 	}
 	p := draw.Page{
 		Title:    words.Count(len(runs), "way") + " to fit " + words.Quote(s.Target),
-		Subtitle: modelName(s) + ". " + origin(table, s) + ".", Verdict: optimumSentence(c), Command: command,
+		Subtitle: modelName(s) + ". From " + rowsOf(table, s.Rows) + ".", Verdict: optimumSentence(c), Command: command,
 		Sections: []draw.Section{
 			{Title: "The runs, from one start", Table: results, Figures: figures, List: comments},
 			columnSection(table, c.Reference),

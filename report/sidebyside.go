@@ -45,7 +45,7 @@ func SideBySide(names []string, fits []*train.Result) string {
 // coefficientsSideBySide has a row for each input of any fit, term by term, and names the terms that are too long.
 func coefficientsSideBySide(fits []*train.Result) (rows [][]string, omitted []string) {
 	var order []string
-	rowsOf, byName := map[string][][]string{}, map[string][]string{}
+	byTerm, byName := map[string][][]string{}, map[string][]string{}
 	for i, fit := range fits {
 		for _, c := range fit.Table() {
 			name := c.Name
@@ -53,11 +53,11 @@ func coefficientsSideBySide(fits []*train.Result) (rows [][]string, omitted []st
 				name = c.Class + ": " + name
 			}
 			if byName[name] == nil {
-				if rowsOf[c.Term] == nil {
+				if byTerm[c.Term] == nil {
 					order = append(order, c.Term)
 				}
 				byName[name] = append([]string{terminal.Cut(name, 40)}, make([]string, len(fits))...)
-				rowsOf[c.Term] = append(rowsOf[c.Term], byName[name])
+				byTerm[c.Term] = append(byTerm[c.Term], byName[name])
 			}
 			byName[name][i+1] = estimate(c)
 			if c.StandardError.Known() {
@@ -66,10 +66,10 @@ func coefficientsSideBySide(fits []*train.Result) (rows [][]string, omitted []st
 		}
 	}
 	for _, term := range order {
-		if len(rowsOf[term]) > mostCoefficients {
+		if len(byTerm[term]) > mostCoefficients {
 			omitted = append(omitted, term)
 		} else {
-			rows = append(rows, rowsOf[term]...)
+			rows = append(rows, byTerm[term]...)
 		}
 	}
 	return rows, omitted

@@ -31,13 +31,14 @@ func Summary(r *train.Result) string {
 	p.metrics(r, measuredSets(r))
 	p.smooths(r)
 	p.coefficients(p.topWords(r))
+	p.inference(r)
 	return p.String()
 }
 
 // Evaluation returns the text that train evaluate prints, for a model's evaluation on a table.
 func Evaluation(table *datasets.Table, r *train.Result, e *train.Evaluation) string {
 	var p page
-	p.Section(fmt.Sprintf("%s of %s, on %s of %s", modelName(&r.Summary), words.Quote(r.Target), words.Count(e.Rows, "row"), table.Name()))
+	p.Section(title(&r.Summary) + ", on " + rowsOf(table, e.Rows))
 	p.skipped(e.RowsSkipped)
 	p.metrics(r, []measured{{"test", e.Metrics}})
 	return p.String()
@@ -55,7 +56,7 @@ func measuredSets(r *train.Result) []measured {
 
 // problem says what was fitted to what, and which of that was chosen for the user.
 func (p *page) problem(s *train.Summary) {
-	p.Section(fmt.Sprintf("%s of %s, from %s", modelName(s), words.Quote(s.Target), words.Count(s.Rows, "row")))
+	p.Section(title(s) + ", from " + words.Count(s.Rows, "row"))
 	p.skipped(s.RowsSkipped)
 	if s.Formula != "" {
 		p.Say("The formula is " + s.Formula + ".")
@@ -91,21 +92,26 @@ func (p *page) skipped(rows int) {
 	}
 }
 
+func rowsOf(table *datasets.Table, rows int) string {
+	return words.Count(rows, "row") + " of " + terminal.Cut(table.Name(), 200)
+}
+
+func title(s *train.Summary) string { return modelName(s) + " of " + words.Quote(s.Target) }
+
 func modelName(s *train.Summary) string {
-	if s.Kind == "blend" {
-		return fmt.Sprintf("Blended model (%s loss)", s.Loss)
-	}
-	if s.Kind == "additive" {
+	switch s.Kind {
+	case "blend":
+		return "Blended model (" + s.Loss + " loss)"
+	case "additive":
 		return "Additive model (" + s.Loss + " loss)"
+	case "mlp":
+		widths := make([]string, len(s.Hidden))
+		for i, width := range s.Hidden {
+			widths[i] = strconv.Itoa(width)
+		}
+		return fmt.Sprintf("Network model (%s %s, %s loss)", strings.Join(widths, ","), s.Activation, s.Loss)
 	}
-	if s.Kind != "mlp" {
-		return family.Describe(lossOf(s)).Title
-	}
-	widths := make([]string, len(s.Hidden))
-	for i, width := range s.Hidden {
-		widths[i] = strconv.Itoa(width)
-	}
-	return fmt.Sprintf("Network model (%s %s, %s loss)", strings.Join(widths, ","), s.Activation, s.Loss)
+	return family.Describe(lossOf(s)).Title
 }
 
 // lossOf returns the loss that a summary names, or a stand-in for one of the user's own.

@@ -35,7 +35,6 @@ func (p *page) coefficients(r *train.Result) {
 	}
 	p.Table(1, rows)
 	p.Say(omitted...)
-	p.inference(r)
 }
 
 // splitByClass returns each class's part of a table. They list the same inputs.
@@ -165,7 +164,7 @@ func chooseCoefficients(byClass [][]train.Coefficient) (shown []int, omitted []s
 		omitted = append(omitted, "Those include all the levels of "+words.QuoteList(columns, 6)+", whatever their effects.")
 	}
 	if singles > 0 {
-		omitted = append(omitted, "Of the numbers, the ones listed move the score most for their spread.")
+		omitted = append(omitted, "Levels aside, those listed move the score most for their spread.")
 	}
 	if bases != nil {
 		omitted = append(omitted, "The base levels left out are "+words.QuoteList(bases, len(bases))+".")

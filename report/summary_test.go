@@ -24,6 +24,12 @@ func TestATransformedTargetIsNamedWithItsCoefficients(t *testing.T) {
 	assert.Regexp(t, `target +body_mass_g +log\(body_mass_g\)`, report.SideBySide([]string{"a", "b"}, []*train.Result{plain, logged}))
 }
 
+func TestErrorsAreSuggestedOnlyWhereAFitCouldHaveThem(t *testing.T) {
+	assert.Contains(t, report.Summary(fitPenguins(t, train.Options{Target: "sex"})), "--errors auto")
+	wide := train.Options{Formula: "sex ~ factor(body_mass_g):factor(flipper_length_mm)"}
+	assert.NotContains(t, report.Summary(fitPenguins(t, wide)), "--errors auto")
+}
+
 func TestAPageGivesEachColumnItsRole(t *testing.T) {
 	r := fitPenguins(t, train.Options{Formula: "body_mass_g ~ species + offset(log(flipper_length_mm))", Group: "island", CV: 3, Report: true})
 	page, err := report.FitPage(datasets.Penguins(), r, "")
