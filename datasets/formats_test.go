@@ -2,12 +2,14 @@ package datasets
 
 import (
 	"encoding/json"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
+	"testing/iotest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -30,6 +32,45 @@ func TestJSONAndARFF(t *testing.T) {
 	assert.Equal(t, "d.csv:3", table.Locate(1))
 	assert.Equal(t, []string{`d.csv: the lists in "l" left out`}, table.Notes())
 	assert.Equal(t, "d.csv:9", mustReadText(t, arffTop+"1,1,?\n%\n2,0,?\n", Options{}).Locate(1))
+}
+
+func TestALateRowOfJSONChangesTheColumns(t *testing.T) {
+	top := repeatRows(1000, `{"a":%d,"b":null}`)
+	for last, want := range map[string]string{
+		`{"a":1,"z":7,"b":2}`: "a z b", `{"b":[]}`: "a", `{"b":{}}`: "a", `{"b":{"c":1}}`: "a b.c", `{"b":1}`: "a b",
+	} {
+		names := func(table *Table) string {
+			var names []string
+			for _, c := range table.Columns() {
+				names = append(names, c.Name)
+			}
+			return strings.Join(names, " ")
+		}
+		for _, opts := range []Options{{}, {Threads: 3, chunkBytes: 100}} {
+			table := mustReadText(t, top+last, opts)
+			assert.Equal(t, want, names(table))
+			assert.Equal(t, "d.csv:1001", table.Locate(1000))
+
+			streamed, err := ReadFrom(t.Context(), iotest.HalfReader(strings.NewReader(top+last)), "d.csv", opts)
+			require.NoError(t, err)
+			assert.Equal(t, spelledOut(table), spelledOut(streamed))
+
+			require.NoError(t, Scan(t.Context(), opts, func(part *Table) error {
+				assert.Equal(t, want, names(part))
+				return nil
+			}, tempFile(t, "d.json", top+last)))
+		}
+	}
+	assert.Equal(t, Text, mustReadText(t, top+`{"z":7}`, Options{Categorical: []string{"z"}}).Columns()[0].Kind)
+	_, err := readText(t, top+"{\"a\":01}\n"+top+"{", Options{Threads: 3, chunkBytes: 100})
+	assert.ErrorContains(t, err, "d.csv:1001: this row is not JSON")
+}
+
+func TestAStreamOfJSONThatFailsOnceIsNotTakenToHaveEnded(t *testing.T) {
+	rows := strings.NewReader(repeatRows(20_000, `{"a":%d}`))
+	once := iotest.TimeoutReader(strings.NewReader("\n")) // fails at its second read, and then ends
+	_, err := ReadFrom(t.Context(), io.MultiReader(rows, once), "d", Options{})
+	assert.ErrorIs(t, err, iotest.ErrTimeout)
 }
 
 func TestARFFTakesAnyLineEnd(t *testing.T) {

@@ -39,14 +39,20 @@ var errReplanned = errors.New("the plan has changed")
 func read(ctx context.Context, opts Options, inputs []*source.Input) (_ *Table, err error) {
 	defer source.CloseInputs(inputs)
 	defer func() { err = asFields(err) }()
-	p, err := newPlan(ctx, opts, len(inputs))
-	if err != nil {
-		return nil, err
+	for mayGuess := true; ; mayGuess = false {
+		p, err := newPlan(ctx, opts, len(inputs))
+		if err != nil {
+			return nil, err
+		}
+		p.MayGuess = mayGuess
+		t, err := p.repeatPasses(func(attempt *pass) (*Table, error) {
+			attempt.progress = newProgress(opts, inputs)
+			return attempt.read(inputs)
+		})
+		if err == nil || !p.Guessed { // or else the guess may be all that is wrong
+			return t, err
+		}
 	}
-	return p.repeatPasses(func(attempt *pass) (*Table, error) {
-		attempt.progress = newProgress(opts, inputs)
-		return attempt.read(inputs)
-	})
 }
 
 // repeatPasses makes passes until one agrees with the plan. Nearly always the first one does.
@@ -57,14 +63,14 @@ func (p *plan) repeatPasses(read func(*pass) (*Table, error)) (*Table, error) {
 		t, err := read(attempt)
 		if err != nil && attempt.builder != nil {
 			attempt.store.Discard()
+			if attempt.store.Rows()*len(attempt.columns) > largeTable {
+				debug.FreeOSMemory() // or it would still be resident during the next attempt
+			}
 		}
 		if wider, ok := errors.AsType[source.WiderRow](err); ok { // what seemed to be trailing separators are columns
 			p.widths[wider.Input], p.first = wider.Width, ""
 		} else if err != errReplanned && err != share.ErrRecut {
 			return t, err
-		}
-		if attempt.store.Rows()*len(attempt.columns) > largeTable {
-			debug.FreeOSMemory() // or both attempts would be resident at once
 		}
 	}
 }

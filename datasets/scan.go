@@ -23,7 +23,7 @@ func Scan(ctx context.Context, opts Options, each func(*Table) error, paths ...s
 	if err != nil {
 		return err
 	}
-	p.batchBytes = min(p.batchBytes, scanBatchBytes)
+	p.Once, p.batchBytes = true, min(p.batchBytes, scanBatchBytes)
 	s := scan{plan: p, each: each, progress: newProgress(opts, inputs)}
 	for _, in := range inputs {
 		if err := s.scanFile(in); err != nil {
@@ -47,9 +47,6 @@ type scan struct {
 }
 
 func (s *scan) scanFile(in *source.Input) error {
-	if in.Stream != nil {
-		in.Stream.Forget = true
-	}
 	file, err := s.plan.open(in)
 	if err != nil {
 		return err

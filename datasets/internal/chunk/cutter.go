@@ -21,6 +21,9 @@ const (
 	LongLine = 64 << 10
 )
 
+// Size returns the usual size of a chunk whose rows have so many bytes.
+func Size(rowBytes int) int { return min(max(chunkBytes, chunkRows*rowBytes), wideChunkBytes) }
+
 // A Cutter cuts text into chunks of whole rows.
 type Cutter struct {
 	Text      io.Reader

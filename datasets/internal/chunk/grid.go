@@ -34,6 +34,9 @@ type Grid struct {
 	Widest  int        // the most fields that a row fills, if more than were expected
 
 	masks []uint64 // the tokenizer's three masks of the text, the first of which is that of the marks
+
+	spareText  []byte
+	spareMarks []int32
 }
 
 // EmptyText returns the grid's buffer with no chunk in it and room for size bytes.
@@ -124,22 +127,61 @@ func (g *Grid) Omit(row int, what string) {
 	g.LeftOut = append(g.LeftOut, Omission{Line: int(g.Lines[row]), What: what})
 }
 
+// AddWhole appends a row of one cell.
+func (g *Grid) AddWhole(cell []byte, line int) {
+	g.AddRow(len(g.Marks), 1, line)
+	g.Marks = append(g.Marks, int32(len(g.Text)-1), int32(len(g.Text)+len(cell)))
+	g.Text = append(append(g.Text, cell...), '\n')
+}
+
+// Respell replaces each row of one cell by the cells that spell makes of blank ones. After an error the
+// rows before it are in place.
+func (g *Grid) Respell(blank []string, spell func(row string, cells []string) error) (fault error) {
+	text, marks := g.setAside()
+	cells := make([]string, len(blank))
+	for r, first := range g.Rows {
+		copy(cells, blank)
+		if err := spell(parse.View(text[marks[first]+1:marks[first+1]]), cells); err != nil {
+			fault = ErrorAt(g.Lines[r], err.Error())
+			g.Truncate(r)
+			break
+		}
+		g.restart(r, cells)
+		g.Text[len(g.Text)-1] = '\n'
+	}
+	g.Text = slices.Grow(g.Text, Margin)
+	return fault
+}
+
 // Prepend puts the same cells in front of every row.
 func (g *Grid) Prepend(cells []string) {
-	text, marks := slices.Clone(g.Text), slices.Clone(g.Marks)
-	g.Text, g.Marks, g.masks = g.EmptyText(len(text)), g.Marks[:0], g.masks[:0]
+	text, marks := g.setAside()
 	for r, first := range g.Rows {
-		g.Rows[r], g.Marks = int32(len(g.Marks)), append(g.Marks, int32(len(g.Text)-1))
-		for _, cell := range cells {
-			g.Text = append(append(g.Text, cell...), ',')
-			g.Marks = append(g.Marks, int32(len(g.Text)-1))
-		}
 		own := marks[first:][:g.Fields[r]+1]
+		g.restart(r, cells)
 		for _, mark := range own[1:] {
 			g.Marks = append(g.Marks, mark-own[0]+int32(len(g.Text)-1))
 		}
 		g.Text = append(g.Text, text[own[0]+1:own[len(own)-1]+1]...)
-		g.Fields[r] += int32(len(cells))
+		g.Fields[r] += int32(len(own) - 1)
 	}
 	g.Text = slices.Grow(g.Text, Margin)
+}
+
+// setAside returns the text and the marks, and gives the grid empty ones to write its rows again.
+func (g *Grid) setAside() (text []byte, marks []int32) {
+	g.Text, g.spareText, g.Marks, g.spareMarks = g.spareText, g.Text, g.spareMarks[:0], g.Marks
+	g.Text, g.masks = g.EmptyText(len(g.spareText)), g.masks[:0]
+	return g.spareText, g.spareMarks
+}
+
+// restart writes a row at the end of the text, with a comma after each of its cells.
+func (g *Grid) restart(row int, cells []string) {
+	g.Rows[row], g.Fields[row] = int32(len(g.Marks)), int32(len(cells))
+	text, marks := g.Text, append(g.Marks, int32(len(g.Text)-1))
+	for _, cell := range cells {
+		text = append(append(text, cell...), ',')
+		marks = append(marks, int32(len(text)-1))
+	}
+	g.Text, g.Marks = text, marks
 }

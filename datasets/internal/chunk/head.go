@@ -80,8 +80,7 @@ func (h *Head) Cutter(lines int, size int) *Cutter {
 	}
 	c := &Cutter{Text: io.MultiReader(bytes.NewReader(h.Text), h.rest), Size: size}
 	if c.Size == 0 {
-		rowBytes := len(h.Text) / (1 + countLines(h.Text))
-		c.Size = min(max(chunkBytes, chunkRows*rowBytes), wideChunkBytes)
+		c.Size = Size(len(h.Text) / (1 + countLines(h.Text)))
 		if h.Whole {
 			c.Text, c.Size = bytes.NewReader(h.Text), len(h.Text)+1
 		}

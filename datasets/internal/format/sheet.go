@@ -14,23 +14,16 @@ import (
 	"github.com/descent/descent/internal/scratch"
 )
 
-// Limits that keep a small file from filling the disk.
-const (
-	MaxSheetColumns = 1 << 16
-	maxSheetBytes   = 16 << 30
-)
+// maxSheetBytes keeps a small file from filling the disk.
+const maxSheetBytes = 16 << 30
 
 // A Sheet keeps rows, in memory and then on disk, until the last has shown which columns there
 // are. A text in it has quotes, from [Quote]. A stored number, date or time has none.
 type Sheet struct {
 	// Columns are the positions of the cells that are wanted.
 	Columns []int
-	// Fields describes those columns. If it is nil, titles and totals may surround the table.
-	Fields []Field
 	// Merged are the ranges that their first cell fills.
 	Merged []Range
-	// Rows counts the rows that have been added.
-	Rows int
 
 	ctx    context.Context
 	kept   scratch.Buffer // a line for each row: its number, and a CR before each cell, which holds neither sign
@@ -52,7 +45,7 @@ func NewSheet(ctx context.Context, memory int64) *Sheet {
 	return s
 }
 
-// Add keeps a row. It goes on the given line, from 1, or else on the first that is free.
+// Add keeps a row. Its line counts from 1, and is below those before it.
 func (s *Sheet) Add(line int, cells []string) error {
 	size := 0
 	for _, cell := range cells {
@@ -64,7 +57,6 @@ func (s *Sheet) Add(line int, cells []string) error {
 	case s.kept.Size() > maxSheetBytes:
 		return fmt.Errorf("the cells take more than the limit of %d GB; write them as CSV or Parquet", maxSheetBytes>>30)
 	}
-	s.Rows++
 	row := strconv.AppendInt(s.writer.AvailableBuffer(), int64(line), 10)
 	for _, cell := range cells {
 		row = append(append(row, '\r'), cell...)
@@ -76,8 +68,7 @@ func (s *Sheet) Add(line int, cells []string) error {
 // Close deletes the rows.
 func (s *Sheet) Close() error { return s.kept.Close() }
 
-// CSV returns the rows, each on its line. The lines between them are empty if the sheet has
-// Fields, and else rows of empty cells.
+// CSV returns the rows, each on its line. The lines between them are rows of empty cells.
 func (s *Sheet) CSV() (io.Reader, error) {
 	err := s.writer.Flush()
 	slices.SortFunc(s.Merged, func(a, b Range) int { return a.Top - b.Top })
@@ -104,14 +95,12 @@ func (r *csvReader) Read(p []byte) (int, error) {
 				return 0, err
 			}
 			r.cells = slices.AppendSeq(r.cells[:0], strings.SplitSeq(row[:len(row)-1], "\r"))
-			line, _ := strconv.Atoi(r.cells[0])
-			r.due = max(line, r.line+1)
+			r.due, _ = strconv.Atoi(r.cells[0])
 		}
 		r.line++
-		switch {
-		case r.line == r.due:
+		if r.line == r.due {
 			r.write(r.merge(r.cells[1:]))
-		case r.Fields == nil:
+		} else {
 			r.write(nil)
 		}
 		r.text.WriteByte('\n')
@@ -124,10 +113,8 @@ func (r *csvReader) write(cells []string) {
 		if i > 0 {
 			r.text.WriteByte(',')
 		}
-		if column < len(cells) && cells[column] != "" {
+		if column < len(cells) {
 			r.text.WriteString(cells[column])
-		} else if len(r.Columns) == 1 && r.Fields != nil {
-			r.text.WriteString(`""`) // or the row would be an empty line
 		}
 	}
 }

@@ -39,3 +39,6 @@ func FoldName(name string) string { return strings.ToLower(norm.NFKC.String(Tidy
 
 // View returns bytes as a string without copying. It must be cloned to outlive them.
 func View(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+// Bytes is the reverse of View. They must not be changed.
+func Bytes(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"io"
@@ -22,36 +23,59 @@ type attribute struct {
 	zero   string // the cell that a sparse row leaves out
 }
 
-func readARFF(text io.Reader, sheet *format.Sheet, _ bool) ([]string, error) {
-	var attributes []attribute
-	lines, line, inData := format.NewScanner(text, format.MaxRowBytes), 0, false
+func (s *File) openARFF(text io.Reader, p *Settings) error {
+	lines, line := format.NewScanner(text, chunk.MaxRowBytes), 0
 	lines.Split(scanLines)
-	for ; lines.Scan(); line++ {
-		var err error
-		text := strings.TrimSpace(lines.Text())
-		switch keyword := strings.ToLower(firstWord(text)); {
-		case text == "" || text[0] == '%':
-		case inData:
-			var cells []string
-			if cells, err = readInstance(text, attributes); err == nil {
-				err = sheet.Add(line+1, cells)
+	r := &records{source: s, size: p.ChunkBytes, scan: func() (record, error) {
+		for lines.Scan() {
+			line++
+			if text := bytes.TrimSpace(lines.Bytes()); len(text) > 0 && text[0] != '%' {
+				return record{text, line - 1}, nil
 			}
-		case keyword == "@attribute" && len(attributes) == format.MaxSheetColumns:
+		}
+		return record{}, scanError(lines, line)
+	}}
+	attributes, err := readAttributes(r.scan)
+	if err != nil {
+		return err
+	}
+	var fields []format.Field
+	for _, a := range attributes {
+		fields, r.blank = append(fields, a.Field), append(r.blank, a.zero)
+	}
+	r.respell = func(g *chunk.Grid) error {
+		return g.Respell(r.blank, func(row string, cells []string) error { return readInstance(row, attributes, cells) })
+	}
+	r.takeSample()
+	return r.open(fields)
+}
+
+// readAttributes reads the lines above the data.
+func readAttributes(scan func() (record, error)) (attributes []attribute, err error) {
+	for {
+		row, err := scan()
+		if err == io.EOF {
+			return nil, chunk.ErrEmpty
+		} else if err != nil {
+			return nil, err
+		}
+		text := string(row.text)
+		switch keyword := strings.ToLower(firstWord(text)); {
+		case keyword == "@attribute" && len(attributes) == maxRecordNames:
 			err = fmt.Errorf("the attributes are more than the limit of %d; write the file as CSV or LIBSVM", len(attributes))
 		case keyword == "@attribute":
 			var a attribute
 			a, err = readAttribute(text[len(keyword):])
-			sheet.Columns, sheet.Fields, attributes = append(sheet.Columns, len(attributes)), append(sheet.Fields, a.Field), append(attributes, a)
+			attributes = append(attributes, a)
 		case keyword == "@data" && len(attributes) > 0:
-			inData = true
+			return attributes, nil
 		case keyword != "@relation":
 			err = fmt.Errorf("%s is not an @attribute, or the @data after them", words.Quote(text))
 		}
 		if err != nil {
-			return nil, &chunk.LineError{Line: line, Message: err.Error()}
+			return nil, &chunk.LineError{Line: row.line, Message: err.Error()}
 		}
 	}
-	return nil, scanError(lines, line)
 }
 
 // scanLines is [bufio.ScanLines] for any kind of line end.
@@ -113,11 +137,7 @@ func readAttribute(text string) (a attribute, err error) {
 }
 
 // readInstance reads a row: all its values, or within braces the index and value of some.
-func readInstance(line string, attributes []attribute) ([]string, error) {
-	cells := make([]string, len(attributes))
-	for i, a := range attributes {
-		cells[i] = a.zero
-	}
+func readInstance(line string, attributes []attribute, cells []string) error {
 	text, sparse := strings.CutPrefix(line, "{")
 	ends, count := ",\t%", 0
 	if sparse {
@@ -134,7 +154,7 @@ func readInstance(line string, attributes []attribute) ([]string, error) {
 			}
 		}
 		if i >= len(cells) {
-			return nil, fmt.Errorf("%s has a value beyond the %d attributes; the weights of rows are not read", words.Quote(line), len(cells))
+			return fmt.Errorf("%s has a value beyond the %d attributes; the weights of rows are not read", words.Quote(line), len(cells))
 		}
 		value, quoted, rest := cutValue(text, ends)
 		cells[i] = attributes[i].spell(value, quoted)
@@ -146,12 +166,12 @@ func readInstance(line string, attributes []attribute) ([]string, error) {
 	rest, closed := strings.CutPrefix(strings.TrimSpace(text), "}")
 	rest = strings.TrimSpace(rest)
 	if closed != sparse || rest != "" && rest[0] != '%' || !sparse && count < len(cells) {
-		return nil, fmt.Errorf("%s is not a row of %d values; is it cut off, or a quote left open?", words.Quote(line), len(cells))
+		return fmt.Errorf("%s is not a row of %d values; is it cut off, or a quote left open?", words.Quote(line), len(cells))
 	}
-	return cells, nil
+	return nil
 }
 
-// spell returns a value as a cell of a sheet.
+// spell returns a value as CSV has it.
 func (a *attribute) spell(value string, quoted bool) string {
 	if value == "?" && !quoted {
 		return ""

@@ -7,7 +7,6 @@ import (
 
 	"github.com/descent/descent/datasets/internal/chunk"
 	"github.com/descent/descent/datasets/internal/evidence"
-	"github.com/descent/descent/datasets/internal/format"
 	"github.com/descent/descent/datasets/internal/parse"
 	"github.com/descent/descent/datasets/internal/sniff"
 	"github.com/descent/descent/internal/words"
@@ -74,7 +73,7 @@ func (d *delimited) Split(g *chunk.Grid) error {
 		return err
 	}
 	fault := g.Tokenize(d.Separator)
-	if g.Last && !d.Partial && fault == nil && d.source.Declared == nil {
+	if g.Last && !d.Partial && fault == nil {
 		d.dropFooter(g)
 	}
 	width, kept := d.width(), 0
@@ -96,13 +95,7 @@ func (d *delimited) Split(g *chunk.Grid) error {
 		kept++
 	}
 	g.Truncate(kept)
-	if parts := d.source.parts; len(parts) > 0 {
-		cells := make([]string, len(parts))
-		for i, p := range parts {
-			cells[i] = format.Quote(p.cell)
-		}
-		g.Prepend(cells)
-	}
+	d.source.addParts(g)
 	return fault
 }
 
@@ -128,8 +121,6 @@ func (d *delimited) isData(g *chunk.Grid, row int) (bool, error) {
 	switch {
 	case len(g.RowText(row)) > chunk.MaxRowBytes:
 		return false, chunk.ErrorAt(g.Lines[row], chunk.ErrLongRow.Message)
-	case s.Declared != nil: // an empty line only keeps the count of lines
-		return len(g.RowText(row)) > 0, nil
 	case filled == 0 && width == 1: // the only way for one column to have a gap
 		return true, nil
 	case filled == 0 && d.gapRows && fields >= width:

@@ -49,9 +49,10 @@ func detectFormat(o *RawFile) (*format.Format, error) {
 	return nil, nil
 }
 
-func (s *File) openFormat(f *format.Format, in *Input, p *Settings) error {
-	file, size := s.Random, in.Size
+func (s *File) openFormat(f *format.Format, p *Settings) error {
+	file, size := s.Random, s.input.Size
 	if file == nil { // these formats keep their index at the end
+		s.input.forget(p)
 		copied := &scratch.Buffer{Memory: SpoolMemory}
 		s.onClose(copied)
 		if _, err := io.Copy(copied, s.Reader); err != nil {
@@ -70,7 +71,12 @@ func (s *File) openFormat(f *format.Format, in *Input, p *Settings) error {
 		return s.openColumnar(contents.Columns)
 	}
 	s.onClose(contents.Sheet)
-	return s.openSheet(contents.Sheet, p)
+	s.Typed, s.Random = true, nil
+	text, err := contents.Sheet.CSV()
+	if err != nil {
+		return err
+	}
+	return s.openText(text, p, ',')
 }
 
 // A cancellable file fails once its context is done, and so stops whatever reads it.
@@ -119,27 +125,4 @@ func (s *File) declare(fields []format.Field, hasRows bool) error {
 func (o *RawFile) isBinary() bool {
 	start, _ := o.Peek(64)
 	return slices.ContainsFunc(start, func(c byte) bool { return c < '\t' })
-}
-
-// openSheet reads rows that another format has spelled as CSV.
-func (s *File) openSheet(sheet *format.Sheet, p *Settings) error {
-	s.Typed, s.Random = true, nil
-	text, err := sheet.CSV()
-	if err != nil {
-		return err
-	}
-	if sheet.Fields == nil {
-		return s.openText(text, p, ',')
-	}
-	h, err := chunk.ReadHead(text, 0, 64<<10)
-	if err != nil {
-		return err
-	}
-	if err := s.declare(sheet.Fields, sheet.Rows > 0); err != nil {
-		return err
-	}
-	d := &delimited{Cutter: h.Cutter(0, p.ChunkBytes), source: s}
-	d.Separator, d.Quoted, s.Chunker = ',', true, d
-	d.takeSample(h)
-	return nil
 }

@@ -21,6 +21,15 @@ type Input struct {
 	Stream *spool            // or else a stream
 	Size   int64             // zero if unknown
 	parts  []part
+
+	surveyed *jsonReader // that has seen all its rows
+}
+
+// forget stops the copying of a stream that will not be read again.
+func (in *Input) forget(p *Settings) {
+	if in.Stream != nil && p.Once {
+		in.Stream.forget.Store(true)
+	}
 }
 
 func ReaderInput(ctx context.Context, r io.Reader, name string) *Input {

@@ -1,75 +1,114 @@
 package source
 
 import (
-	"encoding/json"
+	"bufio"
 	"errors"
-	"fmt"
 	"io"
+	"math/bits"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/descent/descent/datasets/internal/chunk"
 	"github.com/descent/descent/datasets/internal/format"
 	"github.com/descent/descent/datasets/internal/parse"
+	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/internal/words"
 )
 
-// maxJSONDepth limits how deep objects may lie within a row.
-const maxJSONDepth = 32
+// errSurveyed ends a reading that was only for the names of the columns.
+var errSurveyed = errors.New("the file must be opened again")
 
-// A jsonReader reads JSON lines, or an array of objects. Its columns are the names of all the rows.
-// Package json checks each row, which is then only cut up: its decoder takes five times as long.
-type jsonReader struct {
-	members map[string]*member // by name
-	order   []*member          // as the rows arrange them
-	last    *member            // the one before the current one in its row
-	cells   []string           // of the current row
+// openJSON opens JSON lines, or an array of objects. Its columns are the names of all the rows. Unless the
+// sample may stand for those, the first reading is a survey of them.
+func (s *File) openJSON(text io.Reader, p *Settings) error {
+	known := s.input.surveyed
+	rows := &jsonScanner{tokens: format.NewScanner(text, chunk.MaxRowBytes), ownLines: known != nil || p.MayGuess}
+	rows.tokens.Split(splitJSON)
+	if known == nil && !p.MayGuess {
+		return s.surveyJSON(rows, p)
+	}
+	r := &records{source: s, scan: rows.scan, size: p.ChunkBytes}
+	r.takeSample()
+	if known == nil {
+		known, p.Guessed = newJSONReader(nil), true
+		for _, row := range r.sampled {
+			_ = known.readRow(parse.View(row.text), nil) // a fault comes again
+		}
+	}
+	fields, lists := known.assignColumns()
+	if lists != nil {
+		s.Found = append(s.Found, "the lists in "+words.QuoteList(lists, 3)+" left out")
+	}
+	r.blank, r.respell = make([]string, len(fields)), func(g *chunk.Grid) error {
+		reader := newJSONReader(known.named)
+		err := g.Respell(r.blank, reader.readRow)
+		if reader.contradicts() || g.Last && rows.isOneObject(known, p) {
+			return errChanged
+		}
+		return err
+	}
+	return r.open(fields)
 }
 
-// A member is a name that some row has.
-type member struct {
-	name                   string
-	cell                   int  // its position among a row's cells
-	list, object, hasValue bool // what it has held
+func (s *File) surveyJSON(rows *jsonScanner, p *Settings) error {
+	for reader := newJSONReader(nil); p.Ctx.Err() == nil; {
+		row, err := rows.scan()
+		switch {
+		case err == io.EOF && rows.isOneObject(reader, p):
+			return errors.New(`this is one JSON object, not a table; write each row as an object, as pandas does with orient="records"`)
+		case err == io.EOF:
+			s.input.surveyed = reader
+			return errSurveyed
+		case err != nil:
+			return err
+		}
+		if err := reader.readRow(parse.View(row.text), nil); err != nil {
+			return &chunk.LineError{Line: row.line, Message: err.Error()}
+		}
+	}
+	return p.Ctx.Err()
 }
 
-var errCutOffJSON = errors.New("the JSON is cut off")
+// A jsonScanner finds the rows of JSON, and does not look into them.
+type jsonScanner struct {
+	tokens   *bufio.Scanner
+	line     int
+	inArray  bool
+	bare     int  // the rows so far outside any array
+	ownLines bool // a row that shares a line is counted on the first that is free
+	free     int
+}
 
-func readJSON(text io.Reader, sheet *format.Sheet, oneRow bool) (notes []string, err error) {
-	r := &jsonReader{members: map[string]*member{}}
-	tokens := format.NewScanner(text, format.MaxRowBytes)
-	tokens.Split(splitJSON)
-	line, inArray, bare := 0, false, 0
-	for tokens.Scan() {
-		token := parse.View(tokens.Bytes())
+func (s *jsonScanner) scan() (record, error) {
+	for s.tokens.Scan() {
+		token, line := s.tokens.Bytes(), s.line
+		s.line += strings.Count(parse.View(token), "\n")
 		switch c := token[0]; {
 		case c == '{':
-			if !inArray {
-				bare++
+			if !s.inArray {
+				s.bare++
 			}
-			if err = r.readRow(tokens.Bytes()); err == nil {
-				err = sheet.Add(line+1, r.cells)
+			if s.ownLines {
+				line = max(line, s.free)
 			}
-		case c == '[' && !inArray, c == ']' && inArray:
-			inArray = !inArray
-		case !isJSONGap(c):
-			err = errors.New("this row is not JSON, or is a lone value; a row must be an object")
+			s.free = line + 1
+			return record{token, line}, nil
+		case c == '[' && !s.inArray, c == ']' && s.inArray:
+			s.inArray = !s.inArray
+		case c != ',' && c != ':' && !isJSONSpace(c):
+			return record{}, &chunk.LineError{Line: line, Message: "this row is not JSON, or is a lone value; a row must be an object"}
 		}
-		if err != nil {
-			return nil, &chunk.LineError{Line: line, Message: err.Error()}
-		}
-		line += strings.Count(token, "\n")
 	}
-	switch {
-	case tokens.Err() != nil:
-		return nil, scanError(tokens, line)
-	case inArray:
-		return nil, &chunk.LineError{Line: line, Message: errCutOffJSON.Error()}
-	case bare == 1 && !oneRow && slices.ContainsFunc(r.order, func(m *member) bool { return m.list || m.object }):
-		return nil, errors.New(`this is one JSON object, not a table; write each row as an object, as pandas does with orient="records"`)
+	if s.inArray && s.tokens.Err() == nil {
+		return record{}, &chunk.LineError{Line: s.line, Message: errCutOffJSON.Error()}
 	}
-	return r.declare(sheet), nil
+	return record{}, scanError(s.tokens, s.line)
+}
+
+// isOneObject reports whether the whole text was a document. One row is a table only if it is flat, is
+// part of more, or is to be predicted.
+func (s *jsonScanner) isOneObject(r *jsonReader, p *Settings) bool {
+	return s.bare == 1 && len(p.Expected) == 0 && !p.Several && slices.ContainsFunc(r.found, func(m *member) bool { return m.list || m.object })
 }
 
 // splitJSON makes a token of each outermost object, and of each byte between them.
@@ -80,7 +119,7 @@ func splitJSON(data []byte, atEOF bool) (length int, token []byte, err error) {
 	if data[0] != '{' {
 		return 1, data[:1], nil
 	}
-	length = enclosedLength(parse.View(data))
+	length = enclosedLength(data)
 	switch {
 	case length > 0:
 		return length, data[:length], nil
@@ -90,147 +129,47 @@ func splitJSON(data []byte, atEOF bool) (length int, token []byte, err error) {
 	return 0, nil, nil
 }
 
-// enclosedLength returns the length of the string, list or object that text starts with, or 0 if it has no end.
-func enclosedLength(text string) int {
-	depth := 0
-	for i := 0; i < len(text); i++ {
-		switch text[i] {
-		case '"':
-			for i++; i < len(text) && text[i] != '"'; i++ {
-				if text[i] == '\\' {
-					i++
+// enclosedLength returns the length of the list or object that text starts with, or 0 if it has no end.
+// It works on bit masks, as simdjson does (Langdale and Lemire 2019), since one thread does it for every row.
+func enclosedLength(text []byte) int {
+	const words = 4
+	var quotes, backslashes, opening, closing [words]uint64
+	var escaped, inside uint64 // as the word before leaves them
+	for from, depth := 0, 0; from < len(text); from += 64 * words {
+		part := text[from:]
+		if len(part) < 64*words {
+			var padded [64 * words]byte
+			copy(padded[:], part)
+			part = padded[:]
+		}
+		kernel.MatchBytes(quotes[:], part, '"', '"')
+		kernel.MatchBytes(backslashes[:], part, '\\', '\\')
+		kernel.MatchBytes(opening[:], part, '{', '[')
+		kernel.MatchBytes(closing[:], part, '}', ']')
+		for w := range words {
+			var carry uint64
+			for b := backslashes[w] &^ escaped; b != 0; b &= (b - 1) &^ escaped {
+				escaped, carry = escaped|(b&-b)<<1, (b&-b)>>63
+			}
+			inside, escaped = oddSoFar(quotes[w]&^escaped)^-(inside>>63), carry
+			for b := (opening[w] | closing[w]) &^ inside; b != 0; b &= b - 1 {
+				if opening[w]&b&-b != 0 {
+					depth++
+				} else if depth--; depth == 0 {
+					return from + 64*w + bits.TrailingZeros64(b) + 1
 				}
 			}
-		case '{', '[':
-			depth++
-		case '}', ']':
-			depth--
-		}
-		if depth == 0 && i < len(text) {
-			return i + 1
 		}
 	}
 	return 0
 }
 
-func isJSONGap(c byte) bool {
-	return c == ',' || c == ':' || c == ' ' || c == '\n' || c == '\r' || c == '\t'
-}
-
-// cutJSON returns the next name or value within a valid object, or "" at its end.
-func cutJSON(text string) (value, rest string) {
-	for isJSONGap(text[0]) {
-		text = text[1:]
-	}
-	end := 0
-	if c := text[0]; c == '"' || c == '{' || c == '[' {
-		end = enclosedLength(text)
-	} else {
-		for text[end] != '}' && !isJSONGap(text[end]) {
-			end++
-		}
-	}
-	return text[:end], text[end:]
-}
-
-// readRow sets the cells, which last as long as the row's bytes do.
-func (r *jsonReader) readRow(row []byte) error {
-	if !utf8.Valid(row) {
-		return errors.New("this is not UTF-8 text; name the encoding, such as --encoding windows-1252")
-	}
-	if !json.Valid(row) {
-		return explainJSON(json.Unmarshal(row, new(struct{})))
-	}
-	clear(r.cells)
-	r.last = nil
-	return r.readObject(parse.View(row), "", 0)
-}
-
-func explainJSON(err error) error {
-	switch text := err.Error(); { // package json has no error values for these
-	case strings.Contains(text, "unexpected end"):
-		return errCutOffJSON
-	case strings.Contains(text, "'N'"):
-		return errors.New("this row is not JSON, which writes a missing number as null and not as NaN")
-	}
-	return fmt.Errorf("this row is not JSON: %w", err)
-}
-
-func (r *jsonReader) readObject(object, prefix string, depth int) error {
-	if depth > maxJSONDepth {
-		return fmt.Errorf("objects lie deeper than the limit of %d", maxJSONDepth)
-	}
-	for key, rest := cutJSON(object[1:]); key != ""; key, rest = cutJSON(rest) {
-		m := r.next(prefix + unquoteJSON(key))
-		if len(r.order) > format.MaxSheetColumns {
-			return fmt.Errorf("the rows have more than the limit of %d names", format.MaxSheetColumns)
-		}
-		if r.cells[m.cell] != "" {
-			return fmt.Errorf("the row has the name %s twice", words.Quote(m.name))
-		}
-		var value string
-		value, rest = cutJSON(rest)
-		switch value[0] {
-		case '{':
-			m.object = true
-			if err := r.readObject(value, m.name+".", depth+1); err != nil {
-				return err
-			}
-		case '[':
-			m.list = true
-		case 'n': // null
-		default:
-			r.cells[m.cell], m.hasValue = spellJSON(value), true
-		}
-	}
-	return nil
-}
-
-// next returns the member that comes next in a row. A new one goes after the one before it.
-func (r *jsonReader) next(name string) *member {
-	m := r.members[name]
-	if m == nil {
-		m = &member{name: strings.Clone(name), cell: len(r.cells)}
-		r.members[m.name], r.cells = m, append(r.cells, "")
-		r.order = slices.Insert(r.order, slices.Index(r.order, r.last)+1, m)
-	}
-	r.last = m
-	return m
-}
-
-func unquoteJSON(quoted string) string {
-	if !strings.Contains(quoted, `\`) {
-		return quoted[1 : len(quoted)-1]
-	}
-	var text string
-	_ = json.Unmarshal([]byte(quoted), &text) // it is known to be valid
-	return text
-}
-
-// spellJSON returns a string, a boolean or a number as a cell of a sheet.
-func spellJSON(value string) string {
-	switch {
-	case value == "true", value == "false":
-		return format.Quote(value)
-	case strings.Contains(value, `\`):
-		return format.Quote(unquoteJSON(value))
-	}
-	return value
-}
-
-// declare gives the sheet its columns: all names but those of lists, and of objects that may be null.
-func (r *jsonReader) declare(sheet *format.Sheet) (notes []string) {
-	sheet.Fields = []format.Field{}
-	var lists []string
-	for _, m := range r.order {
-		if m.list {
-			lists = append(lists, m.name)
-		} else if !m.object || m.hasValue {
-			sheet.Columns, sheet.Fields = append(sheet.Columns, m.cell), append(sheet.Fields, format.Field{Name: m.name, Kind: format.Text})
-		}
-	}
-	if lists == nil {
-		return nil
-	}
-	return []string{"the lists in " + words.QuoteList(lists, 3) + " left out"}
+// oddSoFar sets each bit up to which a mask has an odd number of them.
+func oddSoFar(mask uint64) uint64 {
+	mask ^= mask << 1
+	mask ^= mask << 2
+	mask ^= mask << 4
+	mask ^= mask << 8
+	mask ^= mask << 16
+	return mask ^ mask<<32
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/descent/descent/datasets/internal/chunk"
 	"github.com/descent/descent/datasets/internal/format"
 )
 
@@ -93,6 +94,17 @@ func findParts(inputs []*Input) {
 		for i, p := range in.parts {
 			in.parts[i].varies = slices.ContainsFunc(cells[p.name], func(cell string) bool { return cell != p.cell })
 		}
+	}
+}
+
+// addParts puts the cells that the file's path gives in front of each row.
+func (s *File) addParts(g *chunk.Grid) {
+	var cells []string
+	for _, p := range s.parts {
+		cells = append(cells, format.Quote(p.cell))
+	}
+	if cells != nil {
+		g.Prepend(cells)
 	}
 }
 

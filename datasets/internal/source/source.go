@@ -27,10 +27,15 @@ type Settings struct {
 	Sheet, Encoding string
 	Memory          int64 // for the table and its users
 	Several         bool  // the file is one of several, and so may be empty
+	Once            bool  // its rows will not be read again
 	ChunkBytes      int   // in place of the usual size
 
 	TotalsAreData bool // a saved model knows a level such as "Total"
 	EndsInSums    bool // the one file's last row has proved to be its totals
+
+	// MayGuess lets the first rows of JSON name its columns, and Guessed records that they have. The
+	// reading fails if a later row would change them.
+	MayGuess, Guessed bool
 }
 
 // A File is an opened file whose form is known.
@@ -58,6 +63,7 @@ type File struct {
 	EmptyRows, Subheaders int
 	LeftOut               []chunk.Omission
 
+	input    *Input
 	parts    []part // the columns that its path gives, which come first
 	encoding string // the named one that it is decoded from
 }
@@ -76,13 +82,18 @@ func Open(in *Input, p *Settings) (*File, error) {
 	if err != nil {
 		return nil, FileError(in.Name, err)
 	}
-	s := &File{RawFile: o, Name: in.Name, Line: 1}
+	s := &File{RawFile: o, Name: in.Name, Line: 1, input: in}
 	for _, part := range in.parts {
 		if part.varies || p.Expected[parse.FoldName(part.name)] {
 			s.parts = append(s.parts, part)
 		}
 	}
-	err = s.detect(in, p)
+	err = s.detect(p)
+	if err == errSurveyed {
+		o.Close()
+		return Open(in, p)
+	}
+	in.forget(p)
 	s.Empty = p.Several && errors.Is(err, chunk.ErrEmpty)
 	if s.Empty {
 		s.Found = []string{"empty, and so passed over"}
@@ -93,7 +104,7 @@ func Open(in *Input, p *Settings) (*File, error) {
 	return s, nil
 }
 
-func (s *File) detect(in *Input, p *Settings) error {
+func (s *File) detect(p *Settings) error {
 	if err := s.decompress(); err != nil {
 		return err
 	}
@@ -105,16 +116,16 @@ func (s *File) detect(in *Input, p *Settings) error {
 		s.Found = append(s.Found, "not a workbook, so --sheet does not apply")
 	}
 	if f != nil {
-		return s.openFormat(f, in, p)
+		return s.openFormat(f, p)
 	}
 	text, err := s.decode(p.Encoding)
 	if err != nil {
 		return err
 	}
 	buffered := bufio.NewReaderSize(text, s.Size())
-	start, _ := buffered.Peek(s.Size())                           // a failure comes back at the next read
-	if read := detectRecords(start); read != nil && p.Skip == 0 { // which may be one line of any length
-		return s.openRecords(buffered, read, p)
+	start, _ := buffered.Peek(s.Size())                             // a failure comes back at the next read
+	if open := s.detectRecords(start); open != nil && p.Skip == 0 { // which may be one line of any length
+		return open(buffered, p)
 	}
 	return s.openText(buffered, p, p.Separator)
 }
@@ -129,8 +140,8 @@ func (s *File) openText(text io.Reader, p *Settings, separator byte) error {
 	if err := h.Check(p.Skip); err != nil {
 		return err
 	}
-	if read := detectRecords(h.Text); read != nil && !s.Typed {
-		return s.openRecords(h.Cutter(0, 0).Text, read, p)
+	if open := s.detectRecords(h.Text); open != nil && !s.Typed {
+		return open(h.Cutter(0, 0).Text, p)
 	}
 	if separator == 0 && isLIBSVM(h.Lines()) {
 		return s.openLIBSVM(h, p)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync/atomic"
 
 	"github.com/descent/descent/internal/scratch"
 )
@@ -17,10 +18,11 @@ const SpoolMemory = 4 << 20
 type spool struct {
 	ctx    context.Context
 	source io.Reader
-	path   string // of a named pipe, which the first read opens as the source
-	Forget bool   // the stream is read only once
+	path   string      // of a named pipe, which the first read opens as the source
+	forget atomic.Bool // the rest is read only once
 
 	copied scratch.Buffer
+	err    error // what ended the source, which must end a second reading too
 }
 
 func newSpool(ctx context.Context, source io.Reader, path string) *spool {
@@ -33,6 +35,9 @@ func (s *spool) rewind() io.Reader {
 }
 
 func (s *spool) Read(p []byte) (int, error) {
+	if s.err != nil {
+		return 0, s.err
+	}
 	if s.source == nil {
 		pipe, err := os.Open(s.path)
 		if err != nil {
@@ -51,11 +56,11 @@ func (s *spool) Read(p []byte) (int, error) {
 	select {
 	case <-s.ctx.Done():
 		return 0, s.ctx.Err()
-	case err := <-done:
-		if !s.Forget {
+	case s.err = <-done:
+		if !s.forget.Load() {
 			_, _ = s.copied.Write(p[:n]) // a failure matters only if the copy is read
 		}
-		return n, err
+		return n, s.err
 	}
 }
 
