@@ -22,7 +22,7 @@ var errSurveyed = errors.New("the file must be opened again")
 // sample may stand for those, the first reading is a survey of them.
 func (s *File) openJSON(text io.Reader, p *Settings) error {
 	known := s.input.surveyed
-	rows := &jsonScanner{tokens: format.NewScanner(text, chunk.MaxRowBytes), ownLines: known != nil || p.MayGuess}
+	rows := &jsonScanner{tokens: format.NewScanner(text, chunk.MaxRowBytes)}
 	rows.tokens.Split(splitJSON)
 	if known == nil && !p.MayGuess {
 		return s.surveyJSON(rows, p)
@@ -71,12 +71,10 @@ func (s *File) surveyJSON(rows *jsonScanner, p *Settings) error {
 
 // A jsonScanner finds the rows of JSON, and does not look into them.
 type jsonScanner struct {
-	tokens   *bufio.Scanner
-	line     int
-	inArray  bool
-	bare     int  // the rows so far outside any array
-	ownLines bool // a row that shares a line is counted on the first that is free
-	free     int
+	tokens  *bufio.Scanner
+	line    int
+	inArray bool
+	bare    int // the rows so far outside any array
 }
 
 func (s *jsonScanner) scan() (record, error) {
@@ -88,10 +86,6 @@ func (s *jsonScanner) scan() (record, error) {
 			if !s.inArray {
 				s.bare++
 			}
-			if s.ownLines {
-				line = max(line, s.free)
-			}
-			s.free = line + 1
 			return record{token, line}, nil
 		case c == '[' && !s.inArray, c == ']' && s.inArray:
 			s.inArray = !s.inArray

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -27,6 +28,7 @@ type records struct {
 	sampled []record // rows that were scanned for the sample, and are still to be read
 	err     error    // what ended the scan
 	line    int      // that of the last chunk's last row
+	free    int      // the line after the last scanned row's, so that rows which share one are counted apart
 }
 
 // A record is the text of a row, and its line from zero.
@@ -53,7 +55,7 @@ func (s *File) detectRecords(start []byte) func(io.Reader, *Settings) error {
 // takeSample scans the first rows.
 func (r *records) takeSample() {
 	g := &r.source.Sample
-	r.load(g, func(rows, size int) bool { return rows == sampleRows(1) || size > 1<<20 })
+	r.load(g, 1<<20, sampleRows(1))
 	for row, line := range g.Lines {
 		r.sampled = append(r.sampled, record{slices.Clone(g.RowText(row)), int(line)})
 	}
@@ -66,6 +68,8 @@ func (r *records) open(fields []format.Field) error {
 		return r.err
 	}
 	s.Chunker, s.Typed = r, true
+	rowBytes := len(s.Sample.Text)/max(1, len(r.sampled)) + len(fields)
+	r.size = cmp.Or(r.size, chunk.Size(rowBytes/2)) // wide rows are held twice, so half as many
 	if err := s.declare(fields, r.sampled != nil); err != nil {
 		return err
 	}
@@ -76,7 +80,8 @@ func (r *records) open(fields []format.Field) error {
 
 // Next leaves a fault between rows for the chunk after those above it.
 func (r *records) Next(g *chunk.Grid) error {
-	r.load(g, func(rows, size int) bool { return size >= cmp.Or(r.size, chunk.Size(size/rows)) })
+	g.Text = g.EmptyText(r.size + r.size/8) // with room for the row that fills it
+	r.load(g, r.size, math.MaxInt)
 	r.line += g.Span
 	if at, ok := errors.AsType[*chunk.LineError](r.err); ok && len(g.Rows) == 0 {
 		return &chunk.LineError{Line: at.Line - r.line, Message: at.Message}
@@ -86,24 +91,34 @@ func (r *records) Next(g *chunk.Grid) error {
 	return nil
 }
 
-// load gives a grid rows of one cell each, until they are enough. Their size counts the cells that they will gain.
-func (r *records) load(g *chunk.Grid, enough func(rows, size int) bool) {
+// load gives a grid rows of one cell each, up to a number or a size. That counts the cells that they will gain.
+func (r *records) load(g *chunk.Grid, size, rows int) {
 	gain := len(strings.Join(r.blank, ","))
 	g.Reset()
 	g.Text = g.EmptyText(0)
-	for len(g.Rows) == 0 || !enough(len(g.Rows), len(g.Text)+gain*len(g.Rows)) {
-		var row record
-		if len(r.sampled) > 0 {
-			row, r.sampled = r.sampled[0], r.sampled[1:]
-		} else if r.err != nil {
-			break
-		} else if row, r.err = r.scan(); r.err != nil {
+	for len(g.Rows) < rows && len(g.Text)-chunk.Margin+gain*len(g.Rows) < size {
+		row, ok := r.next()
+		if !ok {
 			break
 		}
 		g.Span = row.line - r.line
 		g.AddWhole(row.text, g.Span)
 	}
 	g.Last = r.err == io.EOF && len(r.sampled) == 0
+}
+
+// next returns a row that was sampled, or else scans one.
+func (r *records) next() (row record, ok bool) {
+	if len(r.sampled) > 0 {
+		row, r.sampled = r.sampled[0], r.sampled[1:]
+		return row, true
+	}
+	if r.err == nil {
+		row, r.err = r.scan()
+	}
+	row.line = max(row.line, r.free)
+	r.free = row.line + 1
+	return row, r.err == nil
 }
 
 func (r *records) Split(g *chunk.Grid) error {
