@@ -66,6 +66,26 @@ func TestALateRowOfJSONChangesTheColumns(t *testing.T) {
 	assert.ErrorContains(t, err, "d.csv:1001: this row is not JSON")
 }
 
+func TestAScanSurveysAStreamOfJSON(t *testing.T) {
+	const rows = 50_000
+	out, in, err := os.Pipe()
+	require.NoError(t, err)
+	defer func(was *os.File) { os.Stdin = was }(os.Stdin)
+	defer out.Close()
+	os.Stdin = out
+	go func() {
+		defer in.Close()
+		_, _ = in.WriteString(repeatRows(rows, `{"a":%d}`) + `{"z":1}`)
+	}()
+	seen := 0
+	require.NoError(t, Scan(t.Context(), Options{}, func(part *Table) error {
+		seen += part.Rows()
+		assert.Len(t, part.Columns(), 2)
+		return nil
+	}, "-"))
+	assert.Equal(t, rows+1, seen)
+}
+
 func TestAStreamOfJSONThatFailsOnceIsNotTakenToHaveEnded(t *testing.T) {
 	rows := strings.NewReader(repeatRows(20_000, `{"a":%d}`))
 	once := iotest.TimeoutReader(strings.NewReader("\n")) // fails at its second read, and then ends
