@@ -108,7 +108,7 @@ func (w *worker) plainMark(r *run) byte {
 // point, whatever the texts around it have.
 func (w *worker) number(r *run, i int) float64 {
 	raw, row, d := w.Raw(r.from+i, r.field), r.row+i, &w.file.Decimal
-	cell, mark := parse.Trim(chunk.Unquote(raw)), d.Mark
+	cell, mark := chunk.Cell(raw), d.Mark
 	if cell == "" {
 		return w.gap(cell, row, r.Tally)
 	}
@@ -214,7 +214,7 @@ func (w *worker) notePadding(values []float64, r run) {
 		if len(cell) < 2 || cell[0] > '0' {
 			continue
 		}
-		cell = parse.Trim(chunk.Unquote(cell))
+		cell = chunk.Cell(cell)
 		if len(cell) > 1 && cell[0] == '0' && parse.SkipDigits(cell, 1) == len(cell) && !math.IsNaN(values[i]) {
 			e := r.Record()
 			e.Padding = e.Padding.Add(values[i], len(cell))

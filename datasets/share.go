@@ -176,7 +176,7 @@ func (p sharedPass) readPiece(a *share.Report, piece share.Piece, last bool) err
 		a.Record(s, 0, nil, nil)
 		return nil
 	}
-	if err := s.Narrow(in, piece.From, piece.To, &p.plan.Settings); err != nil {
+	if err := s.Narrow(piece.From, piece.To, &p.plan.Settings); err != nil {
 		return err
 	}
 	before := p.store.Rows()

@@ -1,22 +1,26 @@
 package xlsx
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
 
-	"github.com/descent/descent/datasets/internal/format"
+	"github.com/descent/descent/internal/scratch"
 )
 
 // A sheet gathers the rows of one tab.
 type sheet struct {
-	*format.Sheet
 	name       string
 	from, to   int // the columns in use
 	full       int // the rows with more than one cell
 	uncomputed int // the first row with a formula that has no result
+
+	merges []merge
+	kept   scratch.Buffer
+	writer *bufio.Writer // to kept
 
 	row, column int      // the current ones, from 1
 	cells       []string // of that row, up to its last that is filled
@@ -24,11 +28,12 @@ type sheet struct {
 }
 
 func (b *workbook) readSheet(t tab) (*sheet, error) {
-	s := &sheet{Sheet: format.NewSheet(b.file.Ctx, b.file.Memory), name: t.name, from: maxColumns}
+	s := &sheet{name: t.name, from: maxColumns, kept: scratch.Buffer{Memory: min(b.file.Memory/8, 16<<20)}}
+	s.writer = bufio.NewWriterSize(&s.kept, 64<<10)
 	err := b.scan(t.part, func(x *scanner) (err error) {
 		switch string(x.name) {
 		case "row":
-			if err = s.endRow(); err == nil {
+			if err = cmp.Or(b.file.Ctx.Err(), s.endRow()); err == nil {
 				row, _ := locate(x.attribute("r"))
 				s.row, s.column = max(row, s.row+1), 0
 			}
@@ -38,17 +43,14 @@ func (b *workbook) readSheet(t tab) (*sheet, error) {
 			first, last, _ := bytes.Cut(x.attribute("ref"), []byte(":"))
 			top, left := locate(first)
 			if bottom, right := locate(last); left > 0 {
-				s.Merged = append(s.Merged, format.Range{Top: top, Left: left - 1, Bottom: bottom, Right: right - 1})
+				s.merges = append(s.merges, merge{top: top, left: left - 1, bottom: bottom, right: right - 1})
 			}
 		}
 		return s.nameRow(err)
 	})
-	if err = cmp.Or(err, s.nameRow(s.endRow())); err != nil {
+	if err = cmp.Or(err, s.nameRow(s.endRow()), s.writer.Flush()); err != nil {
 		s.discard()
 		return nil, err
-	}
-	for column := s.from; column < s.to; column++ {
-		s.Columns = append(s.Columns, column)
 	}
 	return s, nil
 }
@@ -87,7 +89,7 @@ func (s *sheet) endRow() error {
 	if first < len(cells)-1 {
 		s.full++
 	}
-	return s.Add(s.row, cells)
+	return s.keep(cells)
 }
 
 // A cell is what its element says, but for the value.
@@ -161,6 +163,6 @@ func (s *sheet) readCell(b *workbook, x *scanner) error {
 // discard deletes the rows of a sheet, which may be nil.
 func (s *sheet) discard() {
 	if s != nil {
-		_ = s.Close() // nothing in it is wanted
+		_ = s.kept.Close() // nothing in it is wanted
 	}
 }

@@ -21,6 +21,7 @@ func init() {
 // Limits that keep a small archive from filling memory or the disk.
 const (
 	maxUnzipped = 4 << 30
+	maxKept     = 16 << 30 // the cells of a sheet, spelled out
 	maxCells    = 1 << 27
 	maxColumns  = 1 << 14  // as in Excel
 	maxListing  = 64 << 20 // a part that lists sheets, styles or links
@@ -57,7 +58,7 @@ func open(file format.File) (contents format.Contents, err error) {
 		contents.Notes = append(contents.Notes, fmt.Sprintf(
 			"formulas with no stored result, the first on line %d, are missing cells until a spreadsheet saves the file", best.uncomputed))
 	}
-	contents.Sheet = best.Sheet
+	contents.CSV = best.csv()
 	return contents, nil
 }
 

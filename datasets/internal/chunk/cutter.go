@@ -10,6 +10,8 @@ import (
 )
 
 const (
+	// MaxRowBytes limits a row, and so a field.
+	MaxRowBytes = 64 << 20
 	// chunkBytes lets a chunk's text and the positions of its cells share the L2 cache.
 	chunkBytes = 192 << 10
 	// A chunk of a very wide file has chunkRows instead, as far as wideChunkBytes allow.
@@ -92,13 +94,7 @@ func (c *Cutter) Cut(text []byte) int {
 func IsLineEnd(c byte) bool { return c == '\n' || c == '\r' }
 
 // lineStart returns where the last line of text starts.
-func lineStart(text []byte) int {
-	i := len(text)
-	for i > 0 && !IsLineEnd(text[i-1]) {
-		i--
-	}
-	return i
-}
+func lineStart(text []byte) int { return bytes.LastIndexAny(text, "\r\n") + 1 }
 
 // countLines counts the line ends in text: LF, CRLF or CR.
 func countLines(text []byte) int {
@@ -128,9 +124,6 @@ func CutLine(text []byte) (line, rest []byte) {
 	}
 	return text, nil
 }
-
-// MaxRowBytes limits a row, and so a field.
-const MaxRowBytes = format.MaxRowBytes
 
 // IsProse reports whether a line could be a sentence.
 func IsProse(line []byte) bool { return len(line) < 1024 && bytes.ContainsAny(line, " \t") }

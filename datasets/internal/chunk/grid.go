@@ -66,7 +66,7 @@ func (g *Grid) Raw(row, field int) string {
 }
 
 // Cell returns a view of a cell without its quotes and outer spaces.
-func (g *Grid) Cell(row, field int) string { return parse.Trim(Unquote(g.Raw(row, field))) }
+func (g *Grid) Cell(row, field int) string { return Cell(g.Raw(row, field)) }
 
 // Cells returns views of all of a row's cells.
 func (g *Grid) Cells(row int) []string {

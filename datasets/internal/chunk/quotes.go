@@ -2,9 +2,11 @@ package chunk
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/descent/descent/datasets/internal/format"
+	"github.com/descent/descent/datasets/internal/parse"
 )
 
 // WholeRows returns the length of some whole lines, less the row whose quote they leave open. It
@@ -84,12 +86,8 @@ func closingQuote(text []byte, from int) int {
 
 // endsField reports whether only spaces come before the next separator or line end.
 func endsField(text []byte, separator byte) bool {
-	for _, c := range text {
-		if c == separator || c != ' ' {
-			return c == separator || IsLineEnd(c)
-		}
-	}
-	return true
+	i := slices.IndexFunc(text, func(c byte) bool { return c == separator || c != ' ' })
+	return i < 0 || text[i] == separator || IsLineEnd(text[i])
 }
 
 // Unquote returns the text of a quoted field, and any other field as it is.
@@ -110,6 +108,9 @@ func Unquote(raw string) string {
 	}
 	return format.Unescape(inner)
 }
+
+// Cell returns the text of a field without its quotes and outer spaces.
+func Cell(raw string) string { return parse.Trim(Unquote(raw)) }
 
 // OddQuotes reports whether text may end within a quoted field.
 func OddQuotes(text []byte) bool { return bytes.Count(text, []byte(`"`))%2 == 1 }

@@ -30,9 +30,11 @@ type File struct {
 	Memory int64
 }
 
-// Contents are the cells of a file, as either a Sheet or Columns.
+// Contents are the cells of a file, as either CSV or Columns.
 type Contents struct {
-	Sheet   *Sheet
+	// CSV has a line for each row of a sheet. A text in it has quotes, from [Quote]. A stored number,
+	// date or time has none. Titles and totals may surround the table.
+	CSV     io.ReadCloser
 	Columns *Columns
 	// Notes says what was left out.
 	Notes []string

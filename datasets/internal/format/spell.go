@@ -8,9 +8,6 @@ import (
 	"time"
 )
 
-// MaxRowBytes limits a row of CSV.
-const MaxRowBytes = 64 << 20
-
 // Margin is the room before a text of cells, which lets whole machine words be loaded at any cell.
 const Margin = 64
 

@@ -156,7 +156,7 @@ func probe(slots []atomic.Pointer[Entry], hash uint64, raw string) (*atomic.Poin
 }
 
 func (d *Dictionary) add(k key, raw string) *Entry {
-	class := d.conventions.Classify(parse.Trim(chunk.Unquote(raw)))
+	class := d.conventions.Classify(chunk.Cell(raw))
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	slots := *d.slots.Load()
@@ -253,7 +253,7 @@ func (d *Dictionary) Add(s Spellings) {
 func (d *Dictionary) Cells() []string {
 	cells := make([]string, len(d.Entries))
 	for i, e := range d.Entries {
-		cells[i] = parse.Trim(chunk.Unquote(e.raw))
+		cells[i] = chunk.Cell(e.raw)
 	}
 	return cells
 }

@@ -64,7 +64,7 @@ func cutNear(in *source.Input, p *source.Settings, offset int64) int64 {
 		return nearerEnd
 	}
 	defer s.Close()
-	c, first := s.Divisible(in, p)
+	c, first := s.Divisible(p)
 	if c == nil {
 		return nearerEnd
 	}

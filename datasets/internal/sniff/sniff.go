@@ -41,19 +41,11 @@ var SeparatorNames = map[byte]string{
 
 // ParseSeparator reads Options.Separator. Zero is none given.
 func ParseSeparator(s string) (byte, error) {
-	switch strings.ToLower(s) {
-	case "", "auto":
-		return 0, nil
-	case "tab", `\t`:
-		return '\t', nil
-	case "space", "whitespace":
-		return chunk.Aligned, nil
-	case "comma":
-		return ',', nil
-	case "semicolon":
-		return ';', nil
-	case "pipe":
-		return '|', nil
+	named := map[string]byte{
+		"": 0, "auto": 0, "tab": '\t', `\t`: '\t', "space": chunk.Aligned, "whitespace": chunk.Aligned, "comma": ',', "semicolon": ';', "pipe": '|',
+	}
+	if separator, ok := named[strings.ToLower(s)]; ok {
+		return separator, nil
 	}
 	if len(s) != 1 || s[0] == 0 || s[0] == '"' || chunk.IsLineEnd(s[0]) || s[0] > '~' {
 		return 0, fmt.Errorf("--separator %s is not one ASCII character, \"tab\" or \"space\"", words.Quote(s))

@@ -108,7 +108,7 @@ func (d *delimited) repeatsHeader(g *chunk.Grid, row, filled int) bool {
 		same := len(cells) == filled
 		for field := 0; same && field < filled; field++ {
 			cell := g.Cell(row, field)
-			same = cell == cells[field] || field == 0 && parse.Trim(chunk.Unquote(cell)) == cells[0] // behind a byte-order mark
+			same = cell == cells[field] || field == 0 && chunk.Cell(cell) == cells[0] // behind a byte-order mark
 		}
 		return same
 	})

@@ -67,16 +67,12 @@ func (s *File) openFormat(f *format.Format, p *Settings) error {
 		return cmp.Or(p.Ctx.Err(), err)
 	}
 	s.Found = append(s.Found, contents.Notes...)
-	if contents.Sheet == nil {
+	if contents.CSV == nil {
 		return s.openColumnar(contents.Columns)
 	}
-	s.onClose(contents.Sheet)
+	s.onClose(contents.CSV)
 	s.Typed, s.Random = true, nil
-	text, err := contents.Sheet.CSV()
-	if err != nil {
-		return err
-	}
-	return s.openText(text, p, ',')
+	return s.openText(contents.CSV, p, ',')
 }
 
 // A cancellable file fails once its context is done, and so stops whatever reads it.

@@ -51,7 +51,7 @@ type RawFile struct {
 	*bufio.Reader
 	Random  io.ReaderAt  // nil for a stream
 	Done    atomic.Int64 // bytes taken from the input
-	closers []func()
+	closers []io.Closer
 }
 
 // open starts to read the input from its first byte.
@@ -79,13 +79,11 @@ func (in *Input) open() (*RawFile, error) {
 	return o, nil
 }
 
-func (o *RawFile) onClose(c io.Closer) {
-	o.closers = append(o.closers, func() { _ = c.Close() }) // nothing was written
-}
+func (o *RawFile) onClose(c io.Closer) { o.closers = append(o.closers, c) }
 
 func (o *RawFile) Close() {
-	for i := len(o.closers) - 1; i >= 0; i-- {
-		o.closers[i]()
+	for _, c := range slices.Backward(o.closers) {
+		_ = c.Close() // nothing was written
 	}
 }
 

@@ -10,12 +10,15 @@ import (
 
 // Divisible returns a newly opened file's cutter, and the offset of its first row. The cutter
 // is nil unless the file holds its text as it is read.
-func (s *File) Divisible(in *Input, p *Settings) (c *chunk.Cutter, first int64) {
-	if s.Random == nil || p.Encoding != "" {
-		return nil, 0
+func (s *File) Divisible(p *Settings) (c *chunk.Cutter, first int64) {
+	switch text := s.Chunker.(type) {
+	case *delimited:
+		c = text.Cutter
+	case libsvm:
+		c = text.Cutter
 	}
-	file := &RawFile{Reader: bufio.NewReader(io.NewSectionReader(s.Random, 0, in.Size))}
-	if s.Columns != nil || file.startsWith("\xff\xfe") || file.startsWith("\xfe\xff") {
+	file := &RawFile{Reader: bufio.NewReader(io.NewSectionReader(s.Random, 0, s.input.Size))}
+	if c == nil || s.Random == nil || p.Encoding != "" || file.startsWith("\xff\xfe") || file.startsWith("\xfe\xff") {
 		return nil, 0
 	}
 	if mark := "\ufeff"; file.startsWith(mark) {
@@ -31,31 +34,25 @@ func (s *File) Divisible(in *Input, p *Settings) (c *chunk.Cutter, first int64) 
 			line++
 		}
 	}
-	switch text := s.Chunker.(type) {
-	case *delimited:
-		c = text.Cutter
-	case libsvm:
-		c = text.Cutter
-	}
 	return c, first
 }
 
 // Narrow confines a newly opened file to a piece of its file. A piece that starts amid the
 // file counts its lines from 1.
-func (s *File) Narrow(in *Input, from, to int64, p *Settings) error {
-	if to-from == in.Size {
+func (s *File) Narrow(from, to int64, p *Settings) error {
+	if to-from == s.input.Size {
 		return nil
 	}
-	c, first := s.Divisible(in, p)
+	c, first := s.Divisible(p)
 	if c == nil {
-		return FileError(in.Name, errChanged)
+		return FileError(s.Name, errChanged)
 	}
 	if from > 0 {
 		first, s.Line = from, 1
 	}
 	s.Done.Store(0)
 	c.Text = &countingReader{Reader: io.NewSectionReader(s.Random, first, max(0, to-first)), done: &s.Done, left: to - first}
-	c.Partial = to < in.Size
+	c.Partial = to < s.input.Size
 	if c.Partial && c.Quoted {
 		s.Chunker = checkedEnd{s.Chunker, c}
 	}

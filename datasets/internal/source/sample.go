@@ -21,7 +21,7 @@ func (d *delimited) takeSample(h *chunk.Head) {
 
 // Sampled calls f with the first cells of a field.
 func (s *File) Sampled(field int, f func(row int, cell string)) {
-	s.sample(field, func(row int, raw string) { f(row, parse.Trim(chunk.Unquote(raw))) })
+	s.sample(field, func(row int, raw string) { f(row, chunk.Cell(raw)) })
 }
 
 // SampledTexts is Sampled without the values that are stored with a type.
@@ -31,7 +31,7 @@ func (s *File) SampledTexts(field int, f func(row int, cell string)) {
 	}
 	s.sample(field, func(row int, raw string) {
 		if !s.IsStored(raw) {
-			f(row, parse.Trim(chunk.Unquote(raw)))
+			f(row, chunk.Cell(raw))
 		}
 	})
 }
