@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -196,4 +197,43 @@ func TestOutliersDoNotBlindARobustNetwork(t *testing.T) {
 func TestAnEnsembleIgnoresUselessColumns(t *testing.T) {
 	r := finish(t, noisyLabels(t, 2, 1500, 40), train.Options{Hidden: []int{32, 32}, Test: noisyLabels(t, 1, 4000, 40)})
 	assert.Less(t, float64(r.Metrics.Test.LogLoss), 0.48)
+}
+
+// Each cell has a rate of its own, which the others say nothing of.
+func TestANetworkLearnsEveryCellOfATableOfCounts(t *testing.T) {
+	const each = 1000
+	rng := rand.New(rand.NewPCG(1, 2))
+	var a, b []string
+	var y, n []float64
+	entropy := 0.0
+	for cell := range 30 {
+		events := float64(100 + rng.IntN(800))
+		for class, count := range []float64{each - events, events} {
+			a, b, y, n = append(a, fmt.Sprint("a", cell/5)), append(b, fmt.Sprint("b", cell%5)), append(y, float64(class)), append(n, count)
+			entropy -= count * math.Log(count/each) / (30 * each)
+		}
+	}
+	table, err := datasets.FromColumns(datasets.Texts("a", a), datasets.Texts("b", b), datasets.Numbers("n", n), datasets.Numbers("y", y))
+	require.NoError(t, err)
+	for _, optimizer := range []string{"", "adam", "lbfgs"} {
+		r := finish(t, table, train.Options{Hidden: []int{32, 32}, Frequency: "n", Optimizer: optimizer})
+		assert.InDelta(t, entropy, float64(r.Metrics.Train.LogLoss), 0.003, optimizer)
+	}
+}
+
+// Were a row's copies parted, the validation rows would reward learning the noise by heart.
+func TestANetworkKeepsTheCopiesOfAUniqueRowTogether(t *testing.T) {
+	const rows = 300
+	rng := rand.New(rand.NewPCG(1, 2))
+	columns := []datasets.Series{datasets.Numbers("n", slices.Repeat([]float64{20}, rows))}
+	for _, name := range []string{"a", "b", "c", "y"} {
+		noise := make([]float64, rows)
+		for i := range noise {
+			noise[i] = rng.NormFloat64()
+		}
+		columns = append(columns, datasets.Numbers(name, noise))
+	}
+	table, err := datasets.FromColumns(columns...)
+	require.NoError(t, err)
+	assert.Greater(t, float64(finish(t, table, train.Options{Hidden: []int{32, 32}, Frequency: "n"}).Metrics.Train.RMSE), 0.8)
 }

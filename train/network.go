@@ -2,21 +2,28 @@ package train
 
 import (
 	"fmt"
+	"math"
 
+	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/storage"
 	"github.com/descent/descent/train/internal/network"
 )
 
 // fitNetwork fits a model with hidden layers.
 func (t *task) fitNetwork(r *Result, s *setup, stage string) error {
+	counts, err := t.holdsCounts(s.rows)
+	if err != nil {
+		return err
+	}
 	if s.opts.ensemble() {
-		return t.fitEnsemble(r, s, stage)
+		return t.fitEnsemble(r, s, stage, counts)
 	}
 	n, err := s.newNetwork(&r.Summary)
 	if err != nil {
 		return err
 	}
 	o := s.opts
-	settings := network.Settings{Settings: o.minibatches(), Stochastic: o.stochastic(), Noisy: o.noisy(), Keep: t.keeperOf(stage).KeepNetwork}
+	settings := network.Settings{Settings: o.minibatches(), Stochastic: o.stochastic(), Noisy: o.noisy(), Counts: counts, Keep: t.keeperOf(stage).KeepNetwork}
 	if r.Optimizer, settings.Run = o.run(stage); o.auto() {
 		r.Optimizer = "adam"
 	}
@@ -30,8 +37,30 @@ func (t *task) fitNetwork(r *Result, s *setup, stage string) error {
 	return nil
 }
 
+// holdsCounts reports whether the rows are cells and their frequencies count observations, so that new ones
+// would fall in the same cells. That is so if they are at least a tenth of the rows that their columns' values
+// could form. Otherwise frequencies stand for copies of a row, which no split may part.
+func (t *task) holdsCounts(rows design.Rows) (bool, error) {
+	if rows.Frequency == nil || t.grouping.Group != nil || t.grouping.Time != nil {
+		return false, nil
+	}
+	cells := 1.0
+	for _, c := range t.grouping.Columns {
+		counts, err := design.CountKeys(rows, design.Key{Columns: []storage.Column{c}})
+		var total, squares float64
+		for _, n := range counts.Rows {
+			total, squares = total+float64(n), squares+float64(n)*float64(n)
+		}
+		values := math.Ldexp(total*total/squares, counts.Halvings) // in effect, as rare ones count for little
+		if cells *= values; err != nil || cells > 10*math.Ldexp(total, counts.Halvings) {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
 // fitEnsemble fits the default network.
-func (t *task) fitEnsemble(r *Result, s *setup, stage string) error {
+func (t *task) fitEnsemble(r *Result, s *setup, stage string, counts bool) error {
 	o, own := s.opts, *s
 	target, err := own.networkTarget(&r.Summary)
 	if err != nil {
@@ -40,7 +69,7 @@ func (t *task) fitEnsemble(r *Result, s *setup, stage string) error {
 	_, run := o.run(stage)
 	e := network.Ensemble{
 		Settings: o.minibatches(), Architecture: s.architecture, Target: target, Intercept: !o.NoIntercept, Members: o.Members, Usual: o.usualMembers,
-		Observer: run.Observer, Keep: t.keeperOf(stage).KeepNetwork,
+		Counts: counts, Observer: run.Observer, Keep: t.keeperOf(stage).KeepNetwork,
 	}
 	outcome, members, err := e.Train(own.rows, s.schema)
 	if err != nil {

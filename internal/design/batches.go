@@ -20,7 +20,7 @@ type Batches struct {
 	// PerEpoch is the number of batches in an epoch, the same on every machine.
 	PerEpoch int
 
-	matrix *Matrix
+	matrix Portion
 	seed   uint64
 	budget int   // bytes in a window
 	runs   *Runs // if b is one of several, one core takes all of a batch
@@ -40,11 +40,11 @@ type Batches struct {
 // Batches returns the minibatches of at most size rows. They cost nothing until used.
 func (m *Matrix) Batches(size int, seed uint64) *Batches {
 	perEpoch := max(1, ceilDiv(m.Count, max(1, min(size, m.Count))))
-	return &Batches{PerEpoch: perEpoch, matrix: m, seed: seed, budget: min(windowBytes, m.Room()/2), planned: -1, loaded: -1}
+	return &Batches{PerEpoch: perEpoch, matrix: m.Whole(), seed: seed, budget: min(windowBytes, m.Room()/2), planned: -1, loaded: -1}
 }
 
 // Matrix returns the rows that are dealt.
-func (b *Batches) Matrix() *Matrix { return b.matrix }
+func (b *Batches) Matrix() Portion { return b.matrix }
 
 // Select makes a batch the one that is summed, and returns b.
 func (b *Batches) Select(epoch, batch int) *Batches {
@@ -81,6 +81,9 @@ func (b *Batches) prepare(single bool) error {
 	m, table := b.matrix, b.matrix.rows.Table
 	counts := make([]atomic.Int32, storage.Of(table).Blocks())
 	err := m.sum(nil, 4, false, func(t *Tile, _ []float64) {
+		if m.thin != nil {
+			m.thin(t)
+		}
 		counts[t.First/storage.Of(table).BlockRows()].Add(int32(countPositive(t.Weight)))
 	})
 	if err != nil {

@@ -162,3 +162,38 @@ func TestRunsDealFromACommonCopyAsTheyWouldAlone(t *testing.T) {
 		assert.True(t, slices.Equal(dealt[0], dealt[1]))
 	}
 }
+
+func TestThinningDealsEachCopyToOneSide(t *testing.T) {
+	const n, p = 4000, 0.1
+	number := make([]float64, n)
+	for i := range number {
+		number[i] = float64(i)
+	}
+	for _, copies := range []float64{1, 20, 1e4} {
+		table, err := datasets.FromColumns(datasets.Numbers("y", number), datasets.Numbers("n", slices.Repeat([]float64{copies}, n)))
+		require.NoError(t, err)
+		rows := Rows{Context: t.Context(), Table: table, Target: &table.Columns()[0], Frequency: &table.Columns()[1]}
+		m, err := New(rows, Encoding{}, Shape{Intercept: true})
+		require.NoError(t, err)
+		kept, held, err := m.Thin(p, 1)
+		require.NoError(t, err)
+
+		own, total := make([]float64, n), make([]float64, n)
+		require.NoError(t, held.Mean(nil, 1, func(tile *Tile, _ []float64) { copy(own[tile.First:], tile.Weight) }))
+		for _, side := range []Portion{kept, held} {
+			require.NoError(t, side.Batches(n, 0).Mean(nil, 1, func(tile *Tile, _ []float64) {
+				for i, row := range tile.Target {
+					total[int(row)] += tile.Weight[i]
+				}
+			}))
+		}
+		assert.InDeltaSlice(t, slices.Repeat([]float64{copies}, n), total, 1e-9)
+		var variance float64
+		for _, count := range own {
+			variance += (count - p*copies) * (count - p*copies) / n
+		}
+		assert.InEpsilon(t, p*(1-p)*copies, variance, 0.15)
+		assert.InEpsilon(t, p*copies*n, held.Weight, 0.15)
+		assert.Equal(t, copies*n, kept.Copies+held.Copies)
+	}
+}

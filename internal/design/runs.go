@@ -16,6 +16,9 @@ type Runs struct {
 func (m *Matrix) Runs(count int) (*Runs, error) {
 	budget := min(2*windowBytes, m.Room()/2)
 	r := &Runs{budget: budget / count}
+	if m.rows.Frequency != nil {
+		return r, nil // each may have a Portion with weights of its own
+	}
 	all := m.Batches(m.Count, 0)
 	if err := all.prepare(true); err != nil || all.rows*all.window.rowBytes() > budget {
 		return r, err

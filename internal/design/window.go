@@ -10,7 +10,7 @@ import (
 // A window holds the weighted rows of some blocks, row by row, so that a tile of rows in
 // any order is quick to gather.
 type window struct {
-	matrix *Matrix
+	matrix Portion
 	counts []int // of rows with weight, in each of the table's blocks
 	single bool  // the dense inputs are kept encoded and in float32, and not raw
 
@@ -53,7 +53,7 @@ const (
 	otherFields
 )
 
-func newWindow(m *Matrix, counts []int, single bool) *window {
+func newWindow(m Portion, counts []int, single bool) *window {
 	l := m.layout
 	w := &window{matrix: m, counts: counts, single: single, raw: l.dense(), spares: make([]gathered, m.Workers())}
 	if single {
@@ -122,6 +122,9 @@ func (w *window) copyBlock(worker, task int) {
 		if err := t.load(&m.rows, row, true); err != nil {
 			m.errs[worker] = err
 			return
+		}
+		if m.thin != nil {
+			m.thin(t)
 		}
 		kept := w.copyTile(w.records[record*w.width:], t)
 		if m.layout.hasSparse {

@@ -23,6 +23,7 @@ type Ensemble struct {
 	Architecture feedforward.Architecture
 	Target       Target
 	Intercept    bool
+	Counts       bool // as in [Settings]
 	// Members is their number. If it is 0 there are the Usual number, or fewer where each is dear.
 	Members, Usual int
 	// Observer sees each epoch once, with the members' mean loss and the first one's point.
@@ -113,15 +114,16 @@ func (e *Ensemble) newMembers() ([]*member, error) {
 	}
 	members := make([]*member, b.members)
 	for k := range members {
-		kept, held := e.x.Rows(), (*design.Rows)(nil)
+		own := *e.stations[0].x // as it will move to other stations
+		kept, held := own.Whole(), design.Portion{}
 		if split != nil {
-			held = new(design.Rows)
-			if kept, *held = split.Fold(k%folds, folds); split.Ordered() {
-				kept, *held = split.Holdout(1 / float64(folds))
+			if kept, held, err = split.fold(&own, k, folds); err != nil {
+				return nil, err
 			}
 		}
 		seed := rand.NewPCG(e.Seed, uint64(k)).Uint64()
-		r := recipeOf(k, e.Target.Loss.Traits().Classifies, float64(b.batchSize)/float64(e.x.Count))
+		observations := max(float64(e.x.Count), kept.Copies+held.Copies)
+		r := recipeOf(k, e.Target.Loss.Traits().Classifies, float64(b.batchSize)/observations)
 		if members[k], err = e.newMember(kept, held, b, r, seed); err != nil {
 			return nil, err
 		}
@@ -132,18 +134,21 @@ func (e *Ensemble) newMembers() ([]*member, error) {
 }
 
 // split returns nil if there is to be no early stopping.
-func (e *Ensemble) split() (split *design.Split, folds int, err error) {
+func (e *Ensemble) split() (split *splitter, folds int, err error) {
 	const fewestFolds, ampleRows = 4, 50 // a small table gives up a larger share of its rows
 	const fewestHeld = 2                 // even so few stop a member from learning the others by heart
 	if e.Epochs > 0 {
 		return nil, 0, nil
 	}
-	if split, err = design.NewSplit(e.x.Rows(), ^e.Seed); err != nil {
+	if split, err = newSplitter(e.x, e.Counts, e.Seed); err != nil {
 		return nil, 0, err
 	}
-	folds = max(min(max(fewestFolds, int(e.Target.worth(split.Rows()))/ampleRows), 1/validationShare), split.Rows()/mostValidationRows)
-	if folds = min(folds, split.MostFolds()); folds < 2 || split.Held(1.0/fewestFolds) < fewestHeld {
-		e.choices = append(e.choices, "There are too few rows to set some aside for early stopping, so the budget is fixed; --epochs sets another.")
+	folds = max(int(min(max(fewestFolds, e.Target.worth(split.size())/ampleRows), 1/validationShare)), split.Rows()/mostValidationRows)
+	if split.copies == 0 {
+		folds = min(folds, split.MostFolds())
+	}
+	if folds < 2 || split.held(1.0/fewestFolds) < fewestHeld {
+		e.choices = append(e.choices, tooFewToValidate)
 		return nil, 0, nil
 	}
 	return split, folds, nil
@@ -153,38 +158,25 @@ func (e *Ensemble) describe(b budget, first *member) {
 	e.choices = append(e.choices, fmt.Sprintf("The scores are the mean of %s with embeddings and dropout; --members sets how many, and --optimizer trains one plain network.",
 		words.Count(b.members, "network")))
 	if v := first.watch.validation; v != nil {
-		e.choices = append(e.choices, fmt.Sprintf("Each trains by AdamW for up to %s, and keeps its best weights for %d validation rows; --epochs trains on every row for a set time.",
-			words.Count(first.run.Epochs, "epoch"), v.Matrix().Count))
+		e.choices = append(e.choices, fmt.Sprintf("Each trains by AdamW for up to %s, and keeps its best weights for %.0f validation rows; --epochs trains on every row for a set time.",
+			words.Count(first.run.Epochs, "epoch"), v.Matrix().Copies))
 	}
 }
 
-func (e *Ensemble) newMember(kept design.Rows, held *design.Rows, b budget, r recipe, seed uint64) (*member, error) {
-	first := &e.stations[0]
-	view := func(rows design.Rows) (*design.Matrix, error) {
-		rows.Pool, rows.Spare = first.x.Rows().Pool, first.x.Rows().Spare
-		return first.x.With(rows)
-	}
-	x, err := view(kept)
+func (e *Ensemble) newMember(kept, held design.Portion, b budget, r recipe, seed uint64) (*member, error) {
+	risk, err := e.stations[0].risk.Twin()
 	if err != nil {
 		return nil, err
 	}
-	risk, err := first.risk.Twin()
-	if err != nil {
-		return nil, err
-	}
-	m := &member{x: x, risk: risk, watch: watch{risk: risk}, shares: shares{inMinibatch: e.trainingShare(x.Count)}}
+	m := &member{x: kept, risk: risk, watch: watch{risk: risk}, shares: shares{inMinibatch: e.trainingShare(kept.Copies)}}
 	if e.Target.Loss.Traits().Probabilistic {
 		m.watch.lastLayer, m.watch.constant = e.lastLayer, e.constant
 	}
-	if held != nil {
-		validation, err := view(*held)
-		if err != nil {
-			return nil, err
-		}
-		m.shares.otherwise = unseenShare(e.Target.worth(usualMembers * validation.Count))
-		m.watch.validation = validation.Batches(validation.Count, 0).Among(e.runs)
+	if held.Matrix != nil {
+		m.shares.otherwise = unseenShare(e.Target.worth(usualMembers * held.Copies))
+		m.watch.validation = held.Batches(held.Count, 0).Among(e.runs)
 	}
-	batches := x.Batches(b.batchSize, seed).Among(e.runs)
+	batches := kept.Batches(b.batchSize, seed).Among(e.runs)
 
 	// The schedules ignore --epochs and --max-iter, so that a run can be extended.
 	total, trapezoid := b.epochs*batches.PerEpoch, optimizers.Trapezoid(rise, fall)

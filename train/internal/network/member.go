@@ -17,7 +17,7 @@ import (
 
 // A member is one run of an ensemble. It pauses after each epoch, so that all can be observed and saved together.
 type member struct {
-	x       *design.Matrix // the rows that it trains on
+	x       design.Portion // the rows that it trains on
 	shares  shares         // by which its targets are smoothed
 	risk    *graph.Risk
 	watch   watch

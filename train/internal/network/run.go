@@ -17,7 +17,10 @@ import (
 // updates is the default budget of minibatches.
 const updates = 100_000
 
-const neverImproved = "Training never beat the random start on the validation rows: the features say little about the target, or the step is too large."
+const (
+	neverImproved    = "Training never beat the random start on the validation rows: the features say little about the target, or the step is too large."
+	tooFewToValidate = "There are too few rows to set some aside for early stopping, so the budget is fixed; --epochs sets another."
+)
 
 // Settings say how to train.
 type Settings struct {
@@ -26,6 +29,8 @@ type Settings struct {
 	Run optimizers.Options
 	// Stochastic says that the method steps after each minibatch, and Noisy that its objective rises and falls.
 	Stochastic, Noisy bool
+	// Counts says that the rows are cells, whose frequencies count observations of them.
+	Counts bool
 	// Keep is shown the run before it begins, and may move it and the watch on to a checkpoint.
 	Keep func(run *optimizers.Options, start []float64, watch *WatchState) error
 }
@@ -66,7 +71,7 @@ func (t *training) run() (result optimizers.Result, err error) {
 	if err != nil {
 		return result, err
 	}
-	size := t.opts.Size(fitting)
+	size := t.opts.Size(fitting.Matrix)
 	batches := fitting.Batches(size, t.opts.Seed)
 	run, err := t.plan(size, batches.PerEpoch)
 	if err != nil {
@@ -109,7 +114,7 @@ func (t *training) minibatchRisk() (*graph.Risk, error) {
 
 // objective returns the smooth part of F on some rows. A wide first layer takes them in
 // batches, as that needs no copy of the gradient.
-func (t *training) objective(x *design.Matrix) func(grad, theta []float64) (float64, error) {
+func (t *training) objective(x design.Portion) func(grad, theta []float64) (float64, error) {
 	const batchRows = 4096
 	if stream := t.Risk.Stream(x.Batches(batchRows, 0)); stream.Wide() {
 		return stream.Eval
@@ -199,7 +204,7 @@ func (t *training) word(r *optimizers.Result, w *watch) {
 // the least subgradient.
 func (t *training) measure(r *optimizers.Result) (err error) {
 	r.Grad, r.Gap = make([]float64, len(r.X)), math.Inf(1)
-	if r.F, err = t.objective(t.X)(r.Grad, r.X); err != nil || t.l1 == nil {
+	if r.F, err = t.objective(t.X.Whole())(r.Grad, r.X); err != nil || t.l1 == nil {
 		return err
 	}
 	r.F += t.Lasso().Value(r.X)

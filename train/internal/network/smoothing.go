@@ -29,7 +29,7 @@ func (e *Ensemble) smoothed(shares *shares) family.Loss {
 	return t.Loss
 }
 
-func (e *Ensemble) trainingShare(rows int) float64 {
+func (e *Ensemble) trainingShare(rows float64) float64 {
 	if share := unseenShare(e.Target.worth(rows)); !e.Target.Loss.Traits().Classifies || share > labelSmoothing {
 		return share
 	}

@@ -108,7 +108,7 @@ func (t Target) constant(x *design.Matrix, outputs int) (scores []float64, err e
 
 // worth returns how many rows of even classes say as much as so many of these. Where
 // events are rare it is their number that counts, which is about rows·mean²/variance.
-func (t Target) worth(rows int) float64 {
+func (t Target) worth(rows float64) float64 {
 	ratio := 1.0
 	switch traits := t.Loss.Traits(); {
 	case traits.Classifies:
@@ -118,7 +118,7 @@ func (t Target) worth(rows int) float64 {
 	case traits.LogLink && t.Deviation > 0:
 		ratio = math.Pow(t.Mean/t.Deviation, 2)
 	}
-	return float64(rows) * min(1, 2*ratio)
+	return rows * min(1, 2*ratio)
 }
 
 // slope returns the usual size of the loss's, up to 1. Under a link it has the target's units, and Adam's ε must shrink with it.

@@ -30,7 +30,7 @@ func TestEarlyStoppingNeverValidatesOnAGroupThatItTrainsOn(t *testing.T) {
 			require.NoError(t, err)
 			return design.NewGroups(all, key, counts)
 		}
-		assertApart := func(kept *design.Matrix, w *watch) {
+		assertApart := func(kept design.Portion, w *watch) {
 			held := w.validation.Matrix()
 			require.Positive(t, held.Count)
 			for row := range id {

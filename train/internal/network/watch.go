@@ -51,29 +51,27 @@ type WatchState struct {
 }
 
 // setAside returns the rows that the optimizer sees, and a watch over the others.
-func (t *training) setAside() (fitting *design.Matrix, w *watch, err error) {
-	w = &watch{risk: t.Risk}
+func (t *training) setAside() (fitting design.Portion, w *watch, err error) {
+	fitting, w = t.X.Whole(), &watch{risk: t.Risk}
 	if t.opts.Epochs > 0 {
-		return t.X, w, nil
+		return fitting, w, nil
 	}
-	split, err := design.NewSplit(t.X.Rows(), ^t.opts.Seed)
+	split, err := newSplitter(t.X, t.opts.Counts, t.opts.Seed)
 	if err != nil {
-		return nil, nil, err
+		return fitting, nil, err
 	}
 	share := min(validationShare, mostValidationRows/float64(split.Rows()))
-	if split.Held(share) < fewestValidationRows {
-		t.explain("There are too few rows to set some aside for early stopping, so the budget is fixed; --epochs sets another.")
-		return t.X, w, nil
+	if split.held(share) < fewestValidationRows {
+		t.explain(tooFewToValidate)
+		return fitting, w, nil
 	}
-	keptRows, heldRows := split.Holdout(share)
-	held, err := t.X.With(heldRows)
+	fitting, held, err := split.holdout(t.X, share)
 	if err != nil {
-		return nil, nil, err
+		return fitting, nil, err
 	}
 	w.validation = held.Batches(held.Count, 0)
-	t.explain(fmt.Sprintf("Training stops when the loss on %d validation rows no longer falls; --epochs trains on every row for a set time.", held.Count))
-	fitting, err = t.X.With(keptRows)
-	return fitting, w, err
+	t.explain(fmt.Sprintf("Training stops when the loss on %.0f validation rows no longer falls; --epochs trains on every row for a set time.", held.Copies))
+	return fitting, w, nil
 }
 
 // attach has the watch follow a run.
