@@ -16,7 +16,7 @@ import (
 func (s *solver) solveExactly(run optimizers.Options) (solution Solution, err error) {
 	factor, start, err := s.NormalEquations()
 	if err == nil {
-		_, s.test.constantLoss, err = s.NullModel()
+		_, err = s.nullModel()
 	}
 	if err == nil && s.Keeper != nil {
 		err = s.Keeper.Keep(&run, slices.Clone(start), false)

@@ -18,8 +18,8 @@ func solveGroups(p Problem, run optimizers.Options) (Solution, error) {
 	if err != nil {
 		return Solution{}, err
 	}
-	start, constantLoss, err := p.NullModel()
-	if s.test.constantLoss = constantLoss; p.Start != nil {
+	start, err := s.nullModel()
+	if p.Start != nil {
 		start = slices.Clone(p.Start)
 	}
 	if err == nil && p.Keeper != nil {

@@ -66,7 +66,7 @@ func solveByMethod(p Problem, run optimizers.Options) (Solution, error) {
 }
 
 func (s *solver) methodStart() (start []float64, err error) {
-	if start, s.test.constantLoss, err = s.NullModel(); err != nil {
+	if start, err = s.nullModel(); err != nil {
 		return nil, err
 	}
 	if !s.Minibatches.FromMean {

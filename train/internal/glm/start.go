@@ -14,7 +14,7 @@ import (
 // start returns where a run begins, about the given origin. It hands the run to the problem's
 // keeper, and has its observer see points about the old origin.
 func (s *solver) start(o origin, run *optimizers.Options) (start []float64, err error) {
-	if start, s.test.constantLoss, err = s.NullModel(); err != nil {
+	if start, err = s.nullModel(); err != nil {
 		return nil, err
 	}
 	if s.Start != nil {

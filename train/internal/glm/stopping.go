@@ -17,8 +17,9 @@ type stoppingTest struct {
 	tol float64
 	// rough does without the proof, for a fit that is only a starting point. eager tries it everywhere.
 	rough, eager bool
-	polishes     bool    // to extraDigits
-	constantLoss float64 // the objective at the best constant
+	polishes     bool // to extraDigits
+	// The objective at the best constant, and the gap that rounding explains there.
+	constantLoss, constantRounding float64
 
 	// Of the last point:
 	step        *optimizers.NewtonStep
@@ -38,10 +39,18 @@ func (t *stoppingTest) restart(s *solver, tol float64) {
 	t.lowest, t.plateau, t.failed, t.lowerBound = math.Inf(1), 0, math.NaN(), math.Inf(-1)
 }
 
+// nullModel returns the best constant, and keeps what the test needs of it.
+func (s *solver) nullModel() (theta []float64, err error) {
+	theta, s.test.constantLoss, err = s.NullModel()
+	s.test.constantRounding = s.rounding(theta, s.test.constantLoss)
+	return theta, err
+}
+
 // allowed returns the largest gap that counts as converged. The last term is what rounding in
 // the scores costs even where the fit is perfect. Coefficients that have run off to where it is large earn no more.
 func (t *stoppingTest) allowed(theta []float64, f float64) float64 {
-	rounding := min(4*t.rounding(theta, f), mostRounding*max(math.Abs(f), math.Abs(t.constantLoss)))
+	most := max(mostRounding*math.Abs(f), mostRounding*math.Abs(t.constantLoss), 16*t.constantRounding)
+	rounding := min(4*t.rounding(theta, f), most)
 	return max(gapShare*t.tol*math.Abs(f), perfectFit*math.Abs(t.constantLoss), rounding)
 }
 
