@@ -11,7 +11,11 @@ func (c *Cholesky) Solve(dst, b []float64) {
 // Forward sets dst to L⁻¹b.
 func (c *Cholesky) Forward(dst, b []float64) {
 	for i, reciprocal := range c.reciprocal {
-		dst[i] = over(b[i]-kernel.Dot(dst[:i], c.l.Row(i)), reciprocal)
+		if reciprocal == 0 { // as most are, for a wide table
+			dst[i] = 0
+		} else {
+			dst[i] = (b[i] - kernel.Dot(dst[:i], c.l.Row(i))) * reciprocal
+		}
 	}
 }
 
@@ -19,8 +23,9 @@ func (c *Cholesky) Forward(dst, b []float64) {
 func (c *Cholesky) Backward(dst, b []float64) {
 	copy(dst, b[:c.l.Rows])
 	for i := c.l.Rows - 1; i >= 0; i-- {
-		dst[i] = over(dst[i], c.reciprocal[i])
-		kernel.Axpy(dst[:i], -dst[i], c.l.Row(i))
+		if dst[i] = over(dst[i], c.reciprocal[i]); dst[i] != 0 {
+			kernel.Axpy(dst[:i], -dst[i], c.l.Row(i))
+		}
 	}
 }
 
