@@ -20,6 +20,9 @@ import (
 type AugmentedLagrangian struct {
 	// Search is as for [ProximalNewton].
 	Search Search
+	// Multipliers, if not nil, are estimates to begin with: those of the last [NewtonStep] of a run
+	// with the same constraints.
+	Multipliers []float64
 }
 
 const (
@@ -42,6 +45,9 @@ func (a AugmentedLagrangian) Start(r *Run) (Stepper, error) {
 	terms, err := augmentedTerms(r)
 	if err != nil {
 		return nil, err
+	}
+	for k := range min(len(terms), len(a.Multipliers)) {
+		terms[k].estimate = terms[k].allowed(a.Multipliers[k])
 	}
 	m := &methodOfMultipliers{run: r, terms: terms, smoothing: r.problem.Smoothing, distance: math.Inf(1)}
 	inner := *r
@@ -105,7 +111,8 @@ func (m *methodOfMultipliers) exhausted() error {
 	return fmt.Errorf("%w: the multipliers have stopped improving", ErrStalled)
 }
 
-// begin gives each constraint a ρ that outweighs f's curvature, were all the variables free.
+// begin gives each constraint a ρ that outweighs f's curvature. Without an estimate of its multiplier
+// the answer may be far away, with any of the variables free.
 func (m *methodOfMultipliers) begin(at *Point) error {
 	n := m.newton
 	copy(m.at.X, at.X)
@@ -118,7 +125,8 @@ func (m *methodOfMultipliers) begin(at *Point) error {
 		return err
 	}
 	for _, a := range m.terms {
-		a.rho, a.lastResidual = firstRho/nonzero(a.inverseCurvature(m.curvatures(h, false), true)), math.Inf(1)
+		near := a.estimate != 0
+		a.rho, a.lastResidual = firstRho/nonzero(a.inverseCurvature(m.curvatures(h, near), !near)), math.Inf(1)
 	}
 	return nil
 }
@@ -208,13 +216,13 @@ func (m *methodOfMultipliers) minimise() error {
 }
 
 // negligible returns a decrease that leaves the point well within the tolerance. With a matrix the
-// steps converge quadratically, so all the digits cost little more.
+// steps converge quadratically, so twice the digits cost little more.
 func (m *methodOfMultipliers) negligible() float64 {
-	share := 1e-22
-	if m.newton.hessian.Matrix == nil {
-		share = max(share, 1e-4*m.run.tol*m.run.tol)
+	share := 1e-4 * m.run.tol * m.run.tol
+	if m.newton.hessian.Matrix != nil {
+		share = min(share, math.Pow(m.run.tol, 4))
 	}
-	return share * math.Abs(m.at.F())
+	return max(share, 1e-22) * math.Abs(m.at.F())
 }
 
 // roundingDecides reports whether the steps have stopped shrinking because they are lost in the
@@ -223,7 +231,8 @@ func (m *methodOfMultipliers) roundingDecides() bool {
 	n := m.newton
 	lostInF := n.decrease <= epsilon*math.Abs(m.run.startF)
 	lostInX := kernel.MaxAbs(n.line.move) <= 64*epsilon*kernel.MaxAbs(m.at.X)
-	return n.decrease >= n.last && (lostInF && n.length == 1 || lostInX && (lostInF || m.steps > longRound))
+	long := m.steps > longRound
+	return n.decrease >= n.last && (lostInF && (n.length == 1 || long) || lostInX && (lostInF || long))
 }
 
 func (m *methodOfMultipliers) infeasibility() (infeasibility float64, err error) {

@@ -183,11 +183,12 @@ func (c *composite) describeMultipliers(s *NewtonStep) {
 		return
 	}
 	s.Linear, s.Absolute, s.Square, s.Complementarity, s.Violation = c.run.vector(), c.run.vector(), c.run.vector(), 0, 0
-	for _, a := range c.constraints {
-		multiplier := 0.0
+	s.Multipliers = make([]float64, len(c.constraints))
+	for k, a := range c.constraints {
 		if a.binds() {
-			multiplier = a.allowed(a.multiplier + a.rho*kernel.Dot(a.normal, c.direction))
+			s.Multipliers[k] = a.allowed(a.multiplier + a.rho*kernel.Dot(a.normal, c.direction))
 		}
+		multiplier := s.Multipliers[k]
 		kernel.Axpy([][]float64{s.Linear, s.Absolute, s.Square}[a.power], multiplier, a.weights)
 		s.Complementarity += math.Abs(multiplier * a.excess)
 		s.Violation = max(s.Violation, a.violation(), a.residual()/nonzero(a.size))

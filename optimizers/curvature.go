@@ -74,9 +74,9 @@ type NewtonStep struct {
 	// Distance is that of Smoothing.Infeasibility, or 0.
 	Distance float64
 
-	// At their multipliers, the constraints add Σ Linear·x + Absolute·|x| + Square·x²/2 to the
-	// Lagrangian. All three are nil without constraints.
-	Linear, Absolute, Square []float64
+	// Multipliers has one for each ball and each row of a polytope. At those, the constraints add
+	// Σ Linear·x + Absolute·|x| + Square·x²/2 to the Lagrangian. All are nil without constraints.
+	Multipliers, Linear, Absolute, Square []float64
 	// Complementarity is Σ |multiplier × distance from the constraint's limit|, and Violation
 	// the most by which X breaks a constraint or misses one that binds, beside the size of its terms.
 	Complementarity, Violation float64

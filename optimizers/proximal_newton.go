@@ -149,12 +149,12 @@ func (n *proximalNewton) find(at *Point) error {
 			return nil
 		}
 	}
-	fresh := n.age == 1 && n.damping == 0 && n.length == 1 && n.last < 1e-3*n.largest
+	fresh := n.age == 1 && n.damping == 0 && n.last < 1e-3*n.largest
 	if err := n.renew(at); err != nil {
 		return err
 	}
 	// So near, a true Hessian would have done better. A step by products is only rough, and so may do less.
-	if fresh && (n.decrease > n.last || n.decrease > n.last/16 && n.hessian.Matrix != nil) {
+	if fresh && (n.decrease > n.last && n.length == 1 || n.decrease > n.last/16 && n.hessian.Matrix != nil) {
 		n.curvature.Refine()
 	}
 	return nil

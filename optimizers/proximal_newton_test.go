@@ -113,6 +113,23 @@ func TestAugmentedLagrangianAgreesWithProjection(t *testing.T) {
 	}
 }
 
+func TestAugmentedLagrangianStartsFromItsMultipliers(t *testing.T) {
+	p := distanceTo(3, 4)
+	p.Constraints = []opt.Constraint{opt.Inside{Set: opt.Ball{Radius: 1}}}
+	var last *opt.NewtonStep
+	p.Certify = func(s *opt.NewtonStep) (float64, float64, error) {
+		last = s
+		return norm(s.Step), math.Inf(1), nil
+	}
+	run := opt.Options{Method: opt.AugmentedLagrangian{}, Tol: 1e-8, ConstraintTol: 1e-8}
+	cold := solve(t, p, zeros(2), run)
+	run.Method = opt.AugmentedLagrangian{Multipliers: last.Multipliers}
+	warm := solve(t, p, cold.X, run)
+	assert.InDeltaSlice(t, []float64{0.6, 0.8}, warm.X, 1e-7)
+	assert.Greater(t, cold.Iterations, 2)
+	assert.Equal(t, 1, warm.Iterations)
+}
+
 func TestAugmentedLagrangianFindsContradictions(t *testing.T) {
 	p := distanceTo(1, 2)
 	p.Constraints = []opt.Constraint{opt.Inside{Set: opt.Ball{Radius: 1}}, opt.Inside{Set: opt.Halfspace{Limit: -3}}}

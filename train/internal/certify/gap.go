@@ -104,32 +104,42 @@ type dual struct {
 	grad []float64 // the gradient of F's smooth part, were they the loss's
 }
 
-// dualPoint corrects by the step. One found by products is inexact, so the few inputs that have
-// nothing to absorb an error then get an exact step of their own.
+// dualPoint corrects by the step. That leaves errors if it was found by products, or if it would take
+// some rows' slopes out of their range. The few inputs that have nothing to absorb an error then get
+// exact steps of their own, until only rounding is left.
 func dualPoint(e *hessian.Estimator, box optimizers.Box, s *optimizers.NewtonStep) (d dual, err error) {
-	const few = 256
-	d = dual{grad: s.Grad}
+	const few, mostSteps = 256, 8
+	d, step := dual{grad: s.Grad}, make([]float64, len(s.X))
 	if s.Step != nil {
-		if d, err = correct(e, s, s.Step); err != nil || e.Last().Matrix != nil {
-			return d, err
-		}
+		copy(step, s.Step)
+		d, err = correct(e, s, step)
 	}
 	free := e.Inputs(func(j int) bool { return coordinateOf(e.Model, box, s, j*e.Outputs, 0).isFree() })
-	if len(free) == 0 || len(free)*e.Outputs > few && s.Step != nil {
-		return d, nil
-	}
-	grad := slices.Clone(d.grad)
-	if s.Linear != nil {
-		kernel.Axpy(grad, 1, s.Linear)
-	}
-	step, err := e.SolveAmong(free, grad)
-	if err != nil {
+	if err != nil || len(free) == 0 || len(free)*e.Outputs > few && s.Step != nil {
 		return d, err
 	}
-	if s.Step != nil {
-		kernel.Axpy(step, 1, s.Step)
+	noise, err := e.Noise()
+	for steps, last := 0, math.Inf(1); steps < mostSteps && err == nil; steps++ {
+		grad, excess := slices.Clone(d.grad), 0.0
+		if s.Linear != nil {
+			kernel.Axpy(grad, 1, s.Linear)
+		}
+		for _, j := range free {
+			for i := j * e.Outputs; i < (j+1)*e.Outputs; i++ {
+				excess = max(excess, math.Abs(grad[i])-noise[i])
+			}
+		}
+		if excess == 0 || !(excess < last/2) {
+			break
+		}
+		var more []float64
+		if more, err = e.SolveAmong(free, grad); err == nil {
+			kernel.Axpy(step, 1, more)
+			d, err = correct(e, s, step)
+		}
+		last = excess
 	}
-	return correct(e, s, step)
+	return d, err
 }
 
 func correct(e *hessian.Estimator, s *optimizers.NewtonStep, step []float64) (dual, error) {

@@ -173,7 +173,7 @@ func (s intersection) prox(x []float64, penalty optimizers.Penalty) error {
 				feasible = append(feasible[:0], step.X...)
 			}
 			size := max(kernel.MaxAbs(step.X), kernel.MaxAbs(from), 1e-300)
-			return max(kernel.MaxAbs(step.Step)/size, step.Complementarity/(size*size)), math.Inf(1), nil
+			return max(kernel.MaxAbs(step.Step)/size, step.Complementarity/size/size), math.Inf(1), nil
 		},
 	}
 	run := optimizers.Options{Method: optimizers.AugmentedLagrangian{}, Tol: 1e-11, ConstraintTol: constraintTol}

@@ -35,7 +35,7 @@ func NewContinuation(p Problem) (*Continuation, error) {
 	if err == nil {
 		start, err = p.withinBounds(start, s.box)
 	}
-	if err == nil && p.Constant() && p.Size() <= min(p.X.Count, p.X.Squarable(hessian.MostFactored)) {
+	if err == nil && p.Constant() && p.Constraints.OnlyBounds() && p.Size() <= min(p.X.Count, p.X.Squarable(hessian.MostFactored)) {
 		err = s.expandAt(start)
 	}
 	return s.continuation(start), err

@@ -32,7 +32,7 @@ type smoothing struct {
 	memory    *scratch.Array[float64]
 
 	gamma      float64
-	span       float64   // a typical distance from Low to High
+	span       float64   // how far a multiplier may have to move
 	damping    float64   // the least distance from v to u, as a share of the span
 	warm       bool      // the multipliers are from a neighbouring problem
 	negligible float64   // curvature, whose rows the Hessian passes over
@@ -49,10 +49,7 @@ type rowState struct {
 }
 
 func newSmoothing(p *Problem, form family.Piecewise) (s *smoothing, err error) {
-	s = &smoothing{Loss: p.Loss, Piecewise: form, bare: p.X.Bare(), span: form.High - form.Low}
-	if form.Softness > 0 {
-		s.span = min(s.span, p.Unit/form.Softness)
-	}
+	s = &smoothing{Loss: p.Loss, Piecewise: form, bare: p.X.Bare()}
 	if s.memory, err = design.PerRow[float64](p.X.Rows(), 5); err != nil {
 		return nil, err
 	}
@@ -77,19 +74,40 @@ func (s *smoothing) begin(theta []float64) error {
 	if err := s.moveTo(theta); err != nil {
 		return err
 	}
-	var size [1]float64
-	err := s.bare.Mean(size[:], 4, func(t *design.Tile, sums []float64) {
-		for i, r := range s.rows(t).residual {
-			sums[0] += t.Weight[i] * math.Abs(r)
-		}
-	})
-	width := share * max(size[0], 1e-6*s.objective.Unit)
+	residual, multiplier, err := s.typicalSizes()
+	s.span = min(s.High-s.Low, s.objective.Unit/s.Softness)
+	if multiplier > 0 { // where a fit all but interpolates they are tiny, and would be lost in the rounding of r/γ
+		s.span = min(s.span, 100*multiplier)
+	}
+	width := share * max(residual, 1e-6*s.objective.Unit)
 	s.gamma, s.damping = max(width/s.span-s.Softness, 0), 0.1*share
 	if p := s.objective; !s.exact && 10*p.X.DenseInputs() < p.X.Count && (p.WeakestRidge() > 0 || p.X.DenseInputs() == p.X.Inputs()) {
-		s.negligible = 0.05 * s.span / max(size[0], width)
+		s.negligible = 0.05 * s.span / max(residual, width)
 	}
 	s.restart()
 	return err
+}
+
+// typicalSizes returns the residuals' winsorised mean size, so that outliers do not decide it, and the
+// size of the multipliers that are not 0.
+func (s *smoothing) typicalSizes() (residual, multiplier float64, err error) {
+	const outlier, passes = 20, 8
+	residual = math.Inf(1)
+	for range passes {
+		var means [3]float64
+		last := residual
+		err = s.bare.Mean(means[:], 8, func(t *design.Tile, sums []float64) {
+			rows := s.rows(t)
+			for i, w := range t.Weight {
+				u := math.Abs(rows.estimate[i])
+				sums[0], sums[1], sums[2] = sums[0]+w*min(math.Abs(rows.residual[i]), outlier*last), sums[1]+w*u, sums[2]+w*u*u
+			}
+		})
+		if residual, multiplier = means[0], means[2]/cmp.Or(means[1], 1); err != nil || !(residual < last/2) {
+			break
+		}
+	}
+	return residual, multiplier, err
 }
 
 func (s *smoothing) restart() {

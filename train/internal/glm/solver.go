@@ -1,6 +1,7 @@
 package glm
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -98,8 +99,12 @@ func (s *solver) minimize(algorithm Algorithm, start []float64, run optimizers.O
 		run.Method = optimizers.LBFGS{Memory: s.lbfgsMemory()}
 		s.precondition(&problem)
 	case AugmentedLagrangian:
-		run.Method, run.ConstraintTol = optimizers.AugmentedLagrangian{}, constraintTol
 		problem.Constraints = s.Constraints.joint(s.Outputs)
+		run.Method, run.ConstraintTol = optimizers.AugmentedLagrangian{}, constraintTol
+		if last := s.test.step; s.test.rough {
+			run.Method = optimizers.AugmentedLagrangian{Multipliers: cmp.Or(last, new(optimizers.NewtonStep)).Multipliers}
+			run.ConstraintTol = run.Tol / 10
+		}
 	default:
 		if run.Method == nil {
 			run.Method = optimizers.ProximalNewton{}

@@ -36,8 +36,10 @@ type Estimator struct {
 	caution  float64 // see cautiousAt
 	sparsest int     // one block in so many may be sampled
 	refined  bool    // nothing may be quantised or left to products for economy
-	// These are the passes spent on products: in all, since the last estimate, and at most for one.
-	spent, recent, dearest float64
+	// These are the passes spent on products: in all, since the last estimate, at most for one, and
+	// in all that a factor would have saved.
+	spent, recent, dearest, avoidable float64
+	recentProducts                    int
 
 	// The last estimate:
 	last      *optimizers.Hessian
@@ -71,7 +73,7 @@ func (e *Estimator) Last() *optimizers.Hessian { return e.last }
 func (e *Estimator) Hessian(theta []float64, working []int, step float64) (*optimizers.Hessian, error) {
 	e.theta, e.noise = append(e.theta[:0], theta...), nil
 	e.adaptCaution(step)
-	e.dearest, e.recent = max(e.dearest, e.recent), 0
+	e.tallyStep()
 	h := &optimizers.Hessian{Threads: e.X.Workers(), Noise: e.Noise}
 	b := e.blockFor(working)
 	every := e.cheapestSample(b)
@@ -135,14 +137,26 @@ func (e *Estimator) affords(passes float64) bool {
 	if e.Penalty.Blocks != nil && e.Outputs == 1 && !math.IsInf(passes, 1) {
 		return true // as the preconditioners see only the blocks' diagonals
 	}
-	budget := max(cheapPasses, cheapOperations/e.passOperations(), e.dearest, e.spent/3)
+	budget := max(cheapPasses, cheapOperations/e.passOperations(), e.dearest, e.avoidable/3)
 	if e.refined {
 		budget = max(budget, 10*e.dearest, e.spent)
 	}
 	return passes <= budget
 }
 
-func (e *Estimator) spend(passes float64) { e.spent, e.recent = e.spent+passes, e.recent+passes }
+func (e *Estimator) spend(passes float64) {
+	e.spent, e.recent, e.recentProducts = e.spent+passes, e.recent+passes, e.recentProducts+1
+}
+
+// tallyStep counts the last estimate's products. A factor can serve many steps, but a smoothed loss
+// needs a new one for each, so there it saves nothing unless the products were failing to converge.
+func (e *Estimator) tallyStep() {
+	const failing = 200
+	if e.Smoothed == nil || e.recentProducts >= failing {
+		e.avoidable += e.recent
+	}
+	e.dearest, e.recent, e.recentProducts = max(e.dearest, e.recent), 0, 0
+}
 
 func (m *Model) passOperations() float64 {
 	return m.PassCost()*float64(m.X.Count) + negligibleOperations
@@ -297,7 +311,7 @@ func scatter[T float64 | bool](part []T, places []int, size int) []T {
 }
 
 // Noise returns the rounding in each entry of the gradient, near the last estimate. To save a
-// pass, it may be 0 for a parameter that is at zero and outside the working set.
+// pass, it may be 0 for a parameter outside the working set that an L1 penalty holds at zero.
 func (e *Estimator) Noise() ([]float64, error) {
 	if e.noise != nil {
 		return e.noise, nil
@@ -306,7 +320,7 @@ func (e *Estimator) Noise() ([]float64, error) {
 	m, inputs := *e.Model, []int(nil)
 	m.X, inputs = e.rows.Narrowed(func(j int) bool {
 		_, found := slices.BinarySearch(working, j)
-		return found || kernel.MaxAbs(e.theta[j*e.Outputs:][:e.Outputs]) != 0
+		return found || e.Penalty.L1[j] == 0 || kernel.MaxAbs(e.theta[j*e.Outputs:][:e.Outputs]) != 0
 	})
 	parameters := e.parametersOf(inputs)
 	noise, err := m.noise(gather(e.theta, parameters))

@@ -125,6 +125,29 @@ func TestProductsAmongAWorkingSetAreThoseOfTheHessian(t *testing.T) {
 }
 
 // A tall table is sampled and a wide one is left to products, until more care is asked for.
+func TestTheRowsInvertAWideHessianWithinBoundsAndABall(t *testing.T) {
+	const inputs = 3000
+	rng := rand.New(rand.NewPCG(7, 8))
+	p := testproblem.Draw(rng, family.Squared{}, 20, inputs, 0, 0.1)
+	m, theta := p.Model(), make([]float64, inputs)
+	h, err := hessian.NewEstimator(&m).Hessian(theta, nil, 1)
+	require.NoError(t, err)
+
+	v, diagonal, free := normals(rng, inputs, 1), make([]float64, inputs), make([]bool, inputs)
+	for j := range v {
+		if diagonal[j], free[j] = rng.ExpFloat64(), j%3 < 2; !free[j] {
+			v[j] = 0
+		}
+	}
+	product := floats.MulTo(make([]float64, inputs), diagonal, v)
+	floats.Add(product, differenced(p, theta, v))
+	inverse, err := h.Precondition(diagonal, free)
+	require.NoError(t, err)
+	solved := make([]float64, inputs)
+	require.NoError(t, inverse(solved, product))
+	assert.InDeltaSlice(t, v, solved, 1e-6)
+}
+
 func TestEstimatesAreCloseAndRefineToTheHessian(t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 6))
 	for _, shape := range [][2]int{{60_000, 40}, {400, 1500}, {2000, 600}} {

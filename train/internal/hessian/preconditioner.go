@@ -269,8 +269,7 @@ func (p *preconditioner) solveOutput(k int, v, means, scales []float64, block []
 // approximate inverse. passes is the number made since the last.
 func (e *Estimator) Preconditioner(theta []float64, passes int) (optimizers.Operator, error) {
 	e.theta, e.noise, e.last = append(e.theta[:0], theta...), nil, new(optimizers.Hessian)
-	e.spend(float64(passes))
-	e.recent = 0
+	e.spent, e.avoidable = e.spent+float64(passes), e.avoidable+float64(passes)
 	if _, err := e.precondition(e.allRows(e.at(e.theta)), true); err != nil {
 		return nil, err
 	}

@@ -33,8 +33,8 @@ func (e *Estimator) cheapestStructure(allFree bool) (structure, float64) {
 	if e.Approximate != nil && e.dearest < stalePasses {
 		return e.approximate, approximatePasses
 	}
-	byLevels, byRows := e.levelsCost(), e.rowSpaceCost()
-	if allFree && byRows < byLevels {
+	byLevels, byRows := e.levelsCost(), e.rowSpaceCost(allFree)
+	if byRows < byLevels {
 		return e.factorRowSpace, byRows
 	}
 	return e.factorLevels, byLevels
