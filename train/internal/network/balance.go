@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/descent/descent/internal/design"
+	"github.com/descent/descent/internal/feedforward"
 	"github.com/descent/descent/internal/kernel"
 	"github.com/descent/descent/model"
 	"github.com/descent/descent/model/family"
@@ -18,13 +19,25 @@ func (e *Ensemble) balance(members []*member) error {
 	if traits := e.Target.Loss.Traits(); !traits.Asymptotic || len(e.constant) > 1 || traits.Classifies && e.constant[0] == 0 {
 		return nil
 	}
+	whole, share := model.Model{Loss: e.Target.Loss}, 1/float64(len(members))
+	var parts []model.Member
+	for _, m := range members {
+		parts = append(parts, e.fitted(slices.Clone(m.result.X), share))
+	}
+	whole.SetMembers(parts...)
+	sum, err := whole.Bind(e.x.Rows())
+	if err != nil {
+		return err
+	}
 	for range mostSteps {
-		shift, err := e.biasStep(members)
+		shift, err := e.biasStep(sum)
 		if err != nil || !kernel.Finite(shift) {
 			return err
 		}
-		for _, m := range members {
-			e.lastLayer(m.result.X)[0] += shift
+		for k, m := range members {
+			bias := &e.lastLayer(m.result.X)[0]
+			*bias += shift
+			lastLayer(e.Architecture, sum[k].Theta)[0] = share * *bias // such a loss's target is not standardised
 		}
 		if math.Abs(shift) < enough {
 			break
@@ -35,20 +48,10 @@ func (e *Ensemble) balance(members []*member) error {
 
 // biasStep returns Newton's step. Its curvature is no less than the best constant's, so that rows
 // which are fitted almost exactly do not send the bias far.
-func (e *Ensemble) biasStep(members []*member) (float64, error) {
-	var parts []model.Member
-	for _, m := range members {
-		parts = append(parts, e.fitted(slices.Clone(m.result.X), 1/float64(len(members))))
-	}
+func (e *Ensemble) biasStep(sum feedforward.Sum) (float64, error) {
 	loss := e.Target.Loss
-	whole := model.Model{Loss: loss}
-	whole.SetMembers(parts...)
-	sum, err := whole.Bind(e.x.Rows())
-	if err != nil {
-		return 0, err
-	}
 	var means [3]float64
-	err = sum[0].X.Mean(means[:], sum.Cost(), func(t *design.Tile, sums []float64) {
+	err := sum[0].X.Mean(means[:], sum.Cost(), func(t *design.Tile, sums []float64) {
 		z, slope, curvature, atConstant := sum.Forward(t), t.Scratch(), t.Scratch(), t.Scratch()
 		loss.Evaluate(t.Scratch(), family.Row(slope), z, t.Target)
 		loss.Curvature(family.Row(curvature), z, t.Target)
