@@ -143,24 +143,25 @@ func clearWeightless(values kernel.Matrix, t *design.Tile) kernel.Matrix {
 	return values
 }
 
-// applyCurvature multiplies each column of v by its row's Hessian, which for several outputs
-// is diag(d) − d·dᵀ.
+// applyCurvature multiplies each column of v by its row's Hessian. For several outputs that is
+// diag(d) − d·dᵀ, which centres v about its mean under d. That is done twice: where one class is all
+// but certain, the first mean's rounding would outweigh the true curvature, and might be negative.
 func applyCurvature(v, d kernel.Matrix, scratch []float64) {
+	for round := 0; round < 2 && v.Rows > 1; round++ {
+		mean := scratch[:v.Cols]
+		clear(mean)
+		for k := range v.Rows {
+			shares, values := d.Row(k)[:len(mean)], v.Row(k)[:len(mean)]
+			for i := range mean {
+				mean[i] += shares[i] * values[i]
+			}
+		}
+		for k := range v.Rows {
+			kernel.Sub(v.Row(k), v.Row(k), mean)
+		}
+	}
 	for k := range v.Rows {
 		kernel.Mul(v.Row(k), v.Row(k), d.Row(k))
-	}
-	if v.Rows == 1 {
-		return
-	}
-	total := scratch[:v.Cols]
-	clear(total)
-	for k := range v.Rows {
-		kernel.Axpy(total, 1, v.Row(k))
-	}
-	for k := range v.Rows {
-		for i, share := range d.Row(k) {
-			v.Data[k*v.Stride+i] -= share * total[i]
-		}
 	}
 }
 
