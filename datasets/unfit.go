@@ -9,6 +9,7 @@ import (
 
 	"github.com/descent/descent/datasets/internal/levels"
 	"github.com/descent/descent/internal/collective"
+	"github.com/descent/descent/internal/kernel"
 )
 
 // The reasons that Unfit gives.
@@ -58,7 +59,7 @@ func (t *Table) summarise(c *Column) (s valueSummary) {
 			if len(s.Values) < enough {
 				s.Values = append(s.Values, v)
 			}
-			s.Varies, s.Fractions = s.Varies || v != s.Values[0], s.Fractions || v != math.Trunc(v)
+			s.Varies, s.Fractions = s.Varies || differ(v, s.Values[0]), s.Fractions || v != math.Trunc(v)
 		}
 		return !s.Varies && c.Gaps == 0 || identifies && !s.Fractions
 	})
@@ -68,6 +69,8 @@ func (t *Table) summarise(c *Column) (s valueSummary) {
 	return s
 }
 
+func differ(a, b float64) bool { return math.Abs(a-b) > kernel.Rounding(b) }
+
 // reason returns why a column of so many rows is unfit, if it is, given a summary of them all.
 func (s valueSummary) reason(c *Column, rows int) string {
 	values := s.Values[:min(len(s.Values), identifierSample)]
@@ -75,7 +78,7 @@ func (s valueSummary) reason(c *Column, rows int) string {
 	switch {
 	case c.Gaps == rows:
 		return unfitEmpty
-	case c.Gaps == 0 && !s.Varies && slices.Min(s.Values) == slices.Max(s.Values):
+	case c.Gaps == 0 && !s.Varies && !differ(slices.Min(s.Values), slices.Max(s.Values)):
 		return unfitConstant
 	case !s.Fractions && c.mayIdentify() && len(slices.Compact(values)) == len(values):
 		return unfitIdentifier

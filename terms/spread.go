@@ -36,6 +36,14 @@ type Spread struct {
 	Gaps            bool // some training row has one
 }
 
+// forScaling gives a constant column a deviation of 1, so that its rounding is not blown up.
+func (s Spread) forScaling() Spread {
+	if s.Deviation <= kernel.Rounding(s.Mean) {
+		s.Deviation = 1
+	}
+	return s
+}
+
 // spreadsOfColumns returns the weighted mean and population deviation of each column. The matrix needs no inputs.
 func spreadsOfColumns(m *design.Matrix, columns []*datasets.Column) ([]Spread, error) {
 	return measure(m, measured{

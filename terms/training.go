@@ -1,7 +1,6 @@
 package terms
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -71,8 +70,7 @@ func (t *Training) summarise(terms []Term) error {
 	}
 	t.spreads = make(map[*datasets.Column]Spread, len(numeric))
 	for j, c := range numeric {
-		spreads[j].Deviation = cmp.Or(spreads[j].Deviation, 1)
-		t.spreads[c] = spreads[j]
+		t.spreads[c] = spreads[j].forScaling()
 	}
 	shares, err := levelShares(t.x, text)
 	for _, c := range text {
@@ -88,7 +86,7 @@ func (t *Training) Spread(column *datasets.Column) Spread { return t.spreads[col
 func (t *Training) spreadsOf(name string, count int, load func(t *Tile, columns [][]float64)) ([]Spread, error) {
 	spreads, err := measure(t.x, measured{count, load, func(int) string { return name }, func(int) bool { return false }})
 	for j := range spreads {
-		spreads[j].Deviation = cmp.Or(spreads[j].Deviation, 1)
+		spreads[j] = spreads[j].forScaling()
 	}
 	return spreads, err
 }

@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent/model"
 	"github.com/descent/descent/train"
@@ -150,6 +152,51 @@ func TestDependentColumnsAreNamed(t *testing.T) {
 		require.Len(t, with.Notes, 1, loss.Traits().Name)
 		assert.Contains(t, with.Notes[0], `"x0", "x2" and "x3" are linearly dependent`)
 		assert.True(t, with.GapBound.Known(), loss.Traits().Name)
+	}
+}
+
+// Binary fractions cannot hold milliseconds, so the end differs from the sum in its last digit.
+func TestTimestampsAreDependentInSpiteOfTheirRounding(t *testing.T) {
+	for _, loss := range smoothLosses {
+		s := newStudy(5, 400, 3, 0, loss)
+		for i := range s.y {
+			s.x[1][i] = 1.7e9 + math.Round(1e6*s.x[1][i])/1e3
+		}
+		opts := train.Options{Loss: loss, L2: train.Fixed(0)}
+		without := converge(t, s.table(t), opts)
+		s.x = append(s.x, floats.AddTo(make([]float64, len(s.y)), s.x[1], s.x[2]))
+		with := converge(t, s.table(t), opts)
+		assert.InEpsilon(t, float64(without.Objective), float64(with.Objective), 1e-10)
+		assert.Zero(t, with.Model.Layers[0].Weights[3][0])
+		assert.Contains(t, strings.Join(with.Notes, " "), `"x1", "x2" and "x3" are linearly dependent`)
+	}
+}
+
+func TestAColumnThatVariesOnlyByRoundingHasNoEffect(t *testing.T) {
+	s := newStudy(5, 300, 2, 0, model.Squared{})
+	want := converge(t, s.table(t), train.Options{})
+	s.x = append(s.x, slices.Repeat([]float64{1, 0.9999999999999999, 1.0000000000000002}, 100))
+	assert.Equal(t, []string{"x2"}, converge(t, s.table(t), train.Options{}).Ignored)
+	for _, l2 := range []float64{0, 1e-12} {
+		r := converge(t, s.table(t), train.Options{Features: []string{"x0", "x1", "x2"}, L2: train.Fixed(l2)})
+		assert.InEpsilon(t, float64(want.Objective), float64(r.Objective), 1e-9)
+		assert.InDelta(t, 0, r.Model.Layers[0].Weights[2][0], 1e-3)
+	}
+}
+
+// Bounds leave no column to hold at zero, so the coefficients can grow until the saved model is mostly rounding.
+func TestAGapCoversTheRoundingOfTheSavedModel(t *testing.T) {
+	for seed := range uint64(6) {
+		s := newStudy(seed, 60, 3, 0, model.Logistic{})
+		for i := range s.y {
+			s.x[1][i] += 1e5
+		}
+		s.x = append(s.x, floats.AddTo(make([]float64, len(s.y)), s.x[1], s.x[2]))
+		r, _ := train.Fit(t.Context(), s.table(t), train.Options{L2: train.Fixed(0), Constraints: []string{"x0>=-1000"}})
+		require.NotNil(t, r)
+		if r.Status == train.Converged {
+			assert.InDelta(t, float64(r.Objective), float64(r.Metrics.Train.LogLoss), 1e-3, "seed %d", seed)
+		}
 	}
 }
 

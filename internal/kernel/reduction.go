@@ -76,6 +76,10 @@ func momentsGo(x, weight []float64, shift float64) (total, sum, squares, low, hi
 	return total, sum, squares, low, high
 }
 
+// Rounding returns how far the few sums and products that made a number may have put it off. A column
+// such as a total of shares, 1 here and 0.9999999999999999 there, varies by less.
+func Rounding(v float64) float64 { return 0x1p-49 * math.Abs(v) }
+
 // Finite reports whether v is neither infinite nor NaN.
 func Finite(v float64) bool { return v-v == 0 }
 

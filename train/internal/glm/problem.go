@@ -85,22 +85,33 @@ func (p *Problem) scoreRounding(theta []float64) (rounding float64) {
 	return rounding
 }
 
+// centringRounding returns what a score gains in rounding once its inputs are no longer centred.
+func (p *Problem) centringRounding(theta []float64) (rounding float64) {
+	for i, v := range theta[:p.X.DenseInputs()*p.Outputs] {
+		centre, factor := p.X.Transform(i / p.Outputs)
+		rounding += epsilon / 4 * math.Abs(v*centre*factor)
+	}
+	return rounding
+}
+
 // small reports whether a pass over the table is so quick that a few more do not matter.
 func (p *Problem) small() bool { return float64(p.X.Count)*p.X.Entries <= smallTable }
 
 // inFileUnits undoes the centring and scaling of the inputs and the target.
 func (p *Problem) inFileUnits(theta []float64) []float64 {
-	beta := make([]float64, len(theta))
+	beta, shifts := make([]float64, len(theta)), make([]double, p.Outputs)
 	for j := range p.X.Inputs() {
 		centre, factor := p.X.Transform(j)
 		coefficients := beta[j*p.Outputs:][:p.Outputs]
 		kernel.Scale(coefficients, factor, theta[j*p.Outputs:])
-		if centre != 0 {
-			kernel.Axpy(beta[:p.Outputs], -centre, coefficients)
+		for k := 0; k < p.Outputs && centre != 0; k++ {
+			shifts[k] = shifts[k].plusProduct(double{high: -centre}, coefficients[k])
 		}
 	}
-	if centre := p.X.Rows().TargetCentre; centre != 0 {
-		beta[0] += centre
+	shifts[0] = shifts[0].plus(p.X.Rows().TargetCentre)
+	for k, shift := range shifts {
+		shift = shift.plus(beta[k])
+		beta[k] = shift.high + shift.low
 	}
 	return beta
 }

@@ -54,11 +54,11 @@ func (t *stoppingTest) allowed(theta []float64, f float64) float64 {
 	return max(gapShare*t.tol*math.Abs(f), perfectFit*math.Abs(t.constantLoss), rounding)
 }
 
-// rounding returns the gap that errors in the last place of F and of the scores explain.
+// rounding returns the gap that errors in the last place of F and of the saved model's scores explain.
 func (p *Problem) rounding(theta []float64, f float64) float64 {
 	gap := 4 * epsilon * math.Abs(f)
 	if curvature := p.Loss.Traits().MaxCurvature; !math.IsInf(curvature, 1) {
-		gap += curvature * math.Pow(p.scoreRounding(theta), 2)
+		gap += curvature * math.Pow(p.scoreRounding(theta)+p.centringRounding(theta), 2)
 	}
 	return gap
 }

@@ -1,6 +1,7 @@
 package hessian_test
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -96,6 +97,17 @@ func TestSoftmaxsWorkingSetTakesOnlySomeOfAnInputsClasses(t *testing.T) {
 }
 
 // So many parameters are left to products, which then read a copy of their inputs.
+// The variance of a score's change under the classes' probabilities is the curvature along it.
+func TestSoftmaxsCurvatureKeepsItsDigitsWhereAClassIsAllButCertain(t *testing.T) {
+	const classes, margin, change = 3, 60, 1e9
+	m := testproblem.Draw(rand.New(rand.NewPCG(1, 2)), family.Logistic{}, 50, 2, 0, 0).Model()
+	m.Loss, m.Outputs = family.Softmax{}, classes
+	theta, v, product := make([]float64, m.Size()), make([]float64, m.Size()), make([]float64, m.Size())
+	theta[0], v[0] = margin, change
+	require.NoError(t, m.Times(product, theta, v))
+	assert.InEpsilon(t, 2*math.Exp(-margin)*change*change, floats.Dot(v, product), 1e-9)
+}
+
 func TestProductsAmongAWorkingSetAreThoseOfTheHessian(t *testing.T) {
 	const inputs, classes = 3000, 3
 	rng := rand.New(rand.NewPCG(15, 16))

@@ -64,9 +64,14 @@ func (m *Model) NormalEquations() (_ *Factor, theta []float64, err error) {
 
 func (m *Model) factorGram(h kernel.Matrix, theta []float64) (*Factor, error) {
 	m.Penalty.AddHessian(h, m.Inputs(nil))
-	diagonal := make([]float64, h.Rows)
+	// Centring a column far from zero, such as a timestamp, leaves its rounding large beside the rest.
+	diagonal, rounding := make([]float64, h.Rows), make([]float64, h.Rows)
 	for j := range diagonal {
-		diagonal[j] = h.Row(j)[j]
+		centre, factor := m.X.Transform(j)
+		diagonal[j], rounding[j] = h.Row(j)[j], kernel.Rounding(centre*factor)*math.Sqrt(h.Data[0])
+		if diagonal[j] <= rounding[j]*rounding[j] {
+			h.Row(j)[j] = 0
+		}
 	}
 	f := &Factor{model: m, cholesky: linalg.Factor(m.X.Rows().Pool, h, collinearPivot)}
 	f.collinear = f.cholesky.Dependent()
@@ -82,7 +87,11 @@ func (m *Model) factorGram(h kernel.Matrix, theta []float64) (*Factor, error) {
 		}
 	}
 	for a, j := range f.collinear {
-		if among.Row(a)[a] <= dependentPivot*diagonal[j] {
+		blur := 0.0
+		for i, r := range rounding {
+			blur += r * math.Abs(f.directions.Row(i)[a])
+		}
+		if among.Row(a)[a] <= max(dependentPivot*diagonal[j], blur*blur) {
 			among.Row(a)[a] = 0
 		}
 	}
