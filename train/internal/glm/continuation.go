@@ -35,7 +35,8 @@ func NewContinuation(p Problem) (*Continuation, error) {
 	if err == nil {
 		start, err = p.withinBounds(start, s.box)
 	}
-	if err == nil && p.Constant() && p.Constraints.OnlyBounds() && p.Size() <= min(p.X.Count, p.X.Squarable(hessian.MostFactored)) {
+	smallerThanTable := float64(p.Size()*p.Size()) <= float64(p.X.Count)*p.X.Entries
+	if err == nil && p.Constant() && smallerThanTable && p.Size() <= p.X.Squarable(hessian.MostFactored) {
 		err = s.expandAt(start)
 	}
 	return s.continuation(start), err
