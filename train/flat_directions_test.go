@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/train"
@@ -28,6 +30,41 @@ func TestALassoConvergesOnManyLevelsAndHugeCounts(t *testing.T) {
 		require.NoError(t, err)
 		converge(t, table, train.Options{Model: "poisson", L1: train.Fixed(0.06)})
 	}
+}
+
+// Workers who never move leave their firms' effects undecided, and a worker with one row is fitted exactly.
+// The slope is that of the columns once each set of means has been taken out, by turns, until none is left.
+func TestTwoCrossedColumnsOfThousandsOfLevelsConverge(t *testing.T) {
+	const workers, firms = 3000, 3000
+	rng := rand.New(rand.NewPCG(1, 10))
+	var worker, firm []string
+	var x, y []float64
+	for w := range workers {
+		for f, years := rng.IntN(firms), 1+rng.IntN(6); years > 0; years-- {
+			if rng.Float64() < 0.6 {
+				f = rng.IntN(firms)
+			}
+			worker, firm, x = append(worker, fmt.Sprint("w", w)), append(firm, fmt.Sprint("f", f)), append(x, rng.NormFloat64())
+			y = append(y, 0.3*x[len(x)-1]+math.Sin(float64(w))+math.Cos(float64(f))+rng.NormFloat64())
+		}
+	}
+	table, err := datasets.FromColumns(datasets.Numbers("x", x), datasets.Texts("worker", worker), datasets.Texts("firm", firm), datasets.Numbers("y", y))
+	require.NoError(t, err)
+	r := converge(t, table, train.Options{L2: train.Fixed(0)})
+
+	within := slices.Clone(x)
+	for range 300 {
+		for _, levels := range [][]string{worker, firm} {
+			totals, counts := map[string]float64{}, map[string]float64{}
+			for i, level := range levels {
+				totals[level], counts[level] = totals[level]+within[i], counts[level]+1
+			}
+			for i, level := range levels {
+				within[i] -= totals[level] / counts[level]
+			}
+		}
+	}
+	require.InDelta(t, floats.Dot(within, y)/floats.Dot(within, x), r.Model.Layers[0].Weights[0][0], 1e-4)
 }
 
 // Three distinct rows leave thousands of flat directions, along which coefficients can grow until rounding hides the gap.

@@ -266,10 +266,11 @@ func (m *Model) LossDiagonal(theta []float64) ([]float64, error) {
 }
 
 // noise returns the rounding in each entry of the mean of x·u, where u is the loss's
-// slope at theta. The slope of a row at its kink is known only as well as a typical one.
+// slope at theta. The slope of a row at its kink is known only as well as a typical one. So are those
+// of a level's rows: they may all be 0, and yet share the rounding of levels that it depends on.
 func (m *Model) noise(theta []float64) ([]float64, error) {
 	const share = 1e-14
-	size := m.Size()
+	size, dense := m.Size(), m.X.DenseInputs()*m.Outputs
 	squares := make([]float64, 2*size+1)
 	err := m.X.Mean(squares, 2*m.PassCost(), func(t *design.Tile, sums []float64) {
 		z := t.ScratchScores(m.Outputs)
@@ -294,6 +295,12 @@ func (m *Model) noise(theta []float64) ([]float64, error) {
 				u.Data[i] = min(1, d*1e300) * t.Weight[i]
 			}
 			t.AddSquares(sums[size:], u.Row(0))
+		} else if dense < size {
+			for k := range u.Rows {
+				copy(u.Row(k), t.Weight)
+			}
+			t.AddSquaresByScore(sums[size:], u)
+			clear(sums[size:][:dense])
 		}
 	})
 	for i := range size {
