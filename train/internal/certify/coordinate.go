@@ -56,10 +56,14 @@ func (c coordinate) subgradient() float64 {
 	return slope
 }
 
-// snapToL1 balances the slope against the L1 weight, if no more than rounding parts them. The
-// proof then holds for data that differs in its last two digits.
+// balances reports whether no more than rounding parts the slope from the L1 weight.
+func (c coordinate) balances(noise float64) bool {
+	return math.Abs(math.Abs(c.slope)-c.l1) <= noise+1e-14*c.parts
+}
+
+// snapToL1 makes such a balance exact. The proof then holds for data that differs in its last two digits.
 func (c *coordinate) snapToL1(noise float64) {
-	if math.Abs(math.Abs(c.slope)-c.l1) <= noise+1e-14*c.parts {
+	if c.balances(noise) {
 		c.slope = math.Copysign(c.l1, c.slope)
 	}
 }

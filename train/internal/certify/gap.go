@@ -4,7 +4,6 @@ package certify
 
 import (
 	"math"
-	"slices"
 
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/kernel"
@@ -106,7 +105,7 @@ type dual struct {
 
 // dualPoint corrects by the step. That leaves errors if it was found by products, or if it would take
 // some rows' slopes out of their range. The few inputs that have nothing to absorb an error then get
-// exact steps of their own, until only rounding is left.
+// steps of their own until only rounding is left, each stretched by what the last fell short.
 func dualPoint(e *hessian.Estimator, box optimizers.Box, s *optimizers.NewtonStep) (d dual, err error) {
 	const few, mostSteps = 256, 8
 	d, step := dual{grad: s.Grad}, make([]float64, len(s.X))
@@ -119,25 +118,27 @@ func dualPoint(e *hessian.Estimator, box optimizers.Box, s *optimizers.NewtonSte
 		return d, err
 	}
 	noise, err := e.Noise()
-	for steps, last := 0, math.Inf(1); steps < mostSteps && err == nil; steps++ {
-		grad, excess := slices.Clone(d.grad), 0.0
-		if s.Linear != nil {
-			kernel.Axpy(grad, 1, s.Linear)
-		}
+	var last []float64
+	for steps, stretch := 0, 1.0; steps < mostSteps && err == nil; steps++ {
+		imbalance, balanced := make([]float64, len(s.X)), true
 		for _, j := range free {
 			for i := j * e.Outputs; i < (j+1)*e.Outputs; i++ {
-				excess = max(excess, math.Abs(grad[i])-noise[i])
+				c := coordinateOf(e.Model, box, s, i, d.grad[i])
+				imbalance[i], balanced = c.slope, balanced && c.balances(noise[i])
 			}
 		}
-		if excess == 0 || !(excess < last/2) {
+		if last != nil {
+			stretch /= 1 - kernel.Dot(imbalance, last)/kernel.Dot(last, last)
+		}
+		if balanced || !(stretch > 0 && stretch < 1e6) {
 			break
 		}
 		var more []float64
-		if more, err = e.SolveAmong(free, grad); err == nil {
-			kernel.Axpy(step, 1, more)
+		if more, err = e.SolveAmong(free, imbalance); err == nil {
+			kernel.Axpy(step, stretch, more)
 			d, err = correct(e, s, step)
 		}
-		last = excess
+		last = imbalance
 	}
 	return d, err
 }
