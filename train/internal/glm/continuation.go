@@ -4,7 +4,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/kernel"
+	"github.com/descent/descent/model/family"
 	"github.com/descent/descent/model/penalty"
 	"github.com/descent/descent/optimizers"
 	"github.com/descent/descent/train/internal/hessian"
@@ -24,22 +26,46 @@ func NewContinuation(p Problem) (*Continuation, error) {
 	if err := p.checkFeasible(); err != nil {
 		return nil, err
 	}
-	s, err := newSolver(&p)
-	if err != nil {
-		return nil, err
-	}
-	start := p.Start
+	start, err := p.Start, error(nil)
 	if start == nil {
 		start, _, err = p.NullModel()
 	}
 	if err == nil {
-		start, err = p.withinBounds(start, s.box)
+		start, err = p.withinBounds(start, p.box())
+	}
+	if err == nil {
+		p.unsmoothed, err = p.amplyCurved(start)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s, err := newSolver(&p)
+	if err != nil {
+		return nil, err
+	}
+	if s.smoothing != nil {
+		s.smoothing.exact = false
 	}
 	smallerThanTable := float64(p.Size()*p.Size()) <= float64(p.X.Count)*p.X.Entries
-	if err == nil && p.Constant() && smallerThanTable && p.Size() <= p.X.Squarable(hessian.MostFactored) {
+	if p.Constant() && smallerThanTable && p.Size() <= p.X.Squarable(hessian.MostFactored) {
 		err = s.expandAt(start)
 	}
 	return s.continuation(start), err
+}
+
+// amplyCurved reports whether a Huber loss or a squared hinge curves in so many rows that a rough fit
+// needs no smoothing. Its Hessians can then be sampled and kept, as for any smooth loss.
+func (p *Problem) amplyCurved(theta []float64) (bool, error) {
+	const ample = 0.1 // of the rows' weight
+	form, _ := family.PiecewiseOf(p.Loss)
+	if form.Softness == 0 {
+		return false, nil
+	}
+	var mean [1]float64
+	err := p.X.Mean(mean[:], p.PassCost(), func(t *design.Tile, sums []float64) {
+		sums[0] += kernel.Sum(p.OwnCurvatures(t, p.Scores(t, theta)).Row(0))
+	})
+	return mean[0]*form.Softness >= ample, err
 }
 
 func (s *solver) continuation(start []float64) *Continuation {

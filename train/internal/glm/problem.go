@@ -28,6 +28,8 @@ type Problem struct {
 	Start       []float64
 	Minibatches Minibatches
 	Keeper      Keeper // may be nil
+
+	unsmoothed bool // a piecewise loss is taken as it is, which allows no proof
 }
 
 // ByClass reports whether F is a sum of separate problems, each of one class against the rest.

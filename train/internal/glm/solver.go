@@ -42,7 +42,7 @@ func newSolver(p *Problem) (*solver, error) {
 
 func (o *objective) newSolver() (s *solver, err error) {
 	s = &solver{objective: o, box: o.Problem.box()}
-	if form, ok := family.PiecewiseOf(o.Loss); ok {
+	if form, ok := family.PiecewiseOf(o.Loss); ok && !o.unsmoothed {
 		if s.smoothing, err = newSmoothing(o.Problem, form); err != nil {
 			return nil, err
 		}
