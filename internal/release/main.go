@@ -17,6 +17,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"regexp"
 )
 
@@ -109,10 +110,12 @@ func build(version string, t target) (name string, archive []byte, err error) {
 }
 
 func copyManual(folder string) error {
-	if err := os.CopyFS(filepath.Join(folder, "docs"), os.DirFS("docs")); err != nil {
+	if err := os.MkdirAll(filepath.Join(folder, "docs"), 0o777); err != nil {
 		return err
 	}
-	for _, page := range []string{"README.md", "CHANGELOG.md", "CONTRIBUTING.md"} {
+	pages, _ := filepath.Glob("docs/*.md") // only a bad pattern is an error
+	pictures, _ := filepath.Glob("docs/*.png")
+	for _, page := range slices.Concat(pages, pictures, []string{"README.md", "CHANGELOG.md", "CONTRIBUTING.md"}) {
 		text, err := os.ReadFile(page)
 		if err != nil {
 			return err

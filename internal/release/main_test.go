@@ -1,6 +1,8 @@
 package main
 
 import (
+	"os"
+	"path/filepath"
 	"regexp"
 	"testing"
 
@@ -17,5 +19,17 @@ func TestOnlyTheMPIArchivesNeedGlibc(t *testing.T) {
 			require.NoError(t, err)
 			assert.Equal(t, target.mpi, dynamic.Match(packages), target)
 		}
+	}
+}
+
+func TestTheManualHasAllOfDocsButItsTests(t *testing.T) {
+	t.Chdir("../..")
+	folder := t.TempDir()
+	require.NoError(t, copyManual(folder))
+	files, err := os.ReadDir("docs")
+	require.NoError(t, err)
+	for _, file := range files {
+		_, err := os.Stat(filepath.Join(folder, "docs", file.Name()))
+		assert.Equal(t, filepath.Ext(file.Name()) != ".go", err == nil, file.Name())
 	}
 }
