@@ -19,6 +19,7 @@ func (p *page) inference(r *train.Result) {
 		switch {
 		case family.Describe(r.Model.Loss).Likelihood == nil, r.Coefficients == nil:
 		case len(r.Coefficients) >= r.Metrics.Train.Rows: // too many to fit without a penalty
+		case r.Selection != nil, r.Calibration != nil: // --model best and --class-weight refuse --errors
 		case r.Smooths != nil:
 			p.Say("A fit with smooths has no standard errors; for them, use poly() or cut() in a formula, and --errors auto.")
 		case r.L1+r.L2 > 0:

@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -248,8 +249,14 @@ func (t *task) fitChosen(rivals []*rival, s *Selection, rows design.Rows, stage 
 		if slices.ContainsFunc(s.Rivals[k+1:], func(later Rival) bool { return later.Share > 0 }) {
 			own = within(stage, v.kind) // an observer follows one fit to each model
 		}
-		if r, err = v.fit(rows, own); err != nil || shares[k] == 1 || !r.judgeable() {
+		if r, err = v.fit(rows, own); err != nil {
 			return r, err
+		}
+		for i, choice := range r.Choices { // best itself refuses the flags that they name
+			r.Choices[i] = strings.Replace(choice, "; --", "; with --model "+cmp.Or(v.opts.Model, "auto")+", --", 1)
+		}
+		if shares[k] == 1 || !r.judgeable() {
+			return r, nil
 		}
 		if models[k], notes = r.Model, append(notes, r.Notes...); !r.Status.Finished() {
 			notes = append(notes, fmt.Sprintf("The %s model did not finish: %s.", v.kind, r.Reason))

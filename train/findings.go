@@ -3,6 +3,7 @@ package train
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/descent/descent/internal/words"
 	"github.com/descent/descent/model/family"
@@ -32,8 +33,33 @@ func (s *setup) explainSeparation(inputs []int) string {
 	} else if !traits.Classifies {
 		cause = "every count is zero in the rows picked out by"
 	}
-	return fmt.Sprintf("no optimum: %s %s, so coefficients grow without end; add a penalty, such as --l2 %.1g",
-		cause, listInputs(inputs, s.inputNames(), false), 1/s.weight)
+	remedy := "add a penalty"
+	if s.opts.wantsErrors() {
+		remedy = "use a penalty in place of --errors and --cluster"
+		if column := s.soleColumn(inputs); column != "" && s.opts.Formula == "" && s.opts.Features == nil {
+			remedy = fmt.Sprintf("add --ignore %q, or %s", column, remedy)
+		} else if column != "" {
+			remedy = fmt.Sprintf("leave %q out, or %s", column, remedy)
+		}
+	}
+	return fmt.Sprintf("no optimum: %s %s, so coefficients grow without end; %s, such as --l2 %.1g",
+		cause, listInputs(inputs, s.inputNames(), false), remedy, 1/s.weight)
+}
+
+// soleColumn returns the column that some inputs come from, if there is just one and the model has others.
+func (s *setup) soleColumn(inputs []int) string {
+	all, names := s.inputs(), []string(nil)
+	for _, j := range inputs {
+		if term := all[j].Term; term >= 0 {
+			for _, c := range s.schema.Terms[term].Columns() {
+				names = append(names, c.Name)
+			}
+		}
+	}
+	if names = slices.Compact(names); len(names) != 1 || len(s.schema.Terms) == 1 {
+		return ""
+	}
+	return names[0]
 }
 
 func (s *setup) explainDependences(dependences []hessian.Dependence) (notes []string) {

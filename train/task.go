@@ -72,11 +72,14 @@ func (t *task) chooseTarget() (err error) {
 	return nil
 }
 
+// fewClasses is the most values of a numeric target for which a summary suggests classes.
+const fewClasses = 20
+
 func (t *task) chooseLoss() error {
 	if t.loss = t.opts.loss(); t.loss != nil {
 		return t.allowProportions()
 	}
-	values, err := columns.DistinctValues(t.data.Rows, t.data.Target, 2)
+	values, err := columns.DistinctValues(t.data.Rows, t.data.Target, fewClasses)
 	switch {
 	case t.transform() != "":
 		t.loss = model.Squared{}
@@ -91,7 +94,11 @@ func (t *task) chooseLoss() error {
 		t.choices = append(t.choices, t.opts.hint("The model is a classifier, as the target has two values; --model linear treats them as numbers."))
 	default:
 		t.loss = model.Squared{}
-		t.choices = append(t.choices, t.opts.hint("The model is a regression, as the target is a number; --model logistic treats its values as classes."))
+		choice := "The model is a regression, as the target is a number"
+		if n := len(values); n > 2 && n <= fewClasses && (values[0] < 0 || values[n-1] > 1) && t.opts.Interval == 0 && t.opts.Offset == "" {
+			choice += t.opts.hint("; --model logistic treats its values as classes")
+		}
+		t.choices = append(t.choices, choice+".")
 	}
 	return err
 }
@@ -102,10 +109,15 @@ func (t *task) allowProportions() error {
 		return nil
 	}
 	proportions, err := columns.Proportions(t.data.Rows, t.data.Target)
-	if proportions {
-		t.loss = model.Binomial{}
-		t.choices = append(t.choices, "The target holds proportions, with any --weights as their trials; --categorical treats its values as classes.")
+	if !proportions || err != nil {
+		return err
 	}
+	choice := "The target holds proportions, with any --weights as their trials"
+	values, err := columns.DistinctValues(t.data.Rows, t.data.Target, fewClasses)
+	if len(values) <= fewClasses {
+		choice += "; --categorical treats its values as classes"
+	}
+	t.loss, t.choices = model.Binomial{}, append(t.choices, choice+".")
 	return err
 }
 

@@ -3,9 +3,11 @@ package screen
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/collective"
@@ -49,7 +51,7 @@ type screen struct {
 	quantities map[string]quantity
 	residuals  func() ([][]float64, error)
 
-	codes, far, counters, categories []finding
+	codes, far, dates, counters, categories []finding
 }
 
 // Notes returns a note for each kind of finding, the gravest first.
@@ -69,7 +71,7 @@ func Notes(fit Fit) ([]string, error) {
 	if s.sample, err = takeSample(fit.Rows, s.columns); err == nil && len(s.rows) > 0 {
 		err = s.examine()
 	}
-	return slices.Concat(group(s.codes), group(s.far), group(s.counters), group(s.categories)), err
+	return slices.Concat(group(s.codes), group(s.far), group(s.dates), group(s.counters), group(s.categories)), err
 }
 
 // choose returns the names of the features to sample. Of a wide table it takes those that vary
@@ -138,6 +140,9 @@ func (s *screen) examine() error {
 		case len(s.Model.Schema.Terms) > 1 && s.counts(s.cells[c]):
 			s.counters = append(s.counters, finding{column: c.Name, note: fmt.Sprintf(
 				"%q only counts the rows; unless their order is a cause, leave it out with --ignore.", c.Name)})
+		case areDates(s.cells[c]):
+			s.dates = append(s.dates, finding{column: c.Name, note: fmt.Sprintf(
+				"%q is taken as a quantity, but its numbers look like dates; if they are, pass --date-format YYYYMMDD.", c.Name)})
 		default:
 			err = s.findCodes(c, use)
 		}
@@ -157,6 +162,19 @@ func (s *screen) counts(cells []float64) bool {
 		}
 	}
 	return len(cells) >= fewest && (cells[0] < 1500 || cells[len(cells)-1] > 2200)
+}
+
+// areDates reports whether cells are all like 20240131, which a format with types leaves as numbers.
+func areDates(cells []float64) (some bool) {
+	for _, v := range cells {
+		if !math.IsNaN(v) {
+			if _, err := time.Parse("20060102", plain(v)); err != nil || v < 19e6 || v > 21e6 {
+				return false
+			}
+			some = true
+		}
+	}
+	return some
 }
 
 // findOutliers examines the ends of a column. It reads all of it only if the sample's deviation
