@@ -26,7 +26,7 @@ type columnPlan struct {
 
 // guess sets a column's kind and layout from its first cells.
 func (c *columnPlan) guess(s *source.File, field int, conventions *parse.Conventions) {
-	var t evidence.Tally
+	var t, compact evidence.Tally // the second takes 20240131 for a date
 	var spellings []string
 	c.whole = true
 	s.Sampled(field, func(row int, cell string) {
@@ -42,6 +42,15 @@ func (c *columnPlan) guess(s *source.File, field int, conventions *parse.Convent
 			c.Unit = "%"
 		}
 	})
+	s.SampledTexts(field, func(row int, cell string) {
+		if parse.IsCompactDate(cell) {
+			compact.Cells[parse.DateCell]++
+			compact.ObserveDate(row, cell)
+		}
+	})
+	if n := compact.Cells[parse.DateCell]; n > 0 && 10*n >= 9*(t.Cells[parse.NumberCell]+t.Cells[parse.WordCell]) && t.Cells[parse.DateCell] == 0 {
+		t = compact
+	}
 	c.become(kindOf(&t, [parse.Classes]int{}), &t, conventions)
 	if c.Kind == Date {
 		c.relayout(s, field, conventions)
@@ -65,6 +74,22 @@ func (c *columnPlan) relayout(s *source.File, field int, conventions *parse.Conv
 			c.Layout, c.fixedLayout = conventions.Layout, true
 		}
 	})
+}
+
+// expectDates takes a model's layout, unless the first dates have another: a spreadsheet changes it.
+func (c *columnPlan) expectDates(layout string, s *source.File, field int, conventions *parse.Conventions) {
+	var t evidence.Tally
+	c.Layout, c.fixedLayout = layout, true
+	s.Sampled(field, func(row int, cell string) {
+		if _, fits := parse.Date(layout, cell); !fits && conventions.Classify(cell) > parse.MarkerCell {
+			t.ObserveDate(row, cell)
+		}
+	})
+	if t.Found().Date.Seen() {
+		c.fixedLayout = false
+		c.become(Date, &t, conventions)
+	}
+	c.relayout(s, field, conventions)
 }
 
 // become gives a column a kind, and a date the layout that the evidence allows. It reports
@@ -110,7 +135,9 @@ func (p *plan) revise(tallies []evidence.Tally, dictionaries []*levels.Dictionar
 		case c.suffixed && t.Found().Stray.Seen(): // all its spellings must be seen
 			kind = Text
 		default:
-			kind = kindOf(t, [parse.Classes]int{})
+			if kind = kindOf(t, [parse.Classes]int{}); kind == Text && c.Layout == parse.CompactLayout && !c.fixedLayout {
+				kind = Number // which its dates are too
+			}
 		}
 		changed = c.become(kind, t, p.Conventions) || changed
 	}

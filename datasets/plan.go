@@ -135,8 +135,7 @@ func (p *plan) chooseColumns(s *source.File) error {
 		c := columnPlan{Name: name, Kind: model.Kind, Unit: model.Unit, unnamed: s.Blank[field], fixed: fixed || s.Sparse}
 		switch {
 		case model.Kind == Date:
-			c.Layout, c.fixedLayout = cmp.Or(model.Layout, parse.ISOLayout), true
-			c.relayout(s, field, p.Conventions)
+			c.expectDates(cmp.Or(model.Layout, parse.ISOLayout), s, field, p.Conventions)
 		case !fixed && s.Declared != nil && s.Declared[field].Nominal:
 			c.Kind, c.fixed = Text, true
 		case !fixed && s.Sparse:

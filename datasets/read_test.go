@@ -148,6 +148,35 @@ func TestExpect(t *testing.T) {
 	}
 }
 
+func TestExpectedDatesMayBeResavedInAnotherLayout(t *testing.T) {
+	opts := Options{Expect: []Column{{Name: "day", Kind: Date, Layout: "2.1.2006"}}, chunkBytes: 500}
+	for _, c := range []struct{ early, late, want string }{
+		{"01.02.1970", "02.02.1970", "day date: 31 32"},
+		{"01/02/1970", "23/01/1970", "day date: 31 22"},
+		{"1/2/70", "1/23/70", "day date: 1 22"},
+		{"1 May 1970", "1 June 1970", "day date: 120 151"},
+		{"19700102", "19700103", "day date: 1 2"},
+		{"01/02/1970", "03/02/1970", "could have the day or the month first"},
+		{"13.01.1970", "01.13.1970", "is not a date like 31.12.2024"},
+	} {
+		early := strings.Repeat("1,"+c.early+"\n", 300)
+		text := "x,day\n" + early + "1," + c.late + "\n" + early
+		var scanned []string
+		err := Scan(t.Context(), opts, func(part *Table) error {
+			scanned = append(scanned, columnCells(part, 0)...)
+			return part.Columns()[0].Err
+		}, tempFile(t, "d.csv", text))
+		if table := mustReadText(t, text, opts); strings.HasPrefix(c.want, "day") {
+			require.NoError(t, err)
+			assert.Equal(t, c.want, "day date: "+scanned[0]+" "+scanned[300])
+			assert.Equal(t, scanned, columnCells(table, 0))
+		} else {
+			assert.ErrorContains(t, err, c.want)
+			assert.ErrorContains(t, table.Columns()[0].Err, c.want)
+		}
+	}
+}
+
 func TestSpellingCarriesOver(t *testing.T) {
 	saved, err := json.Marshal(mustReadText(t, "x;y\n1,5;2\n", Options{NA: []string{"-9"}}).Spelling())
 	require.NoError(t, err)

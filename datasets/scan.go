@@ -2,6 +2,7 @@ package datasets
 
 import (
 	"context"
+	"slices"
 
 	"github.com/descent/descent/datasets/internal/source"
 )
@@ -51,6 +52,13 @@ func (s *scan) scanFile(in *source.Input) error {
 	if err != nil {
 		return err
 	}
+	if dates := s.plan.unsettledDates(); dates != nil && in.Stream == nil {
+		file.Close()
+		if err := s.settleDates(dates, in); err != nil {
+			return err
+		}
+		return s.scanFile(in)
+	}
 	defer file.Close()
 	if file.Empty {
 		return nil
@@ -88,4 +96,39 @@ func (s *scan) scanFile(in *source.Input) error {
 		}
 	}}
 	return line.run()
+}
+
+// unsettledDates returns the expected dates whose layout is only a guess from the first rows.
+func (p *plan) unsettledDates() (dates []Column) {
+	for _, c := range p.columns {
+		if c.Kind == Date && c.fixed && !c.fixedLayout {
+			dates = append(dates, Column{Name: c.Name, Kind: Date})
+		}
+	}
+	return dates
+}
+
+// settleDates reads those columns whole, as any row may be the first to tell the day from the month.
+func (s *scan) settleDates(dates []Column, in *source.Input) error {
+	survey, err := newPlan(s.plan.Ctx, s.plan.opts, 1)
+	if err != nil {
+		return err
+	}
+	survey.opts.Expect, survey.opts.Keep = dates, nil
+	t, err := survey.repeatPasses(func(attempt *pass) (*Table, error) {
+		attempt.progress = new(progress)
+		return attempt.read([]*source.Input{in})
+	})
+	if err != nil {
+		return err
+	}
+	defer t.Close()
+	for _, read := range t.columns {
+		if read.Err != nil {
+			return read.Err
+		}
+		c := &s.plan.columns[slices.IndexFunc(s.plan.columns, func(c columnPlan) bool { return c.Name == read.Name })]
+		c.Layout, c.fixedLayout = read.Layout, true
+	}
+	return nil
 }

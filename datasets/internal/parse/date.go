@@ -12,6 +12,7 @@ import (
 
 const (
 	ISOLayout     = "2006-01-02"
+	CompactLayout = "20060102"
 	secondsPerDay = 24 * 60 * 60
 )
 
@@ -20,7 +21,7 @@ const (
 var dateLayouts = [...]string{
 	"2/1/2006", "1/2/2006", "2-1-2006", "1-2-2006", "2.1.2006", "1.2.2006",
 	"2/1/06", "1/2/06", "2-1-06", "1-2-06", "2.1.06", "1.2.06",
-	ISOLayout, "2006-1-2", "2006/1/2", "2006.1.2", "2006-01", "2006年1月2日",
+	ISOLayout, "2006-1-2", "2006/1/2", "2006.1.2", "2006-01", "2006年1月2日", CompactLayout,
 	"2 Jan 2006", "2 January 2006", "2-Jan-2006", "2-Jan-06", "2 Jan 06", "2Jan2006",
 	"Jan 2, 2006", "January 2, 2006", "Jan 2 2006", "January 2 2006", "Jan 2006", "January 2006",
 	"Mon, 2 Jan 2006", "Monday, January 2, 2006", "Monday, 2 January 2006",
@@ -113,6 +114,15 @@ func Date(layout, cell string) (days float64, ok bool) {
 	}
 	t, err := time.Parse(layout, date)
 	return (float64(t.Unix()) + float64(t.Nanosecond())/1e9 + seconds) / secondsPerDay, err == nil
+}
+
+// IsCompactDate reports whether a number is also a date such as 20240131, from 1900 to 2099.
+func IsCompactDate(cell string) bool {
+	if len(cell) != len(CompactLayout) || cell[:2] != "19" && cell[:2] != "20" {
+		return false
+	}
+	_, ok := Date(CompactLayout, cell)
+	return ok
 }
 
 // ISODate is time.Parse for ISOLayout, many times as fast.
