@@ -88,6 +88,7 @@ func TestCells(t *testing.T) {
 		{separator: ",", cells: "01/02/1970|03/02/1970", want: "x date: 1 60", opts: Options{DateFormat: "%m/%d/%Y"}},
 		{separator: ",", cells: "19700102|19700201", want: "x date: 1 31", opts: Options{DateFormat: "YYYYMMDD"}},
 		{separator: ",", cells: "19700102|NA|19700201", want: "x date: 1 NaN 31"},
+		{separator: ",", cells: "19700102.0|NA|19700201.0", want: "x date: 1 NaN 31"},
 		{separator: ",", cells: "19700102|19700232", want: "x: 19700102 19700232"},
 		{separator: ",", cells: "10000101|30000101", want: "x: 10000101 30000101"},
 		{separator: ",", cells: strings.Repeat("19700102|", 9) + "0", want: `x date! d.csv:11: column "x": "0" is not a date; correct it, mark it as missing`},

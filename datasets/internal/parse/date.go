@@ -44,7 +44,7 @@ func (s LayoutSet) Fitting(cell string) LayoutSet {
 		return 0
 	}
 	date, _ := cutClock(cell)
-	shape := punctuation(date)
+	shape := punctuation(strings.TrimSuffix(date, ".0"))
 	for rest := s; rest != 0; rest &= rest - 1 {
 		// Comparing the punctuation first spares most layouts the cost of a parse error.
 		if layoutShapes[bits.TrailingZeros64(uint64(rest))] == shape {
@@ -112,13 +112,16 @@ func Date(layout, cell string) (days float64, ok bool) {
 		day, ok := ISODate(date)
 		return (float64(day)*secondsPerDay + seconds) / secondsPerDay, ok
 	}
+	if layout == CompactLayout {
+		date = strings.TrimSuffix(date, ".0") // as pandas writes integers among gaps
+	}
 	t, err := time.Parse(layout, date)
 	return (float64(t.Unix()) + float64(t.Nanosecond())/1e9 + seconds) / secondsPerDay, err == nil
 }
 
 // IsCompactDate reports whether a number is also a date such as 20240131, from 1900 to 2099.
 func IsCompactDate(cell string) bool {
-	if len(cell) != len(CompactLayout) || cell[:2] != "19" && cell[:2] != "20" {
+	if len(cell) < len(CompactLayout) || cell[:2] != "19" && cell[:2] != "20" {
 		return false
 	}
 	_, ok := Date(CompactLayout, cell)
