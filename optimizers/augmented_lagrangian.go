@@ -151,7 +151,8 @@ func (m *methodOfMultipliers) update() error {
 	}
 	for _, a := range m.terms {
 		residual := a.residual()
-		if residual > a.lastResidual/20 && residual > 4*epsilon*a.size {
+		// While the kinks move, a constraint cannot settle much further than they have.
+		if residual > a.lastResidual/20 && residual > max(4*epsilon, min(m.distance, 1)/10)*a.size {
 			a.rho *= 100
 		}
 		a.estimate, a.lastResidual = a.multiplier, residual

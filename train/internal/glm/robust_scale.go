@@ -28,6 +28,9 @@ func RobustScale(x *design.Matrix, unit float64) (scale float64, linear bool, er
 		x = sample
 	}
 	p := Problem{Model: hessian.Model{X: x, Loss: family.Quantile{Q: 0.5}, Outputs: 1, Penalty: penalty.New(x.Inputs())}, Unit: unit}
+	for j := x.DenseInputs(); j < x.Inputs(); j++ { // a spline's input may all but vanish in every row
+		p.Penalty.L2[j] = 1e-9 / unit
+	}
 	fit, err := Solve(p, optimizers.Options{Tol: 1e-6})
 	if err != nil {
 		return 0, false, err
