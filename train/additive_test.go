@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/model"
 	"github.com/descent/descent/train"
 )
 
@@ -36,5 +37,29 @@ func TestARareStrongLevelLeavesTheCurvesSmooth(t *testing.T) {
 		table := claims(1+seed, 2000)
 		straight, curved := finish(t, table, train.Options{Test: test}), finish(t, table, train.Options{Model: "additive", Test: test})
 		assert.Less(t, float64(curved.Metrics.Test.LogLoss), 1.03*float64(straight.Metrics.Test.LogLoss), "seed %d", seed)
+	}
+}
+
+func TestWildTargetsDoNotStraightenARobustCurve(t *testing.T) {
+	draw := func(seed uint64, noise, wild float64) *datasets.Table {
+		const rows = 2000
+		rng := rand.New(rand.NewPCG(seed, 6))
+		a, b, y := make([]float64, rows), make([]float64, rows), make([]float64, rows)
+		for i := range rows {
+			a[i], b[i] = 6*rng.Float64()-3, 6*rng.Float64()-3
+			if y[i] = math.Sin(2*a[i]) + b[i]*b[i]/3 + noise*rng.NormFloat64(); i%40 == 0 {
+				y[i] += wild * rng.NormFloat64()
+			}
+		}
+		table, err := datasets.FromColumns(datasets.Numbers("a", a), datasets.Numbers("b", b), datasets.Numbers("y", y))
+		require.NoError(t, err)
+		return table
+	}
+	table, truth := draw(1, 0.3, 1e4), draw(2, 0, 0)
+	for _, loss := range []model.Loss{model.Huber{}, model.Huber{Delta: 0.003}, model.Quantile{Q: 0.5}} {
+		for _, opts := range []train.Options{{Model: "additive"}, {Formula: "y ~ s(a) + s(b)"}} {
+			opts.Loss, opts.Test = loss, truth
+			assert.Less(t, float64(converge(t, table, opts).Metrics.Test.RMSE), 0.1, "%v %s", loss, opts.Formula)
+		}
 	}
 }

@@ -4,12 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/descent/descent/internal/design"
-	"github.com/descent/descent/internal/kernel"
-	"github.com/descent/descent/model/family"
 	"github.com/descent/descent/terms"
 	"github.com/descent/descent/train/internal/glm"
 	"github.com/descent/descent/train/internal/hessian"
@@ -59,11 +56,8 @@ func (s *setup) chooseSmoothness(l2 float64) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	traits := s.loss.Traits()
-	if traits.Kinked || traits.Classifies && !traits.Probabilistic { // which have no likelihood to go by
-		if part.loss = (family.Squared{}); traits.Classifies {
-			part.loss = family.ForClasses(family.Logistic{}, len(s.classes))
-		}
+	if part.loss, err = s.standIn(); err != nil {
+		return nil, err
 	}
 	problem, err := part.smoothProblem(l2)
 	if err != nil {
@@ -85,7 +79,7 @@ func (s *setup) chooseSmoothness(l2 float64) ([]float64, error) {
 	}
 	inverse := s.smooth.Inverse
 	s.smooth.Inverse = nil // as the result keeps the rest
-	if part.loss.Traits() != traits {
+	if _, robust := part.loss.(reweighted); robust || part.loss.Traits() != s.loss.Traits() {
 		s.adaptSmoothness()
 		return nil, nil
 	}
@@ -122,20 +116,6 @@ func (s *setup) strengthsOfPriors() smoothness.Strengths {
 		return nil
 	}
 	return s.smooth.Strengths
-}
-
-// adaptSmoothness gives a kinked loss the priors that were chosen for a smooth one. A margin is
-// about half a logit. The dispersion of an absolute error is about half the residuals' deviation,
-// where that of a squared error is their variance.
-func (s *setup) adaptSmoothness() {
-	factor := 4.0
-	if s.classes == nil {
-		factor = 0.5 / math.Sqrt(s.smooth.Dispersion)
-	}
-	for _, lambdas := range s.smooth.Strengths {
-		kernel.Scale(lambdas, factor, lambdas)
-	}
-	s.smooth.Covariance = nil
 }
 
 // factorable returns the setup of as many of the terms as have a Hessian that can be factored. Words
