@@ -31,7 +31,7 @@ func (c *columnPlan) fault(e *evidence.Details) (evidence.Example, string) {
 	switch twoWay := cmp.Or(e.TwoWay[:]...); {
 	case e.Stray.Seen():
 		return e.Stray, c.strayFault(e.Stray.Cell)
-	case c.Kind == Date && !c.fixedLayout && fits&parse.DayFirst != 0 && fits&parse.MonthFirst != 0:
+	case c.Kind == Date && !c.fixedLayout && c.usual == "" && e.Swappable():
 		spell := strings.NewReplacer("2006", "YYYY", "06", "YY", "2", "DD", "1", "MM").Replace
 		return e.Date, fmt.Sprintf("could have the day or the month first; say which with --date-format %s or --date-format %s",
 			spell((fits & parse.DayFirst).First()), spell((fits & parse.MonthFirst).First()))

@@ -20,8 +20,9 @@ type columnPlan struct {
 	whole       bool // its first cells have no fraction, so they may be codes
 	fixed       bool // the user or a model gave the kind
 	fixedLayout bool
-	suffixed    bool // its cells are numbers only because they share their Unit
-	wasText     bool // it was read as Text to the end, so the evidence is complete
+	usual       string // a model's layout, which holds unless a date shows day and month to be swapped
+	suffixed    bool   // its cells are numbers only because they share their Unit
+	wasText     bool   // it was read as Text to the end, so the evidence is complete
 }
 
 // guess sets a column's kind and layout from its first cells.
@@ -78,16 +79,21 @@ func (c *columnPlan) relayout(s *source.File, field int, conventions *parse.Conv
 
 // expectDates takes a model's layout, unless the first dates have another: a spreadsheet changes it.
 func (c *columnPlan) expectDates(layout string, s *source.File, field int, conventions *parse.Conventions) {
-	var t evidence.Tally
+	var all, others evidence.Tally
 	c.Layout, c.fixedLayout = layout, true
 	s.Sampled(field, func(row int, cell string) {
-		if _, fits := parse.Date(layout, cell); !fits && conventions.Classify(cell) > parse.MarkerCell {
-			t.ObserveDate(row, cell)
+		if conventions.Classify(cell) > parse.MarkerCell {
+			all.ObserveDate(row, cell)
+			if _, fits := parse.Date(layout, cell); !fits {
+				others.ObserveDate(row, cell)
+			}
 		}
 	})
-	if t.Found().Date.Seen() {
+	if others.Found().Date.Seen() {
 		c.fixedLayout = false
-		c.become(Date, &t, conventions)
+		c.become(Date, &others, conventions)
+	} else if all.Found().Swappable() {
+		c.fixedLayout, c.usual = false, layout
 	}
 	c.relayout(s, field, conventions)
 }
@@ -106,6 +112,8 @@ func (c *columnPlan) become(kind Kind, t *evidence.Tally, conventions *parse.Con
 	case kind != Date:
 		c.Layout, c.fixedLayout = "", false
 	case c.fixedLayout:
+	case c.usual != "" && (e.Swappable() || !e.Date.Seen()):
+		c.Layout = c.usual
 	case conventions.Layout != "" && (conventions.FitsLayout(e.Date.Cell) || e.Date.Seen() && fits&(parse.DayFirst|parse.MonthFirst) != 0):
 		c.Layout, c.fixedLayout = conventions.Layout, true
 	case e.Date.Seen() && fits != 0:

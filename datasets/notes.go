@@ -48,7 +48,7 @@ func (b *builder) columnNotes() (notes []string) {
 	for i, c := range b.columns {
 		switch {
 		case c.Err != nil:
-		case c.Kind == Date && c.Layout != parse.ISOLayout && !b.plan.columns[i].fixedLayout:
+		case c.Kind == Date && c.Layout != parse.ISOLayout && !b.plan.columns[i].fixedLayout && c.Layout != b.plan.columns[i].usual:
 			note := fmt.Sprintf("column %q has dates like %s", c.Name, parse.ExampleDate(c.Layout))
 			if !strings.Contains(c.Layout, "2006") {
 				note += ", whose years are taken to be from 1969 to 2068"

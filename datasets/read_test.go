@@ -152,6 +152,7 @@ func TestExpectedDatesMayBeResavedInAnotherLayout(t *testing.T) {
 	opts := Options{Expect: []Column{{Name: "day", Kind: Date, Layout: "2.1.2006"}}, chunkBytes: 500}
 	for _, c := range []struct{ early, late, want string }{
 		{"01.02.1970", "02.02.1970", "day date: 31 32"},
+		{"01.02.1970", "01.23.1970", "day date: 1 22"},
 		{"01/02/1970", "23/01/1970", "day date: 31 22"},
 		{"1/2/70", "1/23/70", "day date: 1 22"},
 		{"1 May 1970", "1 June 1970", "day date: 120 151"},

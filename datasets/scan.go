@@ -40,6 +40,9 @@ func Scan(ctx context.Context, opts Options, each func(*Table) error, paths ...s
 // scanBatchBytes is the size of the tables that a columnar file is scanned in.
 const scanBatchBytes = 2 << 20
 
+// surveyBytes is the memory limit for reading a file's dates beforehand.
+const surveyBytes = 64 << 20
+
 type scan struct {
 	plan     *plan
 	each     func(*Table) error
@@ -102,7 +105,7 @@ func (s *scan) scanFile(in *source.Input) error {
 func (p *plan) unsettledDates() (dates []Column) {
 	for _, c := range p.columns {
 		if c.Kind == Date && c.fixed && !c.fixedLayout {
-			dates = append(dates, Column{Name: c.Name, Kind: Date})
+			dates = append(dates, Column{Name: c.Name, Kind: Date, Layout: c.usual})
 		}
 	}
 	return dates
@@ -114,7 +117,7 @@ func (s *scan) settleDates(dates []Column, in *source.Input) error {
 	if err != nil {
 		return err
 	}
-	survey.opts.Expect, survey.opts.Keep = dates, nil
+	survey.opts.Expect, survey.opts.Keep, survey.Memory = dates, nil, min(survey.Memory, surveyBytes)
 	t, err := survey.repeatPasses(func(attempt *pass) (*Table, error) {
 		attempt.progress = new(progress)
 		return attempt.read([]*source.Input{in})

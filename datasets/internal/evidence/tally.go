@@ -117,6 +117,11 @@ func (t *Tally) ObserveDate(row int, cell string) {
 	}
 }
 
+// Swappable reports whether there are dates that could all have the day or the month first.
+func (e *Details) Swappable() bool {
+	return e.Date.Seen() && parse.DayFirst&^e.Misfits != 0 && parse.MonthFirst&^e.Misfits != 0
+}
+
 // Examples returns the cells that the tally remembers.
 func (t *Tally) Examples() []*Example {
 	e := t.Found()
