@@ -1,6 +1,7 @@
 package train_test
 
 import (
+	"fmt"
 	"math"
 	"strings"
 	"testing"
@@ -50,6 +51,23 @@ func TestBestNamesTheModelThatTakesAFlag(t *testing.T) {
 	require.Equal(t, "mlp", r.Kind)
 	assert.Contains(t, strings.Join(r.Choices, " "), "with --model mlp, --hidden")
 	assert.NotRegexp(t, "; --(hidden|members|epochs)", r.Choices)
+}
+
+func TestNotesSuitTheSplit(t *testing.T) {
+	text := "year,shop,title,y\n"
+	for i := range 240 {
+		text += fmt.Sprintf("%d,s%d,item number %d,%d\n", 2000+i/20, i%6, i, i/20%2*50+i*i%7)
+	}
+	notes := func(opts train.Options) []string { return converge(t, fromCSV(t, text), opts).Notes }
+	assert.Regexp(t, "text\\(`title`\\)", notes(train.Options{}))
+	converge(t, fromCSV(t, text), train.Options{Formula: "y ~ . + text(`title`)"})
+	assert.Regexp(t, "--categorical", notes(train.Options{}))
+	assert.NotRegexp(t, "--categorical", notes(train.Options{Time: "year", Holdout: 0.2}))
+	assert.Regexp(t, `--cluster "shop"`, notes(train.Options{Group: "shop", CV: 3}))
+	assert.NotRegexp(t, "--cluster", notes(train.Options{Group: "shop", CV: 3, Cluster: []string{"shop"}}))
+
+	_, err := train.Fit(t.Context(), nil, train.Options{})
+	assert.ErrorContains(t, err, "the table is nil")
 }
 
 func TestStoredNumbersThatLookLikeDatesAreNoted(t *testing.T) {

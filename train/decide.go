@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/descent/descent/datasets"
 	"github.com/descent/descent/internal/design"
@@ -90,7 +91,8 @@ func (t *task) calibrate(r *Result, rows design.Rows) error {
 	kernel.Axpy(m.Layers[len(m.Layers)-1].Bias, 1, shifts)
 	r.Calibration = shifts
 	r.Choices = append(r.Choices, fmt.Sprintf(
-		"Classes count equally in the fit and in its decisions. The model adds %.4g to the fit's scores, so that probabilities match the classes' true shares.", shifts))
+		"Classes count equally in the fit. The model adds %s to the fit's scores, so that probabilities match the classes' true shares.",
+		strings.Trim(fmt.Sprintf("%.4g", shifts), "[]")))
 	if len(m.Classes) == 2 {
 		m.Threshold = min(1/(1+math.Exp(-shifts[0])), math.Nextafter(1, 0))
 		return nil

@@ -36,7 +36,7 @@ func (s *setup) explainSeparation(inputs []int) string {
 	remedy := "add a penalty"
 	if s.opts.wantsErrors() {
 		remedy = "use a penalty in place of --errors and --cluster"
-		if column := s.soleColumn(inputs); column != "" && s.opts.Formula == "" && s.opts.Features == nil {
+		if column := s.soleColumn(inputs); column != "" && s.opts.Formula == "" {
 			remedy = fmt.Sprintf("add --ignore %q, or %s", column, remedy)
 		} else if column != "" {
 			remedy = fmt.Sprintf("leave %q out, or %s", column, remedy)

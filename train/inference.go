@@ -76,6 +76,9 @@ func (t *task) infer(r *Result, s *setup, optimum *hessian.Optimum) error {
 		}
 	}
 	r.Errors = string(kind)
+	if t.opts.Group != "" && t.clusters == nil {
+		r.Notes = append(r.Notes, fmt.Sprintf("The errors take rows to be independent; --cluster %q allows for likeness within a group.", t.opts.Group))
+	}
 	t.countClusters(r, covariance.Clusters)
 	s.tabulate(r, fit, covariance)
 	if kind != inference.Classical && fit.Totals == nil {

@@ -21,6 +21,9 @@ type Reducer = datasets.Reducer
 // together does some work in step with the other ranks, if there are any. They all run the same
 // optimizer on the same totals, so the work may branch on those but never on its own rows.
 func together[T any](ctx context.Context, table *datasets.Table, opts Options, work func(context.Context, *datasets.Table, Options) (*T, error)) (*T, error) {
+	if table == nil {
+		return nil, errors.New("train: the table is nil; check the error from reading it")
+	}
 	if opts.ranks, ctx = collective.Begin(ctx, opts.Reducer); opts.ranks != nil {
 		opts.Observer = agreedObserver(opts.ranks, opts.Observer)
 	}

@@ -38,6 +38,7 @@ func (l *Labelled) ChooseFeatures(use, ignore []string, clusters []*datasets.Col
 		return f, err
 	}
 	unfit := map[string][]string{} // by reason
+	phrases := ""
 	for j := range columns {
 		c, isNamed := &columns[j], named[j]
 		switch {
@@ -50,6 +51,9 @@ func (l *Labelled) ChooseFeatures(use, ignore []string, clusters []*datasets.Col
 			f.Ignored = append(f.Ignored, c.Name)
 			reason := table.Unfit(j)
 			unfit[reason] = append(unfit[reason], c.Name)
+			if phrases == "" && hasPhrases(c) {
+				phrases = c.Name
+			}
 		case c.Err != nil:
 			return f, c.Err
 		default:
@@ -60,8 +64,21 @@ func (l *Labelled) ChooseFeatures(use, ignore []string, clusters []*datasets.Col
 	for _, reason := range slices.Backward(slices.Sorted(maps.Keys(unfit))) { // a constant column is the least loss
 		f.Notes = append(f.Notes, fmt.Sprintf("Left out %s: %s.", words.QuoteList(unfit[reason], 10), reason))
 	}
+	if phrases != "" {
+		f.Notes = append(f.Notes, fmt.Sprintf("To use the words of %q, add text(`%[1]s`) to a --formula.", phrases))
+	}
 	f.Notes = append(f.Notes, f.noteEach(func(c *datasets.Column) []string { return Lookalikes(c.Name, c.Levels) })...)
 	return f, nil
+}
+
+// hasPhrases reports whether a column's many texts have three words or more on average, as titles do.
+func hasPhrases(c *datasets.Column) bool {
+	const fewest = 20
+	spaces := 0
+	for _, level := range c.Levels {
+		spaces += strings.Count(level, " ")
+	}
+	return len(c.Levels) > fewest && spaces >= 2*len(c.Levels)
 }
 
 // noteEach returns the remark on the first column that gets one, with the names of the others that do.

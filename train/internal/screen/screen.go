@@ -22,6 +22,8 @@ type Fit struct {
 	Rows   design.Rows
 	Target *datasets.Column
 	Model  *predict.Model
+	// Time is the column that orders the rows, if any. It is meant as the quantity that it is.
+	Time *datasets.Column
 	// Deviation is that of a numeric target in the training rows.
 	Deviation float64
 	// Surprised says that other rows were predicted much worse than those.
@@ -137,12 +139,13 @@ func (s *screen) examine() error {
 		err := s.findOutliers(c, e, use.deviation)
 		switch {
 		case err != nil, c == s.Target:
-		case len(s.Model.Schema.Terms) > 1 && s.counts(s.cells[c]):
-			s.counters = append(s.counters, finding{column: c.Name, note: fmt.Sprintf(
-				"%q only counts the rows; unless their order is a cause, leave it out with --ignore.", c.Name)})
 		case areDates(s.cells[c]):
 			s.dates = append(s.dates, finding{column: c.Name, note: fmt.Sprintf(
 				"%q is taken as a quantity, but its numbers look like dates; if they are, pass --date-format YYYYMMDD.", c.Name)})
+		case c == s.Time:
+		case len(s.Model.Schema.Terms) > 1 && s.counts(s.cells[c]):
+			s.counters = append(s.counters, finding{column: c.Name, note: fmt.Sprintf(
+				"%q only counts the rows; unless their order is a cause, leave it out with --ignore.", c.Name)})
 		default:
 			err = s.findCodes(c, use)
 		}
