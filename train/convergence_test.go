@@ -45,6 +45,27 @@ func TestAHingeIsProvenOnceItIsSolved(t *testing.T) {
 	}
 }
 
+// At the optimum, a flag that one row has must fit that row exactly.
+func TestAMedianRegressionTakesRareFlags(t *testing.T) {
+	const rows, flags = 12_000, 100
+	s, rng := newStudy(1, rows, 2, 0, model.Squared{}), rand.New(rand.NewPCG(1, 2))
+	for j := range flags {
+		flag := make([]float64, rows)
+		for range 1 + j*j/20 {
+			flag[rng.IntN(rows)] = 1
+		}
+		s.x = append(s.x, flag)
+	}
+	r := converge(t, s.table(t), train.Options{Loss: model.Quantile{Q: 0.5}, L2: train.Fixed(0)})
+	assert.Less(t, r.Evaluations, 200)
+	row, layer := slices.Index(s.x[2], 1), r.Model.Layers[0]
+	score := layer.Bias[0]
+	for j, x := range s.x {
+		score += layer.Weights[j][0] * x[row]
+	}
+	assert.InDelta(t, s.y[row], score, 1e-6)
+}
+
 // Rows that can be separated have a widest margin, which every weak enough ridge finds. The objective is then the ridge alone.
 func TestAHingeThatInterpolatesIsInProportionToItsRidge(t *testing.T) {
 	for seed := range uint64(3) {

@@ -46,11 +46,13 @@ type rowState struct {
 	residual, estimate []float64
 	// Where the curvature was last taken:
 	lastResidual, dual, curvature []float64
+	// extreme is the largest square of its standardised dense inputs, once a curvature is negligible.
+	extreme []float64
 }
 
 func newSmoothing(p *Problem, form family.Piecewise) (s *smoothing, err error) {
 	s = &smoothing{Loss: p.Loss, Piecewise: form, bare: p.X.Bare()}
-	if s.memory, err = design.PerRow[float64](p.X.Rows(), 5); err != nil {
+	if s.memory, err = design.PerRow[float64](p.X.Rows(), 6); err != nil {
 		return nil, err
 	}
 	s.objective, err = newObjective(p, s)
@@ -58,9 +60,9 @@ func newSmoothing(p *Problem, form family.Piecewise) (s *smoothing, err error) {
 }
 
 func (s *smoothing) rows(t *design.Tile) rowState {
-	all := s.memory.Values[5*t.First:]
+	all := s.memory.Values[6*t.First:]
 	field := func(k int) []float64 { return all[k*t.Rows:][:t.Rows] }
-	return rowState{field(0), field(1), field(2), field(3), field(4)}
+	return rowState{field(0), field(1), field(2), field(3), field(4), field(5)}
 }
 
 // begin smooths the kinks over about the size of the residuals at theta, or over less if
@@ -82,6 +84,9 @@ func (s *smoothing) begin(theta []float64) error {
 	width := share * max(residual, 1e-6*s.objective.Unit)
 	s.gamma, s.damping = max(width/s.span-s.Softness, 0), 0.1*share
 	if p := s.objective; !s.exact && 10*p.X.DenseInputs() < p.X.Count && (p.WeakestRidge() > 0 || p.X.DenseInputs() == p.X.Inputs()) {
+		if s.negligible == 0 {
+			err = cmp.Or(err, s.findExtremes())
+		}
 		s.negligible = 0.05 * s.span / max(residual, width)
 	}
 	s.restart()
@@ -108,6 +113,19 @@ func (s *smoothing) typicalSizes() (residual, multiplier float64, err error) {
 		}
 	}
 	return residual, multiplier, err
+}
+
+func (s *smoothing) findExtremes() error {
+	p := s.objective
+	return p.X.Each(p.PassCost(), func(t *design.Tile) {
+		extreme, z := s.rows(t).extreme, t.Scratch()
+		for j, raw := range t.Raw() {
+			centre, factor := p.X.Transform(j)
+			kernel.Standardize(z, raw, centre, factor/p.SpreadOf(j))
+			kernel.Mul(z, z, z)
+			kernel.Max(extreme, extreme, z)
+		}
+	})
 }
 
 func (s *smoothing) restart() {
@@ -241,6 +259,7 @@ func (s *smoothing) Update(theta []float64, growth float64) error {
 // the given share was taken.
 func (s *smoothing) measureCurvature(theta []float64, step float64) error {
 	const toBoundary = 0.9 // the most of its way to Low or High that v goes in one step
+	const lost = 1e-4
 	if err := s.moveTo(theta); err != nil || slices.Equal(theta, s.measured) {
 		return err
 	}
@@ -254,6 +273,11 @@ func (s *smoothing) measureCurvature(theta []float64, step float64) error {
 	case step < 0.3:
 		s.damping = min(s.damping/step, 1)
 	}
+	if step < lost { // as some direction had no rows left to curve it
+		s.negligible = 0
+	}
+	// A flag that a share q of the rows have is 1/√q deviations out. Those few are all that curve F in it.
+	rare := min(100, float64(s.bare.Count)/300)
 	step, stiffness, least := min(step, 1), s.stiffness(), s.damping*s.span
 	return s.bare.Each(60, func(t *design.Tile) {
 		rows := s.rows(t)
@@ -268,7 +292,7 @@ func (s *smoothing) measureCurvature(theta []float64, step float64) error {
 			rows.lastResidual[i], rows.dual[i], rows.curvature[i] = r, v, stiffness
 			if u := s.clamp(free); u != free {
 				slack := math.Abs(u-v) + least
-				if rows.curvature[i] *= slack / (slack + math.Abs(free-u)); rows.curvature[i] < s.negligible {
+				if rows.curvature[i] *= slack / (slack + math.Abs(free-u)); rows.curvature[i] < s.negligible && rows.extreme[i] < rare {
 					rows.curvature[i] = 0
 				}
 			}
