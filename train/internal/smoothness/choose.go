@@ -127,7 +127,7 @@ func Choose(p glm.Problem, priors []Prior, known Strengths, worthwhile Tolerance
 		settled := gain < worthwhile.PerPrior*float64(len(priors)) || gain < worthwhile.PerRow*p.X.Weight
 		near := p.Constant() || decrease*p.X.Weight < s.choice.Dispersion*float64(len(priors))
 		if settled && near || update == mostUpdates {
-			return &s.choice, nil
+			return new(s.choice), nil // a copy, so that the search's matrices can be freed
 		}
 		s.lambdas = next
 		if p.Constant() || !settled && update%perPass != 0 {
