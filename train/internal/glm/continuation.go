@@ -46,11 +46,20 @@ func NewContinuation(p Problem) (*Continuation, error) {
 	if s.smoothing != nil {
 		s.smoothing.exact = false
 	}
-	smallerThanTable := float64(p.Size()*p.Size()) <= float64(p.X.Count)*p.X.Entries
-	if p.Constant() && smallerThanTable && p.Size() <= p.X.Squarable(hessian.MostFactored) {
+	if p.Constant() && p.worthWholeGram() {
 		err = s.expandAt(start)
 	}
 	return s.continuation(start), err
+}
+
+// worthWholeGram reports whether one Gram matrix should serve a path. A lasso only updates its factor.
+// Any other takes a new one at each penalty, and products with a sparse table then cost far less.
+func (p *Problem) worthWholeGram() bool {
+	size, rows := p.Size(), p.X.Count
+	if size > min(rows, p.X.Squarable(hessian.MostFactored)) {
+		return false
+	}
+	return p.Penalty.HasL1() && p.Constraints.OnlyBounds() || float64(size*size) <= float64(rows)*p.X.Entries
 }
 
 // amplyCurved reports whether a Huber loss or a squared hinge curves in so many rows that a rough fit

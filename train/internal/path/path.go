@@ -69,9 +69,11 @@ func newSolver(p glm.Problem, penalties []Penalty) (solver, error) {
 	if Screens(&p, penalties) {
 		return newScreenedPath(p, penalties)
 	}
-	if weakest := penalties[len(penalties)-1]; penalties[0].L1 == 0 && suitsShifts(&p) {
+	if penalties[0].L1 == 0 {
 		p.Penalty = p.Penalty.Scaled(0, 1)
-		return newRidgePath(p, weakest.L2)
+		if suitsShifts(&p) {
+			return newRidgePath(p, penalties[len(penalties)-1].L2)
+		}
 	}
 	return glm.NewContinuation(p)
 }
