@@ -14,7 +14,7 @@ import (
 )
 
 // A Spline is a basis of B-splines, with knots where the training rows are (Eilers and Marx 1996).
-// Beyond the outer knots it keeps its value there.
+// Beyond the outer knots it keeps its value there, unless it is a trend.
 type Spline struct {
 	// Degree is 1 for straight lines between the knots, or 3 for cubics.
 	Degree int `json:"degree"`
@@ -22,6 +22,8 @@ type Spline struct {
 	Most int `json:"most"`
 	// Trimmed keeps a stray value from becoming an outer knot, where nothing would hold the curve.
 	Trimmed bool `json:"trimmed,omitempty"`
+	// A Trend goes on straight past the last knot, at its mean slope over the last third of the knots.
+	Trend bool `json:"trend,omitempty"`
 	// A Period makes the spline cyclic, with even knots. Its variable must lie in [0, Period].
 	Period float64 `json:"period,omitempty"`
 
@@ -41,7 +43,11 @@ func (s *Spline) learn(v *Variable, rows *Training, values func(*Tile) []float64
 	}
 	learned := *s
 	learned.Gaps, learned.Quantiles, v.Spline = d.Gaps, d.Quantiles(20), &learned
-	learned.Knots = s.knotsFor(d)
+	// With knots under a year apart, a trend would follow the seasons and carry the last one on.
+	if years := (slices.Max(learned.Quantiles) - learned.Quantiles[0]) / 365; s.Trend && v.Of.Date && years > 1 {
+		learned.Most = min(s.Most, int(years)+s.Degree)
+	}
+	learned.Knots = learned.knotsFor(d)
 	at := v.At(d.Values)
 	learned.Means = make([]float64, learned.functions())
 	kernel.ScatterSparse(learned.Means, at.Start, at.Index, at.Value, d.Weights)
@@ -117,6 +123,11 @@ func (s *Spline) basis(*Variable) Basis {
 	}
 	b.Pieces[0] = b.Pieces[1] // for now, so that the lowest knot has its value
 	b.Pieces[0], b.Pieces = b.at(s.Knots[0]), append(b.Pieces, b.at(s.Knots[len(s.Knots)-1]))
+	if last := s.functions() - 1; s.Trend {
+		from, end := last*2/3, s.position(last)
+		slope := 1 / (end - s.position(from))
+		b.Pieces[len(s.Knots)] = Piece{Functions: []int32{int32(from), int32(last)}, Coefficients: []float64{0, -slope, 1, slope}, Origin: end}
+	}
 	missing := b.at(s.Quantiles[len(s.Quantiles)/2])
 	if s.Gaps {
 		missing = Piece{Functions: []int32{int32(s.functions())}, Coefficients: []float64{1}}

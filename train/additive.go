@@ -7,6 +7,7 @@ import (
 	"github.com/descent/descent/internal/feedforward"
 	"github.com/descent/descent/terms"
 	"github.com/descent/descent/train/internal/additive"
+	"github.com/descent/descent/train/internal/columns"
 	"github.com/descent/descent/train/internal/glm"
 	"github.com/descent/descent/train/internal/smoothness"
 )
@@ -32,7 +33,8 @@ func (t *task) usualTerms() []terms.Term {
 	if !t.opts.additive() {
 		return usual
 	}
-	return additive.Mains(table, usual, t.data.Rows.Total(), feedforward.Outputs(len(t.data.Classes)))
+	time, _ := columns.Usable(table, t.opts.Time) // the split reports a bad name
+	return additive.Mains(table, usual, time, t.data.Rows.Total(), feedforward.Outputs(len(t.data.Classes)))
 }
 
 // refine gives the setup and its part the knots and the pairs of variables that a rough fit of the

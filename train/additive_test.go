@@ -63,3 +63,34 @@ func TestWildTargetsDoNotStraightenARobustCurve(t *testing.T) {
 		}
 	}
 }
+
+// series has a row every so many days from 2015 on, with a yearly season and a noise of 1.
+func series(t *testing.T, rows int, step float64, level func(years float64) float64) *datasets.Table {
+	rng := rand.New(rand.NewPCG(1, 5))
+	dates, y := make([]float64, rows), make([]float64, rows)
+	for i := range rows {
+		days := step * float64(i)
+		dates[i] = 16450 + math.Floor(days) // from 15 January
+		y[i] = level(days/365.25) + 10*math.Sin(2*math.Pi*days/365.25) + rng.NormFloat64()
+	}
+	table, err := datasets.FromColumns(datasets.Dates("date", dates), datasets.Numbers("y", y))
+	require.NoError(t, err)
+	return table
+}
+
+func TestAForecastCarriesOnTheTrendAndTheSeasons(t *testing.T) {
+	const month = 365.25 / 12
+	rising := func(years float64) float64 { return 12 * years }
+	for name, table := range map[string]*datasets.Table{
+		"monthly":    series(t, 96, month, rising),
+		"daily":      series(t, 1800, 1, rising),
+		"many days":  series(t, 5000, 1, rising), // which gets new knots
+		"level":      series(t, 96, month, func(float64) float64 { return 0 }),
+		"saturating": series(t, 96, month, func(years float64) float64 { return -60 * math.Exp(-0.6*years) }),
+	} {
+		r := finish(t, table, train.Options{Model: "additive", Time: "date", Holdout: 0.2})
+		assert.Less(t, float64(r.Metrics.Holdout.RMSE), 2.0, name)
+	}
+	r := finish(t, series(t, 96, month, rising), train.Options{Model: "best", Time: "date", Holdout: 0.2})
+	assert.Less(t, float64(r.Metrics.Holdout.RMSE), 2.0)
+}

@@ -30,8 +30,9 @@ func mostKnots(rows, outputs, curves int) int {
 }
 
 // Mains returns a term for each of the usual ones: a curve for a number, shrunk levels for a
-// category, and for a date a curve and its parts. The model has so many rows and outputs.
-func Mains(table *datasets.Table, usual []terms.Term, rows, outputs int) (mains []terms.Term) {
+// category, and for a date a curve and its parts. The curve of the time column, which may be nil,
+// is a trend. The model has so many rows and outputs.
+func Mains(table *datasets.Table, usual []terms.Term, time *datasets.Column, rows, outputs int) (mains []terms.Term) {
 	numbers := 0
 	for _, term := range usual {
 		if _, is := term.(terms.Number); is {
@@ -48,8 +49,9 @@ func Mains(table *datasets.Table, usual []terms.Term, rows, outputs int) (mains 
 			add(term.Column, terms.Variable{Name: term.Column, Category: &term})
 		case terms.Number:
 			j, _ := table.Find(term.Column) // which is where the term came from
-			cell := terms.CellOf(&table.Columns()[j])
-			add("s("+term.Column+")", terms.Variable{Name: term.Column, Of: cell, Spline: curve(knots)})
+			cell, spline := terms.CellOf(&table.Columns()[j]), curve(knots)
+			spline.Trend = time != nil && time.Name == term.Column
+			add("s("+term.Column+")", terms.Variable{Name: term.Column, Of: cell, Spline: spline})
 			for _, part := range partsOf(cell) {
 				name := strings.ToLower(string(part)) + "(" + term.Column + ")"
 				add(name, terms.Variable{Name: name, Of: part.Of(cell), Bins: &terms.Bins{}})

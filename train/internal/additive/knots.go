@@ -23,8 +23,9 @@ func Reknotted(fit Fit) (curves []terms.Term) {
 	for j, term := range curves {
 		p := term.(terms.Product)
 		p.Variables = slices.Clone(p.Variables)
-		p.Variables[0].Spline = curve(min(few+int(forEach*fit.Freedom[p.Title]/float64(fit.Outputs)), most))
-		curves[j] = p
+		spline := curve(min(few+int(forEach*fit.Freedom[p.Title]/float64(fit.Outputs)), most))
+		spline.Trend = curveOf(term).Spline.Trend
+		p.Variables[0].Spline, curves[j] = spline, p
 	}
 	return curves
 }
