@@ -1,9 +1,12 @@
 package train_test
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -93,4 +96,31 @@ func TestAForecastCarriesOnTheTrendAndTheSeasons(t *testing.T) {
 	}
 	r := finish(t, series(t, 96, month, rising), train.Options{Model: "best", Time: "date", Holdout: 0.2})
 	assert.Less(t, float64(r.Metrics.Holdout.RMSE), 2.0)
+}
+
+func TestADateGetsOnlyThePartsThatItHas(t *testing.T) {
+	for _, c := range []struct {
+		layout              string
+		months, days, hours int
+		want                []string
+	}{
+		{time.DateTime, 0, 3, 1, []string{"month(d)", "weekday(d)", "hour(d)"}},
+		{time.DateOnly, 0, 3, 0, []string{"month(d)", "weekday(d)"}},
+		{time.DateOnly, 0, 7, 0, []string{"month(d)"}},
+		{"2006-01", 1, 0, 0, []string{"month(d)"}},
+		{"2006-01", 12, 0, 0, nil},
+	} {
+		csv := "d,y\n"
+		for i := range 60 {
+			date := time.Date(2000, time.Month(1+i*c.months), 1+i*c.days, i*c.hours, 0, 0, 0, time.UTC)
+			csv += fmt.Sprintf("%s,%g\n", date.Format(c.layout), math.Sin(float64(i*i)))
+		}
+		var parts []string
+		for _, smooth := range finish(t, fromCSV(t, csv), train.Options{Model: "additive", L2: train.Tuned()}).Smooths {
+			if name := smooth.Name; !strings.HasPrefix(name, "s(") && !strings.Contains(name, ":") {
+				parts = append(parts, name)
+			}
+		}
+		assert.ElementsMatch(t, c.want, parts, "%+v", c)
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/descent/descent/internal/match"
+	"github.com/descent/descent/train/internal/additive"
 	"github.com/descent/descent/train/internal/columns"
 
 	"github.com/descent/descent/datasets"
@@ -43,8 +44,14 @@ func (t *task) addTerms(added []terms.Term) error {
 // learnSchema has the terms learn from one fit's training rows.
 func (t *task) learnSchema(rows design.Rows) (*terms.Schema, error) {
 	schema, err := terms.Learn(rows, t.terms, t.references...)
-	if err != nil || len(t.opts.Terms) == 0 && t.formula == nil {
-		return schema, err
+	if err != nil {
+		return nil, err
+	}
+	if t.opts.additive() {
+		schema.Terms = slices.DeleteFunc(schema.Terms, additive.IsConstantPart)
+	}
+	if len(t.opts.Terms) == 0 && t.formula == nil {
+		return schema, nil
 	}
 	return schema, schema.Check()
 }

@@ -66,8 +66,17 @@ func Mains(table *datasets.Table, usual []terms.Term, time *datasets.Column, row
 func curve(knots int) *terms.Spline { return &terms.Spline{Degree: 1, Most: knots, Trimmed: true} }
 
 func partsOf(cell terms.Expression) []terms.Op {
-	if !cell.Date {
+	switch {
+	case !cell.Date:
 		return nil
+	case !strings.Contains(strings.Replace(cell.Layout, "2006", "", 1), "2"): // the layout has no day
+		return []terms.Op{terms.Month}
 	}
 	return []terms.Op{terms.Month, terms.Weekday, terms.Hour}
+}
+
+// IsConstantPart reports whether a learned term is a part of a date with one level, such as the hour of dates that have none.
+func IsConstantPart(term terms.Term) bool {
+	p, ok := term.(terms.Product)
+	return ok && p.Shrunk && p.Size().Levels == 1 && p.Variables[0].Of.Op.OfDate()
 }
