@@ -86,7 +86,7 @@ func endingSentence(s *train.Summary) string {
 	case s.Kind == "blend" && s.Status.Finished():
 		return "The model is a blend of several, and this is the descent of the last."
 	case s.Status != train.Converged || !s.GapBound.Known():
-		return fmt.Sprintf("%s. The optimizer was %s, and the %s. %s", capital(s.Reason), s.Optimizer, objective, remedies[s.Status])
+		return fmt.Sprintf("%s. The optimizer was %s, and the %s. %s", capital(s.Reason), s.Optimizer, objective, remedy(s))
 	case s.Iterations == 0:
 		return "Solved with no need to iterate. The " + objective + proofPhrase(s.GapBound) + "."
 	}

@@ -123,11 +123,19 @@ func lossOf(s *train.Summary) family.Loss {
 	return loss
 }
 
-// remedies say what to do about the endings whose reason does not.
-var remedies = map[train.Status]string{
-	train.IterationLimit: "This is not the best model yet. Raise --max-iter, or try another --optimizer.",
-	train.Stalled:        "This may not be the best model. Try another --optimizer, a looser --tol or a larger --l2.",
-	train.Diverged:       "This is the best point before it diverged. Try a smaller --step, or leave it out.",
+// remedy says what to do about an ending whose reason does not.
+func remedy(s *train.Summary) string {
+	if s.Selection != nil { // --model best takes no --optimizer, --l2 or --step
+		return map[train.Status]string{
+			train.IterationLimit: "This is not the best model yet. Raise --max-iter.",
+			train.Stalled:        "This may not be the best model. Try a looser --tol.",
+		}[s.Status]
+	}
+	return map[train.Status]string{
+		train.IterationLimit: "This is not the best model yet. Raise --max-iter, or try another --optimizer.",
+		train.Stalled:        "This may not be the best model. Try another --optimizer, a looser --tol or a larger --l2.",
+		train.Diverged:       "This is the best point before it diverged. Try a smaller --step, or leave it out.",
+	}[s.Status]
 }
 
 func (p *page) ending(s *train.Summary) {
@@ -156,8 +164,8 @@ func (p *page) ending(s *train.Summary) {
 	if s.Objective.Known() && s.Status != train.Infeasible {
 		p.Say("The objective is " + words.Significant(s.Objective, 7) + penaltyPhrase(s) + proofPhrase(s.GapBound) + ".")
 	}
-	if remedy, ok := remedies[s.Status]; ok {
-		p.Say(remedy)
+	if advice := remedy(s); advice != "" {
+		p.Say(advice)
 	}
 }
 

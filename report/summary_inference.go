@@ -16,14 +16,15 @@ import (
 // inference says what the errors are, or how to get some, and tests the terms of several coefficients.
 func (p *page) inference(r *train.Result) {
 	if r.Errors == "" {
+		const ask = "--errors auto, with no penalty, --constraint or --optimizer."
 		switch {
 		case family.Describe(r.Model.Loss).Likelihood == nil, r.Coefficients == nil:
 		case len(r.Coefficients) >= r.Metrics.Train.Rows: // too many to fit without a penalty
 		case r.Selection != nil, r.Calibration != nil: // --model best and --class-weight refuse --errors
 		case r.Smooths != nil:
-			p.Say("A fit with smooths has no standard errors; for them, use poly() or cut() in a formula, and --errors auto.")
+			p.Say("A fit with smooths has no standard errors; for them, write a formula with poly() or cut() in their place, and use " + ask)
 		case r.L1+r.L2 > 0:
-			p.Say("A penalised fit has no standard errors; for them, use --errors auto in place of any penalty.")
+			p.Say("A penalised fit has no standard errors; for them, use " + ask)
 		}
 		return
 	}

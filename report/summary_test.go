@@ -26,6 +26,12 @@ func TestATransformedTargetIsNamedWithItsCoefficients(t *testing.T) {
 
 func TestErrorsAreSuggestedOnlyWhereAFitCouldHaveThem(t *testing.T) {
 	assert.Contains(t, report.Summary(fitPenguins(t, train.Options{Target: "sex"})), "--errors auto")
+	for flag, opts := range map[string]train.Options{
+		"--constraint": {Target: "sex", Constraints: []string{"body_mass_g >= 0"}},
+		"--optimizer":  {Target: "sex", Optimizer: "sgd"},
+	} {
+		assert.Regexp(t, `--errors\s+auto,\s+with\s+no[^.]*`+flag, report.Summary(fitPenguins(t, opts)))
+	}
 	wide := train.Options{Formula: "sex ~ factor(body_mass_g):factor(flipper_length_mm)"}
 	assert.NotContains(t, report.Summary(fitPenguins(t, wide)), "--errors auto")
 }
