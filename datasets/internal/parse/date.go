@@ -25,6 +25,8 @@ var dateLayouts = [...]string{
 	"2 Jan 2006", "2 January 2006", "2-Jan-2006", "2-Jan-06", "2 Jan 06", "2Jan2006",
 	"Jan 2, 2006", "January 2, 2006", "Jan 2 2006", "January 2 2006", "Jan 2006", "January 2006",
 	"Mon, 2 Jan 2006", "Monday, January 2, 2006", "Monday, 2 January 2006",
+	"Jan-2006", "January-2006",
+	"1/2006", "1-2006", "2006Q1", "2006-Q1", "2006 Q1", "Q1 2006", "Q1-2006",
 }
 
 // A LayoutSet has bit i set for dateLayouts[i].
@@ -34,6 +36,8 @@ const (
 	AllLayouts LayoutSet = 1<<len(dateLayouts) - 1
 	DayFirst   LayoutSet = 0b010101010101
 	MonthFirst           = DayFirst << 1
+	// The last seven also fit ratios and codes such as 1/1000, so they need a year from 1900 to 2099.
+	likeCodes = AllLayouts &^ (AllLayouts >> 7)
 )
 
 func (s LayoutSet) First() string { return dateLayouts[bits.TrailingZeros64(uint64(s))] }
@@ -48,7 +52,7 @@ func (s LayoutSet) Fitting(cell string) LayoutSet {
 	for rest := s; rest != 0; rest &= rest - 1 {
 		// Comparing the punctuation first spares most layouts the cost of a parse error.
 		if layoutShapes[bits.TrailingZeros64(uint64(rest))] == shape {
-			if _, ok := Date(rest.First(), cell); ok {
+			if days, ok := Date(rest.First(), cell); ok && (rest&-rest&likeCodes == 0 || modern(days)) {
 				continue
 			}
 		}
@@ -56,6 +60,9 @@ func (s LayoutSet) Fitting(cell string) LayoutSet {
 	}
 	return s
 }
+
+// modern reports whether a date is from 1900 to 2099.
+func modern(days float64) bool { return -25567 <= days && days < 47482 }
 
 var layoutShapes = func() (shapes [len(dateLayouts)]uint64) {
 	for i, layout := range dateLayouts {
@@ -65,7 +72,7 @@ var layoutShapes = func() (shapes [len(dateLayouts)]uint64) {
 }()
 
 // punctuation packs into a word the signs in a date, and whether it has digits, letters
-// and a month's name. Without that last, every code such as AB1234 would be tried as a date.
+// and a month's or quarter's name. Without that last, every code such as AB1234 would be tried as a date.
 func punctuation(date string) (shape uint64) {
 	var kinds uint64
 	for i := range len(date) {
@@ -74,7 +81,7 @@ func punctuation(date string) (shape uint64) {
 			kinds |= 1
 		case c >= utf8.RuneSelf:
 			kinds |= 2
-		case startsWithMonth(date[i:]):
+		case startsWithMonth(date[i:]), c == 'Q' && i+1 < len(date) && date[i+1]-'1' < 4:
 			kinds |= 4 | 8
 		case c >= 'A':
 			kinds |= 4
@@ -98,11 +105,11 @@ func startsWithMonth(s string) bool {
 }
 
 func ExampleDate(layout string) string {
-	return time.Date(2024, time.December, 31, 23, 59, 0, 0, time.UTC).Format(layout)
+	return strings.Replace(time.Date(2024, time.December, 31, 23, 59, 0, 0, time.UTC).Format(layout), "Q12", "Q4", 1)
 }
 
 // Date returns a cell's days since 1970. The date may be followed by a time of day, which
-// is UTC unless it names its offset.
+// is UTC unless it names its offset. Q1 in a layout is a quarter, which counts as its first day.
 func Date(layout, cell string) (days float64, ok bool) {
 	date, seconds := cell, 0.0
 	if !strings.Contains(layout, "04") { // a layout with minutes reads the time itself
@@ -116,7 +123,10 @@ func Date(layout, cell string) (days float64, ok bool) {
 		date = strings.TrimSuffix(date, ".0") // as pandas writes integers among gaps
 	}
 	t, err := time.Parse(layout, date)
-	return (float64(t.Unix()) + float64(t.Nanosecond())/1e9 + seconds) / secondsPerDay, err == nil
+	if ok = err == nil; strings.Contains(layout, "Q1") { // which package time took for a month
+		t, ok = t.AddDate(0, 2*int(t.Month()-1), 0), ok && t.Month() <= 4
+	}
+	return (float64(t.Unix()) + float64(t.Nanosecond())/1e9 + seconds) / secondsPerDay, ok
 }
 
 // IsCompactDate reports whether a number is also a date such as 20240131, from 1900 to 2099.
