@@ -186,11 +186,12 @@ func (l *Line) mayCancel(change float64) bool {
 
 // change returns f(to) − f(from). The trapezoid rule on the two slopes is exact
 // for a quadratic and free of cancellation, so it is preferred where the values
-// agree with it to rounding, or where only noise can put them outside the slopes.
+// agree with it to rounding, or where only noise can put them well outside the slopes.
+// After a very long step the change is all but one of the slopes, and may round to just beyond it.
 func (l *Line) change(t Trial) float64 {
 	measured, trapezoid := l.to.Smooth-l.from.Smooth, (t.Linear+t.Arrival)/2
 	off := math.Abs(measured - trapezoid)
-	if off <= flat*math.Abs(l.from.Smooth) || off > math.Abs(t.Arrival-t.Linear)/2 && (l.convex || l.mayCancel(off)) {
+	if off <= flat*math.Abs(l.from.Smooth) || off > 0.6*math.Abs(t.Arrival-t.Linear) && (l.convex || l.mayCancel(off)) {
 		return trapezoid
 	}
 	return measured

@@ -76,6 +76,29 @@ func TestAPoorHessianCostsOnlyIterations(t *testing.T) {
 	}
 }
 
+// The function is all but straight where it starts, so the first step goes far up the gentler side.
+func TestAVeryLongStepIsNotTakenForADescent(t *testing.T) {
+	for seed := range uint64(40) {
+		rng := seeded(seed)
+		gentle, start := 0.1+0.2*rng.Float64(), -45-10*rng.Float64()
+		sigmoid := func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
+		p := opt.Problem{
+			Eval: func(grad, x []float64) (float64, error) {
+				copy(grad, []float64{sigmoid(x[0]) - (1 - gentle)})
+				return max(gentle*x[0], (gentle-1)*x[0]) + math.Log1p(math.Exp(-math.Abs(x[0]))), nil
+			},
+			Hess: func(hess, x []float64) error { hess[0] = sigmoid(x[0]) * sigmoid(-x[0]); return nil },
+		}
+		last := math.Inf(1)
+		res := solve(t, p, []float64{start}, opt.Options{Method: opt.ProximalNewton{}, Tol: 1e-10, Observer: func(r opt.Record) error {
+			assert.LessOrEqual(t, r.F, last+1e-12, "seed %d", seed)
+			last = r.F
+			return nil
+		}})
+		assert.InDelta(t, math.Log((1-gentle)/gentle), res.X[0], 1e-8)
+	}
+}
+
 func TestASparseOptimumNeedsNoWholeHessian(t *testing.T) {
 	const n = 300
 	b := newBowl(5, n, 0.5, 2)
