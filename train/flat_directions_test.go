@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/descent/descent/datasets"
+	"github.com/descent/descent/model"
 	"github.com/descent/descent/train"
 )
 
@@ -65,6 +66,21 @@ func TestTwoCrossedColumnsOfThousandsOfLevelsConverge(t *testing.T) {
 		}
 	}
 	require.InDelta(t, floats.Dot(within, y)/floats.Dot(within, x), r.Model.Layers[0].Weights[0][0], 1e-4)
+}
+
+// One row has no twin with the other label, so its score can grow for ever.
+func TestARowWithoutAnOpposedTwinLeavesNoOptimum(t *testing.T) {
+	for seed := range uint64(24) {
+		s := newStudy(seed, 4, 2500, 0, model.Logistic{})
+		for _, x := range s.x[1:] { // all but the same column, which makes the steps by products rough
+			floats.AddScaled(x, 3000*floats.Norm(x, 2), s.x[0])
+		}
+		s = s.pick([]int{0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 2, 3, 3})
+		s.y = []float64{0, 1, 1, 0, 0, 0, 1, 1, 0, 1, 1, 0, 1, 1}
+		r, _ := train.Fit(t.Context(), s.table(t), train.Options{L2: train.Fixed(0)})
+		require.NotNil(t, r)
+		require.Equal(t, train.NoOptimum, r.Status, "seed %d", seed)
+	}
 }
 
 // Three distinct rows leave thousands of flat directions, along which coefficients can grow until rounding hides the gap.

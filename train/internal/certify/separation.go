@@ -130,11 +130,11 @@ func OneSided(m *hessian.Model) ([]float64, error) {
 	return direction, err
 }
 
-// HasFlatRows reports whether some row's slope at theta is too small to show in the gradient.
-// Only such rows can hide separation from a fit that has converged.
-func HasFlatRows(m *hessian.Model, theta []float64) (bool, error) {
+// HasFlatRows reports whether some row's slope at theta is too small to show in the gradient or the gap.
+// Only such rows can hide separation from a fit that has converged, as F could fall by their whole loss.
+func HasFlatRows(m *hessian.Model, theta []float64, gap float64) (bool, error) {
 	const visible = 1e-10 // beside the mean weight, as slopes level off to 0 from about 1
-	least := visible * m.X.Weight / float64(m.X.Count)
+	least := m.X.Weight * max(visible/float64(m.X.Count), 2*gap)
 	var count [1]float64
 	err := m.X.Sum(count[:], m.PassCost(), func(t *design.Tile, sums []float64) {
 		u := m.Slopes(t, m.Scores(t, theta))

@@ -59,7 +59,7 @@ func solveByMethod(p Problem, run optimizers.Options) (Solution, error) {
 		return Solution{}, err
 	}
 	solution.Coefficients = p.inFileUnits(solution.X)
-	if solution.Separating, err = separation.finish(&solution.Result, math.Inf(1)); solution.Separating != nil || err != nil {
+	if solution.Separating, err = separation.finish(&solution.Result); solution.Separating != nil || err != nil {
 		return solution, err
 	}
 	return solution, ref.conclude(&solution)

@@ -37,7 +37,7 @@ func RobustScale(x *design.Matrix, unit float64) (scale float64, linear bool, er
 	}
 	// The fit passes through a row for each input, and those say nothing of the noise.
 	signal, share := p.largest(fit.X), 0.5+0.5*min(0.5, float64(x.Inputs())/x.Weight)
-	exact := 1e-8*signal + 1e3*p.scoreRounding(fit.X)
+	exact := 1e-8*signal + 1e3*p.scoreRounding(fit.X) + epsilon*unit
 	size, err := p.residualQuantile(fit.X, share)
 	if size > exact || err != nil {
 		return size / median, linear, err

@@ -46,10 +46,10 @@ func (p *Problem) watchSeparation(run *optimizers.Options) *separationWatch {
 }
 
 // finish returns the inputs that separate the rows, if any do.
-func (w *separationWatch) finish(r *optimizers.Result, tol float64) (_ []int, err error) {
-	doubtful := r.Status != optimizers.Converged || tol > finishingTol
+func (w *separationWatch) finish(r *optimizers.Result) (_ []int, err error) {
+	doubtful := r.Status != optimizers.Converged
 	if !doubtful && !w.tested {
-		doubtful, err = certify.HasFlatRows(&w.Model, r.X)
+		doubtful, err = certify.HasFlatRows(&w.Model, r.X, r.Gap)
 	}
 	if doubtful && err == nil && r.Status != optimizers.Interrupted {
 		err = w.test()
@@ -84,7 +84,7 @@ func (w *separationWatch) test() error {
 	if err == nil {
 		problem := optimizers.Problem{
 			Eval: s.eval, Set: s.box, Constraints: p.Constraints.joint(p.Outputs), Curvature: search,
-			Certify: func(*optimizers.NewtonStep) (float64, float64, error) { return 1, math.Inf(1), nil },
+			Certify: search.refineIfShort,
 		}
 		whole := optimizers.Backtracking{Initial: 1} // a longer step would unsettle the other rows
 		run := optimizers.Options{Method: optimizers.ProximalNewton{Search: whole}, MaxIter: iterations}
@@ -173,6 +173,15 @@ func (s *separationSearch) Hessian(theta []float64, working []int, length float6
 	h, err := s.Estimator.Hessian(theta, working, length)
 	h.Cost = 0 // so that it is asked again at every point
 	return h, err
+}
+
+// refineIfShort never lets the run converge. A short step ends the search, so it must be exact: a
+// rough one by products may only tidy up after the last, and leave the long way to the next.
+func (s *separationSearch) refineIfShort(step *optimizers.NewtonStep) (residual, gap float64, err error) {
+	if step.Decrease < 1e-7 && s.Last().Matrix == nil {
+		_, err = step.Refine()
+	}
+	return 1, math.Inf(1), err
 }
 
 // try returns errSeparated if a direction, less its parts that cannot go on for ever, helps some

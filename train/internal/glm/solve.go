@@ -93,7 +93,7 @@ func solveByAlgorithm(p Problem, run optimizers.Options) (Solution, error) {
 	if capped && solution.Status == optimizers.IterationLimit {
 		solution.Status = optimizers.Stalled // so that Newton's method finishes it
 	}
-	if solution.Separating, err = separation.finish(&solution.Result, run.Tol); solution.Separating == nil && err == nil {
+	if solution.Separating, err = separation.finish(&solution.Result); solution.Separating == nil && err == nil {
 		err = s.conclude(&solution)
 	}
 	solution.Coefficients = p.inFileUnits(solution.X)
