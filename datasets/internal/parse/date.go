@@ -25,8 +25,6 @@ var dateLayouts = [...]string{
 	"2 Jan 2006", "2 January 2006", "2-Jan-2006", "2-Jan-06", "2 Jan 06", "2Jan2006",
 	"Jan 2, 2006", "January 2, 2006", "Jan 2 2006", "January 2 2006", "Jan 2006", "January 2006",
 	"Mon, 2 Jan 2006", "Monday, January 2, 2006", "Monday, 2 January 2006",
-	"Jan-2006", "January-2006",
-	"1/2006", "1-2006", "2006Q1", "2006-Q1", "2006 Q1", "Q1 2006", "Q1-2006",
 }
 
 // A LayoutSet has bit i set for dateLayouts[i].
@@ -36,8 +34,6 @@ const (
 	AllLayouts LayoutSet = 1<<len(dateLayouts) - 1
 	DayFirst   LayoutSet = 0b010101010101
 	MonthFirst           = DayFirst << 1
-	// The last seven also fit ratios and codes such as 1/1000, so they need a year from 1900 to 2099.
-	likeCodes = AllLayouts &^ (AllLayouts >> 7)
 )
 
 func (s LayoutSet) First() string { return dateLayouts[bits.TrailingZeros64(uint64(s))] }
@@ -52,7 +48,7 @@ func (s LayoutSet) Fitting(cell string) LayoutSet {
 	for rest := s; rest != 0; rest &= rest - 1 {
 		// Comparing the punctuation first spares most layouts the cost of a parse error.
 		if layoutShapes[bits.TrailingZeros64(uint64(rest))] == shape {
-			if days, ok := Date(rest.First(), cell); ok && (rest&-rest&likeCodes == 0 || modern(days)) {
+			if _, ok := Date(rest.First(), cell); ok {
 				continue
 			}
 		}
@@ -60,9 +56,6 @@ func (s LayoutSet) Fitting(cell string) LayoutSet {
 	}
 	return s
 }
-
-// modern reports whether a date is from 1900 to 2099.
-func modern(days float64) bool { return -25567 <= days && days < 47482 }
 
 var layoutShapes = func() (shapes [len(dateLayouts)]uint64) {
 	for i, layout := range dateLayouts {
@@ -72,7 +65,7 @@ var layoutShapes = func() (shapes [len(dateLayouts)]uint64) {
 }()
 
 // punctuation packs into a word the signs in a date, and whether it has digits, letters
-// and a month's or quarter's name. Without that last, every code such as AB1234 would be tried as a date.
+// and a month's name. Without that last, every code such as AB1234 would be tried as a date.
 func punctuation(date string) (shape uint64) {
 	var kinds uint64
 	for i := range len(date) {
@@ -81,7 +74,7 @@ func punctuation(date string) (shape uint64) {
 			kinds |= 1
 		case c >= utf8.RuneSelf:
 			kinds |= 2
-		case startsWithMonth(date[i:]), c == 'Q' && i+1 < len(date) && date[i+1]-'1' < 4:
+		case startsWithMonth(date[i:]):
 			kinds |= 4 | 8
 		case c >= 'A':
 			kinds |= 4
