@@ -116,7 +116,8 @@ func Date(layout, cell string) (days float64, ok bool) {
 		date = strings.TrimSuffix(date, ".0") // as pandas writes integers among gaps
 	}
 	t, err := time.Parse(layout, date)
-	if ok = err == nil; strings.Contains(layout, "Q1") { // which package time took for a month
+	ok = err == nil
+	if strings.Contains(layout, "Q1") { // which package time took for a month
 		t, ok = t.AddDate(0, 2*int(t.Month()-1), 0), ok && t.Month() <= 4
 	}
 	return (float64(t.Unix()) + float64(t.Nanosecond())/1e9 + seconds) / secondsPerDay, ok

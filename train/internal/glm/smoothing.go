@@ -50,9 +50,11 @@ type rowState struct {
 	extreme []float64
 }
 
+const rowFields = 6 // of a rowState
+
 func newSmoothing(p *Problem, form family.Piecewise) (s *smoothing, err error) {
 	s = &smoothing{Loss: p.Loss, Piecewise: form, bare: p.X.Bare()}
-	if s.memory, err = design.PerRow[float64](p.X.Rows(), 6); err != nil {
+	if s.memory, err = design.PerRow[float64](p.X.Rows(), rowFields); err != nil {
 		return nil, err
 	}
 	s.objective, err = newObjective(p, s)
@@ -60,7 +62,7 @@ func newSmoothing(p *Problem, form family.Piecewise) (s *smoothing, err error) {
 }
 
 func (s *smoothing) rows(t *design.Tile) rowState {
-	all := s.memory.Values[6*t.First:]
+	all := s.memory.Values[rowFields*t.First:]
 	field := func(k int) []float64 { return all[k*t.Rows:][:t.Rows] }
 	return rowState{field(0), field(1), field(2), field(3), field(4), field(5)}
 }
@@ -259,7 +261,7 @@ func (s *smoothing) Update(theta []float64, growth float64) error {
 // the given share was taken.
 func (s *smoothing) measureCurvature(theta []float64, step float64) error {
 	const toBoundary = 0.9 // the most of its way to Low or High that v goes in one step
-	const lost = 1e-4
+	const lost = 1e-4      // a share of a step so small that some direction had no rows left to curve it
 	if err := s.moveTo(theta); err != nil || slices.Equal(theta, s.measured) {
 		return err
 	}
@@ -273,7 +275,7 @@ func (s *smoothing) measureCurvature(theta []float64, step float64) error {
 	case step < 0.3:
 		s.damping = min(s.damping/step, 1)
 	}
-	if step < lost { // as some direction had no rows left to curve it
+	if step < lost {
 		s.negligible = 0
 	}
 	// A flag that a share q of the rows have is 1/√q deviations out. Those few are all that curve F in it.

@@ -1,7 +1,6 @@
 package glm
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -100,11 +99,7 @@ func (s *solver) minimize(algorithm Algorithm, start []float64, run optimizers.O
 		s.precondition(&problem)
 	case AugmentedLagrangian:
 		problem.Constraints = s.Constraints.joint(s.Outputs)
-		run.Method, run.ConstraintTol = optimizers.AugmentedLagrangian{}, constraintTol
-		if last := s.test.step; s.test.rough {
-			run.Method = optimizers.AugmentedLagrangian{Multipliers: cmp.Or(last, new(optimizers.NewtonStep)).Multipliers}
-			run.ConstraintTol = run.Tol / 10
-		}
+		run.Method, run.ConstraintTol = s.augmentedLagrangian(run.Tol)
 	default:
 		if run.Method == nil {
 			run.Method = optimizers.ProximalNewton{}
@@ -117,6 +112,18 @@ func (s *solver) minimize(algorithm Algorithm, start []float64, run optimizers.O
 		}
 	}
 	return optimizers.Minimize(s.X.Rows().Context, problem, start, run)
+}
+
+// augmentedLagrangian returns the method and its tolerance for the constraints. A rough fit needs them
+// only roughly, and starts from the multipliers of the fit before it.
+func (s *solver) augmentedLagrangian(tol float64) (m optimizers.AugmentedLagrangian, violation float64) {
+	if !s.test.rough {
+		return m, constraintTol
+	}
+	if last := s.test.step; last != nil {
+		m.Multipliers = last.Multipliers
+	}
+	return m, tol / 10
 }
 
 // centred shifts each penalised input's parameters to a sum of zero. Softmax's loss stays the same and
