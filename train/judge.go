@@ -6,8 +6,6 @@ import (
 
 	"github.com/descent/descent/internal/design"
 	"github.com/descent/descent/internal/words"
-	"github.com/descent/descent/terms"
-	"github.com/descent/descent/train/internal/columns"
 	"github.com/descent/descent/train/internal/explain"
 	"github.com/descent/descent/train/internal/metrics"
 	"github.com/descent/descent/train/internal/screen"
@@ -95,12 +93,9 @@ func (t *task) crossValidate(r *Result, rows design.Rows) error {
 // screen puts first in the notes what in the columns can be read two ways.
 func (t *task) screen(r *Result) error {
 	training, held := r.Metrics.Train, r.Metrics.Holdout
-	fit := screen.Fit{Rows: t.data.Rows, Target: t.data.Target, Model: r.Model, Surprised: held.RMSE > 2*training.RMSE}
+	fit := screen.Fit{Rows: t.data.Rows, Target: t.data.Target, Model: r.Model, Time: t.grouping.Time, Surprised: held.RMSE > 2*training.RMSE}
 	if training.Baseline != nil {
 		fit.Deviation = float64(training.Baseline.RMSE)
-	}
-	if t.opts.Time != "" {
-		fit.Time, _ = columns.Usable(terms.TableOf(fit.Rows), t.opts.Time) // the split has checked it
 	}
 	notes, err := screen.Notes(fit)
 	r.Notes = append(notes, r.Notes...)
